@@ -1,0 +1,84 @@
+package pag
+
+import "slices"
+
+// Diagram is a causal diagram over observed variables (an ADMG): a node has
+// direct causes, and shares hidden causes with its siblings. Unlike in a
+// [Graph], one pair of nodes can be joined in both ways.
+type Diagram struct {
+	Parents  []Set
+	Siblings []Set // symmetric
+}
+
+// NewDiagram returns a diagram of n nodes and no edges.
+func NewDiagram(n int) Diagram { return Diagram{make([]Set, n), make([]Set, n)} }
+
+// DiagramOf reads the --> and <-> edges of g as a diagram.
+func DiagramOf(g *Graph) Diagram {
+	d := NewDiagram(g.Len())
+	for n := range g.Nodes() {
+		d.Parents[n], d.Siblings[n] = g.Parents(n), SetOf(slices.Collect(g.Each(n, "<->"))...)
+	}
+	return d
+}
+
+// Clone returns an independent copy.
+func (d Diagram) Clone() Diagram { return Diagram{slices.Clone(d.Parents), slices.Clone(d.Siblings)} }
+
+// Ancestors returns s and its ancestors.
+func (d Diagram) Ancestors(s Set) Set {
+	return closure(len(d.Parents), s, func(a Node, visit func(Node)) {
+		for b := range d.Parents[a].All() {
+			visit(b)
+		}
+	})
+}
+
+// District returns s and all that hidden causes join it to, through nodes of within.
+func (d Diagram) District(s, within Set) Set {
+	for {
+		grown := s
+		for a := range s.All() {
+			if !d.Siblings[a].Empty() {
+				grown = grown.Union(d.Siblings[a].Intersect(within))
+			}
+		}
+		if grown == s {
+			return s
+		}
+		s = grown
+	}
+}
+
+// WithParents returns s and its parents.
+func (d Diagram) WithParents(s Set) Set {
+	for a := range s.All() {
+		s = s.Union(d.Parents[a])
+	}
+	return s
+}
+
+// MAG returns the MAG that has the independencies and the ancestry of an
+// acyclic diagram (Hu and Evans 2020, algorithm 2).
+func (d Diagram) MAG(names []string) *Graph {
+	mag := New(names)
+	all := mag.All()
+	for b := range mag.Nodes() {
+		self, ancestors := SetOf(b), SetOf(b)
+		if !d.Siblings[b].Empty() {
+			ancestors = d.Ancestors(self)
+		}
+		for a := range d.WithParents(d.District(self, ancestors)).Without(b).All() {
+			mag.Add(a, "-->", b)
+		}
+		for a := range d.District(self, all).Minus(ancestors).All() {
+			if a > b {
+				break
+			}
+			if others := d.Ancestors(SetOf(a)); !others.Has(b) && d.District(self, ancestors.Union(others)).Has(a) {
+				mag.Add(a, "<->", b)
+			}
+		}
+	}
+	return mag
+}

@@ -1,0 +1,158 @@
+// Package knowledge holds what an analyst knows about the causal diagram
+// before seeing the data. Each statement is about the true diagram, whose
+// variables are the observed ones and any number of hidden causes.
+package knowledge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dopag/dopag/pag"
+)
+
+// Link is an ordered pair: a statement's subject and its object.
+type Link struct{ From, To pag.Node }
+
+// Assignment says that Variable was set from DependsOn and fresh randomness
+// alone: it has no other direct cause, observed or hidden.
+type Assignment struct {
+	Variable  pag.Node
+	DependsOn pag.Set
+}
+
+// Statements is knowledge as it is declared.
+type Statements struct {
+	// Tiers are in order of time: no variable causes one in an earlier tier.
+	Tiers       []pag.Set
+	Assignments []Assignment
+	// NotCauses: no directed path leads from From to To. They may share a hidden cause.
+	NotCauses []Link
+	// NotDirectCauses: From acts on To, if at all, only through other observed variables.
+	NotDirectCauses []Link
+	// DirectCauses: From acts on To other than through observed variables. They may also share a hidden cause.
+	DirectCauses []Link
+	// NotAdjacent: some set of observed variables separates the two, so the PAG has no edge between them.
+	NotAdjacent []Link
+}
+
+// Knowledge is a set of statements that were found free of contradiction, with
+// their consequences. It is immutable. A nil *Knowledge knows nothing.
+type Knowledge struct {
+	statements Statements
+	names      []string
+	direct     *pag.Graph
+	causes     []pag.Set // by effect
+	notCauses  []pag.Set // by effect
+	notDirect  []pag.Set // by effect
+	apart      []pag.Set
+	assigned   map[pag.Node]pag.Set
+}
+
+// New checks statements about the named variables. The error names a contradiction.
+func New(names []string, s Statements) (*Knowledge, error) {
+	n := len(names)
+	k := &Knowledge{
+		statements: s, names: names, direct: pag.New(names), causes: make([]pag.Set, n),
+		notCauses: byEffect(n, s.NotCauses), notDirect: byEffect(n, s.NotDirectCauses),
+		apart: byEffect(n, s.NotAdjacent), assigned: map[pag.Node]pag.Set{},
+	}
+	for _, l := range s.NotAdjacent {
+		k.apart[l.From] = k.apart[l.From].With(l.To)
+	}
+	for _, l := range slices.Concat(s.NotCauses, s.NotDirectCauses, s.DirectCauses, s.NotAdjacent) {
+		if l.From == l.To {
+			return nil, fmt.Errorf("a statement relates %s to itself; name two different variables", names[l.From])
+		}
+	}
+	for _, step := range []func() error{k.addTiers, k.addDirectCauses, k.addAssignments, k.checkDirectCauses} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	k.spreadNotCauses()
+	return k, nil
+}
+
+func byEffect(n int, links []Link) []pag.Set {
+	sets := make([]pag.Set, n)
+	for _, l := range links {
+		sets[l.To] = sets[l.To].With(l.From)
+	}
+	return sets
+}
+
+// Statements returns what was declared. The caller must not change it.
+func (k *Knowledge) Statements() Statements {
+	if k == nil {
+		return Statements{}
+	}
+	return k.statements
+}
+
+// NotCauses returns the variables known not to cause b, directly or otherwise.
+func (k *Knowledge) NotCauses(b pag.Node) pag.Set {
+	if k == nil {
+		return pag.Set{}
+	}
+	return k.notCauses[b]
+}
+
+// NotCause reports whether a is known not to cause b, directly or otherwise.
+func (k *Knowledge) NotCause(a, b pag.Node) bool { return k.NotCauses(b).Has(a) }
+
+// Cause reports whether a chain of declared direct causes leads from a to b.
+func (k *Knowledge) Cause(a, b pag.Node) bool { return k != nil && k.causes[b].Has(a) }
+
+// DirectCause reports whether a is declared a direct cause of b.
+func (k *Knowledge) DirectCause(a, b pag.Node) bool { return k != nil && k.direct.Is(a, "-->", b) }
+
+// NotDirectCause reports whether any statement rules out a as a direct cause of b.
+func (k *Knowledge) NotDirectCause(a, b pag.Node) bool {
+	if k == nil {
+		return false
+	}
+	inputs, assigned := k.assigned[b]
+	return k.notCauses[b].Has(a) || k.notDirect[b].Has(a) || k.apart[b].Has(a) || assigned && !inputs.Has(a)
+}
+
+// Unconfounded reports whether any statement rules out a hidden cause that acts directly on both a and b.
+func (k *Knowledge) Unconfounded(a, b pag.Node) bool {
+	_, first := k.Assigned(a)
+	_, second := k.Assigned(b)
+	return first || second || k.NotAdjacent(a, b)
+}
+
+// NotAdjacent reports whether a and b are declared not to be adjacent.
+func (k *Knowledge) NotAdjacent(a, b pag.Node) bool { return k != nil && k.apart[b].Has(a) }
+
+// Assigned returns what v was set from, if an assignment is declared for it.
+func (k *Knowledge) Assigned(v pag.Node) (dependsOn pag.Set, ok bool) {
+	if k == nil {
+		return pag.Set{}, false
+	}
+	dependsOn, ok = k.assigned[v]
+	return dependsOn, ok
+}
+
+// Mark puts the marks that knowledge implies on the edges of o's graph, where
+// they are still circles: an arrowhead at what is no cause of the other end,
+// and a tail at what is one.
+func (k *Knowledge) Mark(o *pag.Orienter) {
+	if k == nil {
+		return
+	}
+	for a := range o.Nodes() {
+		inputs, assigned := k.assigned[a]
+		for _, b := range o.Neighbours(a) {
+			switch {
+			// Without a hidden cause, a is adjacent only to its inputs and its effects.
+			case k.Cause(a, b), assigned && !inputs.Has(b):
+				o.Orient(a, "-->", b, pag.Known)
+			case assigned:
+				o.Orient(b, "-->", a, pag.Known)
+			case k.NotCause(a, b):
+				o.Orient(a, "<-*", b, pag.Known)
+			}
+		}
+	}
+}

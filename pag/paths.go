@@ -1,0 +1,182 @@
+package pag
+
+import "slices"
+
+// reach returns from and all that it reaches over edges that match the pattern.
+func (g *Graph) reach(from Set, pattern Marks) Set {
+	return closure(g.Len(), from, func(a Node, visit func(Node)) {
+		for b := range g.Each(a, pattern) {
+			visit(b)
+		}
+	})
+}
+
+// Parents returns every p with p --> a.
+func (g *Graph) Parents(a Node) Set { return SetOf(slices.Collect(g.Each(a, "<--"))...) }
+
+// Ancestors returns s and every node with a directed path into it.
+func (g *Graph) Ancestors(s Set) Set { return g.reach(s, "<--") }
+
+// Descendants returns s and every node that a directed path from it reaches.
+func (g *Graph) Descendants(s Set) Set { return g.reach(s, "-->") }
+
+// shortestPath returns a path of at least one step from a to b, or nil.
+func (g *Graph) shortestPath(a, b Node, step func(from, to Node) bool) []Node {
+	before := map[Node]Node{}
+	for queue := []Node{a}; len(queue) > 0; queue = queue[1:] {
+		from := queue[0]
+		for _, to := range g.neighbours[from] {
+			if _, seen := before[to]; seen || !step(from, to) {
+				continue
+			}
+			if to == b {
+				path := []Node{b, from}
+				for ; from != a; from = before[from] {
+					path = append(path, before[from])
+				}
+				slices.Reverse(path)
+				return path
+			}
+			before[to] = from
+			queue = append(queue, to)
+		}
+	}
+	return nil
+}
+
+// DirectedPath returns a shortest directed path from a to b, or nil. From a node to itself, that is a cycle.
+func (g *Graph) DirectedPath(a, b Node) []Node {
+	return g.shortestPath(a, b, func(from, to Node) bool { return g.Is(from, "-->", to) })
+}
+
+// CausalOrder lists the nodes with parents before children. If there is no
+// such order, it returns a directed cycle instead, whose last node is its first.
+func (g *Graph) CausalOrder() (order, cycle []Node) {
+	waiting := make([]int, g.Len())
+	for n := range g.Nodes() {
+		for range g.Each(n, "<--") {
+			waiting[n]++
+		}
+		if waiting[n] == 0 {
+			order = append(order, n)
+		}
+	}
+	for i := 0; i < len(order); i++ {
+		for child := range g.Each(order[i], "-->") {
+			if waiting[child]--; waiting[child] == 0 {
+				order = append(order, child)
+			}
+		}
+	}
+	for n := range g.Nodes() {
+		if waiting[n] > 0 {
+			if cycle := g.DirectedPath(n, n); cycle != nil {
+				return nil, cycle
+			}
+		}
+	}
+	return order, nil
+}
+
+// Separated reports whether z m-separates x from y in a DAG or MAG. For a PAG, ask its [Member].
+func (g *Graph) Separated(x, y, z Set) bool { return !g.Connected(x, z).Meets(y) }
+
+// Connected returns the nodes outside z that are m-connected to x given z, in a DAG or MAG.
+func (g *Graph) Connected(x, z Set) Set {
+	// A walk may pass a collider only in z, and a non-collider only outside it.
+	// Walks can turn back, which covers colliders with a descendant in z.
+	type arrival struct {
+		at   Node
+		into bool
+	}
+	seen := make([][2]bool, g.Len())
+	var queue []arrival
+	for n := range x.All() {
+		queue = append(queue, arrival{n, false})
+	}
+	found := x.Nodes()
+	for i := 0; i < len(queue); i++ {
+		a := queue[i]
+		given := z.Has(a.at)
+		for j, b := range g.neighbours[a.at] {
+			e := g.ends[a.at][j]
+			if collider := a.into && e.near == Arrow; collider != given {
+				continue
+			}
+			way := 0
+			if e.far == Arrow {
+				way = 1
+			}
+			if !seen[b][way] {
+				seen[b][way] = true
+				queue = append(queue, arrival{b, e.far == Arrow})
+				found = append(found, b)
+			}
+		}
+	}
+	return SetOf(found...).Minus(z)
+}
+
+// anteriors returns s and every node with a path into s whose edges all start with a tail.
+func (g *Graph) anteriors(s Set) Set { return g.reach(s, "*--") }
+
+// Separator returns a minimal set that m-separates two non-adjacent nodes of a MAG.
+// It is made of nodes near a.
+func (g *Graph) Separator(a, b Node) Set {
+	within := g.anteriors(SetOf(a, b))
+	near := g.colliderConnected(a, within, within.Without(a, b))
+	return g.colliderConnected(b, within, near)
+}
+
+// colliderConnected returns the nodes of z that a reaches, in the moral graph
+// of within, without passing through z (van der Zander and Liśkiewicz 2019).
+func (g *Graph) colliderConnected(a Node, within, z Set) Set {
+	type arrival struct {
+		at   Node
+		into bool
+	}
+	seen := map[arrival]bool{}
+	var found []Node
+	for queue := []arrival{{a, false}}; len(queue) > 0; queue = queue[1:] {
+		from := queue[0]
+		for j, b := range g.neighbours[from.at] {
+			e := g.ends[from.at][j]
+			to := arrival{b, e.far == Arrow}
+			blocked := z.Has(from.at) && (!from.into || e.near != Arrow)
+			if !blocked && within.Has(b) && !seen[to] {
+				seen[to] = true
+				queue = append(queue, to)
+				found = append(found, b)
+			}
+		}
+	}
+	return SetOf(found...).Intersect(z)
+}
+
+// Visible reports whether a --> b is an edge that no hidden common cause of a
+// and b can accompany: some node not adjacent to b has an edge into a, or a
+// collider path into a whose inner nodes are all parents of b (Zhang 2008).
+func (g *Graph) Visible(a, b Node) bool {
+	if !g.Is(a, "-->", b) {
+		return false
+	}
+	_, found := g.beyondParents(a, b, b)
+	return found
+}
+
+// beyondParents walks back from a over colliders that are parents of c, other
+// than avoid, to the first node that is not adjacent to c.
+func (g *Graph) beyondParents(a, c, avoid Node) (Node, bool) {
+	for colliders, i := []Node{a}, 0; i < len(colliders); i++ {
+		for n := range g.Each(colliders[i], "<-*") {
+			switch {
+			case n == c || n == avoid:
+			case !g.Adjacent(n, c):
+				return n, true
+			case g.Is(n, "<->", colliders[i]) && g.Is(n, "-->", c) && !slices.Contains(colliders, n):
+				colliders = append(colliders, n)
+			}
+		}
+	}
+	return 0, false
+}

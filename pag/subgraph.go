@@ -1,0 +1,100 @@
+package pag
+
+// Subgraph is the part of a PAG induced by some nodes, written P_A by Jaber,
+// Zhang and Bareinboim (2019). Its methods take nodes that lie within it.
+type Subgraph struct {
+	g     *Graph
+	nodes Set
+}
+
+// Within returns the subgraph induced by nodes.
+func (g *Graph) Within(nodes Set) Subgraph { return Subgraph{g, nodes} }
+
+// Nodes returns the subgraph's nodes.
+func (p Subgraph) Nodes() Set { return p.nodes }
+
+func (p Subgraph) reach(from Set, step func(e ends) bool) Set {
+	return closure(p.g.Len(), from, func(a Node, visit func(Node)) {
+		for i, b := range p.g.neighbours[a] {
+			if p.nodes.Has(b) && step(p.g.ends[a][i]) {
+				visit(b)
+			}
+		}
+	})
+}
+
+// PossibleAncestors returns s and every node with a path to s on which no arrowhead points back.
+func (p Subgraph) PossibleAncestors(s Set) Set {
+	return p.reach(s, func(e ends) bool { return e.far != Arrow })
+}
+
+// PossibleDescendants is the mirror image of PossibleAncestors.
+func (p Subgraph) PossibleDescendants(s Set) Set {
+	return p.reach(s, func(e ends) bool { return e.near != Arrow })
+}
+
+// BucketsOf returns the union of the buckets that meet s. A bucket is a component of o-o edges.
+func (p Subgraph) BucketsOf(s Set) Set {
+	return p.reach(s, func(e ends) bool { return e.match("o-o") })
+}
+
+// Buckets lists all buckets, in the order of their first nodes.
+func (p Subgraph) Buckets() []Set {
+	var buckets []Set
+	var seen Set
+	for n := range p.nodes.All() {
+		if !seen.Has(n) {
+			bucket := p.BucketsOf(SetOf(n))
+			buckets, seen = append(buckets, bucket), seen.Union(bucket)
+		}
+	}
+	return buckets
+}
+
+// PCComponent returns C(s): s and every node joined to it by a path without a
+// visible edge whose inner nodes are all colliders. Visibility is judged in the whole graph.
+func (p Subgraph) PCComponent(s Set) Set {
+	found := s.Nodes()
+	entered := map[Node]bool{}
+	var colliders []Node
+	leave := func(a Node, pattern Marks) {
+		for b := range p.g.Each(a, pattern) {
+			if !p.nodes.Has(b) || p.g.Visible(a, b) || p.g.Visible(b, a) {
+				continue
+			}
+			found = append(found, b)
+			if p.g.Mark(a, b) == Arrow && !entered[b] {
+				entered[b] = true
+				colliders = append(colliders, b)
+			}
+		}
+	}
+	for a := range s.All() {
+		leave(a, "*-*")
+	}
+	for i := 0; i < len(colliders); i++ {
+		leave(colliders[i], "<-*")
+	}
+	return SetOf(found...)
+}
+
+// Region returns R(s), the union of the buckets that meet C(s).
+func (p Subgraph) Region(s Set) Set { return p.BucketsOf(p.PCComponent(s)) }
+
+// PaStar returns Pa*(s): s and every w with w --> a or w o-> a for an a in s.
+func (p Subgraph) PaStar(s Set) Set { return p.oneStep(s, "<--", "<-o") }
+
+// ChStar returns Ch*(s), the mirror image of PaStar.
+func (p Subgraph) ChStar(s Set) Set { return p.oneStep(s, "-->", "o->") }
+
+func (p Subgraph) oneStep(s Set, patterns ...Marks) Set {
+	var found []Node
+	for a := range s.All() {
+		for _, pattern := range patterns {
+			for b := range p.g.Each(a, pattern) {
+				found = append(found, b)
+			}
+		}
+	}
+	return s.With(found...).Intersect(p.nodes)
+}
