@@ -1,0 +1,177 @@
+// Package result defines result.json: everything that a job found, by name
+// rather than by position. The same data, job and seed give the same bytes.
+package result
+
+import "github.com/dopag/dopag/pag"
+
+// Format is the version of result.json that this release writes.
+const Format = 1
+
+// Result is the whole of result.json.
+type Result struct {
+	Format      int          `json:"format"`
+	Level       float64      `json:"level"` // of every interval
+	Queries     []Query      `json:"queries"`
+	Policies    []Policy     `json:"policies"`
+	Differences []Difference `json:"policy_differences,omitempty"`
+	Notices     []Reason     `json:"notices,omitempty"`
+	Data        Data         `json:"data"`
+	Graph       Graph        `json:"graph"`
+	Evidence    Evidence     `json:"evidence"`
+}
+
+// Status says how far an answer can be trusted.
+type Status string
+
+// Whatever the status, an answer's intervals are what dopag stands behind.
+const (
+	Identified    Status = "identified"     // there is a formula, and the data back the graph that it rests on
+	Uncertain     Status = "uncertain"      // there is a formula, but the graph is in doubt where it matters
+	NotIdentified Status = "not_identified" // no formula holds for every diagram in the class
+)
+
+// Code is the stable name of a kind of reason or notice.
+type Code string
+
+// Reason is a finding in words, with the variables that it is about.
+type Reason struct {
+	Code      Code     `json:"code"`
+	Message   string   `json:"message"`
+	Variables []string `json:"variables,omitempty"`
+}
+
+// Levels gives each of some variables a level.
+type Levels map[string]string
+
+// Interval is a lower and an upper end.
+type Interval [2]float64
+
+// Value is a number with its uncertainty.
+type Value struct {
+	Estimate *float64  `json:"estimate"` // nil without a formula, or without rows to support it
+	Interval *Interval `json:"interval"` // nil without resamples
+	// Bounds is what the value is confined to before sampling error, where that is more than a point.
+	Bounds *Interval `json:"bounds,omitempty"`
+	// Unsupported is the share of the value's weight that falls on cells without rows.
+	Unsupported float64 `json:"unsupported,omitempty"`
+}
+
+// Formula is an estimand in two notations.
+type Formula struct {
+	Text  string `json:"text"`
+	LaTeX string `json:"latex"`
+}
+
+// Verdict is what a query and a policy share: how they were answered, and on what grounds.
+type Verdict struct {
+	Status      Status   `json:"status"`
+	Reasons     []Reason `json:"reasons"`
+	Suggestions []Reason `json:"suggestions,omitempty"` // what would help
+	Formula     *Formula `json:"formula"`
+	Basis       string   `json:"basis,omitempty"` // what the formula follows from
+	// Stability is the share of half-samples whose graph gave this formula, or like it none.
+	Stability *float64 `json:"stability,omitempty"`
+	Rivals    []Rival  `json:"rivals,omitempty"`
+	RowsUsed  int64    `json:"rows_used"`
+	RowsLost  int64    `json:"rows_lost"` // to missing values
+}
+
+// Rival is another answer that came up.
+type Rival struct {
+	Formula *Formula `json:"formula"` // nil: the rival graph identifies nothing
+	// Plausible says that the whole data cannot rule out its graph, so the intervals allow for it.
+	Plausible bool     `json:"plausible"`
+	Changes   []Change `json:"changes"` // how its graph differs, near the query
+	Share     float64  `json:"share"`   // of the half-samples
+	// Estimates lie beside the query's effects. For a policy they are its value and its lift.
+	Estimates []*float64 `json:"estimates,omitempty"`
+}
+
+// Query is the answer to P(outcome | do, given).
+type Query struct {
+	Name    string   `json:"name"`
+	Do      []string `json:"do"`
+	Outcome []string `json:"outcome"`
+	Given   []string `json:"given"`
+	Verdict
+	Effects   []Effect   `json:"effects"`
+	Contrasts []Contrast `json:"contrasts"`
+}
+
+// Effect is one probability of a query.
+type Effect struct {
+	Do      Levels `json:"do"`
+	Given   Levels `json:"given"`
+	Outcome Levels `json:"outcome"`
+	Value
+	Naive *float64 `json:"naive,omitempty"` // the plain conditional P(outcome | do's levels, given)
+}
+
+// Contrast is the effect at Do minus that at Versus.
+type Contrast struct {
+	Do      Levels `json:"do"`
+	Versus  Levels `json:"versus"`
+	Given   Levels `json:"given"`
+	Outcome Levels `json:"outcome"`
+	Value
+	Naive *float64 `json:"naive,omitempty"`
+}
+
+// Policy is the worth of a way of choosing the action.
+type Policy struct {
+	Name    string   `json:"name"`
+	Action  string   `json:"action"`
+	Outcome string   `json:"outcome"`
+	Context []string `json:"context"`
+	Verdict
+	Value     Value          `json:"value"`
+	Lift      Value          `json:"lift"`   // Value minus Logged
+	Logged    float64        `json:"logged"` // the mean utility in the data
+	NaiveLift *float64       `json:"naive_lift,omitempty"`
+	Learned   bool           `json:"learned,omitempty"` // chosen on half of the rows, and valued on the rest
+	Contexts  []ContextValue `json:"contexts"`
+}
+
+// ContextValue is what a policy does, and is worth, in one context.
+type ContextValue struct {
+	When   Levels             `json:"when"`
+	Share  float64            `json:"share"`
+	Choose map[string]float64 `json:"choose"`
+	Value  Value              `json:"value"`
+}
+
+// Difference is the value of Policy minus that of Versus, on the same resamples.
+type Difference struct {
+	Policy string `json:"policy"`
+	Versus string `json:"versus"`
+	Status Status `json:"status"` // the weaker of the two
+	Value
+}
+
+// Data describes the table that was analysed.
+type Data struct {
+	Rows      int64      `json:"rows"`
+	GraphRows int64      `json:"graph_rows"` // those complete on all variables, from which the graph is learned or checked
+	Variables []Variable `json:"variables"`
+}
+
+// Variable is a column with its levels, the reference level first.
+type Variable struct {
+	Name    string   `json:"name"`
+	Levels  []string `json:"levels"`
+	Missing int64    `json:"missing,omitempty"`
+}
+
+// Graph is a PAG, with the marks that knowledge adds.
+type Graph struct {
+	Nodes []string `json:"nodes"`
+	Edges []Edge   `json:"edges"`
+}
+
+// Edge is one edge of a graph.
+type Edge struct {
+	From    string    `json:"from"`
+	Marks   pag.Marks `json:"marks"`
+	To      string    `json:"to"`
+	Visible bool      `json:"visible,omitempty"` // directed, and free of hidden common causes
+}
