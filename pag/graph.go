@@ -115,6 +115,14 @@ func (g *Graph) between(a, b Node) ends {
 // Mark returns the mark at b on the edge between a and b, or None.
 func (g *Graph) Mark(a, b Node) Mark { return g.between(a, b).far }
 
+// Between returns the marks of the edge read from a to b, or "" if there is none.
+func (g *Graph) Between(a, b Node) Marks {
+	if e := g.between(a, b); e.far != None {
+		return MarksOf(e.near, e.far)
+	}
+	return ""
+}
+
 // Adjacent reports whether an edge joins a and b.
 func (g *Graph) Adjacent(a, b Node) bool { return g.Mark(a, b) != None }
 

@@ -36,6 +36,8 @@ type Orienter struct {
 	Collider func(θ, α, β, γ Node) bool
 	// Selection allows for selection bias, and so turns on R5 to R7.
 	Selection bool
+	// Ambiguous holds the unshielded triples that may or may not be colliders. No rule builds on them.
+	Ambiguous map[Triple]bool
 	// Trace grows by one entry for each mark that is set.
 	Trace []Orientation
 }
@@ -80,10 +82,15 @@ func (o *Orienter) Close() {
 
 func (o *Orienter) apart(a, b Node) bool { return a != b && !o.Adjacent(a, b) }
 
+// unshielded reports whether the path ⟨a, b, c⟩ is an unshielded triple on which R0 has ruled.
+func (o *Orienter) unshielded(a, b, c Node) bool {
+	return o.apart(a, c) && !o.Ambiguous[Triple{min(a, c), b, max(a, c)}]
+}
+
 // R1: if α *-> β o-* γ, and α and γ are not adjacent, then β --> γ.
 func (o *Orienter) r1(β, γ Node) {
 	for α := range o.Each(β, "<-*") {
-		if o.apart(α, γ) {
+		if o.unshielded(α, β, γ) {
 			o.Orient(β, "-->", γ, R1, α)
 		}
 	}
@@ -102,7 +109,7 @@ func (o *Orienter) r2(γ, α Node) {
 func (o *Orienter) r3(β, θ Node) {
 	for α := range o.Each(β, "<-*") {
 		for γ := range o.Each(β, "<-*") {
-			if o.Is(α, "*-o", θ) && o.Is(θ, "o-*", γ) && o.apart(α, γ) {
+			if o.Is(α, "*-o", θ) && o.Is(θ, "o-*", γ) && o.unshielded(α, θ, γ) {
 				o.Orient(θ, "*->", β, R3, α, γ)
 			}
 		}
@@ -138,7 +145,7 @@ func (o *Orienter) r5(α, β Node) {
 	}
 	circles := func(a, b Node) bool { return o.Is(a, "o-o", b) }
 	for _, step := range o.uncovered(β, α, circles) {
-		if θ := step.from; step.to == β && o.apart(θ, α) {
+		if θ := step.from; step.to == β && o.unshielded(θ, β, α) {
 			o.Orient(α, "---", β, R5, θ)
 			return
 		}
@@ -155,7 +162,7 @@ func (o *Orienter) r6(β, γ Node) {
 // R7: if α --o β o-* γ, and α and γ are not adjacent, then β --* γ.
 func (o *Orienter) r7(β, γ Node) {
 	for α := range o.Each(β, "o--") {
-		if o.apart(α, γ) {
+		if o.unshielded(α, β, γ) {
 			o.Orient(β, "--*", γ, R7, α)
 		}
 	}
@@ -174,7 +181,7 @@ func (o *Orienter) r8(α, γ Node) {
 // with β and γ not adjacent, then α --> γ.
 func (o *Orienter) r9(α, γ Node) {
 	for _, β := range o.Neighbours(α) {
-		if o.Is(α, "o->", γ) && o.apart(β, γ) && o.potentiallyReached(α, β).Has(γ) {
+		if o.Is(α, "o->", γ) && o.unshielded(β, α, γ) && o.potentiallyReached(α, β).Has(γ) {
 			o.Orient(α, "-->", γ, R9, β)
 		}
 	}
@@ -193,7 +200,7 @@ func (o *Orienter) r10(α, γ Node) {
 		reached[i] = o.potentiallyReached(α, μ).Intersect(parents)
 		for j, ω := range first[:i] {
 			both := reached[i].Union(reached[j])
-			if o.apart(μ, ω) && !reached[i].Empty() && !reached[j].Empty() && both.Len() > 1 {
+			if o.unshielded(μ, α, ω) && !reached[i].Empty() && !reached[j].Empty() && both.Len() > 1 {
 				o.Orient(α, "-->", γ, R10, ω, μ)
 				return
 			}
@@ -228,7 +235,7 @@ func (o *Orienter) uncovered(a, b Node, allowed func(from, to Node) bool) []step
 	for i := 0; i < len(steps); i++ {
 		last := steps[i]
 		for _, to := range o.Neighbours(last.to) {
-			if next := (step{last.to, to}); !seen[next] && o.apart(last.from, to) && allowed(last.to, to) {
+			if next := (step{last.to, to}); !seen[next] && o.unshielded(last.from, last.to, to) && allowed(last.to, to) {
 				seen[next] = true
 				steps = append(steps, next)
 			}

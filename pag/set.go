@@ -141,6 +141,15 @@ func (s Set) Names(names []string) []string {
 	return listed
 }
 
+// Relabel returns the set of to[n] for every n in s.
+func (s Set) Relabel(to []Node) Set {
+	nodes := s.Nodes()
+	for i, n := range nodes {
+		nodes[i] = to[n]
+	}
+	return SetOf(nodes...)
+}
+
 // closure returns from and all that it reaches by repeated steps.
 func closure(size int, from Set, step func(a Node, visit func(Node))) Set {
 	seen := make([]bool, size)

@@ -13,6 +13,9 @@ func (g *Graph) Within(nodes Set) Subgraph { return Subgraph{g, nodes} }
 // Nodes returns the subgraph's nodes.
 func (p Subgraph) Nodes() Set { return p.nodes }
 
+// Without returns the subgraph less the given nodes.
+func (p Subgraph) Without(nodes ...Node) Subgraph { return Subgraph{p.g, p.nodes.Without(nodes...)} }
+
 func (p Subgraph) reach(from Set, step func(e ends) bool) Set {
 	return closure(p.g.Len(), from, func(a Node, visit func(Node)) {
 		for i, b := range p.g.neighbours[a] {

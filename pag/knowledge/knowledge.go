@@ -89,6 +89,36 @@ func (k *Knowledge) Statements() Statements {
 	return k.statements
 }
 
+// Relabel returns the same knowledge about renumbered variables: to[n] stands for n.
+func (k *Knowledge) Relabel(to []pag.Node) *Knowledge {
+	if k == nil {
+		return nil
+	}
+	names := make([]string, len(k.names))
+	for n, name := range k.names {
+		names[to[n]] = name
+	}
+	links := func(old []Link) (relabelled []Link) {
+		for _, l := range old {
+			relabelled = append(relabelled, Link{to[l.From], to[l.To]})
+		}
+		return relabelled
+	}
+	old := k.statements
+	s := Statements{
+		NotCauses: links(old.NotCauses), NotDirectCauses: links(old.NotDirectCauses),
+		DirectCauses: links(old.DirectCauses), NotAdjacent: links(old.NotAdjacent),
+	}
+	for _, tier := range old.Tiers {
+		s.Tiers = append(s.Tiers, tier.Relabel(to))
+	}
+	for _, a := range old.Assignments {
+		s.Assignments = append(s.Assignments, Assignment{to[a.Variable], a.DependsOn.Relabel(to)})
+	}
+	relabelled, _ := New(names, s) // numbering cannot bring in a contradiction
+	return relabelled
+}
+
 // NotCauses returns the variables known not to cause b, directly or otherwise.
 func (k *Knowledge) NotCauses(b pag.Node) pag.Set {
 	if k == nil {
