@@ -1,0 +1,88 @@
+package dataset
+
+import (
+	"math"
+	"sync"
+
+	"github.com/dopag/dopag/internal/kernel"
+)
+
+// Counts lists the non-empty cells of a contingency table in lexicographic order.
+type Counts struct {
+	Vars  []Var
+	Cells []Level // len(Vars) levels for each cell
+	N     []int64 // the units in each cell
+}
+
+// Cell returns the levels of cell i, in the order of Vars.
+func (c *Counts) Cell(i int) []Level { return c.Cells[i*len(c.Vars):][:len(c.Vars)] }
+
+// counter is the working memory of one count.
+type counter struct {
+	kernel.Counter
+	vars []int
+}
+
+var counters = sync.Pool{New: func() any { return new(counter) }}
+
+func borrowCounter(vars []Var) *counter {
+	c := counters.Get().(*counter)
+	c.vars = c.vars[:0]
+	for _, v := range vars {
+		c.vars = append(c.vars, int(v))
+	}
+	return c
+}
+
+// Count returns the table of vars over the rows that are complete on them.
+func (t *Table) Count(vars ...Var) Counts {
+	var counts Counts
+	t.CountInto(&counts, vars...)
+	return counts
+}
+
+// CountInto is [Table.Count] into the memory of an earlier result.
+func (t *Table) CountInto(counts *Counts, vars ...Var) {
+	c := borrowCounter(vars)
+	cells, n := c.Cells(t.frame, c.vars, recast[uint16](counts.Cells[:0]), counts.N[:0])
+	counters.Put(c)
+	counts.Vars, counts.Cells, counts.N = append(counts.Vars[:0], vars...), recast[Level](cells), n
+}
+
+// Entropy returns the joint entropy of vars in nats, over the rows that are
+// complete on them. Its bits depend on the order of neither vars nor their levels.
+func (t *Table) Entropy(vars ...Var) float64 {
+	c := borrowCounter(vars)
+	h := entropy(c.Counts(t.frame, c.vars))
+	counters.Put(c)
+	return h
+}
+
+// entropy sums -p ln p in two fixed-point words, where addition is exact and so has no order.
+func entropy(counts []int64) float64 {
+	const (
+		coarseUnit = 1 << 57 // an entropy is below 2^6
+		fineUnit   = 1 << 31 // and cells are fewer than 2^31
+	)
+	var total, coarse, fine int64
+	for _, n := range counts {
+		total += n
+	}
+	for _, n := range counts {
+		if n == 0 {
+			continue
+		}
+		p := float64(n) / float64(total)
+		var log float64
+		if p > 0.5 {
+			log = math.Log1p(-float64(total-n) / float64(total))
+		} else {
+			log = math.Log(p)
+		}
+		term := float64(-p * log * coarseUnit)
+		whole := int64(term)
+		coarse += whole
+		fine += int64((term - float64(whole)) * fineUnit)
+	}
+	return (float64(coarse) + float64(fine)/fineUnit) / coarseUnit
+}

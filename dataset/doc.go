@@ -1,0 +1,12 @@
+// Package dataset holds categorical data and counts it.
+//
+// A [Table] is an immutable list of distinct rows with weights. [Load] reads one
+// from a file and [New] builds one from coded columns. A count column, repeated
+// rows and a resample are all just weights, so there is one way to count:
+// [Table.Count] gives the non-empty cells of any set of columns and
+// [Table.Entropy] their entropy, both over the rows that are complete on those
+// columns. Time and memory follow the distinct rows, never the product of the levels.
+//
+// [Table.Select], [Table.Complete] and [Table.Where] narrow a table.
+// [Table.Bootstrap] and [Table.Split] resample it.
+package dataset

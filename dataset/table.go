@@ -1,0 +1,202 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/dopag/dopag/internal/kernel"
+)
+
+// Var is a column's position in its table.
+type Var int
+
+// Level is a label's position among the labels of its column.
+type Level uint16
+
+// Missing stands for an absent value.
+const Missing Level = kernel.Missing
+
+// Column is a named variable with one code per row: a position in Labels, or [Missing].
+type Column struct {
+	Name   string
+	Labels []string
+	Codes  []Level
+}
+
+// Table is an immutable list of distinct rows, in lexicographic order, each with
+// a positive weight. It is safe for concurrent use. Callers must not change the
+// slices that it returns. Methods panic on a Var that is not in the table.
+type Table struct {
+	names  []string
+	labels [][]string
+	frame  *kernel.Frame
+
+	ordering sync.Once
+	order    []Var
+}
+
+// New builds a table in which row i stands for weights[i] units, or for one if
+// weights is nil. Equal rows are merged and rows of weight 0 dropped, so the
+// order of the rows leaves no trace. The table keeps none of the slices.
+func New(columns []Column, weights []int64) (*Table, error) {
+	rows := len(weights)
+	if weights == nil && len(columns) > 0 {
+		rows = len(columns[0].Codes)
+	}
+	if rows >= math.MaxInt32 {
+		return nil, fmt.Errorf("%d rows are more than a table holds; merge equal rows into counts", rows)
+	}
+	if err := checkWeights(weights); err != nil {
+		return nil, err
+	}
+	t := &Table{}
+	coded, named := make([]kernel.Column, len(columns)), make(map[string]bool, len(columns))
+	for j, c := range columns {
+		if named[c.Name] {
+			return nil, fmt.Errorf("two columns are named %q; rename one", c.Name)
+		}
+		named[c.Name] = true
+		if len(c.Codes) != rows {
+			return nil, fmt.Errorf("column %q has %d rows, but the table has %d", c.Name, len(c.Codes), rows)
+		}
+		if len(c.Labels) > int(Missing) {
+			return nil, fmt.Errorf("column %q has %d levels, more than the limit of %d; bin it or leave it out", c.Name, len(c.Labels), Missing)
+		}
+		codes := recast[uint16](c.Codes)
+		levels, gaps := kernel.Inspect(codes)
+		if levels > len(c.Labels) {
+			return nil, fmt.Errorf("column %q has the code %d, but only %d labels", c.Name, levels-1, len(c.Labels))
+		}
+		coded[j] = kernel.Column{Codes: codes, Levels: len(c.Labels), Gaps: gaps}
+		t.names, t.labels = append(t.names, c.Name), append(t.labels, slices.Clone(c.Labels))
+	}
+	t.frame = kernel.Collapse(coded, weights, rows)
+	return t, nil
+}
+
+func checkWeights(weights []int64) error {
+	var total int64
+	for i, w := range weights {
+		if w < 0 {
+			return fmt.Errorf("row %d has the negative count %d", i+1, w)
+		}
+		if total += w; total < 0 {
+			return errors.New("the counts add up to more than 9.2e18, the most that a table holds")
+		}
+	}
+	return nil
+}
+
+// recast views codes as another 16-bit type, to pass them to and from the kernel without a copy.
+func recast[To, From ~uint16](codes []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(codes))), cap(codes))[:len(codes)]
+}
+
+// Width returns the number of columns.
+func (t *Table) Width() int { return len(t.names) }
+
+// Names returns the columns' names.
+func (t *Table) Names() []string { return t.names }
+
+// Name returns the name of v.
+func (t *Table) Name(v Var) string { return t.names[v] }
+
+// Labels returns the labels of v, by level. Some may occur in no row.
+func (t *Table) Labels(v Var) []string { return t.labels[v] }
+
+// Var finds a column by its name.
+func (t *Table) Var(name string) (Var, bool) {
+	i := slices.Index(t.names, name)
+	return Var(i), i >= 0
+}
+
+// Total returns the number of units: the sum of the weights.
+func (t *Table) Total() int64 { return t.frame.Total() }
+
+// Distinct returns the number of distinct rows.
+func (t *Table) Distinct() int { return len(t.Weights()) }
+
+// Codes returns the level of v in each distinct row.
+func (t *Table) Codes(v Var) []Level { return recast[Level](t.frame.Column(int(v)).Codes) }
+
+// Weights returns the weight of each distinct row.
+func (t *Table) Weights() []int64 { return t.frame.Weights() }
+
+// MissingRows returns the number of units whose value of v is missing.
+func (t *Table) MissingRows(v Var) int64 {
+	if !t.frame.Gaps(int(v)) {
+		return 0
+	}
+	missing := t.Total()
+	for _, n := range t.Count(v).N {
+		missing -= n
+	}
+	return missing
+}
+
+// Select returns the table of the given columns, in that order.
+func (t *Table) Select(vars ...Var) *Table {
+	s := &Table{names: make([]string, len(vars)), labels: make([][]string, len(vars))}
+	columns, whole := make([]kernel.Column, len(vars)), len(vars) == t.Width()
+	for j, v := range vars {
+		s.names[j], s.labels[j], columns[j] = t.names[v], t.labels[v], t.frame.Column(int(v))
+		whole = whole && v == Var(j)
+	}
+	if whole {
+		return t
+	}
+	s.frame = kernel.Collapse(columns, t.Weights(), t.Distinct())
+	return s
+}
+
+// Complete returns the rows that miss none of vars or, without vars, no value at all.
+func (t *Table) Complete(vars ...Var) *Table {
+	if len(vars) == 0 {
+		vars = t.allVars()
+	}
+	var weights []int64
+	for _, v := range vars {
+		if !t.frame.Gaps(int(v)) {
+			continue
+		}
+		if weights == nil {
+			weights = slices.Clone(t.Weights())
+		}
+		for i, l := range t.Codes(v) {
+			if l == Missing {
+				weights[i] = 0
+			}
+		}
+	}
+	if weights == nil {
+		return t
+	}
+	return t.reweigh(weights)
+}
+
+// Where returns the rows in which v has the level l.
+func (t *Table) Where(v Var, l Level) *Table {
+	weights := slices.Clone(t.Weights())
+	for i, code := range t.Codes(v) {
+		if code != l {
+			weights[i] = 0
+		}
+	}
+	return t.reweigh(weights)
+}
+
+func (t *Table) reweigh(weights []int64) *Table {
+	return &Table{names: t.names, labels: t.labels, frame: t.frame.Reweigh(weights)}
+}
+
+func (t *Table) allVars() []Var {
+	vars := make([]Var, t.Width())
+	for i := range vars {
+		vars[i] = Var(i)
+	}
+	return vars
+}

@@ -1,0 +1,106 @@
+package kernel
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+)
+
+// Missing is the code of an absent value.
+const Missing = math.MaxUint16
+
+// Column holds one code per row: below Levels, or Missing if Gaps is set.
+type Column struct {
+	Codes  []uint16
+	Levels int
+	Gaps   bool
+}
+
+// Frame is an immutable list of rows with positive weights. It is safe for
+// concurrent use, and builds what speeds up counting only when that is used.
+type Frame struct {
+	stored  []Column
+	rows    []int32 // the stored rows that are in the frame; nil means all
+	weights []int64
+	total   int64
+
+	views  []view // by column, if rows is set
+	passes atomic.Int32
+	once   sync.Once
+	index  *index
+}
+
+type view struct {
+	once  sync.Once
+	codes []uint16
+}
+
+func newFrame(stored []Column, rows []int32, weights []int64) *Frame {
+	f := &Frame{stored: stored, rows: rows, weights: weights}
+	if rows != nil {
+		f.views = make([]view, len(stored))
+	}
+	for _, w := range weights {
+		f.total += w
+	}
+	return f
+}
+
+// Weights returns the weight of each row.
+func (f *Frame) Weights() []int64 { return f.weights }
+
+// Total returns the sum of the weights.
+func (f *Frame) Total() int64 { return f.total }
+
+// Gaps reports whether column v may have missing values.
+func (f *Frame) Gaps(v int) bool { return f.stored[v].Gaps }
+
+// Column returns column v.
+func (f *Frame) Column(v int) Column {
+	c := f.stored[v]
+	if f.rows != nil {
+		view := &f.views[v]
+		view.once.Do(func() {
+			view.codes = make([]uint16, len(f.rows))
+			gather(view.codes, c.Codes, f.rows)
+		})
+		c.Codes = view.codes
+	}
+	return c
+}
+
+func gather(dst, codes []uint16, rows []int32) {
+	for len(rows) >= 4 && len(dst) >= 4 {
+		dst[0], dst[1], dst[2], dst[3] = codes[rows[0]], codes[rows[1]], codes[rows[2]], codes[rows[3]]
+		dst, rows = dst[4:], rows[4:]
+	}
+	for i, r := range rows {
+		dst[i] = codes[r]
+	}
+}
+
+func (f *Frame) storedRow(i int) int32 {
+	if f.rows == nil {
+		return int32(i)
+	}
+	return f.rows[i]
+}
+
+// Reweigh returns the frame with new weights, less the rows of weight 0.
+// It shares f's columns and takes over the slice.
+func (f *Frame) Reweigh(weights []int64) *Frame {
+	kept := 0
+	for _, w := range weights {
+		kept += int(min(w, 1))
+	}
+	if kept == len(weights) {
+		return newFrame(f.stored, f.rows, weights)
+	}
+	// Writing every row and advancing only past those kept avoids a coin-flip branch.
+	rows, next := make([]int32, kept+1), 0
+	for i, w := range weights {
+		rows[next], weights[next] = f.storedRow(i), w
+		next += int(min(w, 1))
+	}
+	return newFrame(f.stored, rows[:kept], weights[:kept])
+}
