@@ -1,6 +1,10 @@
 package identify
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 )
@@ -11,30 +15,95 @@ type Query struct{ Do, Outcome, Given pag.Set }
 // Variables returns every variable that the query names.
 func (q Query) Variables() pag.Set { return q.Do.Union(q.Outcome).Union(q.Given) }
 
+// observed returns the outcomes and the conditions.
+func (q Query) observed() pag.Set { return q.Outcome.Union(q.Given) }
+
+// repeated returns the variables that have more than one role.
+func (q Query) repeated() pag.Set {
+	return q.Do.Intersect(q.observed()).Union(q.Outcome.Intersect(q.Given))
+}
+
+// Check returns an error unless q is a valid query about the named variables.
+func (q Query) Check(names []string) error {
+	for n := range q.Variables().All() {
+		if int(n) >= len(names) {
+			return fmt.Errorf("the query names node %d, but the graph has only %d nodes", n, len(names))
+		}
+	}
+	switch {
+	case q.Do.Empty():
+		return errors.New("the query sets no variable; name at least one under do")
+	case q.Outcome.Empty():
+		return errors.New("the query has no outcome; name at least one")
+	case !q.repeated().Empty():
+		return fmt.Errorf("the query has %s under more than one of do, outcome and given; keep one role for each variable", inWords(q.repeated(), names))
+	}
+	return nil
+}
+
 // Answer is a formula for a query, or the reason why there is none.
 type Answer struct {
 	// Formula is nil if the effect is not identified. Its free variables lie within the query's.
 	Formula formula.Formula
 	// Basis says what Formula rests on.
 	Basis Basis
+	// NoEffect says that Formula is the same at every level of the treatments.
+	NoEffect bool
 	// Obstruction is nil if the effect is identified.
 	Obstruction *Obstruction
 	// Steps is the derivation, or the attempt at one.
 	Steps []Step
 }
 
+func identified(q Query, f formula.Formula, basis Basis, steps []Step) Answer {
+	return Answer{Formula: f, Basis: basis, NoEffect: !formula.Free(f).Meets(q.Do), Steps: steps}
+}
+
 // Basis names what an identified answer rests on.
 type Basis string
 
-// Obstruction says why an effect is not identified.
-type Obstruction struct {
-	Code    Code
-	Nodes   pag.Set // the variables at fault
-	Message string
+// The bases of an answer.
+const (
+	// ByAssignment holds in every diagram in which the treatments were assigned as declared.
+	ByAssignment Basis = "assignment"
+	// ByNotCause holds in every diagram in which, as declared, the treatments cause no outcome or condition.
+	ByNotCause Basis = "not_a_cause"
+	// ByGraph holds in every diagram of the PAG's class.
+	ByGraph Basis = "graph"
+	// ByGraphAndKnowledge holds in those diagrams of the class that obey the knowledge.
+	ByGraphAndKnowledge Basis = "graph_and_knowledge"
+)
+
+// RestsOnGraph reports whether a wrong graph could make the answer wrong.
+func (b Basis) RestsOnGraph() bool { return b == ByGraph || b == ByGraphAndKnowledge }
+
+// inWords lists s as "A, B and C". It cuts a long list short.
+func inWords(s pag.Set, names []string) string {
+	const most = 8
+	listed := s.Names(names)
+	if len(listed) > most {
+		listed = append(listed[:most-1], fmt.Sprintf("%d others", len(listed)-most+1))
+	}
+	switch last := len(listed) - 1; last {
+	case -1:
+		return "nothing"
+	case 0:
+		return listed[0]
+	default:
+		return strings.Join(listed[:last], ", ") + " and " + listed[last]
+	}
 }
 
-// Code is the stable name of a kind of obstruction.
-type Code string
+// first returns the lowest node of a set that is not empty.
+func first(s pag.Set) pag.Node { return s.Nodes()[0] }
 
-// Step is one step of a derivation.
-type Step struct{}
+// filter returns the nodes of s that pass the test.
+func filter(s pag.Set, keep func(pag.Node) bool) pag.Set {
+	var kept []pag.Node
+	for n := range s.All() {
+		if keep(n) {
+			kept = append(kept, n)
+		}
+	}
+	return pag.SetOf(kept...)
+}

@@ -14,7 +14,6 @@ import (
 // If every name is a capital letter, perhaps with digits, they print in lower
 // case, as levels do in the papers. Otherwise all print as typed, quoted if they
 // could be misread. A summed variable that shadows another is primed.
-// Variables are listed in the order of their names.
 func Text(f Formula, names []string) string { return write(f, names, &plain) }
 
 // LaTeX writes f for math mode, by the conventions of [Text].
@@ -143,7 +142,6 @@ func (p *printer) bracketed(f Formula, brackets bool) {
 
 func (p *printer) list(s pag.Set, comma string) string {
 	nodes := s.Nodes()
-	slices.SortStableFunc(nodes, func(a, b pag.Node) int { return strings.Compare(p.names[a], p.names[b]) })
 	items := make([]string, len(nodes))
 	for i, n := range nodes {
 		spell := p.name

@@ -1,0 +1,72 @@
+package identify
+
+import (
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+// FromKnowledge returns an answer that holds in every causal diagram that obeys
+// k, if it finds one. It does when each treatment either has an assignment or
+// is known to cause no outcome or condition. The query must pass [Query.Check].
+func FromKnowledge(k *knowledge.Knowledge, q Query) (Answer, bool) {
+	active, steps := dropNotCauses(k, q)
+	if active.Do.Empty() {
+		return identified(q, noIndependencies.prob(q.Outcome, q.Given), ByNotCause, steps), true
+	}
+	// This is the g-formula (Robins 1986), among units with the conditions that no treatment can cause.
+	baseline := unaffected(k, active.Do, q.Given)
+	past := baseline
+	var joint term
+	for left := active.Do; !left.Empty(); {
+		stage, inputs := nextStage(k, left, past)
+		if stage.Empty() {
+			return Answer{}, false
+		}
+		steps = append(steps, Step{Kind: StepAssigned, Nodes: stage, Other: inputs})
+		joint = joint.times(product(noIndependencies.prob(inputs.Minus(past), past)))
+		past, left = past.Union(inputs).Union(stage), left.Minus(stage)
+	}
+	joint = joint.times(product(noIndependencies.prob(q.observed().Minus(past), past)))
+	effect := noIndependencies.sum(past.Minus(active.Variables()), joint)
+	if baseline != q.Given {
+		effect = noIndependencies.condition(effect, q.Outcome)
+	}
+	return identified(q, effect.formula(), ByAssignment, steps), true
+}
+
+// dropNotCauses leaves out the treatments that are known to cause no outcome or condition.
+func dropNotCauses(k *knowledge.Knowledge, q Query) (Query, []Step) {
+	idle := q.Do
+	for n := range q.observed().All() {
+		idle = idle.Intersect(k.NotCauses(n))
+	}
+	if idle.Empty() {
+		return q, nil
+	}
+	q.Do = q.Do.Minus(idle)
+	return q, []Step{{Kind: StepNotCause, Nodes: idle, Other: q.observed()}}
+}
+
+// unaffected returns the nodes of s that no treatment can cause.
+func unaffected(k *knowledge.Knowledge, treatments, s pag.Set) pag.Set {
+	return filter(s, func(n pag.Node) bool { return treatments.SubsetOf(k.NotCauses(n)) })
+}
+
+// nextStage returns the treatments that can be taken next, with their inputs:
+// those assigned from the past, from each other, and from what no treatment that is left can cause.
+func nextStage(k *knowledge.Knowledge, left, past pag.Set) (stage, inputs pag.Set) {
+	stage = left
+	for before := (pag.Set{}); stage != before; {
+		before = stage
+		stage = filter(stage, func(x pag.Node) bool {
+			from, assigned := k.Assigned(x)
+			fresh := from.Minus(past).Minus(before)
+			return assigned && unaffected(k, left, fresh) == fresh
+		})
+	}
+	for x := range stage.All() {
+		from, _ := k.Assigned(x)
+		inputs = inputs.Union(from)
+	}
+	return stage, inputs.Minus(stage)
+}

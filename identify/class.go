@@ -1,0 +1,143 @@
+package identify
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+// CIDP answers a query from a PAG alone. It returns an error for a graph that
+// is no legal PAG or allows for selection bias, and for an invalid query.
+func CIDP(p *pag.Graph, q Query) (Answer, error) {
+	c, err := NewClass(p, nil)
+	if err != nil {
+		return Answer{}, err
+	}
+	if err := pag.CheckPAG(p); err != nil {
+		return Answer{}, err
+	}
+	return c.Identify(q)
+}
+
+// Class stands for the causal diagrams that have a given PAG and obey some
+// knowledge. It is safe for concurrent use.
+type Class struct {
+	p *pag.Graph
+	k *knowledge.Knowledge
+	// Each of these is worked out when a query first needs it.
+	member   func() *member
+	marked   func() marked
+	envelope func() *diagram
+}
+
+// member is one MAG of the class, with its nodes numbered by name.
+type member struct {
+	mag      *pag.Graph
+	diagram  *diagram
+	to, back numbering
+}
+
+// ErrSelection is the error for a PAG with edges that only selection bias explains.
+var ErrSelection = errors.New("effects cannot be identified under selection bias")
+
+// NewClass returns the class of p under k, which may be nil. The graph must be
+// a legal PAG ([pag.CheckPAG]) without marks from knowledge, and must not change afterwards.
+func NewClass(p *pag.Graph, k *knowledge.Knowledge) (*Class, error) {
+	if p.HasSelection() {
+		for _, e := range p.Edges() {
+			if e.Marks == "---" || e.Marks == "--o" {
+				return nil, fmt.Errorf("%w, which the edge %s stands for; use a graph without --- and --o edges", ErrSelection, p.Describe(e.From, e.To))
+			}
+		}
+	}
+	c := &Class{p: p, member: sync.OnceValue(func() *member { return memberOf(p) })}
+	return c.knowing(k), nil
+}
+
+func memberOf(p *pag.Graph) *member {
+	back := numbering(byName(p, p.All()))
+	to := back.inverse()
+	mag := pag.Member(p.Relabel(make([]string, p.Len()), to))
+	return &member{mag, newDiagram(pag.DiagramOf(mag)), to, back}
+}
+
+// knowing returns the class of the same PAG under other knowledge.
+func (c *Class) knowing(k *knowledge.Knowledge) *Class {
+	next := &Class{p: c.p, k: k, member: c.member}
+	next.marked = sync.OnceValue(func() marked {
+		return mark(c.p, k, func(a, b pag.Node) pag.Set {
+			m := c.member()
+			return m.back.set(m.mag.Separator(m.to[a], m.to[b]))
+		})
+	})
+	next.envelope = sync.OnceValue(func() *diagram { return newDiagram(next.marked().envelope(k)) })
+	return next
+}
+
+// Graph returns the PAG with the marks that knowledge adds. The caller must not change it.
+func (c *Class) Graph() *pag.Graph { return c.marked().Graph }
+
+// Affected returns the variables outside do that it may cause.
+func (c *Class) Affected(do pag.Set) pag.Set {
+	all := c.p.All()
+	if c.k == nil {
+		return c.p.Within(all).PossibleDescendants(do).Minus(do)
+	}
+	var affected pag.Set
+	for x := range do.All() {
+		open := filter(all, func(n pag.Node) bool { return !c.k.NotCause(x, n) })
+		affected = affected.Union(c.envelope().descendants(pag.SetOf(x), open))
+	}
+	return affected.Minus(do)
+}
+
+// Identify returns a formula that gives the effect in every diagram of the
+// class, or an obstruction. Without knowledge, the verdict is CIDP's.
+func (c *Class) Identify(q Query) (Answer, error) {
+	if err := q.Check(c.p.Names()); err != nil {
+		return Answer{}, err
+	}
+	if answer, ok := FromKnowledge(c.k, q); ok {
+		return answer, nil
+	}
+	search := cidp{p: c.p}
+	failure := search.run(q)
+	switch {
+	case failure == nil:
+		return c.fromMember(q, ByGraph, search.steps)
+	case c.k == nil:
+		return Answer{Obstruction: obstruction(c.p, q, failure.path(c.p, q)), Steps: search.steps}, nil
+	}
+	active, dropped := dropNotCauses(c.k, q)
+	if dropped != nil {
+		if search = (cidp{c.p, dropped}); search.run(active) == nil {
+			return c.fromMember(active, ByGraphAndKnowledge, search.steps)
+		}
+	}
+	return c.fromEnvelope(active, search.steps), nil
+}
+
+// fromMember derives an effect that CIDP has shown to be the same in every member of the class.
+func (c *Class) fromMember(q Query, basis Basis, steps []Step) (Answer, error) {
+	m := c.member()
+	f, h := derive(m.diagram, m.diagram, m.to.query(q))
+	if h != nil {
+		return Answer{}, errors.Join(errors.New("the graph's members disagree with its marks"), pag.CheckPAG(c.p))
+	}
+	return identified(q, m.back.formula(f), basis, steps), nil
+}
+
+func (c *Class) fromEnvelope(q Query, steps []Step) Answer {
+	m, envelope := c.member(), c.envelope()
+	steps = append(steps, Step{Kind: StepEnvelope})
+	f, h := derive(m.to.diagram(envelope.Diagram), m.diagram, m.to.query(q))
+	if h == nil {
+		return identified(q, m.back.formula(f), ByGraphAndKnowledge, steps)
+	}
+	h = &hedge{m.back.set(h.wanted), m.back.set(h.within)}
+	steps = append(steps, Step{StepFail, 1, h.within.Minus(h.wanted), h.wanted})
+	return Answer{Obstruction: obstruction(c.Graph(), q, h.path(c.Graph(), envelope, q)), Steps: steps}
+}

@@ -1,0 +1,68 @@
+package identify
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+)
+
+// numbering gives node i the number numbering[i].
+//
+// Formulas that are equal in the population differ on a sample. They are derived
+// with the nodes numbered by name, so that the order of the columns picks none of them.
+type numbering []pag.Node
+
+// byName lists s in the order of its names.
+func byName(g *pag.Graph, s pag.Set) []pag.Node {
+	nodes := s.Nodes()
+	slices.SortStableFunc(nodes, func(a, b pag.Node) int { return strings.Compare(g.Name(a), g.Name(b)) })
+	return nodes
+}
+
+func (to numbering) inverse() numbering {
+	back := make(numbering, len(to))
+	for from, n := range to {
+		back[n] = pag.Node(from)
+	}
+	return back
+}
+
+func (to numbering) set(s pag.Set) pag.Set {
+	nodes := make([]pag.Node, 0, 16)
+	for n := range s.All() {
+		nodes = append(nodes, to[n])
+	}
+	return pag.SetOf(nodes...)
+}
+
+func (to numbering) query(q Query) Query {
+	return Query{to.set(q.Do), to.set(q.Outcome), to.set(q.Given)}
+}
+
+func (to numbering) diagram(d pag.Diagram) *diagram {
+	renumbered := pag.NewDiagram(len(to))
+	for from, n := range to {
+		renumbered.Parents[n], renumbered.Siblings[n] = to.set(d.Parents[from]), to.set(d.Siblings[from])
+	}
+	return newDiagram(renumbered)
+}
+
+func (to numbering) formula(f formula.Formula) formula.Formula {
+	switch f := f.(type) {
+	case formula.Prob:
+		return formula.Prob{Of: to.set(f.Of), Given: to.set(f.Given)}
+	case formula.Product:
+		factors := make([]formula.Formula, len(f))
+		for i, factor := range f {
+			factors[i] = to.formula(factor)
+		}
+		return arrange(factors)
+	case formula.Quotient:
+		return formula.Quotient{Numerator: to.formula(f.Numerator), Denominator: to.formula(f.Denominator)}
+	case formula.Sum:
+		return formula.Sum{Over: to.set(f.Over), Body: to.formula(f.Body)}
+	}
+	return nil
+}
