@@ -7,9 +7,11 @@ import (
 )
 
 // Bootstrap draws Total units with replacement. The time follows the distinct rows.
-func (t *Table) Bootstrap(rng *rand.Rand) *Table {
-	weights := make([]int64, t.Distinct())
-	draws, units := t.Total(), t.Total()
+func (t *Table) Bootstrap(rng *rand.Rand) *Table { return t.Sample(rng, t.Total()) }
+
+// Sample draws the given number of units with replacement. An empty table gives none.
+func (t *Table) Sample(rng *rand.Rand, draws int64) *Table {
+	weights, units := make([]int64, t.Distinct()), t.Total()
 	for i, w := range t.Weights() {
 		weights[i] = binomial(rng, draws, w, units)
 		draws, units = draws-weights[i], units-w
@@ -38,7 +40,7 @@ func binomial(rng *rand.Rand, n, part, whole int64) int64 {
 	if part > whole-part {
 		return n - binomial(rng, n, whole-part, whole)
 	}
-	if n == 0 || part == 0 {
+	if n <= 0 || part == 0 {
 		return 0
 	}
 	p := float64(part) / float64(whole)
