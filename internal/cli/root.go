@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"context"
+	"io"
+)
+
+// Main runs dopag with the given arguments, which do not include the program's name.
+func Main(ctx context.Context, args []string, in io.Reader, out, errs io.Writer) Status {
+	a := NewApp(in, out, errs)
+	root := a.Root("dopag", "Causal effects from categorical data with hidden common causes")
+	root.Long = `dopag answers "what happens to Y if we set X, among units with Z?" from categorical
+data with hidden common causes, or says that the data cannot tell.
+
+Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate failed.`
+	root.Example = `  dopag init renewals.csv          # writes renewals.yaml; add your question to it
+  dopag run renewals.yaml --out results`
+	root.AddCommand(
+	// commands
+	)
+	return a.Execute(ctx, root, args)
+}

@@ -1,0 +1,220 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	maxFileSize = 32 << 20
+	// sectionDepth makes `discovery: {alpha: 0.05}` replace one key of the section and keep the others.
+	sectionDepth = 2
+)
+
+// File is a job file.
+type File struct {
+	Path string // as it was given
+	// Jobs has the entries of `jobs:`, each over the shared keys, or else the file's one job.
+	// plan.Expand turns their globs and segments into further jobs.
+	Jobs []Job
+}
+
+// document is the top level of a job file. Parameters and Jobs are read from the tree, and are here for their keys.
+type document struct {
+	Job
+	Format     int      `json:"format"`
+	Parameters struct{} `json:"parameters"`
+	Jobs       struct{} `json:"jobs"`
+}
+
+// Load reads a job file. Every error is an [*Error].
+func Load(path string, o Overrides) (*File, error) {
+	text, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(text, path, o)
+}
+
+func readFile(path string) ([]byte, error) {
+	var text []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		text, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	switch {
+	case err != nil:
+		return nil, &Error{File: path, Message: "cannot read the job: " + err.Error()}
+	case len(text) > maxFileSize:
+		return nil, &Error{File: path, Message: fmt.Sprintf("a job file holds at most %d MB; if this is data, `dopag init` writes a job for it", maxFileSize>>20)}
+	}
+	return text, nil
+}
+
+// Parse reads the text of the job file at path. Every error is an [*Error].
+func Parse(text []byte, path string, o Overrides) (*File, error) {
+	s := &source{file: path, origins: map[*yaml.Node]string{}}
+	root, err := s.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if root.Kind != yaml.MappingNode {
+		return nil, s.errorf(root, nil, "not a job, which has keys such as `data:` and `queries:`; if this is data, `dopag init` writes a job for it")
+	}
+	if err := s.checkFormat(valueOf(root, "format")); err != nil {
+		return nil, err
+	}
+	if err := s.substitute(root, o.Parameters); err != nil {
+		return nil, err
+	}
+	shared := without(root, "format", "parameters", "jobs")
+	// This finds the faults in shared keys that every job replaces, too.
+	if err := s.decode(shared, nil, reflect.ValueOf(&document{}).Elem()); err != nil {
+		return nil, err
+	}
+	listed := []*yaml.Node{{Kind: yaml.MappingNode}}
+	list := valueOf(root, "jobs")
+	if list != nil {
+		if listed = list.Content; list.Kind != yaml.SequenceNode || len(listed) == 0 {
+			return nil, s.errorf(list, At("jobs"), "want a list of one or more jobs, with a dash before each")
+		}
+	}
+	f := &File{Path: path}
+	names := map[string]bool{}
+	for i, entry := range listed {
+		job, err := s.job(overlay(shared, entry, sectionDepth), Default(), filepath.Dir(path), o)
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case list == nil && job.Name != "":
+			return nil, job.Errorf(At("name"), "only the entries of `jobs:` have names; remove it")
+		case list != nil && job.Name == "":
+			job.Name = "job-" + strconv.Itoa(i+1)
+		}
+		if names[job.Name] {
+			return nil, job.Errorf(At("name"), "two jobs are named %q; give each its own name", job.Name)
+		}
+		if err := job.Check(); err != nil {
+			return nil, err
+		}
+		names[job.Name], f.Jobs = true, append(f.Jobs, job)
+	}
+	return f, nil
+}
+
+// Override returns a job that was built in Go with flags and variables layered over it.
+// Its paths stay as they are.
+func Override(job Job, o Overrides) (Job, error) {
+	s := &source{origins: map[*yaml.Node]string{}}
+	job, err := s.job(&yaml.Node{Kind: yaml.MappingNode}, job, "", o)
+	if err != nil {
+		return Job{}, err
+	}
+	return job, job.Check()
+}
+
+func (s *source) checkFormat(node *yaml.Node) error {
+	if node == nil {
+		return nil
+	}
+	var format int
+	if err := s.decode(node, At("format"), reflect.ValueOf(&format).Elem()); err != nil {
+		return err
+	}
+	switch {
+	case format > Format:
+		return s.errorf(node, nil, "the job has format %d and this release reads up to %d; upgrade dopag", format, Format)
+	case format < 1:
+		return s.want(node, At("format"), strconv.Itoa(Format))
+	}
+	return nil
+}
+
+// job decodes root and the overrides over base. Paths are relative to dir, if there is one.
+func (s *source) job(root *yaml.Node, base Job, dir string, o Overrides) (Job, error) {
+	// Decoding first keeps a flag from hiding a fault in the file.
+	if err := s.decode(root, nil, reflect.ValueOf(&base).Elem()); err != nil {
+		return Job{}, err
+	}
+	top, err := s.layer(o)
+	if err != nil {
+		return Job{}, err
+	}
+	if err := s.decode(top, nil, reflect.ValueOf(&base).Elem()); err != nil {
+		return Job{}, err
+	}
+	job := base
+	job.source = &source{s.file, overlay(root, top, sectionDepth), s.origins}
+	if u := &job.Uncertainty; valueOf(valueOf(job.source.root, "uncertainty"), "half_samples") == nil {
+		u.HalfSamples = min(u.HalfSamples, u.Resamples)
+	}
+	job.nameAnswers()
+	if dir == "" {
+		return job, nil
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return Job{}, &Error{File: s.file, Message: err.Error()}
+	}
+	for _, path := range job.paths() {
+		if *path != "" && !filepath.IsAbs(*path) && (path != &job.Data.Path || *path != StandardInput) {
+			*path = filepath.Join(dir, *path)
+		}
+	}
+	return job, nil
+}
+
+// nameAnswers names queries and policies after what they ask, so that a name survives a change of order.
+func (j *Job) nameAnswers() {
+	taken := map[string]bool{}
+	for _, name := range j.answerNames() {
+		taken[name] = true
+	}
+	fresh := func(stem string) string {
+		name := stem
+		for n := 2; taken[name]; n++ {
+			name = stem + "-" + strconv.Itoa(n)
+		}
+		taken[name] = true
+		return name
+	}
+	for i, q := range j.Queries {
+		if q.Name == "" {
+			stem := strings.Join(q.Do, "+") + "-on-" + strings.Join(q.Outcome, "+")
+			if len(q.Given) > 0 {
+				stem += "-given-" + strings.Join(q.Given, "+")
+			}
+			j.Queries[i].Name = fresh(stem)
+		}
+	}
+	for i, p := range j.Policies {
+		if p.Name == "" {
+			j.Policies[i].Name = fresh(p.Action + "-for-" + p.Outcome)
+		}
+	}
+}
+
+func without(node *yaml.Node, names ...string) *yaml.Node {
+	rest := *node
+	rest.Content = nil
+	for key, value := range entries(node) {
+		if !slices.Contains(names, key.Value) {
+			rest.Content = append(rest.Content, key, value)
+		}
+	}
+	return &rest
+}

@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/suggest"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/config"
+)
+
+// place words an error about one spot in the job, or in a file that it names.
+type place func(format string, args ...any) error
+
+func (b *binder) at(key config.Key) place {
+	return func(format string, args ...any) error { return b.job.Errorf(key, format, args...) }
+}
+
+func atLine(file string, line int) place {
+	return func(format string, args ...any) error {
+		return &config.Error{File: file, Line: line, Message: fmt.Sprintf(format, args...)}
+	}
+}
+
+// clean spells text as loading spells a cell.
+func clean(text string) string { return norm.NFC.String(strings.TrimSpace(text)) }
+
+func lookup(t *dataset.Table, name string) (dataset.Var, bool) {
+	if v, ok := t.Var(name); ok {
+		return v, true
+	}
+	return t.Var(clean(name))
+}
+
+func (b *binder) node(at place, name string) (pag.Node, error) {
+	if v, ok := lookup(b.table, name); ok {
+		return pag.Node(v), nil
+	}
+	data, hint := b.job.Data, suggest.Hint(name, b.table.Names())
+	switch {
+	case name != "" && name == data.Count:
+		return 0, at("%q is the count column, which is no variable", name)
+	case slices.Contains(data.Exclude, name):
+		return 0, at("%q is left out by data.exclude; remove it there or here", name)
+	case len(data.Columns) > 0:
+		return 0, at("%q is not among data.columns%s", name, hint)
+	case b.job.Graph.Path != "":
+		return 0, at("%q is not a node of the graph%s", name, hint)
+	}
+	return 0, at("there is no column %q%s", name, hint)
+}
+
+func (b *binder) nodes(key config.Key, names []string) (pag.Set, error) {
+	var set pag.Set
+	for i, name := range names {
+		n, err := b.node(b.at(key.Item(i)), name)
+		if err != nil {
+			return pag.Set{}, err
+		}
+		if set.Has(n) {
+			return pag.Set{}, b.job.Errorf(key.Item(i), "%q is listed twice; keep one", name)
+		}
+		set = set.With(n)
+	}
+	return set, nil
+}
+
+func (b *binder) name(n pag.Node) string { return b.table.Name(dataset.Var(n)) }
+
+func (b *binder) labels(n pag.Node) []string { return b.table.Labels(dataset.Var(n)) }
+
+func (b *binder) level(at place, n pag.Node, label string) (dataset.Level, error) {
+	for _, spelling := range []string{label, clean(label)} {
+		if i := slices.Index(b.labels(n), spelling); i >= 0 {
+			return dataset.Level(i), nil
+		}
+	}
+	return 0, at("%s has no level %q (data.levels can declare one that the data lack)%s", b.name(n), label, suggest.Hint(label, b.labels(n)))
+}
+
+// list writes the names of a few nodes for a message.
+func (b *binder) list(nodes pag.Set) string {
+	const most = 8
+	names := nodes.Names(b.table.Names())
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (b *binder) all() pag.Set {
+	nodes := make([]pag.Node, b.table.Width())
+	for i := range nodes {
+		nodes[i] = pag.Node(i)
+	}
+	return pag.SetOf(nodes...)
+}
+
+func vars(nodes pag.Set) []dataset.Var {
+	var list []dataset.Var
+	for n := range nodes.All() {
+		list = append(list, dataset.Var(n))
+	}
+	return list
+}

@@ -1,0 +1,189 @@
+// Package plan binds a job to its data, without searching.
+//
+// [Expand] turns a job file into single jobs. [Prepare] loads the data of one,
+// chooses the variables of its graph, and turns its names into nodes and levels.
+// A fault of the job is a [*config.Error] with its line; any other error is the data's.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// MaxOutputRows is the most effects that a query, or choices that a policy, may have.
+const MaxOutputRows = 100_000
+
+// Plan is a job that is ready to run. Node i is column i of Table.
+type Plan struct {
+	Job     config.Job
+	Table   *dataset.Table // the variables of the graph; it may have missing values
+	Notices []result.Reason
+	Graph   *pag.Graph // the given PAG, or nil
+
+	Statistic citest.Statistic
+	Alpha     float64
+	Discovery discovery.Options // Knowledge is set; Workers and Progress are not
+
+	Queries     []Query
+	Policies    []Policy
+	Resampling  estimate.Resampling
+	HalfSamples int
+}
+
+// Query is a query with its name.
+type Query struct {
+	Name string
+	identify.Query
+}
+
+// Prepare loads the job's data and binds the job to it.
+func Prepare(ctx context.Context, job config.Job, l *Loader) (*Plan, error) {
+	if err := job.Check(); err != nil {
+		return nil, err
+	}
+	graph, err := givenGraph(job)
+	if err != nil {
+		return nil, err
+	}
+	t, notices, err := l.load(ctx, job, graph)
+	if err != nil {
+		return nil, err
+	}
+	return bind(job, t, graph, notices)
+}
+
+// Bind binds a job to a table that is already loaded, so the job's Data is not used.
+func Bind(job config.Job, t *dataset.Table) (*Plan, error) {
+	checked := job
+	checked.Data = config.Default().Data
+	checked.Data.Path = config.StandardInput
+	if err := checked.Check(); err != nil {
+		return nil, err
+	}
+	graph, err := givenGraph(job)
+	if err != nil {
+		return nil, err
+	}
+	return bind(job, t, graph, nil)
+}
+
+// binder is a job with a table in which to look its names up.
+type binder struct {
+	job     config.Job
+	table   *dataset.Table
+	notices []result.Reason
+}
+
+func bind(job config.Job, t *dataset.Table, graph *pag.Graph, notices []dataset.Notice) (*Plan, error) {
+	b := &binder{job: job, table: t}
+	b.adopt(notices)
+	if err := b.keepSegment(); err != nil {
+		return nil, err
+	}
+	// Every name is looked up among all columns first, since what is needed decides which ones stay.
+	known, err := b.knowledge()
+	if err != nil {
+		return nil, err
+	}
+	drafts, err := b.draftPolicies()
+	if err != nil {
+		return nil, err
+	}
+	needs, err := b.needs(drafts, known)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := b.chooseVariables(needs, graph)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		Job: job, Statistic: citest.Statistic(job.Discovery.Test), Alpha: job.Discovery.Alpha, Discovery: job.Discovery.Options(),
+		Resampling:  estimate.Resampling{Resamples: job.Uncertainty.Resamples, Level: job.Uncertainty.Level, Seed: job.Seed},
+		HalfSamples: job.Uncertainty.HalfSamples,
+	}
+	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
+		return nil, err
+	}
+	if chosen.kept.Len() < t.Width() {
+		b.table = b.table.Select(vars(chosen.kept)...)
+	}
+	if graph != nil {
+		p.Graph = b.renumber(graph)
+	}
+	if p.Queries, err = b.queries(); err != nil {
+		return nil, err
+	}
+	for _, draft := range drafts {
+		policy, err := b.policy(draft)
+		if err != nil {
+			return nil, err
+		}
+		p.Policies = append(p.Policies, policy)
+	}
+	b.noteCopies()
+	p.Table, p.Notices = b.table, b.notices
+	return p, nil
+}
+
+func (b *binder) queries() ([]Query, error) {
+	var queries []Query
+	for i, q := range b.job.Queries {
+		key := config.At("queries").Item(i)
+		do, doErr := b.nodes(key.At("do"), q.Do)
+		outcome, outcomeErr := b.nodes(key.At("outcome"), q.Outcome)
+		given, givenErr := b.nodes(key.At("given"), q.Given)
+		if err := cmp.Or(doErr, outcomeErr, givenErr); err != nil {
+			return nil, err
+		}
+		query := Query{q.Name, identify.Query{Do: do, Outcome: outcome, Given: given}}
+		if err := b.checkSize(key, query.Variables()); err != nil {
+			return nil, err
+		}
+		queries = append(queries, query)
+	}
+	return queries, nil
+}
+
+func (b *binder) checkSize(key config.Key, nodes pag.Set) error {
+	rows := 1.0
+	var sizes []string
+	for _, v := range vars(nodes) {
+		rows *= float64(len(b.table.Labels(v)))
+		sizes = append(sizes, fmt.Sprintf("%s has %d", b.table.Name(v), len(b.table.Labels(v))))
+	}
+	if rows > MaxOutputRows {
+		return b.job.Errorf(key, "the answer would have %.0f rows, one for each combination of levels (%s), and the limit is %d; name fewer columns, or merge levels with data.bins or data.recode",
+			rows, strings.Join(sizes, ", "), MaxOutputRows)
+	}
+	return nil
+}
+
+func (b *binder) adopt(notices []dataset.Notice) {
+	for _, n := range notices {
+		b.notices = append(b.notices, result.Reason{Code: result.Code(n.Code), Message: n.Message, Variables: slices.Clone(n.Columns)})
+	}
+}
+
+// The codes of the notices that binding adds to the data's.
+const (
+	SparseColumn     result.Code = "sparse_column"
+	OutsideSegments  result.Code = "outside_segments"
+	DroppedKnowledge result.Code = "dropped_knowledge"
+)
+
+func (b *binder) notice(code result.Code, about pag.Set, format string, args ...any) {
+	b.notices = append(b.notices, result.Reason{Code: code, Message: fmt.Sprintf(format, args...), Variables: about.Names(b.table.Names())})
+}

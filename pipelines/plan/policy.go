@@ -1,0 +1,234 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/config"
+)
+
+// Policy is a policy with its name.
+type Policy struct {
+	Name string
+	// Policy lists its whole context, in node order. If Best, it has no rules: they are to be learned.
+	Policy estimate.Policy
+	Best   bool
+
+	names []string
+	uses  map[pag.Node]place // the first use of each variable of the context
+}
+
+// Query returns P(outcome | do(action), context), on which the policy's value rests.
+func (p Policy) Query() identify.Query { return p.Policy.Query() }
+
+// ContextError returns the [*config.Error] for a variable of the context that the action
+// causes, naming the first rule that uses it. Why is a clause such as "the graph has Offer --> Usage".
+func (p Policy) ContextError(n pag.Node, why string) error {
+	return p.uses[n]("%s, so %s is not known when %s is chosen; take it out of the context", why, p.names[n], p.names[p.Policy.Action])
+}
+
+// draft is a policy by name, with the rules of its table file read.
+type draft struct {
+	config.Policy
+	key   config.Key
+	rules []rule
+}
+
+// rule is a rule that can word an error about itself, or about a part such as "when", "Age".
+type rule struct {
+	config.Rule
+	at func(part ...string) place
+}
+
+func (b *binder) draftPolicies() ([]draft, error) {
+	var drafts []draft
+	for i, p := range b.job.Policies {
+		d := draft{Policy: p, key: config.At("policies").Item(i)}
+		for n, r := range p.Rules {
+			d.rules = append(d.rules, rule{r, func(part ...string) place {
+				return b.at(d.key.At("rules").Item(n).At(part...)).about("rule %d of policy %q", n+1, p.Name)
+			}})
+		}
+		if p.Table != "" {
+			var err error
+			if d.rules, err = b.readRules(d); err != nil {
+				return nil, err
+			}
+		}
+		drafts = append(drafts, d)
+	}
+	return drafts, nil
+}
+
+// about puts a subject before the messages of at.
+func (at place) about(format string, args ...any) place {
+	return func(fault string, details ...any) error {
+		return at("%s: %s", fmt.Sprintf(format, args...), fmt.Sprintf(fault, details...))
+	}
+}
+
+func (b *binder) policy(d draft) (Policy, error) {
+	action, actionErr := b.node(b.at(d.key.At("action")), d.Action)
+	outcome, outcomeErr := b.node(b.at(d.key.At("outcome")), d.Outcome)
+	if err := cmp.Or(actionErr, outcomeErr); err != nil {
+		return Policy{}, err
+	}
+	utility, err := b.utility(d, outcome)
+	if err != nil {
+		return Policy{}, err
+	}
+	p := Policy{
+		Name: d.Name, Best: d.Best != nil, names: b.table.Names(), uses: map[pag.Node]place{},
+		Policy: estimate.Policy{Action: dataset.Var(action), Outcome: dataset.Var(outcome), Utility: utility},
+	}
+	if p.Best {
+		for i, name := range d.Best.Context {
+			if _, constant := b.job.Segment[name]; constant {
+				continue
+			}
+			if _, err := b.use(&p, b.at(d.key.At("best", "context").Item(i)).about("policy %q", d.Name), name); err != nil {
+				return Policy{}, err
+			}
+		}
+	}
+	for _, r := range d.rules {
+		if err := b.addRule(&p, r); err != nil {
+			return Policy{}, err
+		}
+	}
+	p.Policy.Context = vars(pag.SetOf(slices.Collect(maps.Keys(p.uses))...))
+	return p, nil
+}
+
+// use adds a column to the context of p.
+func (b *binder) use(p *Policy, at place, name string) (pag.Node, error) {
+	n, err := b.node(at, name)
+	switch {
+	case err != nil:
+		return 0, err
+	case dataset.Var(n) == p.Policy.Action:
+		return 0, at("%s is the action, so the choice cannot depend on it; take it out of the context", name)
+	case dataset.Var(n) == p.Policy.Outcome:
+		return 0, at("%s is the outcome, which is not known when the action is chosen; take it out of the context", name)
+	case p.uses[n] == nil:
+		p.uses[n] = at
+	}
+	return n, nil
+}
+
+// addRule settles the conditions on columns of `by` at once, since they hold in all of a segment or in none of it.
+func (b *binder) addRule(p *Policy, r rule) error {
+	for name, level := range b.job.Segment {
+		if labels, ok := r.When[name]; ok && !slices.ContainsFunc(labels, func(label string) bool { return clean(label) == level }) {
+			return nil
+		}
+	}
+	action := pag.Node(p.Policy.Action)
+	bound := estimate.Rule{Choose: make([]float64, len(b.labels(action)))}
+	for _, name := range slices.Sorted(maps.Keys(r.When)) {
+		if _, settled := b.job.Segment[name]; settled {
+			continue
+		}
+		at := r.at("when", name)
+		n, err := b.use(p, at, name)
+		if err != nil {
+			return err
+		}
+		if len(r.When[name]) == 0 {
+			return at("the list of levels of %s is empty, so nothing can match; name some, or remove the condition", name)
+		}
+		condition := estimate.Condition{Var: dataset.Var(n)}
+		for _, label := range r.When[name] {
+			level, err := b.level(at, n, label)
+			if err != nil {
+				return err
+			}
+			condition.Levels = append(condition.Levels, level)
+		}
+		bound.When = append(bound.When, condition)
+	}
+	for _, label := range slices.Sorted(maps.Keys(r.Choose)) {
+		level, err := b.level(r.at("choose", label), action, label)
+		if err != nil {
+			return err
+		}
+		bound.Choose[level] += r.Choose[label]
+	}
+	p.Policy.Rules = append(p.Policy.Rules, bound)
+	return nil
+}
+
+func (b *binder) utility(d draft, outcome pag.Node) ([]float64, error) {
+	key := d.key.At("utility")
+	utility := make([]float64, len(b.labels(outcome)))
+	if d.Utility.Numeric {
+		for i, label := range b.labels(outcome) {
+			worth, err := strconv.ParseFloat(label, 64)
+			if err != nil || math.IsNaN(worth) || math.IsInf(worth, 0) {
+				return nil, b.job.Errorf(key, "the level %q of %s is not a number; give the worth of each level, as in {%[1]q: 1}", label, d.Outcome)
+			}
+			utility[i] = worth
+		}
+	}
+	for _, label := range slices.Sorted(maps.Keys(d.Utility.Values)) {
+		level, err := b.level(b.at(key.At(label)), outcome, label)
+		if err != nil {
+			return nil, err
+		}
+		utility[level] = d.Utility.Values[label]
+	}
+	return utility, nil
+}
+
+// checkPolicy refuses a policy that could not be followed.
+func (b *binder) checkPolicy(d draft, p Policy, known *knowledge.Knowledge) error {
+	q := p.Query()
+	for n := range q.Given.All() {
+		if why := b.follows(known, pag.Node(p.Policy.Action), n); why != "" {
+			return p.ContextError(n, why)
+		}
+	}
+	// A segment's column is checked here, while the table still has it.
+	for _, r := range d.rules {
+		for by := range b.segmentColumns().All() {
+			for _, label := range r.When[b.name(by)] {
+				if _, err := b.level(r.at("when", b.name(by)), by, label); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	// Only the contexts that occur are listed.
+	contexts := 1
+	if !q.Given.Empty() {
+		contexts = len(b.table.Count(vars(q.Given)...).N)
+	}
+	if rows := contexts * len(b.table.Labels(p.Policy.Action)) * len(p.Policy.Utility); rows > MaxOutputRows {
+		return b.job.Errorf(d.key, "policy %q has %d contexts, which make %d rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, MaxOutputRows)
+	}
+	if p.Best {
+		return nil
+	}
+	at := b.at(d.key.At("rules"))
+	if d.Table != "" {
+		at = b.at(d.key.At("table"))
+	}
+	err := errors.New("no rule matches this segment; add a rule for it, or a last rule without conditions")
+	if len(p.Policy.Rules) > 0 {
+		err = p.Policy.Check(b.table)
+	}
+	if err != nil {
+		return at("policy %q: %v", d.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// keptShare is the part of the usable rows that columns which nobody asked about must leave.
+const keptShare = 0.9
+
+// need is a use of a column that keeps it among the variables.
+type need struct {
+	node  pag.Node
+	at    place
+	asked bool // by a query or a policy, and not only by an assignment
+}
+
+// selection says what became of each column. Those in neither set are constant.
+type selection struct {
+	kept   pag.Set
+	hidden pag.Set // they vary, and now count as hidden variables
+}
+
+func (b *binder) needs(policies []draft, known *knowledge.Knowledge) ([]need, error) {
+	var needs []need
+	queries, err := b.queries()
+	if err != nil {
+		return nil, err
+	}
+	for i, q := range queries {
+		at := b.at(config.At("queries").Item(i))
+		if err := b.checkSegments(at, q.Do, q.Variables(), known); err != nil {
+			return nil, err
+		}
+		for n := range q.Variables().All() {
+			needs = append(needs, need{n, at, true})
+		}
+	}
+	for _, d := range policies {
+		p, err := b.policy(d)
+		if err != nil {
+			return nil, err
+		}
+		at, q := b.at(d.key), p.Query()
+		if err := cmp.Or(b.checkSegments(at, q.Do, q.Variables(), known), b.checkPolicy(d, p, known)); err != nil {
+			return nil, err
+		}
+		for n := range q.Variables().All() {
+			needs = append(needs, need{n, at, true})
+		}
+	}
+	for i, a := range known.Statements().Assignments {
+		at := b.at(config.At("knowledge", "assignments").Item(i))
+		for n := range a.DependsOn.With(a.Variable).Minus(b.segmentColumns()).All() {
+			needs = append(needs, need{n, at, false})
+		}
+	}
+	return needs, nil
+}
+
+// checkSegments refuses a question that has no answer within a segment.
+func (b *binder) checkSegments(at place, do, variables pag.Set, known *knowledge.Knowledge) error {
+	for by := range b.segmentColumns().All() {
+		if variables.Has(by) {
+			return at("%s is in `by`, so it has one level in each job; remove it here or there", b.name(by))
+		}
+		for x := range do.All() {
+			if why := b.follows(known, x, by); why != "" {
+				return at("%s, so splitting by it would bias the effect of %s; move it from `by` to `given`", why, b.name(x))
+			}
+		}
+	}
+	return nil
+}
+
+// chooseVariables decides which columns the graph is about.
+func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, error) {
+	if b.table.Total() == 0 {
+		return selection{}, errors.New("the data have no rows")
+	}
+	constant := b.constant(b.table, b.all())
+	var needed pag.Set
+	for _, n := range needs {
+		if constant.Has(n.node) {
+			if err := b.checkConstant(n); err != nil {
+				return selection{}, err
+			}
+		}
+		if n.asked || !constant.Has(n.node) {
+			needed = needed.With(n.node)
+		}
+	}
+	constant = constant.Minus(needed)
+
+	var s selection
+	if graph != nil {
+		var err error
+		if s.kept, err = b.nodesOf(graph); err != nil {
+			return selection{}, err
+		}
+		for _, n := range needs {
+			if needed.Has(n.node) && !s.kept.Has(n.node) {
+				return selection{}, n.at("%s is not a node of the graph; add it there", b.name(n.node))
+			}
+		}
+	} else {
+		for n := range constant.Minus(b.segmentColumns()).All() {
+			b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s %s, so it is set aside", b.name(n), b.describeConstant(n))
+		}
+		s.kept = b.dropSparse(b.all().Minus(constant), needed)
+	}
+	if s.kept.Empty() {
+		return selection{}, errors.New("no column is left that takes two values in the same rows; there is nothing to analyse")
+	}
+	// A column that is one value or blank may stand for a yes and a no, so it is hidden rather than constant.
+	s.hidden = b.all().Minus(s.kept).Minus(constant.Minus(b.incomplete(constant)))
+	return s, b.requireRows(s.kept)
+}
+
+// constant returns those of the columns that take fewer than two values in t.
+func (b *binder) constant(t *dataset.Table, among pag.Set) pag.Set {
+	for n := range among.All() {
+		first := dataset.Missing
+		for _, code := range t.Codes(dataset.Var(n)) {
+			if first == dataset.Missing {
+				first = code
+			} else if code != first && code != dataset.Missing {
+				among = among.Without(n)
+				break
+			}
+		}
+	}
+	return among
+}
+
+func (b *binder) incomplete(among pag.Set) pag.Set {
+	for n := range among.All() {
+		if b.table.MissingRows(dataset.Var(n)) == 0 {
+			among = among.Without(n)
+		}
+	}
+	return among
+}
+
+func (b *binder) describeConstant(n pag.Node) string {
+	v := dataset.Var(n)
+	levels := b.table.Count(v).Cells
+	switch {
+	case len(levels) == 0:
+		return "is empty in every row"
+	case b.table.MissingRows(v) > 0:
+		return fmt.Sprintf("is %q wherever it is not empty (`missing: level` under data makes empty a level)", b.labels(n)[levels[0]])
+	}
+	return fmt.Sprintf("is %q in every row", b.labels(n)[levels[0]])
+}
+
+func (b *binder) checkConstant(n need) error {
+	missing := b.table.MissingRows(dataset.Var(n.node))
+	switch name, state := b.name(n.node), b.describeConstant(n.node); {
+	case n.asked && (len(b.labels(n.node)) < 2 || missing == b.table.Total()):
+		return n.at("%s %s, so the data say nothing about it; check the data, or declare its levels in data.levels to get bounds", name, state)
+	case !n.asked && missing > 0:
+		return n.at("%s %s, so the data do not show what the assignment depended on", name, state)
+	}
+	return nil
+}
+
+// dropSparse sets aside the emptiest columns that are not needed, for as long as
+// they cost too many of the rows that are complete on the needed ones.
+func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
+	optional := b.incomplete(kept.Minus(needed))
+	if b.incomplete(kept).Empty() {
+		return kept
+	}
+	usable := b.table
+	if !needed.Empty() {
+		usable = usable.Complete(vars(needed)...)
+	}
+	holes := make([]int, usable.Distinct())
+	complete, weights := usable.Total(), usable.Weights()
+	tally := func(v dataset.Var, step int) {
+		for row, code := range usable.Codes(v) {
+			if code != dataset.Missing {
+				continue
+			}
+			if holes[row] == 0 {
+				complete -= weights[row]
+			}
+			if holes[row] += step; holes[row] == 0 {
+				complete += weights[row]
+			}
+		}
+	}
+	// Ties go by content, so that neither names nor the order of the columns matter.
+	emptiest := slices.DeleteFunc(slices.Clone(usable.CanonicalOrder()), func(v dataset.Var) bool { return !optional.Has(pag.Node(v)) })
+	slices.SortStableFunc(emptiest, func(v, w dataset.Var) int { return cmp.Compare(usable.MissingRows(w), usable.MissingRows(v)) })
+	for _, v := range emptiest {
+		tally(v, +1)
+	}
+	var sparse pag.Set
+	for _, v := range emptiest {
+		if float64(complete) >= keptShare*float64(usable.Total()) {
+			break
+		}
+		tally(v, -1)
+		sparse = sparse.With(pag.Node(v))
+	}
+	for n := range sparse.All() {
+		b.notice(SparseColumn, pag.SetOf(n), "%s is empty in %d of %d rows and no question needs it, so it is set aside rather than cost them; `missing: level` under data keeps it",
+			b.name(n), b.table.MissingRows(dataset.Var(n)), b.table.Total())
+	}
+	if kept = kept.Minus(sparse); kept.Empty() || usable.Total() == 0 {
+		return kept
+	}
+	flat := b.constant(usable.Complete(vars(kept)...), kept.Minus(needed))
+	for n := range flat.All() {
+		b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s has one value in all rows that are complete, so it is set aside", b.name(n))
+	}
+	return kept.Minus(flat)
+}
+
+func (b *binder) requireRows(kept pag.Set) error {
+	gappy := b.incomplete(kept)
+	if gappy.Empty() || b.table.Complete(vars(gappy)...).Total() > 0 {
+		return nil
+	}
+	return fmt.Errorf("no row is complete on %s, which the job needs together; ask about them in separate jobs, or set `missing: level` under data", b.list(gappy))
+}
+
+// noteCopies names the variables that copy each other.
+func (b *binder) noteCopies() {
+	_, notices := dataset.Screen(b.table)
+	b.adopt(slices.DeleteFunc(notices, func(n dataset.Notice) bool { return n.Code != dataset.CopiedColumns }))
+}
