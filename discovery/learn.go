@@ -1,0 +1,149 @@
+package discovery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery/internal/refine"
+	"github.com/dopag/dopag/pag"
+)
+
+// refinement is what [Result.Rivals] goes on from.
+type refinement struct {
+	*refine.Search
+}
+
+// Learn runs FCI, makes its graph a legal PAG that obeys the knowledge, and then
+// changes edges for as long as that raises the penalised likelihood. One wrong
+// test can mislead FCI about many marks; the likelihood weighs all the evidence at once.
+// The table must be the test's, and have no missing values.
+func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (*Result, error) {
+	for v := range dataset.Var(t.Width()) {
+		if t.MissingRows(v) > 0 {
+			return nil, fmt.Errorf("column %s has missing values; learn from the table's complete rows", t.Name(v))
+		}
+	}
+	if t.Width() == 0 {
+		return nil, errors.New("there are no variables to learn a graph of")
+	}
+	s := newSearch(ctx, test, o)
+	found, err := s.fci()
+	if err != nil {
+		return nil, err
+	}
+	// A diagram cannot show selection bias, so there is nothing to repair such a graph to.
+	if found.plain.HasSelection() {
+		r := s.result(found.informed, found.plain.Graph)
+		r.Class = s.restore(found.plain.Graph)
+		return r, nil
+	}
+	refined := s.start(t, found.informed.Graph)
+	if o.Refine {
+		if err := refined.Improve(ctx); err != nil {
+			return nil, err
+		}
+	}
+	mag := refined.Diagram().MAG(s.g.Names())
+	if err := s.explainGaps(mag); err != nil {
+		return nil, err
+	}
+	final := pag.OrientClass(mag)
+	class := s.restore(final.Graph)
+	s.Knowledge.Mark(final)
+	final.Close()
+	r := s.result(final, found.plain.Graph)
+	r.Class, r.Repairs, r.refined = class, Changes(s.restore(found.informed.Graph), r.Graph), &refinement{refined}
+	return r, nil
+}
+
+// start turns FCI's graph into a diagram. Strong edges go in first, so a weak one gives way to break a cycle.
+func (s *search) start(t *dataset.Table, found *pag.Graph) *refine.Search {
+	data := refine.Data{Rows: float64(t.Total()), Entropy: func(nodes []pag.Node) float64 {
+		vars := make([]dataset.Var, len(nodes))
+		for i, n := range nodes {
+			vars[i] = dataset.Var(s.order[n])
+		}
+		return t.Entropy(vars...)
+	}}
+	for _, n := range s.order {
+		data.Levels = append(data.Levels, float64(len(t.Count(dataset.Var(n)).N)))
+	}
+	dependent := func(a, b pag.Node) bool { return s.marginal[pairIndex(a, b)].Verdict == citest.Dependent }
+	refined := refine.New(data, s.Knowledge, dependent, s.Workers)
+	refined.Report = func(done, total int) { s.report(Refinement, 0, done, total) }
+	edges := pag.Member(found).Edges()
+	slices.SortStableFunc(edges, func(e, f pag.Edge) int {
+		return cmp.Compare(s.strength(f.From, f.To), s.strength(e.From, e.To))
+	})
+	for _, e := range edges {
+		refined.Adopt(e)
+	}
+	return refined
+}
+
+// explainGaps gives each missing edge a set that separates its ends in the final MAG, with its test.
+func (s *search) explainGaps(mag *pag.Graph) error {
+	return s.each(Refinement, 0, mag.Len(), func(a *asker, i int) {
+		y := pag.Node(i)
+		connected := map[pag.Set]pag.Set{}
+		for x := range y {
+			stored := s.sepset(x, y)
+			if _, ok := connected[stored.given]; !ok {
+				connected[stored.given] = mag.Connected(pag.SetOf(y), stored.given)
+			}
+			if mag.Adjacent(x, y) || !connected[stored.given].Has(x) {
+				continue
+			}
+			given := mag.Separator(x, y)
+			*stored = sepset{given, a.test(x, y, given.Nodes()...)}
+		}
+	})
+}
+
+// Rival is another equivalence class that the data can hardly tell from the learned one.
+type Rival struct {
+	// Changes leads from the learned Class to the rival's PAG.
+	Changes []Change
+	// Cost is how much worse it explains the data, in nats of penalised likelihood.
+	Cost float64
+}
+
+// Apply returns the rival's PAG, given the class that it is a rival of.
+func (r Rival) Apply(class *pag.Graph) *pag.Graph {
+	g := class.Clone()
+	for _, c := range r.Changes {
+		if c.After == "" {
+			g.Remove(c.A, c.B)
+		} else {
+			g.Add(c.A, c.After, c.B)
+		}
+	}
+	return g
+}
+
+// Rivals returns the classes, best first, that obey the knowledge and come within
+// margin nats of the one that [Learn] found when some pair is forced to be otherwise.
+// It is not safe for concurrent use.
+func (r *Result) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
+	if r.refined == nil {
+		return nil, nil
+	}
+	var rivals []Rival
+	s := r.search
+	err := r.refined.Rivals(ctx, margin, func(found refine.Rival) {
+		changes := Changes(r.Class, s.restore(pag.Class(found.MAG(s.g.Names()))))
+		i := slices.IndexFunc(rivals, func(r Rival) bool { return slices.Equal(r.Changes, changes) })
+		if i >= 0 {
+			rivals[i].Cost = min(rivals[i].Cost, found.Delta)
+		} else if len(changes) > 0 {
+			rivals = append(rivals, Rival{changes, found.Delta})
+		}
+	})
+	slices.SortStableFunc(rivals, func(a, b Rival) int { return cmp.Compare(a.Cost, b.Cost) })
+	return rivals, err
+}

@@ -1,0 +1,81 @@
+package discovery
+
+import (
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/pag"
+)
+
+// Result is a graph with its evidence.
+type Result struct {
+	// Graph has the marks that the data give and those that knowledge adds.
+	Graph *pag.Graph
+	// Marks has the reason for each tail and arrowhead of Graph.
+	Marks []pag.Orientation
+	// Tests is the number of independence tests that were asked for.
+	Tests int64
+	// Unfinished lists the pairs whose search the budget cut short.
+	Unfinished []pag.Pair
+	// Conflicts lists where the data speak against the knowledge. The knowledge always wins.
+	Conflicts []Conflict
+
+	// Class is Graph without the marks of knowledge: a legal PAG. Only [Learn] sets it.
+	Class *pag.Graph
+	// Repairs leads from FCI's graph to Graph. Only [Learn] sets it.
+	Repairs []Change
+
+	search  *search
+	refined *refinement
+}
+
+// Separation is the claim that Given separates A and B, with its test.
+type Separation struct {
+	pag.Pair
+	Given pag.Set
+	citest.Result
+}
+
+// Separation returns the evidence for the missing edge between a and b.
+func (r *Result) Separation(a, b pag.Node) (Separation, bool) {
+	if a == b || r.Graph.Adjacent(a, b) {
+		return Separation{}, false
+	}
+	s := r.search
+	found := *s.sepset(s.rank[a], s.rank[b])
+	return Separation{pag.PairOf(a, b), found.given.Relabel(s.order), found.Result}, true
+}
+
+// Change is one pair's edge in two graphs. Marks read from A to B, and are empty for no edge.
+type Change struct {
+	pag.Pair
+	Before, After pag.Marks
+}
+
+// Changes lists how after differs from before.
+func Changes(before, after *pag.Graph) []Change {
+	var changes []Change
+	for _, p := range before.Differences(after) {
+		changes = append(changes, Change{p, before.Between(p.A, p.B), after.Between(p.A, p.B)})
+	}
+	return changes
+}
+
+// ConflictKind says what the data and the knowledge disagree on.
+type ConflictKind uint8
+
+// The kinds of conflict.
+const (
+	// Separated: the data separate a pair that is declared to be cause and effect.
+	Separated ConflictKind = iota
+	// Inseparable: nothing separates a pair that is declared not to be adjacent.
+	Inseparable
+	// Reversed: the data alone give an edge a mark that the knowledge rules out.
+	Reversed
+)
+
+// Conflict is a disagreement about one pair. The test is set for Separated and
+// Inseparable, and the marks from the data alone for Reversed.
+type Conflict struct {
+	Kind ConflictKind
+	Separation
+	Marks pag.Marks
+}
