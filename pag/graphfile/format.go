@@ -1,0 +1,166 @@
+// Package graphfile reads and writes graphs in the formats of Tetrad, pcalg,
+// causal-learn and dagitty, and as dopag's JSON. It also writes Graphviz's DOT.
+//
+// Reading checks only the syntax. [File.PAG] and [File.MAG] check that the graph
+// is legal, and say what it means.
+package graphfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dopag/dopag/internal/source"
+	"github.com/dopag/dopag/internal/suggest"
+)
+
+// Format is a way to write a graph down.
+type Format string
+
+// The formats. DOT is only written.
+const (
+	Tetrad      Format = "tetrad"
+	Pcalg       Format = "pcalg"
+	CausalLearn Format = "causal-learn"
+	Dagitty     Format = "dagitty"
+	JSON        Format = "json"
+	DOT         Format = "dot"
+)
+
+// Formats lists the formats.
+func Formats() []Format { return []Format{Tetrad, Pcalg, CausalLearn, Dagitty, JSON, DOT} }
+
+// ParseFormat checks a format's name. The empty name is valid, and leaves the format to the file's header.
+func ParseFormat(name string) (Format, error) { return parseChoice("graph format", name, Formats()) }
+
+func parseChoice[T ~string](what, name string, choices []T) (T, error) {
+	var known []string
+	for _, choice := range choices {
+		if strings.EqualFold(name, string(choice)) {
+			return choice, nil
+		}
+		known = append(known, string(choice))
+	}
+	if name == "" {
+		return "", nil
+	}
+	return "", fmt.Errorf("there is no %s %q%s", what, name, suggest.Hint(name, known))
+}
+
+// FormatOf returns the format in which to write a file with the path's extension. It never picks a matrix.
+func FormatOf(path string) (Format, error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".txt":
+		return Tetrad, nil
+	case ".dagitty":
+		return Dagitty, nil
+	case ".json":
+		return JSON, nil
+	case ".dot", ".gv":
+		return DOT, nil
+	}
+	return "", fmt.Errorf("%s: the extension does not tell the graph's format; name the format, or use .txt, .dagitty, .json or .dot", path)
+}
+
+// Load is [Read] from a path.
+func Load(path string, format Format) (File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer func() { _ = file.Close() }()
+	return Read(file, path, format)
+}
+
+// Read reads a graph. Errors start with name and the line. With the empty
+// format, Tetrad, dagitty and JSON are told by their headers. A matrix's format
+// must be named, because one matrix can be two different graphs.
+func Read(r io.Reader, name string, format Format) (File, error) {
+	format, err := ParseFormat(string(format))
+	if err != nil {
+		return File{}, err
+	}
+	text, err := source.Read(r, name)
+	if err != nil {
+		return File{}, err
+	}
+	if strings.TrimSpace(text.Content) == "" {
+		return File{}, text.Errorf(1, "the file is empty")
+	}
+	if format == "" {
+		format = formatByHeader(text)
+	}
+	d := &draft{text: text}
+	switch format {
+	case Tetrad:
+		err = d.readTetrad()
+	case Pcalg:
+		err = d.readMatrix(pcalg)
+	case CausalLearn:
+		err = d.readMatrix(causalLearn)
+	case Dagitty:
+		err = d.readDagitty()
+	case JSON:
+		err = d.readJSON()
+	case DOT:
+		err = fmt.Errorf("%s: DOT is written but not read; give the graph in another format", name)
+	default:
+		err = text.Errorf(1, `expected Tetrad's "Graph Nodes:", dagitty's "dag {", "mag {" or "pag {", or JSON; for a matrix, name its format: pcalg or causal-learn`)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	return d.file()
+}
+
+func formatByHeader(text source.Text) Format {
+	if strings.HasPrefix(strings.TrimSpace(text.Content), "{") {
+		return JSON
+	}
+	for _, line := range text.Lines() {
+		if strings.EqualFold(line, nodesHeader) {
+			return Tetrad
+		}
+	}
+	if _, ok := dagittyKinds[strings.ToLower(newDagittyScanner(text).Text)]; ok {
+		return Dagitty
+	}
+	return ""
+}
+
+// Write writes a graph. If the format cannot hold it, nothing is written.
+func Write(w io.Writer, f File, format Format) error {
+	format, err := ParseFormat(string(format))
+	if err != nil {
+		return err
+	}
+	if f.kind() == DAG {
+		f = f.withHiddenCauses()
+	}
+	var out bytes.Buffer
+	switch format {
+	case Tetrad:
+		writeTetrad(&out, f)
+	case Pcalg:
+		err = writePcalg(&out, f)
+	case CausalLearn:
+		err = writeCausalLearn(&out, f)
+	case Dagitty:
+		err = writeDagitty(&out, f)
+	case JSON:
+		err = writeJSON(&out, f)
+	case DOT:
+		writeDOT(&out, f)
+	default:
+		err = errors.New("name the format in which to write the graph")
+	}
+	if err != nil {
+		return err
+	}
+	_, err = out.WriteTo(w)
+	return err
+}
