@@ -1,6 +1,8 @@
 package estimate
 
 import (
+	"slices"
+
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/internal/factor"
 	"github.com/dopag/dopag/pag"
@@ -96,6 +98,22 @@ func lacking(mass float64) float64 {
 		return 0
 	}
 	return 1 - mass
+}
+
+// normalised rewrites a quotient that is a distribution over outcome as
+// K / Σ_outcome K. A simplified denominator equals that sum in the population
+// only, and in a sample the difference would pass for unsupported mass.
+func normalised(f formula.Formula, outcome pag.Set) formula.Formula {
+	above, below := fraction(f)
+	if len(below) == 0 {
+		return f
+	}
+	constant := func(part formula.Formula) bool { return !formula.Free(part).Meets(outcome) }
+	k := formula.Quotient{
+		Numerator:   formula.Product(slices.DeleteFunc(above, constant)),
+		Denominator: formula.Product(slices.DeleteFunc(below, constant)),
+	}
+	return formula.Quotient{Numerator: k, Denominator: formula.Sum{Over: outcome, Body: k}}
 }
 
 // fraction writes f as one product of probabilities and sums over another.

@@ -76,7 +76,7 @@ type plugIn struct {
 
 func newPlugIn(s *sample, g grid, f formula.Formula) (*surface, error) {
 	p := &plugIn{circuit: circuit{sample: s}}
-	root, err := p.circuit.compile(f)
+	root, err := p.circuit.compile(normalised(f, g.outcome.set()))
 	if err != nil {
 		return nil, err
 	}
