@@ -1,0 +1,76 @@
+package dataset
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+)
+
+// binLevels returns the cut points of a binned column and the names of its bins.
+func (in *intake) binLevels() (cuts []float64, levels []string, notices []Notice, err error) {
+	cuts = in.bins.Cuts
+	if want := in.bins.Quantiles; want > 0 {
+		if cuts = quantileCuts(in.pieces, want); len(cuts)+1 < want {
+			if in.declared != nil {
+				return nil, nil, nil, in.errorf("ties leave %d of the %d bins that data.levels names; give cut points in data.bins", len(cuts)+1, want)
+			}
+			notices = append(notices, in.notice(FewerBins, "ties leave %d of the %d quantile bins", len(cuts)+1, want))
+		}
+	}
+	if in.declared != nil {
+		return cuts, in.declared, notices, nil
+	}
+	return cuts, binLabels(cuts), notices, nil
+}
+
+// binLabels words the bins so that a job file can name them without quotes.
+func binLabels(cuts []float64) []string {
+	if len(cuts) == 0 {
+		return []string{"all"}
+	}
+	labels := []string{"below " + formatNumber(cuts[0])}
+	for i, cut := range cuts[1:] {
+		labels = append(labels, formatNumber(cuts[i])+" up to "+formatNumber(cut))
+	}
+	return append(labels, formatNumber(cuts[len(cuts)-1])+" and above")
+}
+
+func binOf(value float64, cuts []float64) Level {
+	return Level(sort.Search(len(cuts), func(i int) bool { return cuts[i] > value }))
+}
+
+// quantileCuts returns, for each k, the least value with at least k/bins of the
+// rows below it, or else the greatest value. Equal values share a bin, and no
+// bin is empty.
+func quantileCuts(pieces []piece, bins int) []float64 {
+	type mass struct {
+		value float64
+		rows  int64
+	}
+	var masses []mass
+	var total int64
+	for _, p := range pieces {
+		for code, value := range p.values {
+			if rows := p.weights[code]; rows > 0 && !math.IsNaN(value) {
+				if value == 0 {
+					value = 0 // -0 would name its bin differently
+				}
+				masses, total = append(masses, mass{value, rows}), total+rows
+			}
+		}
+	}
+	slices.SortFunc(masses, func(a, b mass) int { return cmp.Compare(a.value, b.value) })
+
+	var cuts []float64
+	var below, reached int64 // rows so far, and the quantiles that they pass
+	for i, m := range masses {
+		if i > 0 && m.value > masses[i-1].value && reached < int64(bins)-1 {
+			if passed := below * int64(bins) / total; passed > reached || m.value == masses[len(masses)-1].value {
+				cuts, reached = append(cuts, m.value), passed
+			}
+		}
+		below += m.rows
+	}
+	return cuts
+}

@@ -1,0 +1,144 @@
+// Package arrowfile reads Arrow records, from memory or from IPC files and streams.
+package arrowfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
+)
+
+var origin = &cells.Origin{Unit: "row"}
+
+func guard(decode func() error) error { return cells.Guard("Arrow", decode) }
+
+type source struct {
+	schema *arrow.Schema
+	next   func() (arrow.Record, error) // nil after the last
+}
+
+// FromRecords reads records, which must have the same columns.
+func FromRecords(records []arrow.Record) (cells.Source, error) {
+	if len(records) == 0 || slices.Contains(records, nil) {
+		return nil, errors.New("there are no records, or one is nil")
+	}
+	s := &source{schema: records[0].Schema()}
+	for i, record := range records {
+		if !slices.EqualFunc(record.Schema().Fields(), s.schema.Fields(), func(a, b arrow.Field) bool {
+			return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type)
+		}) {
+			return nil, fmt.Errorf("record %d has other columns or types than record 1", i+1)
+		}
+	}
+	s.next = func() (record arrow.Record, _ error) {
+		if len(records) > 0 {
+			record, records = records[0], records[1:]
+		}
+		return record, nil
+	}
+	return s, nil
+}
+
+// OpenFile reads the IPC file format.
+func OpenFile(file *io.SectionReader) (cells.Source, error) {
+	s := new(source)
+	return s, guard(func() error {
+		if err := checkFile(file); err != nil {
+			return err
+		}
+		reader, err := ipc.NewFileReader(file)
+		if err != nil {
+			return err
+		}
+		read := 0
+		s.schema, s.next = reader.Schema(), func() (arrow.Record, error) {
+			if read == reader.NumRecords() {
+				return nil, nil
+			}
+			read++
+			return reader.RecordAt(read - 1)
+		}
+		return nil
+	})
+}
+
+// OpenStream reads the IPC stream format.
+func OpenStream(input io.Reader) (cells.Source, error) {
+	s := new(source)
+	return s, guard(func() error {
+		reader, err := ipc.NewReaderFromMessageReader(messages{input})
+		if err != nil {
+			return err
+		}
+		s.schema, s.next = reader.Schema(), func() (arrow.Record, error) {
+			if !reader.Next() {
+				return nil, reader.Err()
+			}
+			reader.Record().Retain() // for the tasks; the garbage collector frees it
+			return reader.Record(), nil
+		}
+		return nil
+	})
+}
+
+func (s *source) Names() []string {
+	var names []string
+	for _, field := range s.schema.Fields() {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+	builders := sync.Pool{New: func() any { b := make([]cells.Builder, len(columns)); return &b }}
+	task := func(record arrow.Record, from int, firstRow int64) cells.Task {
+		return func(emit func(cells.Block) error) error {
+			own := builders.Get().(*[]cells.Builder)
+			defer builders.Put(own)
+			block := cells.Block{Origin: origin, Rows: min(cells.BlockRows, int(record.NumRows())-from)}
+			if err := guard(func() error {
+				for i, column := range columns {
+					b := &(*own)[i]
+					b.Start(firstRow, block.Rows)
+					code(b, record.Column(column), from)
+					block.Columns = append(block.Columns, b.Column)
+				}
+				return nil
+			}); err != nil {
+				return err
+			}
+			return emit(block)
+		}
+	}
+	return func(yield func(cells.Task, error) bool) {
+		for _, column := range columns {
+			if field := s.schema.Field(column); !isLabel(field.Type) {
+				yield(nil, cells.ErrType(field.Name, field.Type.Name()))
+				return
+			}
+		}
+		for row := int64(1); ; {
+			var record arrow.Record
+			if err := guard(func() (err error) { record, err = s.next(); return err }); err != nil {
+				yield(nil, err)
+				return
+			}
+			if record == nil {
+				return
+			}
+			for from := 0; from < int(record.NumRows()); from += cells.BlockRows {
+				if !yield(task(record, from, row+int64(from)), nil) {
+					return
+				}
+			}
+			row += record.NumRows()
+		}
+	}
+}

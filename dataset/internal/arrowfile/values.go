@@ -1,0 +1,124 @@
+package arrowfile
+
+import (
+	"strconv"
+	"time"
+	"unsafe"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
+)
+
+func isLabel(t arrow.DataType) bool {
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return isLabel(t.ValueType)
+	case arrow.ExtensionType:
+		return isLabel(t.StorageType())
+	case arrow.BinaryDataType, arrow.FixedWidthDataType, *arrow.NullType:
+		return true
+	}
+	return false
+}
+
+// code fills the block that b has started with the values from index from onward.
+func code(b *cells.Builder, values arrow.Array, from int) {
+	if extension, ok := values.(array.ExtensionArray); ok {
+		values = extension.Storage()
+	}
+	nullable := values.NullN() > 0
+	if dictionary, ok := values.(*array.Dictionary); ok {
+		members := dictionary.Dictionary()
+		indexes, null := make([]uint32, len(b.Codes)), members.Len()
+		for row := range indexes {
+			index := null
+			if !nullable || dictionary.IsValid(from+row) {
+				if index = dictionary.GetValueIndex(from + row); index < 0 || index >= null {
+					panic("a value is not in its dictionary")
+				}
+			}
+			indexes[row] = uint32(index)
+		}
+		b.SetIndexed(0, indexes, null+1, func(index int) string {
+			if index == null {
+				return ""
+			}
+			return spell(members, index)
+		})
+		return
+	}
+	var row int
+	raw := rawValues(values)
+	b.Spell = func([]byte) string { return spell(values, from+row) }
+	for row = range b.Codes {
+		if raw == nil || nullable && values.IsNull(from+row) {
+			b.SetNull(row)
+		} else {
+			b.SetRaw(row, raw(from+row))
+		}
+	}
+}
+
+// rawValues returns a function that gives equal bytes for equal values, or nil if all are null.
+func rawValues(values arrow.Array) func(i int) []byte {
+	switch values := values.(type) {
+	case *array.Null:
+		return nil
+	case *array.Boolean:
+		truth := []byte{0, 1}
+		return func(i int) []byte {
+			if values.Value(i) {
+				return truth[1:]
+			}
+			return truth[:1]
+		}
+	case interface{ Value(int) []byte }:
+		return values.Value
+	case interface{ Value(int) string }:
+		return func(i int) []byte {
+			text := values.Value(i)
+			return unsafe.Slice(unsafe.StringData(text), len(text)) // only read
+		}
+	}
+	width := values.DataType().(arrow.FixedWidthDataType).Bytes()
+	data := values.Data().Buffers()[1].Bytes()[values.Data().Offset()*width:]
+	return func(i int) []byte { return data[i*width:][:width] }
+}
+
+func spell(values arrow.Array, i int) string {
+	if values.DataType().ID() == arrow.NULL || values.IsNull(i) {
+		return ""
+	}
+	tick := func() time.Duration { return values.DataType().(arrow.TemporalWithUnit).TimeUnit().Multiplier() }
+	switch values := values.(type) {
+	case interface{ Value(int) []byte }:
+		return string(values.Value(i))
+	case interface{ Value(int) string }:
+		return string([]byte(values.Value(i))) // a copy, which lets the record go
+	case *array.Float16:
+		return cells.Float(float64(values.Value(i).Float32()), 32)
+	case *array.Float32:
+		return cells.Float(float64(values.Value(i)), 32)
+	case *array.Float64:
+		return cells.Float(values.Value(i), 64)
+	case *array.Decimal128:
+		return cells.Decimal(values.Value(i).BigInt(), int(values.DataType().(arrow.DecimalType).GetScale()))
+	case *array.Decimal256:
+		return cells.Decimal(values.Value(i).BigInt(), int(values.DataType().(arrow.DecimalType).GetScale()))
+	case *array.Date32:
+		return cells.Instant(int64(values.Value(i)), cells.Day)
+	case *array.Date64:
+		return cells.Instant(int64(values.Value(i)), time.Millisecond)
+	case *array.Timestamp:
+		return cells.Instant(int64(values.Value(i)), tick())
+	case *array.Time32:
+		return cells.Clock(int64(values.Value(i)), tick())
+	case *array.Time64:
+		return cells.Clock(int64(values.Value(i)), tick())
+	case *array.Duration:
+		return strconv.FormatInt(int64(values.Value(i)), 10)
+	}
+	return values.ValueStr(i)
+}

@@ -1,0 +1,70 @@
+package cells
+
+import "slices"
+
+// A Builder makes the Columns of a typed source, one block after another.
+// Values come as raw bytes or as indexes into the source's own dictionary, and
+// each is spelled once in a block.
+type Builder struct {
+	Column
+	// Spell returns the text of a raw value.
+	Spell func(raw []byte) string
+
+	firstRow int64
+	raw      Dictionary
+	rawCodes []uint16
+	null     int32   // the code plus one, or zero
+	indexed  []int32 // likewise, by index
+	used     []uint32
+}
+
+// Start begins a block of rows, the first of which has the number firstRow.
+func (b *Builder) Start(firstRow int64, rows int) {
+	b.Entries, b.Codes = b.Entries[:0], slices.Grow(b.Codes[:0], rows)[:rows]
+	b.firstRow, b.null, b.rawCodes = firstRow, 0, b.rawCodes[:0]
+	b.raw.Reset()
+	for _, index := range b.used {
+		b.indexed[index] = 0
+	}
+	b.used = b.used[:0]
+}
+
+func (b *Builder) enter(row int, text string) uint16 {
+	b.Entries = append(b.Entries, Entry{text, b.firstRow + int64(row)})
+	return uint16(len(b.Entries) - 1)
+}
+
+// SetNull makes a cell null.
+func (b *Builder) SetNull(row int) {
+	if b.null == 0 {
+		b.null = int32(b.enter(row, "")) + 1
+	}
+	b.Codes[row] = uint16(b.null - 1)
+}
+
+// SetRaw sets a cell to a value. A value longer than ShortText must not change during the block.
+func (b *Builder) SetRaw(row int, raw []byte) {
+	code, added := b.raw.Add(raw)
+	if added {
+		b.rawCodes = append(b.rawCodes, b.enter(row, b.Spell(raw)))
+	}
+	b.Codes[row] = b.rawCodes[code]
+}
+
+// SetIndexed sets the cells from row onward to members of a dictionary of the
+// given size, which must be the same throughout the block.
+func (b *Builder) SetIndexed(row int, indexes []uint32, size int, text func(index int) string) {
+	if len(b.indexed) < size {
+		b.indexed = make([]int32, size)
+	}
+	known, codes := b.indexed[:size], b.Codes[row:][:len(indexes)]
+	for i, index := range indexes {
+		if int(index) >= len(known) {
+			panic("a value is not in its dictionary")
+		}
+		if known[index] == 0 {
+			known[index], b.used = int32(b.enter(row+i, text(int(index))))+1, append(b.used, index)
+		}
+		codes[i] = uint16(known[index] - 1)
+	}
+}

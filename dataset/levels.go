@@ -1,0 +1,243 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/dopag/dopag/internal/suggest"
+)
+
+// usualMarkers are what R, pandas, SAS, SQL and spreadsheets write for a missing value.
+var usualMarkers = []string{
+	"NA", "N/A", "n/a", "N/a", "n.a.", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "Null", `\N`, "?", ".", "*",
+	"#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
+}
+
+const (
+	// With more distinct numbers than these, a column is a measurement.
+	mostFractions, mostIntegers = 20, 100
+	// manyLevels is where tests of independence start to lose most of their power.
+	manyLevels = 30
+)
+
+func (in *intake) notice(code NoticeCode, format string, arguments ...any) Notice {
+	return Notice{code, []string{in.name}, fmt.Sprintf("column %q: ", in.name) + fmt.Sprintf(format, arguments...)}
+}
+
+func (in *intake) texts() []string {
+	texts := make([]string, len(in.labels))
+	for i, s := range in.labels {
+		texts[i] = s.text
+	}
+	return texts
+}
+
+// overLimit returns an error once the column has too many labels to read on.
+func (in *intake) overLimit() error {
+	switch {
+	case in.declared != nil && len(in.labels) > len(in.declared):
+		return in.checkDeclared()
+	case in.segment && len(in.labels) > MaxDeclaredLevels:
+		return in.errorf("it splits the table into more than the limit of %d segments", MaxDeclaredLevels)
+	case in.declared == nil && !in.segment && len(in.labels) > MaxFoundLevels:
+		return in.errNotCategorical(in.kind(), fmt.Sprint("over ", MaxFoundLevels))
+	}
+	return nil
+}
+
+// A Kind is what a column's values look like.
+type Kind string
+
+// The kinds of column. Only the first can be searched as it is.
+const (
+	KindCategorical Kind = "categorical"
+	KindMeasurement Kind = "measurement" // many distinct numbers
+	KindIdentifier  Kind = "identifier"  // a row id or free text
+	KindConstant    Kind = "constant"
+	KindEmpty       Kind = "empty"
+)
+
+func (in *intake) kind() Kind {
+	var rows int64
+	distinct, numbers, fractions := 0, 0, 0
+	for _, s := range in.labels {
+		if slices.Contains(usualMarkers, s.text) {
+			continue
+		}
+		distinct, rows = distinct+1, rows+s.rows
+		if value, ok := plainNumber(strings.Replace(s.text, ",", ".", 1)); ok {
+			if numbers++; value != math.Trunc(value) {
+				fractions++
+			}
+		}
+	}
+	unique := distinct >= 10 && int64(distinct) == rows
+	scattered := unique || distinct > mostFractions && 2*int64(distinct) > rows || len(in.labels) > MaxFoundLevels
+	switch numeric := numbers == distinct; {
+	case distinct == 0:
+		return KindEmpty
+	case distinct == 1:
+		return KindConstant
+	case numeric && fractions > 0 && (scattered || distinct > mostFractions):
+		return KindMeasurement
+	case numeric && !unique && (scattered || distinct > mostIntegers):
+		return KindMeasurement
+	case scattered:
+		return KindIdentifier
+	}
+	return KindCategorical
+}
+
+func (in *intake) errNotCategorical(kind Kind, distinct string) error {
+	if kind == KindMeasurement {
+		return in.errorf("it holds %s distinct numbers, so it is real-valued or an id; cut it with data.bins, as in {%s: {quantiles: 4}}, "+
+			"leave it out with data.exclude, or list its categories in data.levels", distinct, in.name)
+	}
+	return in.errorf("it holds %s distinct values, so it looks like an id or free text; leave it out with data.exclude, "+
+		"cut it with data.bins if it is a quantity, or list its categories in data.levels", distinct)
+}
+
+func (in *intake) checkDeclared() error {
+	declared := positionsOf(in.declared)
+	for i := range in.labels {
+		if _, ok := declared[in.labels[i].text]; !ok {
+			return in.errorf("%v is not in data.levels; add it there or to data.missing_markers, or replace it with data.recode%s",
+				&in.labels[i], suggest.Hint(in.labels[i].text, in.declared))
+		}
+	}
+	return nil
+}
+
+func positionsOf(labels []string) map[string]Level {
+	positions := make(map[string]Level, len(labels))
+	for i, label := range labels {
+		positions[label] = Level(i)
+	}
+	return positions
+}
+
+// declaredLevels checks the labels against the declared levels.
+func (in *intake) declaredLevels() ([]string, []Notice, error) {
+	unused := slices.DeleteFunc(slices.Clone(in.declared), func(level string) bool {
+		_, seen := in.index[level]
+		return seen || level == MissingLabel
+	})
+	var notices []Notice
+	if len(unused) > 0 {
+		notices = append(notices, in.notice(UnusedLevels, "no row has the declared levels %s", quoteFew(unused)))
+	}
+	return in.declared, notices, in.checkDeclared()
+}
+
+// foundLevels orders the labels, and checks that they mean what they seem to.
+// The notices quote no line, so that they do not depend on row order or format.
+func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) {
+	levels := in.texts()
+	sortLabels(levels)
+	kind := in.kind()
+	if !in.segment && (kind == KindMeasurement || kind == KindIdentifier) {
+		return nil, nil, in.errNotCategorical(kind, fmt.Sprint(len(levels)))
+	}
+	var notices []Notice
+	for _, marker := range in.suspectedMarkers() {
+		if !markersDeclared {
+			return nil, nil, in.errorf("%v may mean missing; if so add it to data.missing_markers, "+
+				"and if it is a label list it in data.levels or set data.missing_markers: []", &in.labels[in.index[marker]])
+		}
+		notices = append(notices, in.notice(SuspectedMarker, "%q is read as a label; add it to data.missing_markers if it means missing", marker))
+	}
+	if twins := spellings(levels, foldLabel); len(twins) > 0 {
+		a, b := &in.labels[in.index[twins[0][0]]], &in.labels[in.index[twins[0][1]]]
+		return nil, nil, in.errorf("%v and %v differ only in case or spelling; merge them with data.recode, as in {%s: {%q: %q}}, "+
+			"or list both in data.levels to keep them apart", a, b, in.name, b.text, a.text)
+	}
+	for _, twins := range spellings(levels, foldNumber) {
+		notices = append(notices, in.notice(SimilarLabels, "%s are one number but separate levels; data.recode can merge them", quoteFew(twins)))
+	}
+	if stray, ok := strayLabel(levels); ok && !in.segment && !slices.Contains(usualMarkers, stray) {
+		notices = append(notices, in.notice(StrayLabel, "%q is the only label that is not a number; "+
+			"add it to data.missing_markers if it is a unit, a note or a gap", stray))
+	}
+	if len(levels) > manyLevels && !in.segment {
+		notices = append(notices, in.notice(ManyLevels, "with %d levels its tests have little power; group them with data.bins or data.recode", len(levels)))
+	}
+	return levels, notices, nil
+}
+
+func (in *intake) suspectedMarkers() []string {
+	return slices.DeleteFunc(slices.Clone(usualMarkers), func(marker string) bool {
+		_, seen := in.index[marker]
+		return !seen
+	})
+}
+
+// sortLabels puts labels in numeric order if all are numbers, and else in text order.
+func sortLabels(labels []string) {
+	slices.Sort(labels)
+	values := make(map[string]float64, len(labels))
+	for _, label := range labels {
+		value, ok := plainNumber(strings.Replace(label, ",", ".", 1))
+		if !ok {
+			return
+		}
+		values[label] = value
+	}
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+}
+
+// spellings returns the groups of labels that fold to the same text.
+func spellings(labels []string, fold func(string) string) [][]string {
+	var groups [][]string
+	group := make(map[string]int, len(labels))
+	for _, label := range labels {
+		key := fold(label)
+		if _, ok := group[key]; !ok {
+			group[key], groups = len(groups), append(groups, nil)
+		}
+		groups[group[key]] = append(groups[group[key]], label)
+	}
+	return slices.DeleteFunc(groups, func(g []string) bool { return len(g) < 2 })
+}
+
+// foldLabel ignores case, width, the kind of spaces and a closing period.
+func foldLabel(label string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(label))), " "), ".")
+}
+
+func foldNumber(label string) string {
+	// Past 15 digits, distinct numbers can share a float64.
+	if value, ok := plainNumber(label); ok && len(label) <= 15 {
+		return formatNumber(value + 0)
+	}
+	return label
+}
+
+// strayLabel finds the one label without a digit among several numbers.
+func strayLabel(labels []string) (string, bool) {
+	others := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
+		_, ok := plainNumber(label)
+		return ok
+	})
+	if len(labels) < 3 || len(others) != 1 || strings.ContainsFunc(others[0], unicode.IsDigit) {
+		return "", false
+	}
+	return others[0], true
+}
+
+func quoteFew(texts []string) string {
+	const most = 8
+	quoted := make([]string, min(len(texts), most))
+	for i := range quoted {
+		quoted[i] = fmt.Sprintf("%q", texts[i])
+	}
+	if len(texts) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(texts)-most))
+	}
+	return strings.Join(quoted, ", ")
+}

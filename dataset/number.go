@@ -1,0 +1,108 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A numberStyle is what the spelling of a number tells of its column's decimal mark.
+type numberStyle uint8
+
+const (
+	unmarked     numberStyle = iota
+	surePoint                // 1.5
+	sureComma                // 1,5
+	pointOrGroup             // 1.500
+	commaOrGroup             // 1,500
+	numberStyles
+)
+
+var (
+	groupedByCommas = regexp.MustCompile(`^[-+]?\d{1,3}([, '\x{a0}\x{202f}]\d{3})+(\.\d*)?$`)
+	groupedByPoints = regexp.MustCompile(`^[-+]?\d{1,3}([. '\x{a0}\x{202f}]\d{3})+(,\d*)?$`)
+
+	errNotNumber = errors.New("is not a number; list it in data.missing_markers if it means missing, or replace it with data.recode")
+	errGrouped   = errors.New(`has thousands separators; set data.decimal to the decimal mark, "." or ","`)
+)
+
+// plainNumber parses a decimal number with an optional exponent, or an infinity.
+func plainNumber(text string) (float64, bool) {
+	if strings.ContainsAny(text, "xX_") {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && !math.IsNaN(value)
+}
+
+// parseNumber reads a cell of a binned or count column. With no decimal mark
+// given it accepts either, and styleEvidence must then judge the column.
+func parseNumber(text string, decimal rune) (float64, numberStyle, error) {
+	style, plain := unmarked, text
+	switch {
+	case decimal == 0:
+		style = styleOf(text)
+	case decimal == '.' && groupedByCommas.MatchString(text), decimal == ',' && groupedByPoints.MatchString(text):
+		plain = strings.Map(func(r rune) rune {
+			if r == decimal || r == '-' || '0' <= r && r <= '9' {
+				return r
+			}
+			return -1
+		}, text)
+	case strings.ContainsRune(text, '.'+','-decimal):
+		return 0, style, fmt.Errorf("is not a number with the mark %q of data.decimal", decimal)
+	}
+	if value, ok := plainNumber(strings.Replace(plain, ",", ".", 1)); ok {
+		return value, style, nil
+	}
+	if groupedByCommas.MatchString(text) || groupedByPoints.MatchString(text) {
+		return 0, style, errGrouped
+	}
+	return 0, style, errNotNumber
+}
+
+func styleOf(text string) numberStyle {
+	digits := strings.TrimLeft(text, "+-")
+	mark := strings.IndexAny(digits, ".,")
+	if mark < 0 {
+		return unmarked
+	}
+	mayGroup := 1 <= mark && mark <= 3 && digits[0] != '0' && len(digits) == mark+4 && !strings.ContainsAny(digits, "eE")
+	switch point := digits[mark] == '.'; {
+	case point && mayGroup:
+		return pointOrGroup
+	case point:
+		return surePoint
+	case mayGroup:
+		return commaOrGroup
+	}
+	return sureComma
+}
+
+// styleEvidence holds the first cell of each style in a column.
+type styleEvidence [numberStyles]*sighting
+
+// doubt returns an error if the column's numbers can be read in two ways.
+// pointsMayGroup says that 1.500 alone is already in doubt.
+func (e *styleEvidence) doubt(pointsMayGroup bool) error {
+	const remedy = `set data.decimal to the decimal mark, "." or ","`
+	for _, point := range []*sighting{e[surePoint], e[pointOrGroup]} {
+		for _, comma := range []*sighting{e[sureComma], e[commaOrGroup]} {
+			if point != nil && comma != nil {
+				return fmt.Errorf("%v has a point but %v has a comma; %s", point, comma, remedy)
+			}
+		}
+	}
+	if e[commaOrGroup] != nil && e[sureComma] == nil {
+		return fmt.Errorf("the comma in %v may mark decimals or thousands; %s", e[commaOrGroup], remedy)
+	}
+	if pointsMayGroup && e[pointOrGroup] != nil && e[surePoint] == nil {
+		return fmt.Errorf("the point in %v may mark decimals or thousands; %s", e[pointOrGroup], remedy)
+	}
+	return nil
+}
+
+func formatNumber(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
