@@ -58,31 +58,51 @@ func (t *Table) Entropy(vars ...Var) float64 {
 	return h
 }
 
-// entropy sums -p ln p in two fixed-point words, where addition is exact and so has no order.
+// entropy returns -Σ p ln p, overwriting the counts.
 func entropy(counts []int64) float64 {
-	const (
-		coarseUnit = 1 << 57 // an entropy is below 2^6
-		fineUnit   = 1 << 31 // and cells are fewer than 2^31
-	)
-	var total, coarse, fine int64
+	var sum entropySum
+	filled := 0
 	for _, n := range counts {
-		total += n
+		counts[filled] = n
+		filled += int(uint64(-n) >> 63) // 1 unless n is 0, with no branch to mispredict
+		sum.total += n
 	}
-	for _, n := range counts {
-		if n == 0 {
-			continue
-		}
-		p := float64(n) / float64(total)
-		var log float64
-		if p > 0.5 {
-			log = math.Log1p(-float64(total-n) / float64(total))
+	// Large tables repeat their small counts, which then need one logarithm each.
+	var repeats [64]int32
+	for _, n := range counts[:filled] {
+		if n < int64(len(repeats)) {
+			repeats[n]++
 		} else {
-			log = math.Log(p)
+			sum.add(n, 1)
 		}
-		term := float64(-p * log * coarseUnit)
-		whole := int64(term)
-		coarse += whole
-		fine += int64((term - float64(whole)) * fineUnit)
 	}
-	return (float64(coarse) + float64(fine)/fineUnit) / coarseUnit
+	for n, cells := range &repeats {
+		if cells > 0 {
+			sum.add(int64(n), int64(cells))
+		}
+	}
+	return (float64(sum.coarse) + float64(sum.fine)/fineUnit) / coarseUnit
+}
+
+// entropySum keeps two fixed-point words, where addition is exact and so has no order.
+type entropySum struct{ total, coarse, fine int64 }
+
+const (
+	coarseUnit = 1 << 57 // an entropy is below 2^6
+	fineUnit   = 1 << 31 // and cells are fewer than 2^31
+)
+
+// add takes in some cells of n units each.
+func (s *entropySum) add(n, cells int64) {
+	p := float64(n) / float64(s.total)
+	var log float64
+	if p > 0.5 {
+		log = math.Log1p(-float64(s.total-n) / float64(s.total))
+	} else {
+		log = math.Log(p)
+	}
+	term := float64(-p * log * coarseUnit)
+	whole := int64(term)
+	s.coarse += cells * whole
+	s.fine += cells * int64((term-float64(whole))*fineUnit)
 }

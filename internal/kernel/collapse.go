@@ -15,7 +15,7 @@ func Collapse(columns []Column, weights []int64, rows int) *Frame {
 	sets := make([]*rowSet, workers)
 	share(workers, rows, func(worker, start, end int) {
 		sets[worker] = new(rowSet)
-		sets[worker].reset(columns)
+		sets[worker].reset(columns, end-start)
 		sets[worker].add(columns, weights, start, end)
 	})
 	all := sets[0]

@@ -44,7 +44,7 @@ func (c *Counter) Cells(f *Frame, vars []int, cells []uint16, n []int64) ([]uint
 }
 
 // Counts returns the counts that Cells would, in any order and with zeros among
-// them. They hold until the counter's next use.
+// them. They are the caller's until the counter's next use.
 func (c *Counter) Counts(f *Frame, vars []int) []int64 {
 	if c.countDense(f, vars) {
 		return c.dense
@@ -113,7 +113,7 @@ func (c *Counter) hash(f *Frame, vars []int) {
 	c.load(f, vars)
 	defer clear(c.columns)
 	s := &c.set
-	s.reset(c.columns)
+	s.reset(c.columns, len(f.weights))
 	s.add(c.columns, f.weights, 0, len(f.weights))
 	for j, field := range s.fields {
 		if c.columns[j].Gaps {

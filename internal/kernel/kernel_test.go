@@ -64,6 +64,12 @@ func TestVectorLoopsMatchTheirTwins(t *testing.T) {
 		unpackGo(twin[:n], a, f)
 		same("unpack", slices.Equal(numbers, twin))
 
+		small, weights := fill(n, func() uint16 { return uint16(rng.IntN(2)) }), fill(n, rng.Int64)
+		var tables, twins [8]int64
+		scatter(tables[:], trial%3, small, weights)
+		scatterGo(twins[:], trial%3, small, weights)
+		same("scatter", tables == twins)
+
 		largest, next := extremes(codes[:n])
 		wantLargest, wantNext := extremesGo(codes[:n])
 		same("extremes", largest == wantLargest && next == wantNext)

@@ -61,8 +61,8 @@ func divertMissingGo(numbers, codes []uint16, spare uint16) {
 	}
 }
 
-// scatter adds each weight to its cell, taking turns among four tables that lie stride apart.
-func scatter(tables []int64, stride int, numbers []uint16, weights []int64) {
+// scatterGo adds each weight to its cell, taking turns among four tables that lie stride apart.
+func scatterGo(tables []int64, stride int, numbers []uint16, weights []int64) {
 	weights = weights[:len(numbers)]
 	i := 0
 	for ; i+4 <= len(numbers); i += 4 {

@@ -59,6 +59,16 @@ func divertMissing(numbers, codes []uint16, spare uint16) {
 	divertMissingGo(numbers[n:], codes[n:], spare)
 }
 
+// scatter has no vector form; its assembly only drops the bounds checks.
+// Cell numbers are in range because a Column's codes are.
+func scatter(tables []int64, stride int, numbers []uint16, weights []int64) {
+	n := whole(len(numbers), 4)
+	if n > 0 {
+		scatterAMD64(&tables[0], stride, &numbers[0], &weights[:n][0], n)
+	}
+	scatterGo(tables, stride, numbers[n:], weights[n:])
+}
+
 func pack(words []uint64, codes []uint16, levels uint16, shift uint) {
 	n := whole(len(words), vectorWords)
 	if n > 0 {
@@ -102,6 +112,9 @@ func appendDigitAVX512(numbers, codes *uint16, n int, base uint16)
 
 //go:noescape
 func divertMissingAVX512(numbers, codes *uint16, n int, spare uint16)
+
+//go:noescape
+func scatterAMD64(tables *int64, stride int, numbers *uint16, weights *int64, n int)
 
 //go:noescape
 func packAVX512(words *uint64, codes *uint16, n int, levels, shift uint64)

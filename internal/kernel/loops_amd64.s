@@ -171,6 +171,35 @@ loop:
 	VZEROUPPER
 	RET
 
+// SCATTER adds the weight of row AX+i to its cell in a table.
+#define SCATTER(i, table) \
+	MOVWLZX (2*i)(SI)(AX*2), BX \
+	MOVQ    (8*i)(DI)(AX*8), DX \
+	LEAQ    (table)(BX*8), BX   \
+	ADDQ    DX, (BX)
+
+// func scatterAMD64(tables *int64, stride int, numbers *uint16, weights *int64, n int)
+TEXT ·scatterAMD64(SB), NOSPLIT, $0-40
+	MOVQ tables+0(FP), R8
+	MOVQ stride+8(FP), BX
+	MOVQ numbers+16(FP), SI
+	MOVQ weights+24(FP), DI
+	MOVQ n+32(FP), CX
+	LEAQ (R8)(BX*8), R9
+	LEAQ (R9)(BX*8), R10
+	LEAQ (R10)(BX*8), R11
+	XORQ AX, AX
+
+loop:
+	SCATTER(0, R8)
+	SCATTER(1, R9)
+	SCATTER(2, R10)
+	SCATTER(3, R11)
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  loop
+	RET
+
 // func packAVX512(words *uint64, codes *uint16, n int, levels, shift uint64)
 TEXT ·packAVX512(SB), NOSPLIT, $0-40
 	MOVQ         words+0(FP), DI

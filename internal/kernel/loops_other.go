@@ -21,3 +21,7 @@ func pack(words []uint64, codes []uint16, levels uint16, shift uint) {
 func unpack(codes []uint16, words []uint64, f field) { unpackGo(codes, words, f) }
 
 func extremes(codes []uint16) (largest, largestNext uint16) { return extremesGo(codes) }
+
+func scatter(tables []int64, stride int, numbers []uint16, weights []int64) {
+	scatterGo(tables, stride, numbers, weights)
+}

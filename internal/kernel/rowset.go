@@ -21,15 +21,20 @@ type rowSet struct {
 	keys    []uint64 // the packed rows
 	weights []int64
 	slots   []int32 // open addressing: a row's number plus 1, or 0
+	unused  uint    // a slot is the top of a hash, less this many bits
 	block   []uint64
 	order   []int32
 	spare   []int32
 }
 
-const packBlock = 512
+const (
+	packBlock = 512
+	// A roomy start spares rehashing and collisions, and still fits the second cache.
+	firstSlots = 1<<16 - 1
+)
 
-// reset empties the set and lays it out for the columns.
-func (s *rowSet) reset(columns []Column) {
+// reset empties the set and lays it out for some rows of the columns.
+func (s *rowSet) reset(columns []Column, rows int) {
 	s.fields, s.words = s.fields[:0], 1
 	free := uint(64)
 	for _, c := range columns {
@@ -45,7 +50,16 @@ func (s *rowSet) reset(columns []Column) {
 		s.fields = append(s.fields, field{s.words - 1, free & 63, size, uint16(c.Levels)})
 	}
 	s.keys, s.weights = s.keys[:0], s.weights[:0]
-	s.slots = zeroed(s.slots, 256)
+	s.rehash(min(max(rows, 16), firstSlots))
+}
+
+// rehash makes room for more than the given number of slots.
+func (s *rowSet) rehash(slots int) {
+	size := uint(bits.Len(uint(slots)))
+	s.slots, s.unused = zeroed(s.slots, 1<<size), 64-size
+	for row := range int32(len(s.weights)) {
+		*s.find(s.key(row)) = row + 1
+	}
 }
 
 // add adds the rows from start up to end. Nil weights are all 1.
@@ -60,6 +74,10 @@ func (s *rowSet) add(columns []Column, weights []int64, start, end int) {
 		for j, f := range s.fields {
 			pack(s.block[f.word*packBlock:][:n], columns[j].Codes[start:start+n], f.levels, f.shift)
 		}
+		if s.words == 1 && weights != nil {
+			s.insertWords(s.block[:n], weights[start:])
+			continue
+		}
 		for i := range n {
 			for w := range key {
 				key[w] = s.block[w*packBlock+i]
@@ -69,6 +87,17 @@ func (s *rowSet) add(columns []Column, weights []int64, start, end int) {
 			} else if weights[start+i] > 0 {
 				s.insert(key, weights[start+i])
 			}
+		}
+	}
+}
+
+// insertWords inserts rows of one word. Most are already in the first slot tried.
+func (s *rowSet) insertWords(words []uint64, weights []int64) {
+	for i, w := range weights[:len(words)] {
+		if row := s.slots[hashStep(0, words[i])>>(s.unused&63)] - 1; row >= 0 && s.keys[row] == words[i] {
+			s.weights[row] += w
+		} else if w > 0 {
+			s.insert(words[i:i+1], w)
 		}
 	}
 }
@@ -84,10 +113,7 @@ func (s *rowSet) insert(key []uint64, weight int64) {
 	s.keys, s.weights = append(s.keys, key...), append(s.weights, weight)
 	*slot = int32(len(s.weights))
 	if 2*len(s.weights) > len(s.slots) {
-		s.slots = zeroed(s.slots, 4*len(s.slots))
-		for row := range int32(len(s.weights)) {
-			*s.find(s.key(row)) = row + 1
-		}
+		s.rehash(2 * len(s.slots))
 	}
 }
 
@@ -95,14 +121,20 @@ func (s *rowSet) insert(key []uint64, weight int64) {
 func (s *rowSet) find(key []uint64) *int32 {
 	var hash uint64
 	for _, word := range key {
-		hash = Mix(hash ^ word)
+		hash = hashStep(hash, word)
 	}
-	for ; ; hash++ {
+	for hash >>= s.unused & 63; ; hash++ {
 		slot := &s.slots[hash&uint64(len(s.slots)-1)]
 		if *slot == 0 || slices.Equal(s.key(*slot-1), key) {
 			return slot
 		}
 	}
+}
+
+// hashStep takes in a word. Only the top bits of the result are well mixed.
+func hashStep(hash, word uint64) uint64 {
+	high, low := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
+	return (high ^ low) * 0xbf58476d1ce4e5b9
 }
 
 // Mix scrambles x one to one, with the SplitMix64 step.
