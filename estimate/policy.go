@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
@@ -87,13 +86,9 @@ func (p *Policy) choices(t *dataset.Table) (axis, []float64, error) {
 	if err := Bounds(q, pag.Set{}).checkRows(t, float64(contexts.size)); err != nil {
 		return axis{}, nil, err
 	}
-	chances, row := make([]float64, len(t.Labels(p.Action))*contexts.size), make([]dataset.Level, t.Width())
-	for z := range contexts.size {
-		for i, l := range contexts.at(z) {
-			row[contexts.vars[i]] = l
-		}
-		first := slices.IndexFunc(p.Rules, func(r Rule) bool { return r.matches(row) })
-		if first < 0 {
+	chances := make([]float64, len(t.Labels(p.Action))*contexts.size)
+	for z, first := range firstMatches(p.Rules, contexts) {
+		if first == len(p.Rules) {
 			return axis{}, nil, unmatched(t, contexts.vars, contexts.at(z))
 		}
 		whole := sum(p.Rules[first].Choose)
@@ -110,15 +105,6 @@ func unmatched(t *dataset.Table, context []dataset.Var, levels []dataset.Level) 
 		parts[i] = fmt.Sprintf("%s = %q", t.Name(v), t.Labels(v)[levels[i]])
 	}
 	return &UnmatchedError{context, levels, strings.Join(parts, ", ")}
-}
-
-func (r Rule) matches(row []dataset.Level) bool {
-	for _, c := range r.When {
-		if !slices.Contains(c.Levels, row[c.Var]) {
-			return false
-		}
-	}
-	return true
 }
 
 func (p *Policy) checkRoles(t *dataset.Table) error {

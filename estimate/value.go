@@ -22,14 +22,13 @@ func (a Interval) Intersect(b Interval) (Interval, bool) {
 
 func (a Interval) minus(b Interval) Interval { return Interval{a.Low - b.High, a.High - b.Low} }
 
-// add adds weight·b to a. The conversions forbid fused arithmetic, which only
-// some processors have.
+// add adds weight·b to a.
 func (a *Interval) add(weight float64, b Interval) {
 	if weight < 0 {
 		b.Low, b.High = b.High, b.Low
 	}
-	a.Low += float64(weight * b.Low)
-	a.High += float64(weight * b.High)
+	a.Low += weight * b.Low
+	a.High += weight * b.High
 }
 
 func (a Interval) clamp(x float64) float64 { return min(max(x, a.Low), a.High) }

@@ -1,0 +1,33 @@
+package estimate_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/internal/synth"
+)
+
+func BenchmarkEvaluate(b *testing.B) {
+	rng := seeded(1)
+	data := synth.Random(rng, synth.Spec{Observed: 4, Levels: []int{3}}).Sample(rng, 20_000)
+	for _, c := range []struct {
+		name string
+		estimate.Estimand
+	}{
+		{"2 variables", estimate.PlugIn(yDoX, prob(Y, X))},
+		{"3 variables", estimate.PlugIn(yDoX, adjusted)},
+		{"4 variables", estimate.PlugIn(yDoXZ, adjust(set(Z), set(W)))},
+		{"bounds", estimate.Bounds(yDoXZ, set(Z))},
+		{"bounds through", estimate.BoundsThrough(yDoX, none, set(Z), prob(Y, Z))},
+	} {
+		for _, r := range []estimate.Resampling{exact, usual} {
+			b.Run(fmt.Sprintf("%s/%d resamples", c.name, r.Resamples), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					must(estimate.Evaluate(b.Context(), data, c.Estimand, r))
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package estimate_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+)
+
+const offer, renewed, segment = 0, 1, 2
+
+// renewals is a log in which new customers got most discounts, and renew least.
+func renewals() *dataset.Table {
+	t, err := dataset.New([]dataset.Column{
+		{Name: "Offer", Labels: []string{"none", "discount"}, Codes: []dataset.Level{0, 0, 1, 1, 0, 0, 1, 1}},
+		{Name: "Renewed", Labels: []string{"no", "yes"}, Codes: []dataset.Level{0, 1, 0, 1, 0, 1, 0, 1}},
+		{Name: "Segment", Labels: []string{"new", "loyal"}, Codes: []dataset.Level{0, 0, 0, 0, 1, 1, 1, 1}},
+	}, []int64{800, 200, 2400, 1600, 800, 3200, 200, 800})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return t
+}
+
+func Example() {
+	q := identify.Query{Do: pag.SetOf(offer), Outcome: pag.SetOf(renewed)}
+	adjusted := formula.Sum{Over: pag.SetOf(segment), Body: formula.Product{
+		formula.Prob{Of: pag.SetOf(renewed), Given: pag.SetOf(offer, segment)},
+		formula.Prob{Of: pag.SetOf(segment)},
+	}}
+	for _, e := range []estimate.Estimand{estimate.PlugIn(q, adjusted), estimate.Bounds(q, pag.Set{})} {
+		effects, err := estimate.Evaluate(context.Background(), renewals(), e, estimate.Resampling{Resamples: 200, Level: 0.95, Seed: 1})
+		if err != nil {
+			log.Fatal(err)
+		}
+		gain := effects.Contrasts[1] // discount minus none, for Renewed = yes
+		fmt.Printf("range %.2f, interval %.2f\n", gain.Range, *gain.Interval)
+	}
+	// Output:
+	// range {0.10 0.10}, interval {0.08 0.12}
+	// range {-0.60 0.40}, interval {-0.61 0.41}
+}
+
+func ExampleEvaluatePolicies() {
+	p := &estimate.Policy{Action: offer, Outcome: renewed, Utility: []float64{0, 1}, Rules: []estimate.Rule{
+		{When: []estimate.Condition{{Var: segment, Levels: []dataset.Level{0}}}, Choose: []float64{0, 1}},
+		{Choose: []float64{1, 0}},
+	}}
+	e := estimate.PlugIn(p.Query(), formula.Prob{Of: pag.SetOf(renewed), Given: pag.SetOf(offer, segment)})
+	values, err := estimate.EvaluatePolicies(context.Background(), renewals(), []estimate.Candidate{{Policy: p, Estimand: e}}, estimate.Resampling{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	v := values.Policies[0]
+	fmt.Printf("value %.2f, lift %.2f\n", *v.Value.Estimate, *v.Lift.Estimate)
+	// Output: value 0.60, lift 0.02
+}
