@@ -28,10 +28,7 @@ func (c *Counter) Cells(f *Frame, vars []int, cells []uint16, n []int64) ([]uint
 	cell := c.cell
 	for _, count := range c.dense {
 		if count != 0 {
-			n = append(n, count)
-			for _, l := range cell {
-				cells = append(cells, l)
-			}
+			cells, n = append(cells, cell...), append(n, count)
 		}
 		for j := len(cell) - 1; j >= 0; j-- {
 			if cell[j]++; int(cell[j]) < f.stored[vars[j]].Levels {
