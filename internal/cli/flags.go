@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,10 @@ import (
 // JobFlags gives cmd --set and a flag for each scalar setting of a job, or for
 // those under the given prefixes. The function loads a job file with them layered over it.
 func JobFlags(cmd *cobra.Command, prefixes ...string) (load func(path string) (*config.File, error)) {
+	return jobFlags(cmd, config.Overrides{}, prefixes...)
+}
+
+func jobFlags(cmd *cobra.Command, o config.Overrides, prefixes ...string) func(path string) (*config.File, error) {
 	set := cmd.Flags().StringArray("set", nil, "give the job's ${NAME} a value, as `NAME=VALUE`; may repeat")
 	config.AddFlags(cmd.Flags(), prefixes...)
 	return func(path string) (*config.File, error) {
@@ -19,7 +24,8 @@ func JobFlags(cmd *cobra.Command, prefixes ...string) (load func(path string) (*
 		if err != nil {
 			return nil, err
 		}
-		return config.Load(path, config.Overrides{Parameters: parameters, Flags: cmd.Flags(), Environment: true})
+		o.Parameters, o.Flags, o.Environment = parameters, cmd.Flags(), true
+		return config.Load(path, o)
 	}
 }
 
@@ -59,4 +65,49 @@ func Require(cmd *cobra.Command, flags ...string) {
 			panic(err) // the program, not its user, named a flag that does not exist
 		}
 	}
+}
+
+// choiceFlag defines a flag that takes one of a few words, and completes them in the shell.
+func choiceFlag[T ~string](cmd *cobra.Command, value *string, name, usage string, choices ...T) {
+	c := choice{value: value}
+	for _, word := range choices {
+		c.words = append(c.words, string(word))
+	}
+	cmd.Flags().Var(c, name, usage+": "+strings.Join(c.words, ", "))
+	if err := cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.words, cobra.ShellCompDirectiveNoFileComp)); err != nil {
+		panic(err) // the program defined the flag twice
+	}
+}
+
+type choice struct {
+	value *string
+	words []string
+}
+
+func (c choice) String() string { return *c.value }
+
+func (c choice) Type() string { return "string" }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return fmt.Errorf("choose from %s", strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+// usage gives an error, if there is one, the status [Usage].
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &ExitError{Usage, err}
+}
+
+// flagError is usage for an error about the value of a flag.
+func flagError(flag string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return Usagef("--%s: %w", flag, err)
 }

@@ -16,7 +16,13 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 	root.Example = `  dopag init renewals.csv          # writes renewals.yaml; add your question to it
   dopag run renewals.yaml --out results`
 	root.AddCommand(
-	// commands
+		a.initCommand(),
+		a.validateCommand(),
+		a.identifyCommand(),
+		a.citestCommand(),
+		a.convertCommand(),
+		a.inferCommand(),
+		a.simulateCommand(),
 	)
 	return a.Execute(ctx, root, args)
 }

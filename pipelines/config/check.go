@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/internal/suggest"
+	"github.com/dopag/dopag/pag/graphfile"
 )
 
 const (
@@ -84,9 +86,9 @@ func (j Job) distinct(key Key, names []string) error {
 func (j Job) checkSettings() error {
 	d, u := j.Discovery, j.Uncertainty
 	return cmp.Or(
-		oneOf(j, At("graph", "format"), j.Graph.Format, "", "tetrad", "pcalg", "causal-learn", "dagitty"),
-		oneOf(j, At("graph", "kind"), j.Graph.Kind, "", "pag", "mag", "dag"),
-		oneOf(j, At("discovery", "test"), d.Test, "chi2", "g2"),
+		oneOf(j, At("graph", "format"), j.Graph.Format, "", graphfile.Tetrad, graphfile.Pcalg, graphfile.CausalLearn, graphfile.Dagitty, graphfile.JSON),
+		oneOf(j, At("graph", "kind"), j.Graph.Kind, "", graphfile.Auto, graphfile.PAG, graphfile.MAG, graphfile.DAG),
+		oneOf(j, At("discovery", "test"), d.Test, citest.ChiSquared, citest.GSquared),
 		j.require(d.Alpha > 0 && d.Alpha < 1, At("discovery", "alpha"), "want a level between 0 and 1, such as 0.01, but this is %v", d.Alpha),
 		oneOf(j, At("discovery", "colliders"), d.Colliders, discovery.MaxP, discovery.Stored, discovery.Conservative, discovery.Majority),
 		j.require(d.MaxDepth >= discovery.Unlimited, At("discovery", "max_depth"), "want 0 or more, or -1 for no limit, but this is %d", d.MaxDepth),

@@ -107,5 +107,8 @@ func (s *source) errorf(at *yaml.Node, key Key, format string, args ...any) erro
 	if origin, ok := s.origins[at]; ok {
 		return &Error{File: origin, Message: message}
 	}
+	if at.Line == 0 {
+		return &Error{Key: key, Message: message}
+	}
 	return &Error{File: s.file, Line: at.Line, Column: at.Column, Key: key, Message: message}
 }

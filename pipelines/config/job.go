@@ -7,8 +7,10 @@
 package config
 
 import (
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/pag/graphfile"
 )
 
 // Format is the version of the job file that this release reads.
@@ -47,7 +49,7 @@ func Default() Job {
 	return Job{
 		Data: Data{Missing: dataset.DropMissing},
 		Discovery: Discovery{
-			Test: "chi2", Alpha: 0.01, Colliders: o.Colliders, MaxDepth: o.MaxDepth, MaxPathLength: o.MaxPathLength,
+			Test: citest.ChiSquared, Alpha: 0.01, Colliders: o.Colliders, MaxDepth: o.MaxDepth, MaxPathLength: o.MaxPathLength,
 			Budget: o.Budget, SelectionBias: o.SelectionBias, Refine: o.Refine,
 		},
 		Uncertainty: Uncertainty{Resamples: 200, Level: 0.95, HalfSamples: 20},
@@ -125,14 +127,14 @@ type Bins struct {
 
 // Graph is a graph to take as given. Without a Path, the graph is learned.
 type Graph struct {
-	Path   string `json:"path,omitzero" job:"short,required"`
-	Format string `json:"format,omitzero"`
-	Kind   string `json:"kind,omitzero"`
+	Path   string           `json:"path,omitzero" job:"short,required"`
+	Format graphfile.Format `json:"format,omitzero"`
+	Kind   graphfile.Kind   `json:"kind,omitzero"`
 }
 
 // Discovery steers the search for the graph. See [discovery.Options].
 type Discovery struct {
-	Test          string                 `json:"test"`
+	Test          citest.Statistic       `json:"test"`
 	Alpha         float64                `json:"alpha"`
 	Colliders     discovery.ColliderRule `json:"colliders"`
 	MaxDepth      int                    `json:"max_depth"`

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -58,7 +59,7 @@ func readFile(path string) ([]byte, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, &Error{File: path, Message: "cannot read the job: " + err.Error()}
+		return nil, &Error{File: path, Message: "cannot read the file: " + err.Error()}
 	case len(text) > maxFileSize:
 		return nil, &Error{File: path, Message: fmt.Sprintf("a job file holds at most %d MB; if this is data, `dopag init` writes a job for it", maxFileSize>>20)}
 	}
@@ -93,13 +94,21 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 			return nil, s.errorf(list, At("jobs"), "want a list of one or more jobs, with a dash before each")
 		}
 	}
-	f := &File{Path: path}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, &Error{File: path, Message: err.Error()}
+	}
+	f, base := &File{Path: path}, Default()
+	if o.OwnData {
+		base.Data.Path = StandardInput
+	}
 	names := map[string]bool{}
 	for i, entry := range listed {
-		job, err := s.job(overlay(shared, entry, sectionDepth), Default(), filepath.Dir(path), o)
+		job, err := s.job(overlay(shared, entry, sectionDepth), base, o)
 		if err != nil {
 			return nil, err
 		}
+		job.resolvePaths(dir)
 		switch {
 		case list == nil && job.Name != "":
 			return nil, job.Errorf(At("name"), "only the entries of `jobs:` have names; remove it")
@@ -117,13 +126,29 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 	return f, nil
 }
 
-// Override returns a job that was built in Go with flags and variables layered over it.
-// Its paths stay as they are.
-func Override(job Job, o Overrides) (Job, error) {
-	s := &source{origins: map[*yaml.Node]string{}}
-	job, err := s.job(&yaml.Node{Kind: yaml.MappingNode}, job, "", o)
+// Complete layers flags and variables over a job that was built in Go, and adds the knowledge in
+// a file, if one is named: Tetrad's, or YAML that has a `knowledge:` section or is one.
+func Complete(job Job, knowledgeFile string, o Overrides) (Job, error) {
+	s := &source{file: knowledgeFile, origins: map[*yaml.Node]string{}}
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	job.Knowledge.File = cmp.Or(knowledgeFile, job.Knowledge.File)
+	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(knowledgeFile))) {
+		text, err := readFile(knowledgeFile)
+		if err != nil {
+			return Job{}, err
+		}
+		top, err := s.parse(text)
+		if err != nil {
+			return Job{}, err
+		}
+		root, job.Knowledge.File = mapping("knowledge", cmp.Or(valueOf(top, "knowledge"), top)), ""
+	}
+	job, err := s.job(root, job, o)
 	if err != nil {
 		return Job{}, err
+	}
+	if file := job.Knowledge.File; len(root.Content) > 0 && file != "" && !filepath.IsAbs(file) {
+		job.Knowledge.File = filepath.Join(filepath.Dir(knowledgeFile), file)
 	}
 	return job, job.Check()
 }
@@ -145,37 +170,33 @@ func (s *source) checkFormat(node *yaml.Node) error {
 	return nil
 }
 
-// job decodes root and the overrides over base. Paths are relative to dir, if there is one.
-func (s *source) job(root *yaml.Node, base Job, dir string, o Overrides) (Job, error) {
+// job decodes root and the overrides over job.
+func (s *source) job(root *yaml.Node, job Job, o Overrides) (Job, error) {
 	// Decoding first keeps a flag from hiding a fault in the file.
-	if err := s.decode(root, nil, reflect.ValueOf(&base).Elem()); err != nil {
+	if err := s.decode(root, nil, reflect.ValueOf(&job).Elem()); err != nil {
 		return Job{}, err
 	}
 	top, err := s.layer(o)
 	if err != nil {
 		return Job{}, err
 	}
-	if err := s.decode(top, nil, reflect.ValueOf(&base).Elem()); err != nil {
+	if err := s.decode(top, nil, reflect.ValueOf(&job).Elem()); err != nil {
 		return Job{}, err
 	}
-	job := base
 	job.source = &source{s.file, overlay(root, top, sectionDepth), s.origins}
 	if u := &job.Uncertainty; valueOf(valueOf(job.source.root, "uncertainty"), "half_samples") == nil {
 		u.HalfSamples = min(u.HalfSamples, u.Resamples)
 	}
 	job.nameAnswers()
-	if dir == "" {
-		return job, nil
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return Job{}, &Error{File: s.file, Message: err.Error()}
-	}
-	for _, path := range job.paths() {
-		if *path != "" && !filepath.IsAbs(*path) && (path != &job.Data.Path || *path != StandardInput) {
+	return job, nil
+}
+
+func (j *Job) resolvePaths(dir string) {
+	for _, path := range j.paths() {
+		if *path != "" && !filepath.IsAbs(*path) && (path != &j.Data.Path || *path != StandardInput) {
 			*path = filepath.Join(dir, *path)
 		}
 	}
-	return job, nil
 }
 
 // nameAnswers names queries and policies after what they ask, so that a name survives a change of order.

@@ -10,7 +10,7 @@ import (
 	"github.com/dopag/dopag/internal/suggest"
 )
 
-var reference = regexp.MustCompile(`\$?\$\{([^{}]*)\}`)
+var reference = regexp.MustCompile(`\$*\$\{([^{}]*)\}`)
 
 // substitute fills in each ${name}. It works on the parsed text, so a value can never change the job's structure.
 func (s *source) substitute(root *yaml.Node, set map[string]string) error {

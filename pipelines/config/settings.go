@@ -18,6 +18,8 @@ type Overrides struct {
 	Flags *pflag.FlagSet
 	// Environment lets DOPAG_* variables count.
 	Environment bool
+	// OwnData says that the caller brings the table, so the job need not name one.
+	OwnData bool
 }
 
 // setting is a scalar of the job that a flag or a variable can set.

@@ -19,12 +19,12 @@ const maxValues = 5_000_000
 
 var (
 	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	jsonEscape  = regexp.MustCompile(`\\\\|(?i:\\ud[89ab]..\\ud[c-f]..)`)
+	jsonEscape  = regexp.MustCompile(`\\[\\/]|(?i:\\ud[89ab]..\\ud[c-f]..)`)
 )
 
 // parse returns the document as a plain tree, without aliases or merge keys.
 func (s *source) parse(text []byte) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(text)))
+	decoder := yaml.NewDecoder(bytes.NewReader(unescapeJSON(text)))
 	var document, further yaml.Node
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
@@ -53,9 +53,9 @@ func (s *source) syntax(err error) error {
 	return e
 }
 
-// joinSurrogates removes the one thing that JSON has and YAML lacks.
-func joinSurrogates(text []byte) []byte {
-	if !bytes.Contains(text, []byte(`\u`)) || !json.Valid(text) {
+// unescapeJSON spells out the escapes that JSON has and the YAML parser lacks: \/ and surrogate pairs.
+func unescapeJSON(text []byte) []byte {
+	if !bytes.Contains(text, []byte(`\`)) || !json.Valid(text) {
 		return text
 	}
 	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {

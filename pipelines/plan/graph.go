@@ -7,20 +7,45 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// givenGraph returns the PAG that the job names, or nil.
-func givenGraph(job config.Job) (*pag.Graph, error) {
+// given is the PAG that a job names.
+type given struct {
+	*pag.Graph
+	unnamed bool // a bare matrix, whose nodes are the columns in order
+}
+
+// givenGraph returns nil if the graph is to be learned.
+func givenGraph(job config.Job) (*given, error) {
 	if job.Graph.Path == "" {
 		return nil, nil
 	}
 	var graph *pag.Graph
-	file, err := graphfile.Load(job.Graph.Path, graphfile.Format(job.Graph.Format))
+	file, err := graphfile.Load(job.Graph.Path, job.Graph.Format)
 	if err == nil {
-		graph, err = file.PAG(graphfile.Kind(job.Graph.Kind))
+		graph, err = file.PAG(job.Graph.Kind)
 	}
 	if err != nil {
 		return nil, job.Errorf(config.At("graph"), "%v", err)
 	}
-	return graph, nil
+	return &given{graph, file.Unnamed}, nil
+}
+
+// named returns the graph with the names of its columns, or nil.
+func (b *binder) named(g *given) (*pag.Graph, error) {
+	switch {
+	case g == nil:
+		return nil, nil
+	case !g.unnamed:
+		return g.Graph, nil
+	}
+	columns := b.all()
+	if columns.Len() != g.Len() {
+		columns = columns.Minus(b.segmentColumns())
+	}
+	file, err := graphfile.File{Graph: g.Graph, Unnamed: true}.WithNames(columns.Names(b.table.Names()))
+	if err != nil {
+		return nil, b.job.Errorf(config.At("graph"), "%v", err)
+	}
+	return file.Graph, nil
 }
 
 // nodesOf returns the columns that are the graph's nodes.

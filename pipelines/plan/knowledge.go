@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"sort"
 
@@ -58,11 +59,11 @@ func (b *binder) knowledge() (*knowledge.Knowledge, error) {
 		return nil, err
 	}
 	if b.job.Knowledge.File != "" {
-		further, err := b.readTetrad(b.job.Knowledge.File)
+		filed, err := b.filed()
 		if err != nil {
 			return nil, err
 		}
-		statements = append(statements, further...)
+		statements = slices.Insert(statements, 0, filed)
 	}
 	if len(statements) == 0 {
 		return nil, nil
@@ -85,6 +86,34 @@ func (b *binder) knowledge() (*knowledge.Knowledge, error) {
 	})
 	_, err = first(guilty + 1)
 	return nil, statements[guilty].at("%v", err)
+}
+
+// filed returns the knowledge file as one statement, to go first.
+func (b *binder) filed() (statement, error) {
+	path, at := b.job.Knowledge.File, b.at(config.At("knowledge", "file"))
+	file, err := os.Open(path)
+	if err != nil {
+		return statement{}, at("%v", err)
+	}
+	defer file.Close()
+	read, err := knowledge.ReadTetrad(file, path, b.table.Names())
+	if err != nil {
+		return statement{}, at("%v", err)
+	}
+	if len(b.job.Knowledge.Tiers) > 0 {
+		// The job's own tiers are another order, so the file's are spelt out.
+		var earlier pag.Set
+		for _, tier := range read.Tiers {
+			for from := range tier.All() {
+				for to := range earlier.All() {
+					read.NotCauses = append(read.NotCauses, knowledge.Link{From: from, To: to})
+				}
+			}
+			earlier = earlier.Union(tier)
+		}
+		read.Tiers = nil
+	}
+	return statement{at, func(s *knowledge.Statements) { *s = read }}, nil
 }
 
 func (b *binder) declared() ([]statement, error) {

@@ -16,7 +16,6 @@ import (
 	"sync"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
@@ -47,10 +46,10 @@ func (l *Loader) Load(ctx context.Context, job config.Job) (*dataset.Table, []da
 	return l.load(ctx, job, graph)
 }
 
-func (l *Loader) load(ctx context.Context, job config.Job, graph *pag.Graph) (*dataset.Table, []dataset.Notice, error) {
+func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*dataset.Table, []dataset.Notice, error) {
 	o := job.DataOptions()
 	o.Workers = l.Workers
-	if graph != nil && len(o.Columns) == 0 {
+	if graph != nil && !graph.unnamed && len(o.Columns) == 0 {
 		// A column outside the graph, such as an id, must not stop the job.
 		o.Columns = graph.Names()
 	}

@@ -22,9 +22,6 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// MaxOutputRows is the most effects that a query, or choices that a policy, may have.
-const MaxOutputRows = 100_000
-
 // Plan is a job that is ready to run. Node i is column i of Table.
 type Plan struct {
 	Job     config.Job
@@ -86,10 +83,14 @@ type binder struct {
 	notices []result.Reason
 }
 
-func bind(job config.Job, t *dataset.Table, graph *pag.Graph, notices []dataset.Notice) (*Plan, error) {
+func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) (*Plan, error) {
 	b := &binder{job: job, table: t}
 	b.adopt(notices)
 	if err := b.keepSegment(); err != nil {
+		return nil, err
+	}
+	graph, err := b.named(g)
+	if err != nil {
 		return nil, err
 	}
 	// Every name is looked up among all columns first, since what is needed decides which ones stay.
@@ -110,7 +111,7 @@ func bind(job config.Job, t *dataset.Table, graph *pag.Graph, notices []dataset.
 		return nil, err
 	}
 	p := &Plan{
-		Job: job, Statistic: citest.Statistic(job.Discovery.Test), Alpha: job.Discovery.Alpha, Discovery: job.Discovery.Options(),
+		Job: job, Statistic: job.Discovery.Test, Alpha: job.Discovery.Alpha, Discovery: job.Discovery.Options(),
 		Resampling:  estimate.Resampling{Resamples: job.Uncertainty.Resamples, Level: job.Uncertainty.Level, Seed: job.Seed},
 		HalfSamples: job.Uncertainty.HalfSamples,
 	}
@@ -164,9 +165,9 @@ func (b *binder) checkSize(key config.Key, nodes pag.Set) error {
 		rows *= float64(len(b.table.Labels(v)))
 		sizes = append(sizes, fmt.Sprintf("%s has %d", b.table.Name(v), len(b.table.Labels(v))))
 	}
-	if rows > MaxOutputRows {
+	if rows > estimate.MaxRows {
 		return b.job.Errorf(key, "the answer would have %.0f rows, one for each combination of levels (%s), and the limit is %d; name fewer columns, or merge levels with data.bins or data.recode",
-			rows, strings.Join(sizes, ", "), MaxOutputRows)
+			rows, strings.Join(sizes, ", "), estimate.MaxRows)
 	}
 	return nil
 }

@@ -213,8 +213,8 @@ func (b *binder) checkPolicy(d draft, p Policy, known *knowledge.Knowledge) erro
 	if !q.Given.Empty() {
 		contexts = len(b.table.Count(vars(q.Given)...).N)
 	}
-	if rows := contexts * len(b.table.Labels(p.Policy.Action)) * len(p.Policy.Utility); rows > MaxOutputRows {
-		return b.job.Errorf(d.key, "policy %q has %d contexts, which make %d rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, MaxOutputRows)
+	if rows := contexts * len(b.table.Labels(p.Policy.Action)) * len(p.Policy.Utility); rows > estimate.MaxRows {
+		return b.job.Errorf(d.key, "policy %q has %d contexts, which make %d rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, estimate.MaxRows)
 	}
 	if p.Best {
 		return nil

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/plan"
+)
+
+func (a *App) initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init DATA",
+		Short: "Look at a data file and write a job for it",
+		Long: `Profile the columns and write a commented job that runs: measurements are binned, ids and
+mostly empty columns are left out, and markers such as NA are declared. No file is overwritten.`,
+		Example: `  dopag init renewals.csv
+  dopag init renewals.csv --do Offer --outcome Renewed --out offer.yaml`,
+		Args: Arguments("DATA"),
+	}
+	var q config.Query
+	flags := cmd.Flags()
+	out := flags.String("out", "", "`FILE` to write, or - for standard output (default: the data's name with .yaml, here)")
+	flags.StringArrayVar(&q.Do, "do", nil, "add a query that sets this `COLUMN`; may repeat")
+	flags.StringArrayVar(&q.Outcome, "outcome", nil, "the query's outcome `COLUMN`; may repeat")
+	flags.StringArrayVar(&q.Given, "given", nil, "the query's condition `COLUMN`; may repeat")
+	cmd.MarkFlagsRequiredTogether("do", "outcome")
+	h := dataFlags(cmd)
+	h.columnFlags()
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data := args[0]
+		name := strings.TrimSuffix(filepath.Base(data), ".gz")
+		path := cmp.Or(*out, strings.TrimSuffix(name, filepath.Ext(name))+".yaml")
+		switch _, err := os.Lstat(path); {
+		case data == config.StandardInput:
+			return Usagef("init needs a file for the job to name; save standard input first")
+		case err == nil && !toStandardOutput(path):
+			return Usagef("%s exists and stays as it is; name another file with --out", path)
+		case len(q.Given) > 0 && len(q.Do) == 0:
+			return Usagef("--given needs --do and --outcome")
+		}
+		job, err := h.job(data)
+		if err := cmp.Or(err, checkOutput(path)); err != nil {
+			return err
+		}
+		o := job.DataOptions()
+		o.Workers = a.Workers
+		survey, err := dataset.Profile(cmd.Context(), data, o)
+		if err != nil {
+			return err
+		}
+		if len(survey.Columns) == len(survey.Options.Exclude)-len(o.Exclude) {
+			first := survey.Columns[0]
+			return fmt.Errorf("%s has no column to analyse; %s, for one, is left out as %s", data, first.Name, first.Reason)
+		}
+		job.Data.Path = relativeTo(filepath.Dir(path), data)
+		text := config.Starter(job.Data, survey, q)
+		// Only a job that is known to bind to its data is written.
+		file, err := config.Parse(text, path, config.Overrides{})
+		if err == nil {
+			_, err = plan.Prepare(cmd.Context(), file.Jobs[0], a.Loader())
+		}
+		if fault, ok := errors.AsType[*config.Error](err); ok {
+			return Usagef("%s", fault.Message)
+		}
+		if err != nil {
+			return err
+		}
+		if toStandardOutput(path) {
+			_, err := a.Out.Write(text)
+			return err
+		}
+		if err := createFile(path, text); err != nil {
+			return err
+		}
+		return a.printSurvey(path, survey, len(q.Do) > 0)
+	}
+	return cmd
+}
+
+// relativeTo keeps a job and its data movable together, unless the data were named absolutely.
+func relativeTo(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	dir, dirErr := filepath.Abs(dir)
+	path, pathErr := filepath.Abs(path)
+	if relative, err := filepath.Rel(dir, path); errors.Join(dirErr, pathErr, err) == nil {
+		return filepath.ToSlash(relative)
+	}
+	return path
+}
+
+// createFile fails if the file exists, and leaves nothing behind if it cannot be written.
+func createFile(path string, text []byte) error {
+	err := writeFile(path, os.O_CREATE|os.O_EXCL, 0o666, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		_ = os.Remove(path) // the first error is the one to report
+	}
+	return err
+}
+
+type columnOutput struct {
+	Name      string       `json:"name"`
+	Kind      dataset.Kind `json:"kind"`
+	Distinct  int          `json:"distinct"`
+	Missing   int64        `json:"missing"`
+	Treatment string       `json:"treatment"`
+}
+
+func (a *App) printSurvey(path string, survey *dataset.Survey, asked bool) error {
+	var columns []columnOutput
+	var rows [][]string
+	for _, c := range survey.Columns {
+		treatment := "kept"
+		if _, binned := survey.Options.Bins[c.Name]; c.Exclude {
+			treatment = "left out: " + c.Reason
+		} else if binned {
+			treatment = "binned"
+		}
+		distinct := fmt.Sprint(c.Distinct)
+		if c.Distinct > dataset.MaxFoundLevels {
+			distinct = fmt.Sprint("over ", dataset.MaxFoundLevels)
+		}
+		columns = append(columns, columnOutput{c.Name, c.Kind, c.Distinct, c.Missing, treatment})
+		rows = append(rows, []string{c.Name, distinct, fmt.Sprint(c.Missing), treatment})
+	}
+	if a.JSON {
+		return a.PrintJSON(struct {
+			Job     string         `json:"job"`
+			Rows    int64          `json:"rows"`
+			Columns []columnOutput `json:"columns"`
+		}{path, survey.Rows, columns})
+	}
+	var out page
+	out.linef("%s, %s", count(survey.Rows, "row", "rows"), count(len(columns), "column", "columns"))
+	out.table([]string{"column", "values", "missing", "in the job"}, rows...)
+	next := "Add your question under `queries:`, and what you know under `knowledge:`."
+	if asked {
+		next = "Add what you know under `knowledge:`."
+	}
+	out.linef("")
+	out.linef("Wrote %s. %s Then:", path, next)
+	out.linef("  dopag run %s --out results", path)
+	return a.print(&out)
+}
