@@ -1,0 +1,235 @@
+package words
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Answer is a query or a policy, as it is shown.
+type Answer struct {
+	Name     string
+	Question string // such as P(Y | do(X), Z)
+	Sentence string // the answer in plain words; show it with the status
+	result.Verdict
+	Do, Outcome, Given []string // for a policy: its action, outcome and context
+	// Tables has at least one table. A rival's estimates are indexed by [Row.Index] of the first.
+	Tables []Table
+}
+
+// Answers returns the queries and then the policies, each table cut to so many rows.
+func Answers(r *result.Result, rows int) []Answer {
+	var answers []Answer
+	for _, q := range r.Queries {
+		effects, contrasts := queryTables(q, r.Level, rows)
+		a := Answer{Name: q.Name, Verdict: q.Verdict, Do: q.Do, Outcome: q.Outcome, Given: q.Given, Tables: []Table{effects}}
+		a.Question = "P(" + strings.Join(q.Outcome, ", ") + " | " + strings.Join(append([]string{"do(" + strings.Join(q.Do, ", ") + ")"}, q.Given...), ", ") + ")"
+		a.Sentence = querySentence(q, r.Level)
+		if len(contrasts.Rows) > 0 {
+			a.Tables = append(a.Tables, contrasts)
+		}
+		answers = append(answers, a)
+	}
+	for _, p := range r.Policies {
+		a := Answer{Name: p.Name, Verdict: p.Verdict, Do: []string{p.Action}, Outcome: []string{p.Outcome}, Given: p.Context}
+		a.Question = "A policy that sets " + p.Action
+		if len(p.Context) > 0 {
+			a.Question += " by " + List(p.Context)
+		}
+		a.Sentence, a.Tables = policySentence(p, r.Level), policyTables(p, r.Level, rows)
+		answers = append(answers, a)
+	}
+	return answers
+}
+
+// Basis says what an answer's formula follows from, or nothing.
+func Basis(v result.Verdict) string {
+	return map[identify.Basis]string{
+		identify.ByAssignment:        "It follows from the declared assignment, whatever the rest of the graph is.",
+		identify.ByNotCause:          "It follows from what the job declares cannot be a cause, whatever the rest of the graph is.",
+		identify.ByGraph:             "It holds in every causal diagram that fits the graph.",
+		identify.ByGraphAndKnowledge: "It holds in every causal diagram that fits the graph and the job's knowledge.",
+	}[identify.Basis(v.Basis)]
+}
+
+// Agreement says how often half of the rows led to the same answer, or nothing.
+func Agreement(v result.Verdict) string {
+	switch {
+	case v.Stability == nil:
+		return ""
+	case v.Formula == nil:
+		return Share(*v.Stability) + " of the graphs learned from random halves of the rows give no formula either."
+	}
+	return Share(*v.Stability) + " of the graphs learned from random halves of the rows give this formula."
+}
+
+// querySentence words the comparison that is most clearly not zero.
+func querySentence(q result.Query, level float64) string {
+	do, outcome := List(q.Do), List(q.Outcome)
+	lead := ""
+	if q.Status == result.NotIdentified {
+		lead = fmt.Sprintf("The data cannot pin down what setting %s does to %s. ", do, outcome)
+	}
+	hidden := redundantLevel(q)
+	contrasts := slices.DeleteFunc(slices.Clone(q.Contrasts), func(c result.Contrast) bool { return hidden(c.Outcome) })
+	if len(contrasts) == 0 {
+		return lead + fmt.Sprintf("There is no second level of %s to compare with.", do)
+	}
+	if span, none := noEffect(contrasts); none {
+		return noEffectSentence(q, span, level)
+	}
+	c := slices.MaxFunc(contrasts, func(a, b result.Contrast) int { return compareClarity(a.Value, b.Value) })
+	versus := pick(c.Versus, q.Do)
+	for i, label := range versus {
+		versus[i] = quoted(label)
+	}
+	s := change{
+		cause:  fmt.Sprintf("setting %s rather than %s", each(c.Do, q.Do, " to "), List(versus)),
+		object: "the chance that " + each(c.Outcome, q.Outcome, " is "),
+		figure: Points.Figure(c.Value), status: q.Status, level: level,
+	}
+	if len(q.Given) > 0 {
+		s.cause = "where " + each(c.Given, q.Given, " is ") + ", " + s.cause
+	}
+	if from, to := estimateAt(q, c, c.Versus), estimateAt(q, c, c.Do); from != nil && to != nil {
+		s.fromTo = Chance.Number(from) + " to " + Chance.Number(to)
+	}
+	text := lead + s.String()
+	if len(contrasts) > 1 {
+		text += fmt.Sprintf(" That is the clearest of %s.", Count(len(contrasts), "comparison"))
+	}
+	return text
+}
+
+// noEffect reports whether all estimates are zero, and returns the hull of the spans.
+func noEffect(contrasts []result.Contrast) (hull result.Interval, none bool) {
+	for _, c := range contrasts {
+		if c.Estimate != nil {
+			if math.Abs(*c.Estimate) > negligible {
+				return hull, false
+			}
+			none = true
+		}
+		if span := Span(c.Value); span != nil {
+			hull = result.Interval{min(hull[0], span[0]), max(hull[1], span[1])}
+		}
+	}
+	return hull, none
+}
+
+func noEffectSentence(q result.Query, hull result.Interval, level float64) string {
+	do, outcome := List(q.Do), List(q.Outcome)
+	if len(q.Given) > 0 {
+		outcome += " at any level of " + List(q.Given)
+	}
+	if identify.Basis(q.Basis) == identify.ByNotCause {
+		return fmt.Sprintf("By the job's knowledge, setting %s does not change %s.", do, outcome)
+	}
+	text := fmt.Sprintf("No effect of %s on %s was found", do, outcome)
+	if q.Status == result.Uncertain {
+		text = fmt.Sprintf("Provisionally, %s has no effect on %s", do, outcome)
+	}
+	if hull[1]-hull[0] > negligible {
+		text += fmt.Sprintf(", though changes of %s points cannot be ruled out", Points.Figure(result.Value{Interval: &hull}).Range())
+		if q.Contrasts[0].Interval != nil {
+			text += " at " + Level(level)
+		}
+	}
+	return text + "."
+}
+
+// compareClarity prefers a value with an estimate, and then the one whose span is further from zero.
+func compareClarity(a, b result.Value) int {
+	clarity := func(v result.Value) []float64 {
+		var known, distance float64
+		if v.Estimate != nil {
+			known, distance = 1, math.Abs(*v.Estimate)
+		}
+		if span := Span(v); span != nil {
+			distance = max(span[0], -span[1])
+		}
+		return []float64{known, distance}
+	}
+	return slices.Compare(clarity(a), clarity(b))
+}
+
+func estimateAt(q result.Query, c result.Contrast, do result.Levels) *float64 {
+	for _, e := range q.Effects {
+		if maps.Equal(e.Do, do) && maps.Equal(e.Given, c.Given) && maps.Equal(e.Outcome, c.Outcome) {
+			return e.Estimate
+		}
+	}
+	return nil
+}
+
+func policySentence(p result.Policy, level float64) string {
+	s := change{
+		cause: "choosing " + p.Action + " by this policy", object: "the mean utility of " + p.Outcome,
+		figure: Gain.Figure(p.Lift), status: p.Status, level: level,
+	}
+	if value := Utility.Figure(p.Value); p.Value.Estimate != nil {
+		s.fromTo = value.Beside(&p.Logged) + " to " + value.Point()
+	}
+	text := s.String()
+	if p.Status == result.NotIdentified {
+		text = "The data cannot pin down what this policy is worth. " + text
+	}
+	if p.Learned {
+		text += " It was chosen on half of the rows and valued on the rest."
+	}
+	return text
+}
+
+// change is the sentence "cause changes object by figure".
+type change struct {
+	cause, object, fromTo string
+	figure                Figure
+	status                result.Status
+	level                 float64
+}
+
+func (c change) String() string {
+	f, span := c.figure, Span(c.figure.Value)
+	unit := ""
+	if f.unit == Points {
+		unit = " points"
+	}
+	rangeName := rangeHeading(f.Value, c.status, c.level)
+	var text string
+	switch {
+	case f.Estimate == nil && span == nil:
+		text = fmt.Sprintf("no rows show how %s changes %s.", c.cause, c.object)
+	case f.Estimate == nil:
+		text = fmt.Sprintf("%s changes %s by anything from %s%s (%s).", c.cause, c.object, f.Range(), unit, rangeName)
+		if c.status != result.NotIdentified {
+			text += " No rows support a single estimate."
+		}
+	default:
+		unclear := span != nil && span[0] <= 0 && span[1] >= 0
+		verb, amount := "raises", f.size(*f.Estimate)
+		if unclear || math.Abs(*f.Estimate) <= negligible {
+			verb, amount = "changes", f.Point()
+		} else if *f.Estimate < 0 {
+			verb = "lowers"
+		}
+		text = fmt.Sprintf("%s %s %s by %s%s", c.cause, verb, c.object, amount, unit)
+		if span != nil {
+			text += fmt.Sprintf(" (%s %s)", rangeName, f.Range())
+		}
+		if unclear {
+			text += ", which cannot be told from no change"
+		} else if c.fromTo != "" {
+			text += ", from " + c.fromTo
+		}
+		text += "."
+		if c.status == result.Uncertain {
+			text = "provisionally, " + text
+		}
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

@@ -1,0 +1,192 @@
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Edge writes "A o-> B", or says that there is no edge.
+func Edge(a string, m pag.Marks, b string) string {
+	if m == "" {
+		return "no edge between " + a + " and " + b
+	}
+	return a + " " + string(m) + " " + b
+}
+
+// Meaning says what an edge claims about causes.
+func Meaning(e result.Edge) string {
+	if left, right := ends(e.Marks); left == pag.Arrow && right != pag.Arrow || left == pag.Circle && right == pag.Tail {
+		e = result.Edge{From: e.To, Marks: reversed(e.Marks), To: e.From, Visible: e.Visible}
+	}
+	format := "%[1]s and %[2]s are linked by the way in which the rows were selected."
+	switch {
+	case e.Marks == "":
+		format = "Neither of %[1]s and %[2]s is a direct cause of the other."
+	case e.Visible:
+		format = "%[1]s causes %[2]s, and no hidden cause drives both."
+	case e.Marks == "-->":
+		format = "%[1]s causes %[2]s; a hidden cause may drive both as well."
+	case e.Marks == "o->":
+		format = "%[1]s causes %[2]s, or a hidden cause drives both. %[2]s does not cause %[1]s."
+	case e.Marks == "<->":
+		format = "A hidden cause drives both %[1]s and %[2]s; neither causes the other."
+	case e.Marks == "o-o":
+		format = "%[1]s and %[2]s are linked: either may cause the other, or a hidden cause may drive both."
+	case e.Marks == "--o":
+		format = "%[1]s causes %[2]s, or bears on which rows were selected."
+	}
+	return fmt.Sprintf(format, e.From, e.To)
+}
+
+// Heading writes the pair's edge.
+func (p Pair) Heading() string { return Edge(p.A, p.Marks, p.B) }
+
+// Meaning says what the pair's edge, or its absence, claims.
+func (p Pair) Meaning() string {
+	return Meaning(result.Edge{From: p.A, Marks: p.Marks, To: p.B, Visible: p.Visible})
+}
+
+// Presence says why the pair has an edge, or has none.
+func (p Pair) Presence() string {
+	t := p.Separation
+	switch {
+	case !p.Learned && p.Marks == "":
+		return "The given graph has no such edge."
+	case !p.Learned:
+		return "The given graph has this edge."
+	case p.Unfinished:
+		return "The search ran out of its budget before it had tried every set that might separate them."
+	case p.Marks != "" && p.Repair != nil && p.Repair.Before == "":
+		return "The tests removed this edge, but the graph accounts for the data better with it."
+	case p.Marks != "" && len(p.Conflicts) > 0:
+		return "The data and the job's knowledge disagree here, and the knowledge stands."
+	case p.Marks != "":
+		return "The search found no set of other variables that makes them independent."
+	case t == nil:
+		return "The result holds no test for this pair."
+	case t.Known:
+		return "The job's knowledge rules the edge out."
+	case t.Untested:
+		return "The graph separates them" + given(t.Given) + ", but the rows are too few or too uniform to test that."
+	case t.P < p.alpha:
+		return "The graph accounts for the data better without the edge, although a test finds them dependent" + given(t.Given) + " (" + Statistic(*t) + ")."
+	}
+	return "No dependence shows" + given(t.Given) + " (" + Statistic(*t) + ")."
+}
+
+// Reasons says why each mark is there, and what speaks against the pair's state.
+func (p Pair) Reasons() []string {
+	var lines []string
+	for _, o := range p.Orientations {
+		lines = append(lines, orientation(o))
+	}
+	if p.Repair != nil {
+		lines = append(lines, "Repaired: the tests alone gave "+Edge(p.A, p.Repair.Before, p.B)+".")
+	}
+	for _, c := range p.Conflicts {
+		lines = append(lines, c.Message)
+	}
+	if n := len(p.Violations); n > 0 {
+		worst := p.Violations[0]
+		lines = append(lines, fmt.Sprintf("Against the graph, %s found them dependent, most clearly%s (%s).", Count(n, "test"), given(worst.Given), Statistic(worst)))
+	}
+	if n := len(p.Untested); n > 0 && (p.Separation == nil || !p.Separation.Untested) {
+		lines = append(lines, fmt.Sprintf("Their independence%s could not be tested.", given(p.Untested[0].Given)))
+	}
+	return lines
+}
+
+// Shares lists what the pair was in the half-samples, or nothing.
+func (p Pair) Shares() string {
+	items := make([]string, len(p.Stability))
+	for i, s := range p.Stability {
+		items[i] = Marks(s.Marks) + " " + Share(s.Share)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Marks writes an edge without its variables.
+func Marks(m pag.Marks) string {
+	if m == "" {
+		return "no edge"
+	}
+	return string(m)
+}
+
+func given(names []string) string {
+	if len(names) == 0 {
+		return " with nothing held fixed"
+	}
+	return " with " + List(names) + " held fixed"
+}
+
+// Statistic writes a test's numbers.
+func Statistic(t result.Test) string {
+	p := "p = " + P(t.P)
+	return fmt.Sprintf("statistic %s, %d df, %s", strconv.FormatFloat(t.Statistic, 'f', 1, 64), t.DF, strings.Replace(p, "= <", "<", 1))
+}
+
+// orientation words the rules of [pag.Orienter].
+func orientation(o result.Orientation) string {
+	claim := fmt.Sprintf("Arrowhead at %[1]s, so %[1]s does not cause %[2]s", o.At, o.Other)
+	tail, head := o.Other, o.At
+	if o.Mark == pag.Tail.String() {
+		claim = fmt.Sprintf("Tail at %[1]s, so %[1]s causes %[2]s", o.At, o.Other)
+		tail, head = head, tail
+	}
+	if o.Rule == pag.Known {
+		return claim + ": the job's knowledge says so."
+	}
+	// %[1]s is at the tail's end of the edge, %[2]s at the arrowhead's, and %[3]s the rest of the pattern.
+	why, known := map[pag.Rule]string{
+		pag.R0:  "%[1]s and %[3]s are both linked to %[2]s, yet are separated without it, as two causes of one effect are",
+		pag.R1:  "%[3]s points into %[1]s, and %[1]s is needed to separate %[3]s from %[2]s, so the influence passes on through %[1]s",
+		pag.R2:  "the reverse would contradict the arrowheads on the way from %[1]s through %[3]s to %[2]s",
+		pag.R3:  "%[3]s point into %[2]s and are separated with %[1]s held fixed, which would fail if %[2]s caused %[1]s",
+		pag.R4:  "%[1]s and %[2]s lie on a discriminating path with %[3]s, and the set that separates the path's ends settles the mark",
+		pag.R8:  "%[1]s causes %[3]s, which causes %[2]s",
+		pag.R9:  "a second route runs from %[1]s through %[3]s to %[2]s, and unless %[1]s causes %[2]s it would have a common effect on it that the data do not show",
+		pag.R10: "routes run from %[1]s through %[3]s to causes of %[2]s, and at least one of them must be causal",
+	}[o.Rule]
+	if !known || len(o.Because) == 0 {
+		return fmt.Sprintf("%s: it follows from the marks around it (rule %s).", claim, o.Rule)
+	}
+	return fmt.Sprintf("%s: %s (rule %s).", claim, fmt.Sprintf(why, tail, head, List(o.Because)), o.Rule)
+}
+
+// Change says how an edge differs in a second graph.
+func Change(c result.Change) string {
+	switch {
+	case c.Before == "":
+		return "adds " + Edge(c.A, c.After, c.B)
+	case c.After == "":
+		return "drops " + Edge(c.A, c.Before, c.B)
+	}
+	return "has " + Edge(c.A, c.After, c.B) + " for " + string(c.Before)
+}
+
+// Size counts a graph's variables and edges.
+func Size(g result.Graph) string {
+	return Count(len(g.Nodes), "variable") + " and " + Count(len(g.Edges), "edge")
+}
+
+// Fit says how the independencies that a graph implies fared in the data.
+func Fit(f result.Fit) string {
+	var text string
+	switch n := len(f.Violations); {
+	case n > 0:
+		text = fmt.Sprintf("The data contradict the graph in %s of %s of the independencies that it implies (p below %s).", Whole(n), Count(f.Tests, "test"), P(f.Threshold))
+	case f.Tests == 0:
+		text = "No independence was tested, so the data neither back nor contradict the graph."
+	default:
+		text = fmt.Sprintf("The graph fits: the data contradict none of the independencies that it implies, in %s.", Count(f.Tests, "test"))
+	}
+	if n := len(f.Untested); n > 0 {
+		text += fmt.Sprintf(" For %s, the rows were too few or too uniform to test.", Whole(n))
+	}
+	return text
+}

@@ -1,0 +1,90 @@
+// Package words puts a result into English. The terminal and the HTML report
+// both take their sentences, tables and numbers from here, so the two agree.
+//
+// Names and labels pass through as typed. Whoever shows them escapes them.
+package words
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Printable replaces the characters that would move the cursor, reverse the text around them, or break XML.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r >= 0x2000 && (unicode.Is(unicode.Bidi_Control, r) || r == 0xFFFE || r == 0xFFFF) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Count writes "1 row" or "20,000 rows". The noun takes an s.
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Whole(n) + " " + noun + "s"
+}
+
+// Whole writes n with commas between its thousands.
+func Whole[N int | int64](n N) string { return grouped(strconv.FormatInt(int64(n), 10)) }
+
+// List writes "A, B and C", and cuts a long list short.
+func List(items []string) string {
+	const most = 8
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), Count(len(items)-most+1, "other"))
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+// Status names a status.
+func Status(s result.Status) string { return strings.ReplaceAll(string(s), "_", " ") }
+
+// Promise says what a status stands for.
+func Promise(s result.Status) string {
+	switch s {
+	case result.Identified:
+		return "A formula gives the answer, and the data back what it rests on."
+	case result.Uncertain:
+		return "A formula gives a provisional answer, but the graph is in doubt where it matters. Rely on the interval."
+	}
+	return "No formula holds for every causal diagram that fits the graph. The data give only bounds."
+}
+
+// Rows says how much data an answer was computed from.
+func Rows(v result.Verdict) string {
+	text := "Computed from " + Count(v.RowsUsed, "row")
+	if v.RowsLost > 0 {
+		text += ", leaving out " + Whole(v.RowsLost) + " with missing values"
+	}
+	return text + "."
+}
+
+func quoted(label string) string { return "“" + label + "”" }
+
+// pick returns the levels of the named variables, in their order.
+func pick(levels result.Levels, names []string) []string {
+	picked := make([]string, len(names))
+	for i, name := range names {
+		picked[i] = levels[name]
+	}
+	return picked
+}
+
+// each writes "A is “a” and B is “b”", for the link " is ".
+func each(levels result.Levels, names []string, link string) string {
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = name + link + quoted(levels[name])
+	}
+	return List(items)
+}
