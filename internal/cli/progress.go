@@ -34,12 +34,6 @@ func (a *App) Meter() *Meter {
 	if a.drawsBar() {
 		every = redrawEvery
 	}
-	return a.meter(every)
-}
-
-func (a *App) drawsBar() bool { return isTerminal(a.Err) && !a.jsonLogs && !a.quiet }
-
-func (a *App) meter(every time.Duration) *Meter {
 	m := &Meter{app: a, stop: make(chan struct{}), done: make(chan struct{})}
 	m.Start("")
 	go func() {
@@ -57,6 +51,8 @@ func (a *App) meter(every time.Duration) *Meter {
 	}()
 	return m
 }
+
+func (a *App) drawsBar() bool { return isTerminal(a.Err) && !a.jsonLogs && !a.quiet }
 
 // Start announces a further piece of work, such as the next job of a batch.
 func (m *Meter) Start(label string) {

@@ -3,11 +3,17 @@ package cli
 import (
 	"context"
 	"io"
+
+	"github.com/spf13/cobra"
 )
 
 // Main runs dopag with the given arguments, which do not include the program's name.
 func Main(ctx context.Context, args []string, in io.Reader, out, errs io.Writer) Status {
 	a := NewApp(in, out, errs)
+	return a.Execute(ctx, a.dopag(), args)
+}
+
+func (a *App) dopag() *cobra.Command {
 	root := a.Root("dopag", "Causal effects from categorical data with hidden common causes")
 	root.Long = `dopag answers "what happens to Y if we set X, among units with Z?" from categorical
 data with hidden common causes, or says that the data cannot tell.
@@ -24,5 +30,5 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 		a.inferCommand(),
 		a.simulateCommand(),
 	)
-	return a.Execute(ctx, root, args)
+	return root
 }

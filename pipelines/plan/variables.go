@@ -205,7 +205,7 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 	for _, v := range emptiest {
 		tally(v, +1)
 	}
-	var sparse pag.Set
+	sparse, withAll := pag.Set{}, complete
 	for _, v := range emptiest {
 		if float64(complete) >= keptShare*float64(usable.Total()) {
 			break
@@ -213,9 +213,14 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 		tally(v, -1)
 		sparse = sparse.With(pag.Node(v))
 	}
-	for n := range sparse.All() {
-		b.notice(SparseColumn, pag.SetOf(n), "%s is empty in %d of %d rows and no question needs it, so it is set aside rather than cost them; `missing: level` under data keeps it",
-			b.name(n), b.table.MissingRows(dataset.Var(n)), b.table.Total())
+	if !sparse.Empty() {
+		names := sparse.Names(b.table.Names())
+		// What they would have cost is no longer news.
+		b.notices = slices.DeleteFunc(b.notices, func(n result.Reason) bool {
+			return n.Code == result.Code(dataset.MissingValues) && slices.Contains(names, n.Variables[0])
+		})
+		b.notice(SparseColumn, sparse, "set aside, as no question needs them and their gaps would leave only %d of %d rows: %s; `missing: level` under data keeps such columns",
+			withAll, usable.Total(), b.list(sparse))
 	}
 	if kept = kept.Minus(sparse); kept.Empty() || usable.Total() == 0 {
 		return kept
