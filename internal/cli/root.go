@@ -24,6 +24,7 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 	root.AddCommand(
 		a.initCommand(),
 		a.validateCommand(),
+		a.discoverCommand(),
 		a.identifyCommand(),
 		a.citestCommand(),
 		a.convertCommand(),
