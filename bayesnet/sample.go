@@ -1,8 +1,10 @@
 package bayesnet
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 
@@ -34,6 +36,28 @@ func (n *Network) Sample(rng *rand.Rand, s Sampling) (*dataset.Table, error) {
 		}
 	}
 	return dataset.New(columns, nil)
+}
+
+// WriteSample writes the rows that [Network.Sample] would draw as a data file,
+// a block at a time, so that memory does not grow with their number.
+func (n *Network) WriteSample(ctx context.Context, w io.Writer, format dataset.Format, rng *rand.Rand, s Sampling) error {
+	draws, err := n.newSampler(rng, s)
+	if err != nil {
+		return err
+	}
+	file, err := dataset.NewWriter(w, format, n.Columns(s.Hidden))
+	if err != nil {
+		return err
+	}
+	for draws.left > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := file.Write(draws.next()); err != nil {
+			return err
+		}
+	}
+	return file.Close()
 }
 
 // Columns returns a sample's columns, with names and labels but no rows.

@@ -112,20 +112,21 @@ func joinChains(t term) term {
 	return t
 }
 
-// condition returns t / Σ_outcome t.
-func (a algebra) condition(t term, outcome pag.Set) term {
+// condition returns t / Σ_outcome t. It uses no independence, since a sample
+// has none exactly, and the result must sum to 1 on a sample too.
+func condition(t term, outcome pag.Set) term {
 	t, _ = t.split(outcome)
-	return a.reduce(t.times(a.sum(outcome, t).inverse()))
+	return reduce(t.times(noIndependencies.sum(outcome, t).inverse()))
 }
 
 // reduce rewrites P(a,b | c) / P(b | c) as P(a | b, c).
-func (a algebra) reduce(t term) term {
+func reduce(t term) term {
 	for i, f := range t.above {
 		for j, g := range t.below {
 			p, _ := f.(formula.Prob)
-			if q, ok := g.(formula.Prob); ok && q.Of.SubsetOf(p.Of) && q.Given.SubsetOf(p.Given) && a.allows(q, p.Given) {
+			if q, ok := g.(formula.Prob); ok && q.Of.SubsetOf(p.Of) && q.Given == p.Given {
 				rest := term{slices.Concat(t.above[:i], t.above[i+1:]), slices.Concat(t.below[:j], t.below[j+1:])}
-				return a.reduce(rest.times(product(a.prob(p.Of.Minus(q.Of), p.Given.Union(q.Of)))))
+				return reduce(rest.times(product(noIndependencies.prob(p.Of.Minus(q.Of), p.Given.Union(q.Of)))))
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func FromKnowledge(k *knowledge.Knowledge, q Query) (Answer, bool) {
 	joint = joint.times(product(noIndependencies.prob(q.observed().Minus(past), past)))
 	effect := noIndependencies.sum(past.Minus(active.Variables()), joint)
 	if baseline != q.Given {
-		effect = noIndependencies.condition(effect, q.Outcome)
+		effect = condition(effect, q.Outcome)
 	}
 	return identified(q, effect.formula(), ByAssignment, steps), true
 }

@@ -14,10 +14,7 @@ type cidp struct {
 type factor struct{ t, z pag.Set }
 
 // impasse is where CIDP fails: within the given nodes, no step parts the stuck ones from the wanted ones.
-type impasse struct {
-	stuck, wanted, within pag.Set
-	splitBucket           bool
-}
+type impasse struct{ stuck, wanted, within pag.Set }
 
 func (c *cidp) record(kind StepKind, depth int, nodes, other pag.Set) {
 	c.steps = append(c.steps, Step{kind, depth, nodes, other})
@@ -76,7 +73,7 @@ func (c *cidp) doSee(f factor) (factor, *impasse) {
 		p, outside := c.p.Within(held.Union(b)), b.Minus(held)
 		if met := p.PaStar(p.PCComponent(outside)).Intersect(f.t); !met.Empty() {
 			c.record(StepFail, 1, outside, met)
-			return f, &impasse{outside, met, p.Nodes(), true}
+			return f, &impasse{outside, b.Intersect(held), b}
 		}
 		c.record(StepDoSee, 1, outside, pag.Set{})
 		f.z = f.z.Union(b.Minus(f.t))
@@ -109,7 +106,7 @@ func (c *cidp) identify(want, t pag.Set, depth int) *impasse {
 		return nil
 	}
 	c.record(StepFail, depth+1, t.Minus(want), want)
-	return &impasse{t.Minus(want), want, t, false}
+	return &impasse{t.Minus(want), want, t}
 }
 
 // removeBuckets applies proposition 2 until no bucket outside want can leave t.

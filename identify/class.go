@@ -70,7 +70,7 @@ func (c *Class) knowing(k *knowledge.Knowledge) *Class {
 	next.marked = sync.OnceValue(func() marked {
 		return mark(c.p, k, func(a, b pag.Node) pag.Set {
 			m := c.member()
-			return m.back.set(m.mag.Separator(m.to[a], m.to[b]))
+			return m.mag.Separator(m.to[a], m.to[b]).Relabel(m.back)
 		})
 	})
 	next.envelope = sync.OnceValue(func() *diagram { return newDiagram(next.marked().envelope(k)) })
@@ -109,7 +109,7 @@ func (c *Class) Identify(q Query) (Answer, error) {
 	case failure == nil:
 		return c.fromMember(q, ByGraph, search.steps)
 	case c.k == nil:
-		return Answer{Obstruction: obstruction(c.p, q, failure.path(c.p, q)), Steps: search.steps}, nil
+		return Answer{Obstruction: c.marked().obstruction(q, failure.path(c.p, q)), Steps: search.steps}, nil
 	}
 	active, dropped := dropNotCauses(c.k, q)
 	if dropped != nil {
@@ -137,7 +137,7 @@ func (c *Class) fromEnvelope(q Query, steps []Step) Answer {
 	if h == nil {
 		return identified(q, m.back.formula(f), ByGraphAndKnowledge, steps)
 	}
-	h = &hedge{m.back.set(h.wanted), m.back.set(h.within)}
+	h = &hedge{h.wanted.Relabel(m.back), h.within.Relabel(m.back)}
 	steps = append(steps, Step{StepFail, 1, h.within.Minus(h.wanted), h.wanted})
-	return Answer{Obstruction: obstruction(c.Graph(), q, h.path(c.Graph(), envelope, q)), Steps: steps}
+	return Answer{Obstruction: c.marked().obstruction(q, h.path(c.Graph(), envelope, q)), Steps: steps}
 }

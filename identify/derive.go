@@ -74,12 +74,19 @@ func (v deriver) adjustments(q Query) []formula.Formula {
 		return []formula.Formula{v.prob(q.Outcome, q.Do.Union(q.Given))}
 	}
 	affected := v.descendants(q.Do, v.relevant)
+	var found []formula.Formula
+	if affected.Meets(q.Given) {
+		// A condition that the treatments may cause is adjusted with the outcomes, and divided out again.
+		for _, joint := range v.adjustments(Query{q.Do, q.Outcome.Union(q.Given.Intersect(affected)), q.Given.Minus(affected)}) {
+			found = append(found, condition(product(joint), q.Outcome).formula())
+		}
+		return found
+	}
 	usable := v.relevant.Minus(affected).Minus(q.observed())
-	if affected.Meets(q.Given) || !closes(usable) {
+	if !closes(usable) {
 		return nil
 	}
 	held := usable.Union(q.Given)
-	var found []formula.Formula
 	for _, near := range []pag.Set{v.connected(q.Outcome, held, v.relevant.Minus(q.Do)), v.backDoors(q.Do, held, v.relevant)} {
 		w := near.Intersect(usable)
 		if !closes(w) {

@@ -75,10 +75,10 @@ func (m marked) envelope(k *knowledge.Knowledge) pag.Diagram {
 	return d
 }
 
-// path returns a chain of possible hidden causes from a node outside the wanted ones to one of its possible effects.
+// path returns a chain of possible hidden causes from a node outside the wanted ones to a possible child among them.
 func (h *hedge) path(g *pag.Graph, d *diagram, q Query) []pag.Node {
 	return blame(g, q, h.within.Minus(h.wanted), h.wanted, func(from pag.Node) []pag.Node {
-		ends := d.descendants(pag.SetOf(from), h.within).Intersect(h.wanted)
+		ends := d.children[from].Intersect(h.wanted)
 		return shortestPath(g, from, ends, func(a, b pag.Node) bool { return h.within.Has(b) && d.Siblings[a].Has(b) })
 	})
 }

@@ -29,22 +29,14 @@ func (to numbering) inverse() numbering {
 	return back
 }
 
-func (to numbering) set(s pag.Set) pag.Set {
-	nodes := make([]pag.Node, 0, 16)
-	for n := range s.All() {
-		nodes = append(nodes, to[n])
-	}
-	return pag.SetOf(nodes...)
-}
-
 func (to numbering) query(q Query) Query {
-	return Query{to.set(q.Do), to.set(q.Outcome), to.set(q.Given)}
+	return Query{q.Do.Relabel(to), q.Outcome.Relabel(to), q.Given.Relabel(to)}
 }
 
 func (to numbering) diagram(d pag.Diagram) *diagram {
 	renumbered := pag.NewDiagram(len(to))
 	for from, n := range to {
-		renumbered.Parents[n], renumbered.Siblings[n] = to.set(d.Parents[from]), to.set(d.Siblings[from])
+		renumbered.Parents[n], renumbered.Siblings[n] = d.Parents[from].Relabel(to), d.Siblings[from].Relabel(to)
 	}
 	return newDiagram(renumbered)
 }
@@ -52,7 +44,7 @@ func (to numbering) diagram(d pag.Diagram) *diagram {
 func (to numbering) formula(f formula.Formula) formula.Formula {
 	switch f := f.(type) {
 	case formula.Prob:
-		return formula.Prob{Of: to.set(f.Of), Given: to.set(f.Given)}
+		return formula.Prob{Of: f.Of.Relabel(to), Given: f.Given.Relabel(to)}
 	case formula.Product:
 		factors := make([]formula.Formula, len(f))
 		for i, factor := range f {
@@ -62,7 +54,7 @@ func (to numbering) formula(f formula.Formula) formula.Formula {
 	case formula.Quotient:
 		return formula.Quotient{Numerator: to.formula(f.Numerator), Denominator: to.formula(f.Denominator)}
 	case formula.Sum:
-		return formula.Sum{Over: to.set(f.Over), Body: to.formula(f.Body)}
+		return formula.Sum{Over: f.Over.Relabel(to), Body: to.formula(f.Body)}
 	}
 	return nil
 }

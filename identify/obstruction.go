@@ -25,22 +25,17 @@ const (
 	HiddenCause Code = "hidden_cause"
 	// HiddenPath: a chain of hidden causes may join a variable to one of its effects.
 	HiddenPath Code = "hidden_path"
+	// Contradiction: the effect turns on an edge about which the graph and the knowledge disagree.
+	Contradiction Code = "knowledge_disputed"
 )
 
-// path returns the path that is to blame for the impasse, from a stuck node.
+// path returns a path of possible hidden causes from a stuck node to one of its possible children.
 func (i *impasse) path(p *pag.Graph, q Query) []pag.Node {
-	within := p.Within(i.within)
 	return blame(p, q, i.stuck, i.wanted, func(from pag.Node) []pag.Node {
-		if i.splitBucket {
-			circles := func(a, b pag.Node) bool { return p.Is(a, "o-o", b) }
-			if path := shortestPath(p, from, i.wanted, circles); path != nil {
-				return path
-			}
-			return shortestPath(p, from, i.wanted, func(_, b pag.Node) bool { return i.within.Has(b) })
-		}
-		ends := confoundedEffects(within, within.BucketsOf(pag.SetOf(from)))
-		return shortestPath(p, from, ends, func(a, b pag.Node) bool {
-			colliders := (a == from || p.Is(a, "<-*", b)) && (ends.Has(b) || p.Is(a, "*->", b))
+		own := p.Within(i.stuck).BucketsOf(pag.SetOf(from))
+		children := filter(i.within.Minus(own), func(n pag.Node) bool { return p.Is(from, "o-*", n) || p.Is(from, "-->", n) })
+		return shortestPath(p, from, children, func(a, b pag.Node) bool {
+			colliders := (a == from || p.Is(a, "<-*", b)) && (children.Has(b) || p.Is(a, "*->", b))
 			return colliders && i.within.Has(b) && !p.Visible(a, b) && !p.Visible(b, a)
 		})
 	})
@@ -89,18 +84,21 @@ func shortestPath(g *pag.Graph, from pag.Node, ends pag.Set, allowed func(a, b p
 }
 
 // obstruction puts the path to blame into words.
-func obstruction(g *pag.Graph, q Query, path []pag.Node) *Obstruction {
+func (m marked) obstruction(q Query, path []pag.Node) *Obstruction {
 	from, to := path[0], path[len(path)-1]
-	a, b, shown := g.Name(from), g.Name(to), g.DescribePath(path)
+	a, b, shown := m.Name(from), m.Name(to), m.DescribePath(path)
 	o := &Obstruction{Nodes: pag.SetOf(path...)}
 	switch {
-	case g.Is(from, "o-o", path[1]):
+	case m.disputed[pag.PairOf(from, path[1])]:
+		o.Code = Contradiction
+		o.Message = fmt.Sprintf("The data and the declared knowledge disagree about the edge %s, so its direction is taken as unknown.", m.Describe(from, path[1]))
+	case len(path) == 2 && m.Is(from, "o-o", to):
 		o.Code = UnknownDirection
-		o.Message = fmt.Sprintf("The data cannot tell whether %[1]s causes %[2]s, %[2]s causes %[1]s, or a hidden cause drives both (%[3]s), and the effect differs between these.", a, g.Name(path[1]), shown)
+		o.Message = fmt.Sprintf("The data cannot tell whether %[1]s causes %[2]s, %[2]s causes %[1]s, or a hidden cause drives both (%[3]s), and the effect differs between these.", a, b, shown)
 	case len(path) > 2:
 		o.Code = HiddenPath
 		o.Message = fmt.Sprintf("%[1]s may cause %[2]s, but hidden causes may also link them along %[3]s, and the data cannot tell the two apart.", a, b, shown)
-	case g.Is(from, "-->", to):
+	case m.Is(from, "-->", to):
 		o.Code = HiddenCause
 		o.Message = fmt.Sprintf("%[1]s causes %[2]s (%[3]s), but nothing rules out that a hidden cause drives both as well, so the data cannot tell how much of their association is due to %[1]s.", a, b, shown)
 	default:
@@ -111,7 +109,7 @@ func obstruction(g *pag.Graph, q Query, path []pag.Node) *Obstruction {
 	case q.Given.Has(to):
 		o.Message += fmt.Sprintf(" That matters because the query conditions on %s.", b)
 	case !q.Outcome.Has(to):
-		o.Message += fmt.Sprintf(" That matters because %s may bear on %s.", b, inWords(q.Outcome, g.Names()))
+		o.Message += fmt.Sprintf(" That matters because %s may bear on %s.", b, inWords(q.Outcome, m.Names()))
 	}
 	return o
 }

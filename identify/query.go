@@ -77,13 +77,21 @@ const (
 // RestsOnGraph reports whether a wrong graph could make the answer wrong.
 func (b Basis) RestsOnGraph() bool { return b == ByGraph || b == ByGraphAndKnowledge }
 
-// inWords lists s as "A, B and C". It cuts a long list short.
-func inWords(s pag.Set, names []string) string {
-	const most = 8
+// shortList returns the names of s, with a count in place of the end of a long list.
+func shortList(s pag.Set, names []string) []string {
+	const most = 12
 	listed := s.Names(names)
 	if len(listed) > most {
 		listed = append(listed[:most-1], fmt.Sprintf("%d others", len(listed)-most+1))
 	}
+	return listed
+}
+
+func inCommas(s pag.Set, names []string) string { return strings.Join(shortList(s, names), ", ") }
+
+// inWords lists s as "A, B and C".
+func inWords(s pag.Set, names []string) string {
+	listed := shortList(s, names)
 	switch last := len(listed) - 1; last {
 	case -1:
 		return "nothing"

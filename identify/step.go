@@ -37,13 +37,13 @@ const (
 // Describe says in a sentence what the step does. Node i is called names[i].
 func (s Step) Describe(names []string) string {
 	nodes, other := inWords(s.Nodes, names), inWords(s.Other, names)
-	q := "Q[" + nodes + "]"
+	q := "Q[" + inCommas(s.Nodes, names) + "]"
 	if !s.Other.Empty() {
-		q = "Q[" + nodes + " | " + other + "]"
+		q = "Q[" + inCommas(s.Nodes, names) + " | " + inCommas(s.Other, names) + "]"
 	}
 	switch s.Kind {
 	case StepExpand:
-		return fmt.Sprintf("Only possible causes of the outcomes and conditions matter. The effect is a margin of %s, their distribution when all else is set.", q)
+		return fmt.Sprintf("Only possible causes of the outcomes and conditions matter. The effect is a margin of %s, where Q is the distribution when all other variables are set.", q)
 	case StepDecompose:
 		return fmt.Sprintf("Take the factor %s, which holds an outcome.", q)
 	case StepDiscard:
@@ -57,7 +57,7 @@ func (s Step) Describe(names []string) string {
 	case StepRemove:
 		return fmt.Sprintf("Divide out %s: no hidden cause can link it to its possible effects.", nodes)
 	case StepRegions:
-		return fmt.Sprintf("Split into the regions {%s} and {%s}, and divide by their overlap, if any.", nodes, other)
+		return fmt.Sprintf("Split into the regions {%s} and {%s}, and divide by their overlap, if any.", inCommas(s.Nodes, names), inCommas(s.Other, names))
 	case StepFound:
 		return fmt.Sprintf("What remains is %s.", q)
 	case StepFail:

@@ -26,7 +26,7 @@ func (v deriver) tian(q Query) (formula.Formula, *hedge) {
 	}
 	effect := v.sum(d.Minus(q.observed()), joint)
 	if !q.Given.Empty() {
-		effect = v.condition(effect, q.Outcome)
+		effect = condition(effect, q.Outcome)
 	}
 	// The value does not depend on any other free variable, so any average over them will do.
 	free := formula.Free(effect.formula())
@@ -71,10 +71,9 @@ func (v deriver) kernel(route []pag.Set) term {
 		past = pag.Set{}
 		for _, block := range v.blocks(district, t) {
 			past = v.ancestors(past.Union(block), t)
-			later := t.Minus(past)
-			next = next.times(v.sum(later, q)).times(v.sum(later.Union(block), q).inverse())
+			next = next.times(condition(v.sum(t.Minus(past), q), block))
 		}
-		q = v.reduce(next)
+		q = reduce(next)
 	}
 	return q
 }

@@ -134,7 +134,7 @@ func (o identifyOutput) page(question string) *page {
 	}
 	for i, s := range o.Suggestions {
 		if i == 0 {
-			out.heading("Any one of these would settle it, if you know it to be true:")
+			out.heading("Any one of these would settle it:")
 		}
 		out.linef("  - %s", s.Message)
 	}
