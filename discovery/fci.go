@@ -1,7 +1,6 @@
 package discovery
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -69,22 +68,15 @@ func (s *search) result(final *pag.Orienter, plain *pag.Graph) *Result {
 	for p := range s.unfinished {
 		r.Unfinished = append(r.Unfinished, pag.PairOf(s.order[p.A], s.order[p.B]))
 	}
-	slices.SortFunc(r.Unfinished, comparePairs)
+	slices.SortFunc(r.Unfinished, pag.Pair.Compare)
 	return r
 }
-
-func comparePairs(p, q pag.Pair) int { return cmp.Or(cmp.Compare(p.A, q.A), cmp.Compare(p.B, q.B)) }
 
 func (s *search) conflicts(plain *pag.Graph) []Conflict {
 	if s.Knowledge == nil {
 		return nil
 	}
-	known := &pag.Orienter{Graph: plain.Skeleton()}
-	s.Knowledge.Mark(known)
-	clash := func(a, b pag.Node) bool {
-		data, declared := plain.Mark(a, b), known.Mark(a, b)
-		return data != declared && data != pag.Circle && declared != pag.Circle
-	}
+	clashes := s.Knowledge.Clashes(plain)
 	var conflicts []Conflict
 	for i, a := range s.rank {
 		for _, b := range s.rank[i+1:] {
@@ -95,7 +87,7 @@ func (s *search) conflicts(plain *pag.Graph) []Conflict {
 				c.Kind = Separated
 			case s.Knowledge.NotAdjacent(a, b) && set.Verdict == citest.Dependent:
 				c.Kind = Inseparable
-			case clash(a, b) || clash(b, a):
+			case slices.Contains(clashes, pag.PairOf(a, b)):
 				c.Kind = Reversed
 			default:
 				continue

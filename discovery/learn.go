@@ -13,11 +13,6 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// refinement is what [Result.Rivals] goes on from.
-type refinement struct {
-	*refine.Search
-}
-
 // Learn runs FCI, makes its graph a legal PAG that obeys the knowledge, and then
 // changes edges for as long as that raises the penalised likelihood. One wrong
 // test can mislead FCI about many marks; the likelihood weighs all the evidence at once.
@@ -57,7 +52,7 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	s.Knowledge.Mark(final)
 	final.Close()
 	r := s.result(final, found.plain.Graph)
-	r.Class, r.Repairs, r.refined = class, Changes(s.restore(found.informed.Graph), r.Graph), &refinement{refined}
+	r.Class, r.Repairs, r.refined = class, Changes(s.restore(found.informed.Graph), r.Graph), refined
 	return r, nil
 }
 
@@ -103,47 +98,4 @@ func (s *search) explainGaps(mag *pag.Graph) error {
 			*stored = sepset{given, a.test(x, y, given.Nodes()...)}
 		}
 	})
-}
-
-// Rival is another equivalence class that the data can hardly tell from the learned one.
-type Rival struct {
-	// Changes leads from the learned Class to the rival's PAG.
-	Changes []Change
-	// Cost is how much worse it explains the data, in nats of penalised likelihood.
-	Cost float64
-}
-
-// Apply returns the rival's PAG, given the class that it is a rival of.
-func (r Rival) Apply(class *pag.Graph) *pag.Graph {
-	g := class.Clone()
-	for _, c := range r.Changes {
-		if c.After == "" {
-			g.Remove(c.A, c.B)
-		} else {
-			g.Add(c.A, c.After, c.B)
-		}
-	}
-	return g
-}
-
-// Rivals returns the classes, best first, that obey the knowledge and come within
-// margin nats of the one that [Learn] found when some pair is forced to be otherwise.
-// It is not safe for concurrent use.
-func (r *Result) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
-	if r.refined == nil {
-		return nil, nil
-	}
-	var rivals []Rival
-	s := r.search
-	err := r.refined.Rivals(ctx, margin, func(found refine.Rival) {
-		changes := Changes(r.Class, s.restore(pag.Class(found.MAG(s.g.Names()))))
-		i := slices.IndexFunc(rivals, func(r Rival) bool { return slices.Equal(r.Changes, changes) })
-		if i >= 0 {
-			rivals[i].Cost = min(rivals[i].Cost, found.Delta)
-		} else if len(changes) > 0 {
-			rivals = append(rivals, Rival{changes, found.Delta})
-		}
-	})
-	slices.SortStableFunc(rivals, func(a, b Rival) int { return cmp.Compare(a.Cost, b.Cost) })
-	return rivals, err
 }

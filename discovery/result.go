@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -24,7 +25,7 @@ type Result struct {
 	Repairs []Change
 
 	search  *search
-	refined *refinement
+	refined *refine.Search
 }
 
 // Separation is the claim that Given separates A and B, with its test.

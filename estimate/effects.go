@@ -124,22 +124,15 @@ func (e Estimand) effects(sample *sample, s *surface, m measured) []Effect {
 	return rows
 }
 
-// Hull returns a copy of e with [Value.Hull] applied to each row and contrast.
-// The others must answer the same query on a table with the same levels.
-func (e *Effects) Hull(others ...*Effects) *Effects { return e.combine(Value.Hull, others) }
-
-// Intersect is like [Effects.Hull], with [Value.Intersect].
-func (e *Effects) Intersect(others ...*Effects) *Effects { return e.combine(Value.Intersect, others) }
-
-func (e *Effects) combine(with func(a, b Value) Value, others []*Effects) *Effects {
-	c := &Effects{slices.Clone(e.Rows), slices.Clone(e.Contrasts), e.Used, e.Lost}
-	for _, other := range others {
-		for i, row := range c.Rows {
-			c.Rows[i].Value = with(row.Value, other.Rows[i].Value)
-		}
-		for i, contrast := range c.Contrasts {
-			c.Contrasts[i].Value = with(contrast.Value, other.Contrasts[i].Value)
-		}
+// Widen returns a copy of e in which each row and contrast is widened by its like in other,
+// by [Value.Hull] or [Value.Blur]. Both must answer the same query on a table with the same levels.
+func (e *Effects) Widen(other *Effects, by func(v, like Value) Value) *Effects {
+	wide := &Effects{slices.Clone(e.Rows), slices.Clone(e.Contrasts), e.Used, e.Lost}
+	for i, row := range wide.Rows {
+		wide.Rows[i].Value = by(row.Value, other.Rows[i].Value)
 	}
-	return c
+	for i, contrast := range wide.Contrasts {
+		wide.Contrasts[i].Value = by(contrast.Value, other.Contrasts[i].Value)
+	}
+	return wide
 }

@@ -147,15 +147,19 @@ func TestSeedAloneFixesTheResult(t *testing.T) {
 	}
 }
 
-func TestHullAndIntersect(t *testing.T) {
+func TestWiden(t *testing.T) {
 	point := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, adjusted), usual))
-	bounds := must(estimate.Evaluate(t.Context(), gappy, estimate.Bounds(yDoX, none), usual))
-	naive := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y)), usual))
-	expect(t, "hull", point.Hull(naive).Rows[3].Value, 0.75, 0.5, 0.8, 0.2)
-	expect(t, "hull of contrasts", point.Hull(naive).Contrasts[1].Value, 0.45, 0, 0.5, 0.2)
-	expect(t, "intersection", bounds.Intersect(point).Rows[3].Value, math.NaN(), 0.6, 0.8, 0)
-	expect(t, "empty intersection", point.Intersect(naive).Rows[3].Value, 0.75, 0.6, 0.8, 0.2)
+	none := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y)), usual))
+	hull := point.Widen(none, estimate.Value.Hull)
+	expect(t, "hull", hull.Rows[3].Value, 0.75, 0.5, 0.8, 0.2)
+	expect(t, "hull of contrasts", hull.Contrasts[1].Value, 0.45, 0, 0.5, 0.2)
 	expect(t, "the original", point.Rows[3].Value, 0.75, 0.6, 0.8, 0.2)
+
+	naive := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y, X)), usual))
+	blurred := none.Widen(naive, estimate.Value.Blur).Contrasts[1]
+	if want := naive.Contrasts[1].Interval.Width(); *blurred.Estimate != 0 || !near(blurred.Interval.Width(), want) {
+		t.Errorf("no effect, blurred: %v in %v, want 0 in a width of %v", *blurred.Estimate, *blurred.Interval, want)
+	}
 }
 
 func TestRefusals(t *testing.T) {

@@ -80,10 +80,11 @@ func TestDifferencesArePaired(t *testing.T) {
 
 func TestPolicyHull(t *testing.T) {
 	p := policy(when(0, 0, 1), always(1, 0))
-	hull := value(t, gappy, byContext, p, p).Hull(value(t, gappy, estimate.PlugIn(yDoXZ, prob(Y, Z)), p, p))
-	expect(t, "value", hull.Policies[1].Value, 0.7, 0.5, 0.7, 0)
-	expect(t, "lift", hull.Policies[1].Lift, 0.2, 0, 0.2, 0)
-	expect(t, "context", hull.Policies[1].Contexts[0].Value, 0.75, 0.5, 0.75, 0)
+	other := value(t, gappy, estimate.PlugIn(yDoXZ, prob(Y, Z)), p).Policies[0]
+	hull := value(t, gappy, byContext, p).Policies[0].Widen(other, estimate.Value.Hull)
+	expect(t, "value", hull.Value, 0.7, 0.5, 0.7, 0)
+	expect(t, "lift", hull.Lift, 0.2, 0, 0.2, 0)
+	expect(t, "context", hull.Contexts[0].Value, 0.75, 0.5, 0.75, 0)
 }
 
 func TestFirstMatchWins(t *testing.T) {

@@ -235,27 +235,11 @@ func (e *entry) value(s *sample, m measured) PolicyValue {
 	return v
 }
 
-// Hull returns a copy of v with [Value.Hull] applied to its value, lift and
-// contexts. The other must be of the same policy on the same table.
-func (v PolicyValue) Hull(other PolicyValue) PolicyValue {
-	v.Value, v.Lift, v.Contexts = v.Value.Hull(other.Value), v.Lift.Hull(other.Lift), slices.Clone(v.Contexts)
+// Widen is like [Effects.Widen], for the value, the lift and the contexts of one policy on one table.
+func (v PolicyValue) Widen(other PolicyValue, by func(v, like Value) Value) PolicyValue {
+	v.Value, v.Lift, v.Contexts = by(v.Value, other.Value), by(v.Lift, other.Lift), slices.Clone(v.Contexts)
 	for z, c := range v.Contexts {
-		v.Contexts[z].Value = c.Hull(other.Contexts[z].Value)
+		v.Contexts[z].Value = by(c.Value, other.Contexts[z].Value)
 	}
 	return v
-}
-
-// Hull returns a copy of v with every value widened to hold its like in the
-// others, which must be of the same policies on the same table.
-func (v *PolicyValues) Hull(others ...*PolicyValues) *PolicyValues {
-	h := &PolicyValues{slices.Clone(v.Policies), slices.Clone(v.Differences)}
-	for _, other := range others {
-		for i, p := range h.Policies {
-			h.Policies[i] = p.Hull(other.Policies[i])
-		}
-		for i, d := range h.Differences {
-			h.Differences[i].Value = d.Hull(other.Differences[i].Value)
-		}
-	}
-	return h
 }

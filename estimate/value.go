@@ -12,14 +12,6 @@ func (a Interval) Contains(x float64) bool { return a.Low <= x && x <= a.High }
 // Hull returns the smallest interval that holds both a and b.
 func (a Interval) Hull(b Interval) Interval { return Interval{min(a.Low, b.Low), max(a.High, b.High)} }
 
-// Intersect returns what a and b share. If that is nothing, it returns a and false.
-func (a Interval) Intersect(b Interval) (Interval, bool) {
-	if a.High < b.Low || b.High < a.Low {
-		return a, false
-	}
-	return Interval{max(a.Low, b.Low), min(a.High, b.High)}, true
-}
-
 func (a Interval) minus(b Interval) Interval { return Interval{a.Low - b.High, a.High - b.Low} }
 
 // add adds weight·b to a.
@@ -57,6 +49,8 @@ type Value struct {
 	// For bounds it is 1 where no row has the treatments and conditions, else 0.
 	// For a difference it is that of the worse side.
 	Unsupported float64
+
+	possible Interval
 }
 
 // Hull returns v with its Range and Interval widened to hold those of other.
@@ -68,19 +62,18 @@ func (v Value) Hull(other Value) Value {
 	return v
 }
 
-// Intersect returns v with its Range and Interval narrowed to those of other.
-// If the ranges do not meet, or other rules out the estimate, it returns v.
-func (v Value) Intersect(other Value) Value {
-	shared, ok := v.Range.Intersect(other.Range)
-	if !ok || v.Estimate != nil && !shared.Contains(*v.Estimate) {
-		return v
-	}
-	v.Range = shared
+// Blur returns v with at least the sampling error that other has.
+func (v Value) Blur(other Value) Value {
 	if v.Interval != nil && other.Interval != nil {
-		shared, _ = v.Interval.Intersect(*other.Interval)
-		v.Interval = &shared
+		below, above := other.Range.Low-other.Interval.Low, other.Interval.High-other.Range.High
+		v.Interval = new(v.Interval.Hull(v.possible.clip(Interval{v.Range.Low - below, v.Range.High + above})))
 	}
 	return v
+}
+
+// Minus returns the range of v − other if nothing is known of how they vary together.
+func (v Value) Minus(other Value) Value {
+	return Value{Range: v.Range.minus(other.Range), Interval: new(v.widest().minus(other.widest()))}
 }
 
 func (v Value) widest() Interval {
@@ -95,7 +88,7 @@ type measured struct{ ranges, intervals []Interval }
 
 // value returns the i-th quantity, which can only lie in possible.
 func (m measured) value(i int, possible Interval, estimate *float64, unsupported float64) Value {
-	v := Value{Range: possible.clip(m.ranges[i]), Unsupported: unsupported}
+	v := Value{Range: possible.clip(m.ranges[i]), Unsupported: unsupported, possible: possible}
 	if estimate != nil {
 		v.Estimate = new(v.Range.clamp(*estimate))
 	}

@@ -1,6 +1,9 @@
 package pag
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Mark is one end of an edge.
 type Mark uint8
@@ -52,3 +55,6 @@ type Pair struct{ A, B Node }
 
 // PairOf returns the pair of a and b.
 func PairOf(a, b Node) Pair { return Pair{min(a, b), max(a, b)} }
+
+// Compare orders pairs by their first node, and then by their second.
+func (p Pair) Compare(q Pair) int { return cmp.Or(cmp.Compare(p.A, q.A), cmp.Compare(p.B, q.B)) }

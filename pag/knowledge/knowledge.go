@@ -186,3 +186,20 @@ func (k *Knowledge) Mark(o *pag.Orienter) {
 		}
 	}
 }
+
+// Clashes returns the edges of g that have a tail where the knowledge puts an arrowhead, or the reverse.
+func (k *Knowledge) Clashes(g *pag.Graph) []pag.Pair {
+	known := &pag.Orienter{Graph: g.Skeleton()}
+	k.Mark(known)
+	clash := func(a, b pag.Node) bool {
+		found, declared := g.Mark(a, b), known.Mark(a, b)
+		return found != declared && found != pag.Circle && declared != pag.Circle
+	}
+	var pairs []pag.Pair
+	for _, e := range g.Edges() {
+		if clash(e.From, e.To) || clash(e.To, e.From) {
+			pairs = append(pairs, pag.PairOf(e.From, e.To))
+		}
+	}
+	return pairs
+}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-
-	"github.com/dopag/dopag/pag"
 )
 
 // Encode returns the bytes of result.json.
@@ -94,13 +92,4 @@ func unbroken(b []byte) int {
 		}
 	}
 	return 0
-}
-
-// GraphOf lists a graph's nodes and edges by name.
-func GraphOf(g *pag.Graph) Graph {
-	listed := Graph{Nodes: g.Names(), Edges: []Edge{}}
-	for _, e := range g.Edges() {
-		listed.Edges = append(listed.Edges, Edge{g.Name(e.From), e.Marks, g.Name(e.To), g.Visible(e.From, e.To)})
-	}
-	return listed
 }

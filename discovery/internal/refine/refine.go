@@ -184,6 +184,7 @@ func (s *Search) round(ctx context.Context, limit float64, active func(pag.Node)
 type Rival struct {
 	pag.Diagram
 	Delta float64
+	Moved pag.Set // the nodes whose links changed
 }
 
 var RivalRounds = 4
@@ -204,7 +205,11 @@ func (s *Search) Rivals(ctx context.Context, margin float64, found func(Rival)) 
 				seen[key] = true
 				delta, undos := d.follow(v.moves)
 				if delta <= margin {
-					found(Rival{d.export(), delta})
+					var moved pag.Set
+					for _, m := range v.moves {
+						moved = moved.With(m.a, m.b)
+					}
+					found(Rival{d.export(), delta, moved})
 				}
 				d.undo(undos)
 			}

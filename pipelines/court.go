@@ -1,0 +1,178 @@
+package pipelines
+
+import (
+	"sync"
+
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+var (
+	// RivalMargin is how much worse, in nats of penalised likelihood, a plausible rival may explain the data.
+	RivalMargin = 4.0
+	// FitLevel is the chance that a true graph fails some test of its fit.
+	FitLevel = 0.01
+)
+
+// court holds the graph and all that speaks against it. It gives each question its verdict.
+type court struct {
+	*analysis
+	known      *knowledge.Knowledge
+	main       *hypothesis
+	member     *pag.Graph // a MAG of the main class
+	fit        *discovery.Fit
+	rivals     []rival
+	violations []gap
+	untested   []gap
+	disputes   []discovery.Separation // tests that contradict an assignment
+	replicates []Replicate
+	halves     []*hypothesis
+}
+
+// hypothesis is a PAG with the job's knowledge.
+type hypothesis struct {
+	pag *pag.Graph
+	// class is nil under selection bias, where nothing is identified.
+	class *identify.Class
+}
+
+// rival is a graph that explains the data nearly as well. Its PAG is worked out only if a question needs it.
+type rival struct {
+	moved      pag.Set
+	hypothesis func() *hypothesis
+}
+
+// gap is a missing edge that the data do not back, with the graphs that have it.
+type gap struct {
+	discovery.Separation
+	restored func() []*hypothesis
+}
+
+func (a *analysis) convene() (*court, error) {
+	c := &court{analysis: a, known: a.Discovery.Knowledge}
+	graph := a.Graph
+	if a.learned != nil {
+		graph = a.learned.Class
+	}
+	c.main, c.member = c.suppose(graph), pag.Member(graph, a.test.Order()...)
+	if a.Progress != nil {
+		a.Progress(discovery.Progress{Phase: Checking, Total: 1})
+	}
+	var err error
+	if c.fit, err = discovery.CheckFit(a.ctx, c.member, a.test, FitLevel, a.Workers); err != nil {
+		return nil, err
+	}
+	c.violations, c.untested, c.disputes = c.gaps(c.fit.Violations), c.gaps(c.fit.Untested), c.checkAssignments()
+	if err := c.findRivals(); err != nil {
+		return nil, err
+	}
+	if c.replicates, err = a.allReplicates(); err != nil {
+		return nil, err
+	}
+	for _, r := range c.replicates {
+		c.halves = append(c.halves, c.suppose(a.graphOf(r.Class)))
+	}
+	return c, nil
+}
+
+func (c *court) suppose(g *pag.Graph) *hypothesis {
+	h := &hypothesis{pag: g}
+	if !c.Discovery.SelectionBias {
+		h.class, _ = identify.NewClass(g, c.known) // it fails only under selection bias
+	}
+	return h
+}
+
+func (c *court) findRivals() error {
+	if c.learned == nil || len(c.Queries)+len(c.Policies) == 0 {
+		return nil
+	}
+	found, err := c.learned.Rivals(c.ctx, RivalMargin)
+	for _, r := range found {
+		c.rivals = append(c.rivals, rival{r.Moved, sync.OnceValue(func() *hypothesis { return c.suppose(r.Class()) })})
+	}
+	return err
+}
+
+func (c *court) gaps(tests []discovery.Separation) []gap {
+	var gaps []gap
+	for _, t := range tests {
+		gaps = append(gaps, gap{t, sync.OnceValue(func() (restored []*hypothesis) {
+			for _, g := range discovery.Restore(c.member, t.Pair) {
+				restored = append(restored, c.suppose(g))
+			}
+			return restored
+		})})
+	}
+	return gaps
+}
+
+// checkAssignments tests what each assignment implies: given its inputs, the
+// variable is independent of all that it is known not to cause.
+func (c *court) checkAssignments() []discovery.Separation {
+	var tests, disputes []discovery.Separation
+	for _, a := range c.known.Statements().Assignments {
+		for w := range c.member.All().Minus(a.DependsOn).Without(a.Variable).All() {
+			if c.known.NotCause(a.Variable, w) {
+				r := c.test.Test(a.Variable, w, a.DependsOn.Nodes())
+				tests = append(tests, discovery.Separation{Pair: pag.Pair{A: a.Variable, B: w}, Given: a.DependsOn, Result: r})
+			}
+		}
+	}
+	// Only strong evidence outweighs a statement of how the data came about.
+	const level = 0.001
+	for _, t := range tests {
+		if t.DF > 0 && t.P < level/float64(len(tests)) {
+			disputes = append(disputes, t)
+		}
+	}
+	return disputes
+}
+
+// scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.
+func (c *court) scope(q identify.Query) pag.Set {
+	return c.main.pag.Within(c.main.pag.All()).PossibleAncestors(q.Variables())
+}
+
+// around returns the nodes and their neighbours.
+func (c *court) around(nodes pag.Set) pag.Set {
+	var near []pag.Node
+	for n := range nodes.All() {
+		near = append(near, c.main.pag.Neighbours(n)...)
+	}
+	return nodes.With(near...)
+}
+
+// plausible returns the rivals that differ from the main graph at an edge that meets the scope.
+func (c *court) plausible(scope pag.Set) []*hypothesis {
+	var found []*hypothesis
+	near := c.around(scope)
+	for _, r := range c.rivals {
+		if r.moved.Meets(near) && c.ctx.Err() == nil && len(c.changes(r.hypothesis(), scope)) > 0 {
+			found = append(found, r.hypothesis())
+		}
+	}
+	return found
+}
+
+// changes lists how h differs from the main graph at the edges that meet the scope.
+func (c *court) changes(h *hypothesis, scope pag.Set) []discovery.Change {
+	var near []discovery.Change
+	for _, change := range discovery.Changes(c.main.pag, h.pag) {
+		if scope.Has(change.A) || scope.Has(change.B) {
+			near = append(near, change)
+		}
+	}
+	return near
+}
+
+// identify answers q in the hypothesis. It has no formula where the graph is not fit for one.
+func (h *hypothesis) identify(q identify.Query) identify.Answer {
+	if h.class == nil {
+		return identify.Answer{}
+	}
+	answer, _ := h.class.Identify(q) // the plan has checked the query, and the PAG is legal
+	return answer
+}

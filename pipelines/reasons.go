@@ -1,0 +1,162 @@
+package pipelines
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// The codes of reasons. An effect that is not identified has that of its [identify.Obstruction].
+const (
+	RivalGraph         result.Code = "rival_graph"
+	Misfit             result.Code = "misfit"
+	Untested           result.Code = "untested"
+	SearchCutShort     result.Code = "search_cut_short"
+	AssignmentDisputed result.Code = "assignment_disputed"
+	FormulaTooWide     result.Code = "formula_too_wide"
+	SelectionBias      result.Code = "selection_bias"
+	Unsupported        result.Code = "unsupported"
+	KnowledgeConflict  result.Code = "knowledge_conflict"
+)
+
+func (a *analysis) reason(code result.Code, about pag.Set, format string, args ...any) result.Reason {
+	return result.Reason{Code: code, Message: fmt.Sprintf(format, args...), Variables: about.Names(a.names)}
+}
+
+// obstructed says why a question has no formula, and what knowledge would give it one.
+func (c *court) obstructed(r *ruling) (reasons, suggestions []result.Reason) {
+	o := r.answer.Obstruction
+	if o == nil {
+		return []result.Reason{c.reason(SelectionBias, pag.Set{},
+			"No effect is identified where selection bias is allowed for. The bounds are for units like those in the data.")}, nil
+	}
+	reasons = append(reasons, c.reason(result.Code(o.Code), o.Nodes, "%s", o.Message))
+	if cut := c.unfinished(r.scope); len(cut) > 0 {
+		d := c.cutShort(cut)
+		return append(reasons, d.reason), []result.Reason{d.remedy}
+	}
+	for _, s := range c.main.class.Suggest(r.query) {
+		suggestions = append(suggestions, result.Reason{Code: result.Code(s.Kind), Message: s.Message})
+	}
+	return reasons, suggestions
+}
+
+func (c *court) rivalled(r *ruling, alt *alternative) doubt {
+	changes := c.keyChanges(r, alt.hypothesis)
+	var about pag.Set
+	var parts []string
+	for _, change := range changes[:min(len(changes), 3)] {
+		about = about.With(change.A, change.B)
+		before, after := c.main.pag.Describe(change.A, change.B), alt.hypothesis.pag.Describe(change.A, change.B)
+		switch {
+		case change.Before == "":
+			parts = append(parts, "with the edge "+after)
+		case change.After == "":
+			parts = append(parts, "without the edge "+before)
+		default:
+			parts = append(parts, "with "+after+" for "+before)
+		}
+	}
+	outcome := "gives no formula"
+	if alt.formula != nil {
+		outcome = "gives another value, by " + c.notation(alt.formula).Text
+	}
+	first := changes[0]
+	return doubt{
+		c.reason(RivalGraph, about, "The data fit nearly as well a graph %s, which %s.", strings.Join(parts, " and "), outcome),
+		c.reason(RivalGraph, pag.SetOf(first.A, first.B), "More rows would tell the graphs apart, and so might knowledge of how %s and %s are related.", c.names[first.A], c.names[first.B]),
+	}
+}
+
+// keyChanges lists how h differs within the ruling's scope: first the edges that
+// come or go, from which most marks follow, and of those first the ones at the question's variables.
+func (c *court) keyChanges(r *ruling, h *hypothesis) []discovery.Change {
+	const most = 10
+	weight := func(change discovery.Change) int {
+		w := pag.SetOf(change.A, change.B).Intersect(r.query.Variables()).Len()
+		if change.Before == "" || change.After == "" {
+			w += 3
+		}
+		return w
+	}
+	changes := c.changes(h, r.scope)
+	slices.SortStableFunc(changes, func(a, b discovery.Change) int { return cmp.Compare(weight(b), weight(a)) })
+	return changes[:min(len(changes), most)]
+}
+
+// unbacked is the doubt about a missing edge, and some more like it.
+func (c *court) unbacked(t discovery.Separation, more int) doubt {
+	pair, consequence := pag.SetOf(t.A, t.B), "With an edge between them, this answer does not hold."
+	if more > 0 {
+		consequence = fmt.Sprintf("The data fail to back %d more missing edges near this question.", more)
+	}
+	if t.Verdict == citest.Untestable {
+		return doubt{
+			c.reason(Untested, pair, "The graph says that %s, which the rows are too few to test. %s", c.independence(t), consequence),
+			c.reason(Untested, pair, "More rows, or fewer levels of %s, would allow the test.", strings.Join(t.Given.Union(pair).Names(c.names), ", ")),
+		}
+	}
+	remedy := "Coarse bins, a mix of populations or untrue knowledge can leave a dependence that no graph explains; look at %s and %s."
+	if c.learned == nil {
+		remedy = "Give the graph an edge between %s and %s, or let dopag learn it."
+	}
+	return doubt{
+		c.reason(Misfit, pair, "The graph says that %s, which the data reject (%s). %s", c.independence(t), pValue(t.P), consequence),
+		c.reason(Misfit, pair, remedy, c.names[t.A], c.names[t.B]),
+	}
+}
+
+func (c *court) disputed(t discovery.Separation) doubt {
+	pair := pag.SetOf(t.A, t.B)
+	return doubt{
+		c.reason(AssignmentDisputed, pair, "By the declared assignment, %s, which the data reject (%s). The formula follows the assignment.", c.independence(t), pValue(t.P)),
+		c.reason(AssignmentDisputed, pair, "If %s was also set from %s, or from something related to it, add that to its depends_on.", c.names[t.A], c.names[t.B]),
+	}
+}
+
+func (c *court) cutShort(pairs []pag.Pair) doubt {
+	p := pairs[0]
+	return doubt{
+		c.reason(SearchCutShort, pag.SetOf(p.A, p.B), "The budget ended the search before it had settled %d of the pairs near this question, such as %s and %s.", len(pairs), c.names[p.A], c.names[p.B]),
+		c.reason(SearchCutShort, pag.Set{}, "Raise discovery.budget, or leave out columns that measure the same thing."),
+	}
+}
+
+func tooWide(err error) doubt {
+	return doubt{
+		result.Reason{Code: FormulaTooWide, Message: fmt.Sprintf("The formula cannot be evaluated (%v), so only bounds are given.", err)},
+		result.Reason{Code: FormulaTooWide, Message: "Merge levels of the formula's variables with data.bins or data.recode."},
+	}
+}
+
+func (a *analysis) conflict(k discovery.Conflict) result.Reason {
+	pair, x, y := pag.SetOf(k.A, k.B), a.names[k.A], a.names[k.B]
+	switch k.Kind {
+	case discovery.Separated:
+		return a.reason(KnowledgeConflict, pair, "The data say that %s (%s), but one is declared a direct cause of the other. The knowledge won: the edge stays.", a.independence(k.Separation), pValue(k.P))
+	case discovery.Inseparable:
+		return a.reason(KnowledgeConflict, pair, "%s and %s are declared not adjacent, but no set separates them (%s at best). The knowledge won: they have no edge.", x, y, pValue(k.P))
+	}
+	return a.reason(KnowledgeConflict, pair, "Without the knowledge the graph has %s %s %s, which goes against it. The knowledge won.", x, k.Marks, y)
+}
+
+func (a *analysis) independence(t discovery.Separation) string {
+	text := a.names[t.A] + " and " + a.names[t.B] + " are independent"
+	if !t.Given.Empty() {
+		text += " given " + strings.Join(t.Given.Names(a.names), ", ")
+	}
+	return text
+}
+
+func pValue(p float64) string {
+	if p < 1e-15 {
+		return "p < 1e-15"
+	}
+	return fmt.Sprintf("p = %.2g", p)
+}

@@ -1,0 +1,208 @@
+package pipelines
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Tolerance is the largest difference in a probability by which two answers still agree.
+var Tolerance = 0.02
+
+// maxGaps is the most missing edges that are put back for one answer. More than that is doubt enough.
+const maxGaps = 20
+
+// ruling is what the court finds about one question.
+type ruling struct {
+	query  identify.Query
+	scope  pag.Set
+	answer identify.Answer
+	// point is the answer at the observed frequencies, or nil if there is none.
+	point *estimate.Effects
+	// alternatives are the other answers that came up, one for each formula.
+	alternatives []*alternative
+	doubts       []doubt
+	// open says that some graph that cannot be ruled out gives no formula.
+	open bool
+}
+
+// alternative is a formula, or the lack of one, with the first graph that gave it.
+type alternative struct {
+	formula    formula.Formula
+	hypothesis *hypothesis
+	plausible  bool
+	agrees     bool
+	halves     int
+}
+
+// doubt is a reason not to rely on an answer, with what would remove it.
+type doubt struct{ reason, remedy result.Reason }
+
+func (r *ruling) status() result.Status {
+	switch {
+	case r.answer.Formula == nil:
+		return result.NotIdentified
+	case len(r.doubts) > 0:
+		return result.Uncertain
+	}
+	return result.Identified
+}
+
+// judge identifies q, and asks whether the answer survives every graph that the data leave standing.
+func (c *court) judge(q identify.Query) *ruling {
+	r := &ruling{query: q, scope: c.scope(q), answer: c.main.identify(q)}
+	if r.answer.Formula == nil {
+		r.open = true
+		return r
+	}
+	var err error
+	if r.point, err = c.point(estimate.PlugIn(q, r.answer.Formula)); err != nil {
+		r.concede(tooWide(err))
+		return r
+	}
+	for _, t := range c.disputes {
+		if q.Do.Has(t.A) {
+			r.concede(c.disputed(t))
+		}
+	}
+	if !r.answer.Basis.RestsOnGraph() {
+		return r
+	}
+	if cut := c.unfinished(r.scope); len(cut) > 0 {
+		r.concede(c.cutShort(cut))
+	}
+	c.hearGaps(r)
+	for _, h := range c.plausible(r.scope) {
+		if alt, first := c.hear(r, h); first && !alt.agrees {
+			r.doubts = append(r.doubts, c.rivalled(r, alt))
+		}
+	}
+	return r
+}
+
+// concede adds a doubt that no formula can answer.
+func (r *ruling) concede(d doubt) { r.doubts, r.open = append(r.doubts, d), true }
+
+// hearGaps puts back each missing edge near the question that the data reject or cannot test.
+func (c *court) hearGaps(r *ruling) {
+	read := r.query.Variables().Union(formula.Variables(r.answer.Formula))
+	var gaps []gap
+	for _, g := range c.violations {
+		if r.scope.Has(g.A) || r.scope.Has(g.B) {
+			gaps = append(gaps, g)
+		}
+	}
+	for _, g := range c.untested {
+		if ends := pag.SetOf(g.A, g.B); ends.SubsetOf(r.scope) && ends.Meets(read) {
+			gaps = append(gaps, g)
+		}
+	}
+	if len(gaps) > maxGaps {
+		r.concede(c.unbacked(gaps[0].Separation, len(gaps)-1))
+		return
+	}
+	for _, g := range gaps {
+		survives := true
+		for _, h := range g.restored() {
+			alt, _ := c.hear(r, h)
+			survives = survives && alt.agrees
+		}
+		if !survives {
+			r.doubts = append(r.doubts, c.unbacked(g.Separation, 0))
+		}
+	}
+}
+
+// hear takes in the answer of a graph that cannot be ruled out, and reports whether its formula is new.
+func (c *court) hear(r *ruling, h *hypothesis) (*alternative, bool) {
+	f := h.identify(r.query).Formula
+	if formula.Equal(f, r.answer.Formula) {
+		return &alternative{agrees: true}, false
+	}
+	alt := r.alternative(f, h)
+	if alt.plausible {
+		return alt, false
+	}
+	alt.plausible = true
+	if f != nil {
+		other, err := c.point(estimate.PlugIn(r.query, f))
+		if err == nil {
+			alt.agrees = c.agree(r.query, r.point, other)
+			return alt, true
+		}
+		alt.formula = nil
+	}
+	r.open = true
+	return alt, true
+}
+
+func (r *ruling) alternative(f formula.Formula, h *hypothesis) *alternative {
+	i := slices.IndexFunc(r.alternatives, func(a *alternative) bool { return formula.Equal(a.formula, f) })
+	if i < 0 {
+		i, r.alternatives = len(r.alternatives), append(r.alternatives, &alternative{formula: f, hypothesis: h})
+	}
+	return r.alternatives[i]
+}
+
+func (c *court) point(e estimate.Estimand) (*estimate.Effects, error) {
+	return estimate.Evaluate(c.ctx, c.Table, e, estimate.Resampling{})
+}
+
+// agree reports whether two answers are within the tolerance at every level,
+// or within its sampling error where a level has few rows.
+func (c *court) agree(q identify.Query, a, b *estimate.Effects) bool {
+	counts := c.Table.Count(slices.Concat(columns(q.Do), columns(q.Given))...)
+	cell := 0 // both list their levels in lexicographic order
+	for i, row := range a.Rows {
+		levels := slices.Concat(row.Do, row.Given)
+		for cell < len(counts.N) && slices.Compare(counts.Cell(cell), levels) < 0 {
+			cell++
+		}
+		other := b.Rows[i].Estimate
+		if cell == len(counts.N) || !slices.Equal(counts.Cell(cell), levels) || row.Estimate == nil || other == nil {
+			continue
+		}
+		if math.Abs(*row.Estimate-*other) > max(Tolerance, 1/math.Sqrt(float64(counts.N[cell]))) {
+			return false
+		}
+	}
+	return true
+}
+
+// unfinished returns the pairs that meet the scope and whose search the budget cut short.
+func (c *court) unfinished(scope pag.Set) []pag.Pair {
+	if c.learned == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.learned.Unfinished), func(p pag.Pair) bool { return !scope.Has(p.A) && !scope.Has(p.B) })
+}
+
+// poll asks the graph of each half-sample, and returns the share that give the ruling's own formula, or nil.
+func (c *court) poll(r *ruling) *float64 {
+	if len(c.halves) == 0 || r.answer.Formula != nil && !r.answer.Basis.RestsOnGraph() {
+		return nil
+	}
+	same := 0
+	for _, h := range c.halves {
+		if f := h.identify(r.query).Formula; formula.Equal(f, r.answer.Formula) {
+			same++
+		} else {
+			r.alternative(f, h).halves++
+		}
+	}
+	return new(float64(same) / float64(len(c.halves)))
+}
+
+func columns(nodes pag.Set) []dataset.Var {
+	vars := make([]dataset.Var, 0, nodes.Len())
+	for n := range nodes.All() {
+		vars = append(vars, dataset.Var(n))
+	}
+	return vars
+}
