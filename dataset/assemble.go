@@ -5,7 +5,10 @@ import (
 	"math/bits"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dopag/dopag/dataset/internal/cells"
+	"github.com/dopag/dopag/internal/kernel"
 )
 
 // A codedColumn is an intake whose levels are settled.
@@ -21,135 +24,119 @@ type codedPiece struct {
 }
 
 // mostUnpackedCells is the size up to which a table is unpacked whole. Beyond
-// it, equal rows are merged first, so that memory follows the distinct rows.
+// it, equal rows are merged while several columns still share one code.
 const mostUnpackedCells = 1 << 24
 
-func assemble(ctx context.Context, coded []codedColumn, batches []batch) (*Table, error) {
+func assemble(ctx context.Context, coded []codedColumn, batches []batch, workers int) (*Table, error) {
 	rows := 0
-	for _, b := range batches {
-		rows += b.rows
-	}
-	if rows*len(coded) > mostUnpackedCells {
-		return assembleDistinct(ctx, coded, batches)
-	}
-	columns := make([]Column, len(coded))
-	for j, c := range coded {
-		columns[j] = Column{c.name, c.labels, make([]Level, rows)}
-		rest := columns[j].Codes
-		for i, p := range c.pieces {
-			cells.Unpack(rest[:batches[i].rows], p.codes, p.meaning)
-			rest = rest[batches[i].rows:]
-		}
-	}
 	var weights []int64
 	for _, b := range batches {
-		weights = append(weights, b.weights...)
+		rows, weights = rows+b.rows, append(weights, b.weights...)
 	}
-	return New(columns, weights)
+	columns := make([]Column, len(coded))
+	if rows*len(coded) <= mostUnpackedCells {
+		if err := forEach(ctx, len(coded), workers, func(j int) { columns[j] = coded[j].unpack(batches, rows) }); err != nil {
+			return nil, err
+		}
+		return New(columns, weights)
+	}
+
+	bundles := bundleUp(coded)
+	joint := make([]kernel.Column, len(bundles))
+	if err := forEach(ctx, len(bundles), workers, func(i int) { joint[i] = bundles[i].join(coded, batches, rows) }); err != nil {
+		return nil, err
+	}
+	distinct := kernel.Collapse(joint, weights, rows)
+	if err := forEach(ctx, len(bundles), workers, func(i int) {
+		for _, f := range bundles[i] {
+			c := coded[f.column]
+			columns[f.column] = Column{c.name, c.labels, f.extract(distinct.Column(i).Codes, len(c.labels))}
+		}
+	}); err != nil {
+		return nil, err
+	}
+	return New(columns, distinct.Weights())
 }
 
-// A keyField is the place of a column's level in the key of a row.
-type keyField struct {
-	word, shift int
-	mask        uint64 // all ones stands for Missing
+func forEach(ctx context.Context, n, workers int, work func(i int)) error {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range n {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				work(i)
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
 }
 
-func layOutKey(coded []codedColumn) (fields []keyField, words int) {
-	free := 0
-	for _, c := range coded {
+func (c codedColumn) unpack(batches []batch, rows int) Column {
+	codes := make([]Level, rows)
+	rest := codes
+	for i, p := range c.pieces {
+		cells.Unpack(rest[:batches[i].rows], p.codes, p.meaning)
+		rest = rest[batches[i].rows:]
+	}
+	return Column{c.name, c.labels, codes}
+}
+
+// A bundle is a run of columns whose levels fit one code together.
+type bundle []bitField
+
+// A bitField is a column's place in the code of its bundle. Missing is stored
+// as the level after the last.
+type bitField struct{ column, shift, width int }
+
+func bundleUp(coded []codedColumn) (bundles []bundle) {
+	const room = 15 // a full 16 bits could spell kernel.Missing
+	used := room
+	for j, c := range coded {
 		largest := len(c.labels) - 1
 		if slices.ContainsFunc(c.pieces, func(p codedPiece) bool { return slices.Contains(p.meaning, Missing) }) {
 			largest++
 		}
-		width := max(1, bits.Len(uint(largest)))
-		if width > free {
-			words, free = words+1, 64
+		width := bits.Len(uint(max(1, largest)))
+		if used+width > room {
+			bundles, used = append(bundles, nil), 0
 		}
-		free -= width
-		fields = append(fields, keyField{words - 1, free, 1<<width - 1})
+		last := &bundles[len(bundles)-1]
+		*last, used = append(*last, bitField{j, used, width}), used+width
 	}
-	return fields, words
+	return bundles
 }
 
-func assembleDistinct(ctx context.Context, coded []codedColumn, batches []batch) (*Table, error) {
-	fields, words := layOutKey(coded)
-	set := rowSet{words: words, slots: make([]uint32, 1<<10)}
-	var keys, placed []uint64
-	for i, b := range batches {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		keys = append(keys[:0], make([]uint64, b.rows*words)...)
-		for j, f := range fields {
-			p := &coded[j].pieces[i]
-			placed = placed[:0]
-			for _, level := range p.meaning {
-				placed = append(placed, uint64(level)&f.mask<<f.shift)
+// join returns the bundle's code in each row, and lets go of its columns' pieces.
+func (b bundle) join(coded []codedColumn, batches []batch, rows int) kernel.Column {
+	joint := kernel.Column{Codes: make([]uint16, rows), Levels: 1}
+	part := make([]Level, cells.BlockRows)
+	for _, f := range b {
+		c, rest := &coded[f.column], joint.Codes
+		largest := min(len(c.labels), 1<<f.width-1)
+		joint.Levels += largest << f.shift
+		for i, p := range c.pieces {
+			for code, level := range p.meaning {
+				p.meaning[code] = min(level, Level(largest)) << f.shift
 			}
-			cells.Overlay(keys[f.word:], words, b.rows, p.codes, placed)
-			*p = codedPiece{}
-		}
-		set.add(keys, b.weights)
-	}
-
-	columns := make([]Column, len(coded))
-	for j, f := range fields {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		codes, levels := make([]Level, len(set.weights)), len(coded[j].labels)
-		for row := range codes {
-			if codes[row] = Level(set.keys[row*words+f.word] >> f.shift & f.mask); int(codes[row]) >= levels {
-				codes[row] = Missing
+			n := batches[i].rows
+			cells.Unpack(part[:n], p.codes, p.meaning)
+			for row, placed := range part[:n] {
+				rest[row] |= uint16(placed)
 			}
+			rest = rest[n:]
 		}
-		columns[j] = Column{coded[j].name, coded[j].labels, codes}
+		c.pieces = nil
 	}
-	return New(columns, set.weights)
+	return joint
 }
 
-// A rowSet is a hash table from the keys of rows to their weights.
-type rowSet struct {
-	words   int
-	keys    []uint64
-	weights []int64
-	slots   []uint32 // a row's index plus one, or zero
-}
-
-// add adds rows. Nil weights are all 1.
-func (s *rowSet) add(keys []uint64, weights []int64) {
-	for row := range len(keys) / s.words {
-		key := keys[row*s.words:][:s.words]
-		slot := s.find(key)
-		if *slot == 0 {
-			s.keys, s.weights = append(s.keys, key...), append(s.weights, 0)
-			*slot = uint32(len(s.weights))
-		}
-		if weights == nil {
-			s.weights[*slot-1]++
-		} else {
-			s.weights[*slot-1] += weights[row]
-		}
-		if 2*len(s.weights) > len(s.slots) {
-			s.slots = make([]uint32, 4*len(s.slots))
-			for i := range s.weights {
-				*s.find(s.key(i)) = uint32(i + 1)
-			}
+func (f bitField) extract(joint []uint16, levels int) []Level {
+	codes := make([]Level, len(joint))
+	for row, code := range joint {
+		if codes[row] = Level(code >> f.shift & (1<<f.width - 1)); int(codes[row]) == levels {
+			codes[row] = Missing
 		}
 	}
-}
-
-func (s *rowSet) key(i int) []uint64 { return s.keys[i*s.words:][:s.words] }
-
-func (s *rowSet) find(key []uint64) *uint32 {
-	var hash uint64
-	for _, word := range key {
-		high, low := bits.Mul64(hash^word^0xa0761d6478bd642f, 0xe7037ed1a0b428db)
-		hash = high ^ low
-	}
-	for i := int(hash >> 1); ; i++ {
-		if slot := &s.slots[i&(len(s.slots)-1)]; *slot == 0 || slices.Equal(s.key(int(*slot-1)), key) {
-			return slot
-		}
-	}
+	return codes
 }

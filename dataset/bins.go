@@ -41,8 +41,8 @@ func binOf(value float64, cuts []float64) Level {
 }
 
 // quantileCuts returns, for each k, the least value with at least k/bins of the
-// rows below it, or else the greatest value. Equal values share a bin, and no
-// bin is empty.
+// rows below it, or else the greatest value. Equal values share a bin. No bin
+// is empty, and an inner bin that ties squeeze to a sliver joins the next.
 func quantileCuts(pieces []piece, bins int) []float64 {
 	type mass struct {
 		value float64
@@ -63,11 +63,14 @@ func quantileCuts(pieces []piece, bins int) []float64 {
 	slices.SortFunc(masses, func(a, b mass) int { return cmp.Compare(a.value, b.value) })
 
 	var cuts []float64
-	var below, reached int64 // rows so far, and the quantiles that they pass
+	var below, belowCut, reached int64 // rows so far and up to the last cut, and the quantiles passed
 	for i, m := range masses {
 		if i > 0 && m.value > masses[i-1].value && reached < int64(bins)-1 {
 			if passed := below * int64(bins) / total; passed > reached || m.value == masses[len(masses)-1].value {
-				cuts, reached = append(cuts, m.value), passed
+				if sliver := below-belowCut < total/int64(4*bins); len(cuts) == 0 || !sliver {
+					cuts, belowCut = append(cuts, m.value), below
+				}
+				reached = passed
 			}
 		}
 		below += m.rows

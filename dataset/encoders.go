@@ -38,9 +38,7 @@ func newArrowEncoder(output io.Writer, format Format, columns []Column) (encoder
 		if len(c.Labels) > math.MaxInt8 {
 			kind.IndexType = arrow.PrimitiveTypes.Int32
 		}
-		labels := array.NewStringBuilder(memory.DefaultAllocator)
-		labels.AppendValues(c.Labels, nil)
-		fields, e.labels = append(fields, arrow.Field{Name: c.Name, Type: kind, Nullable: true}), append(e.labels, labels.NewArray())
+		fields, e.labels = append(fields, arrow.Field{Name: c.Name, Type: kind, Nullable: true}), append(e.labels, stringArray(c.Labels))
 	}
 	e.schema = arrow.NewSchema(fields, nil)
 	var err error
@@ -56,17 +54,27 @@ func (e *arrowEncoder) encode(columns []Column) error {
 	arrays := make([]arrow.Array, len(columns))
 	for j, c := range columns {
 		kind := e.schema.Field(j).Type.(*arrow.DictionaryType)
-		var indexes []byte
-		if kind.IndexType.ID() == arrow.INT8 {
-			indexes = arrow.Int8Traits.CastToBytes(indexesOf[int8](c.Codes))
-		} else {
-			indexes = arrow.Int32Traits.CastToBytes(indexesOf[int32](c.Codes))
-		}
-		valid, nulls := validity(c.Codes)
-		data := array.NewData(kind.IndexType, len(c.Codes), []*memory.Buffer{valid, memory.NewBufferBytes(indexes)}, nil, nulls, 0)
-		arrays[j] = array.NewDictionaryArray(kind, array.MakeFromData(data), e.labels[j])
+		arrays[j] = array.NewDictionaryArray(kind, indexArray(kind.IndexType, c.Codes), e.labels[j])
 	}
 	return e.Write(array.NewRecord(e.schema, arrays, int64(len(columns[0].Codes))))
+}
+
+func stringArray(texts []string) arrow.Array {
+	builder := array.NewStringBuilder(memory.DefaultAllocator)
+	builder.AppendValues(texts, nil)
+	return builder.NewArray()
+}
+
+// indexArray returns codes as an array of int8 or int32, with nulls for Missing.
+func indexArray(kind arrow.DataType, codes []Level) arrow.Array {
+	var indexes []byte
+	if kind.ID() == arrow.INT8 {
+		indexes = arrow.Int8Traits.CastToBytes(indexesOf[int8](codes))
+	} else {
+		indexes = arrow.Int32Traits.CastToBytes(indexesOf[int32](codes))
+	}
+	valid, nulls := validity(codes)
+	return array.MakeFromData(array.NewData(kind, len(codes), []*memory.Buffer{valid, memory.NewBufferBytes(indexes)}, nil, nulls, 0))
 }
 
 func indexesOf[T int8 | int32](codes []Level) []T {
@@ -113,11 +121,10 @@ func (p *positioned) Seek(offset int64, whence int) (int64, error) {
 	return p.written, nil
 }
 
-// A parquetEncoder writes each batch as a row group of strings.
+// A parquetEncoder writes each batch as a row group of dictionary-coded strings.
 type parquetEncoder struct {
 	file    *file.Writer
-	labels  [][]parquet.ByteArray
-	values  []parquet.ByteArray
+	labels  []arrow.Array
 	present []int16
 }
 
@@ -130,18 +137,15 @@ func newParquetEncoder(output io.Writer, columns []Column) (_ encoder, err error
 		if err != nil {
 			return nil, err
 		}
-		var labels []parquet.ByteArray
-		for _, label := range c.Labels {
-			labels = append(labels, parquet.ByteArray(label))
-		}
-		fields, e.labels = append(fields, field), append(e.labels, labels)
+		fields, e.labels = append(fields, field), append(e.labels, stringArray(c.Labels))
 	}
 	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1)
 	if err != nil {
 		return nil, err
 	}
 	e.file = file.NewParquetWriter(output, root, file.WithWriterProps(
-		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithStats(false))))
+		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithStats(false),
+			parquet.WithBatchSize(math.MaxInt32), parquet.WithDictionaryPageSizeLimit(math.MaxInt32))))
 	return e, nil
 }
 
@@ -149,20 +153,19 @@ func (e *parquetEncoder) encode(columns []Column) (err error) {
 	defer recoverWriteError(&err)
 	group := e.file.AppendRowGroup()
 	for j, c := range columns {
-		values, present, labels := e.values[:0], e.present[:0], e.labels[j]
+		e.present = e.present[:0]
 		for _, code := range c.Codes {
-			if code == Missing {
-				present = append(present, 0)
-			} else {
-				values, present = append(values, labels[code]), append(present, 1)
-			}
+			e.present = append(e.present, int16(min(1, Missing-code)))
 		}
-		e.values, e.present = values, present
-		chunk, err := group.NextColumn()
+		next, err := group.NextColumn()
 		if err != nil {
 			return err
 		}
-		if _, err := chunk.(*file.ByteArrayColumnChunkWriter).WriteBatch(values, present, nil); err != nil {
+		chunk := next.(*file.ByteArrayColumnChunkWriter)
+		if err := chunk.CurrentEncoder().(interface{ PutDictionary(arrow.Array) error }).PutDictionary(e.labels[j]); err != nil {
+			return err
+		}
+		if err := chunk.WriteDictIndices(indexArray(arrow.PrimitiveTypes.Int32, c.Codes), e.present, nil); err != nil {
 			return err
 		}
 	}

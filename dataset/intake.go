@@ -89,17 +89,17 @@ func (in *intake) label(cell string) string {
 
 // digest does the work on a block that needs no other block. Nil weights are all 1.
 func (in *intake) digest(column cells.Column, origin *cells.Origin, weights []int64) (piece, error) {
-	rows := make([]int64, len(column.Entries))
+	limit := len(column.Entries)
+	p := piece{codes: cells.Pack(column.Codes, limit), seen: make([]sighting, limit)}
+	var rows []int64
 	if weights == nil {
-		for _, code := range column.Codes {
-			rows[code]++
-		}
+		rows = p.codes.Tally(column.Codes, limit)
 	} else {
+		rows = make([]int64, limit)
 		for i, code := range column.Codes {
 			rows[code] += weights[i]
 		}
 	}
-	p := piece{codes: cells.Pack(column.Codes, len(rows)), seen: make([]sighting, len(rows))}
 	for code, entry := range column.Entries {
 		s := &p.seen[code]
 		*s = sighting{in.label(entry.Text), origin, entry.First, rows[code]}

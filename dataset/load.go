@@ -101,7 +101,7 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	err = scan(ctx, source, l.positions, o.Workers, l.digest, func(b batch) error {
+	err = scan(ctx, source, l.positions, o.workers(), l.digest, func(b batch) error {
 		if err := l.merge(b); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 	if len(faults) > 0 {
 		return nil, nil, joinFaults(faults)
 	}
-	t, err := assemble(ctx, columns, l.batches)
+	t, err := assemble(ctx, columns, l.batches, o.workers())
 	return t, notices, err
 }
 

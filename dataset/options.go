@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
@@ -63,6 +64,13 @@ type Options struct {
 
 	// Workers is the number of goroutines that parse. Zero means GOMAXPROCS.
 	Workers int
+}
+
+func (o Options) workers() int {
+	if o.Workers <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return o.Workers
 }
 
 // Bins divides numbers into ranges, each of which includes its lower end.

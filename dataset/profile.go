@@ -63,7 +63,7 @@ func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 	for _, in := range l.variables {
 		in.anyLength = true
 	}
-	if err := scan(ctx, source, l.positions, o.Workers, l.digest, func(b batch) error {
+	if err := scan(ctx, source, l.positions, o.workers(), l.digest, func(b batch) error {
 		for i, in := range l.variables {
 			b.pieces[i] = piece{seen: traits[i].observe(in, b.pieces[i].seen)}
 		}

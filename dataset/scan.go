@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"runtime"
 	"sync"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
@@ -14,9 +13,6 @@ import (
 func scan[T any](ctx context.Context, source cells.Source, columns []int, workers int,
 	digest func(cells.Block) (T, error), merge func(T) error,
 ) error {
-	if workers <= 0 {
-		workers = runtime.GOMAXPROCS(0)
-	}
 	type outcome struct {
 		digests []T
 		err     error

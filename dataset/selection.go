@@ -19,8 +19,8 @@ var rowIndexName = regexp.MustCompile(`^(|Unnamed: 0|__index_level_\d+__)$`)
 // selectColumns returns the positions in header of the variables to load,
 // followed by that of the count column if there is one.
 func selectColumns(header []string, o Options) ([]int, error) {
-	if len(header) > MaxFileColumns {
-		return nil, fmt.Errorf("more columns than the limit of %d", MaxFileColumns)
+	if len(header) == 0 || len(header) > MaxFileColumns {
+		return nil, fmt.Errorf("there are %d columns, and the limit is from 1 to %d", len(header), MaxFileColumns)
 	}
 	positions := make(map[string][]int, len(header))
 	for i, name := range header {
@@ -97,6 +97,8 @@ func checkNamed(header []string, positions map[string][]int, o Options) error {
 			hint := suggest.Hint(name, header)
 			if len(header) == 1 {
 				hint = fmt.Sprintf("; the only one is %.60q, so data.delimiter may need setting", header[0])
+			} else if slices.Contains(header[1:], "") {
+				hint += "; if the header is a later line, set data.skip_lines"
 			}
 			return fmt.Errorf("%s: there is no column %q%s", setting.key, name, hint)
 		}

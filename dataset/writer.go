@@ -34,6 +34,9 @@ func NewWriter(w io.Writer, format Format, columns []Column) (*Writer, error) {
 	const cellsPerBatch = 1 << 22
 	writer := &Writer{output: bufio.NewWriterSize(w, 64<<10), batch: min(max(cellsPerBatch/len(columns), 1<<10), 1<<16)}
 	for _, c := range columns {
+		if label, ok := firstRepeat(c.Labels); ok {
+			return nil, fmt.Errorf("column %q has the label %q twice", c.Name, label)
+		}
 		writer.columns = append(writer.columns, Column{Name: c.Name, Labels: slices.Clone(c.Labels)})
 	}
 	var err error

@@ -7,15 +7,23 @@ import (
 	"math/bits"
 )
 
-// ShortText is the longest text that a Key holds in full.
+// ShortText is the longest text that a key holds in full.
 const ShortText = 16
 
-// A Key is a text of up to ShortText bytes, padded with zeros, or else the
+// A key is a text of up to ShortText bytes, padded with zeros, or else the
 // start and the hash of a longer one.
-type Key struct {
-	Low, High uint64
-	Length    uint32
+type key struct {
+	low, high uint64
+	length    uint32
 }
+
+// keep holds, for each length, the masks that cut a text out of two words.
+var keep = func() (masks [ShortText + 1][2]uint64) {
+	for length := range masks {
+		masks[length] = [2]uint64{1<<(8*length) - 1, 1<<(8*max(0, length-8)) - 1}
+	}
+	return masks
+}()
 
 type slot struct {
 	low, high uint64
@@ -24,7 +32,7 @@ type slot struct {
 }
 
 // A Dictionary numbers texts in order of arrival. It is an open-addressed hash
-// table in which finding a short text takes no call and follows no pointer.
+// table in which finding a short text follows no pointer.
 type Dictionary struct {
 	slots []slot
 	shift uint8
@@ -36,7 +44,7 @@ type Dictionary struct {
 func (d *Dictionary) Reset() {
 	if d.slots == nil {
 		d.seed = maphash.MakeSeed()
-		d.resize(32)
+		d.resize(16)
 	}
 	clear(d.slots)
 	clear(d.texts)
@@ -48,7 +56,7 @@ func (d *Dictionary) resize(size int) {
 	d.slots, d.shift = make([]slot, size), uint8(64-bits.TrailingZeros(uint(size)))
 	for _, s := range old {
 		if s.code != 0 {
-			i := d.home(Key{s.low, s.high, s.length})
+			i := d.home(s.low, s.high)
 			for d.slots[i].code != 0 {
 				i = (i + 1) & (size - 1)
 			}
@@ -57,40 +65,55 @@ func (d *Dictionary) resize(size int) {
 	}
 }
 
-func (d *Dictionary) home(k Key) int {
-	return int((k.Low + k.High*0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15 >> (d.shift & 63))
+func (d *Dictionary) home(low, high uint64) int {
+	return int((low + high*0xc2b2ae3d27d4eb4f) * 0x9e3779b97f4a7c15 >> (d.shift & 63))
 }
 
-// Find returns the code of a short text, or -1 if it has none.
-func (d *Dictionary) Find(k Key) int {
-	for i := d.home(k); ; i++ {
+// FindShort returns the code of the first length bytes of window, or -1 if they have none.
+func (d *Dictionary) FindShort(window *[ShortText]byte, length int) int {
+	low, high := binary.LittleEndian.Uint64(window[:8])&keep[length][0], binary.LittleEndian.Uint64(window[8:])&keep[length][1]
+	for i := d.home(low, high); ; i++ {
 		s := &d.slots[i&(len(d.slots)-1)]
-		if (s.low^k.Low)|(s.high^k.High)|uint64(s.length^k.Length) == 0 || s.code == 0 {
+		if s.low == low && s.high == high && s.length == uint32(length) || s.code == 0 {
 			return int(s.code) - 1
 		}
 	}
 }
 
+// Find returns the code of text, or -1 if it has none.
+func (d *Dictionary) Find(text []byte) int {
+	s, _ := d.probe(text)
+	return int(s.code) - 1
+}
+
 // Add returns the code of text and whether it is new. It keeps text until Reset.
 func (d *Dictionary) Add(text []byte) (code int, added bool) {
-	var start [ShortText]byte
-	copy(start[:], text)
-	k := Key{binary.LittleEndian.Uint64(start[:]), binary.LittleEndian.Uint64(start[8:]), uint32(len(text))}
-	if len(text) > ShortText {
-		k.High = maphash.Bytes(d.seed, text)
+	s, k := d.probe(text)
+	if s.code != 0 {
+		return int(s.code) - 1, false
 	}
-	for i := d.home(k); ; i++ {
+	d.texts = append(d.texts, text)
+	*s = slot{k.low, k.high, k.length, uint32(len(d.texts))}
+	if 8*len(d.texts) > len(d.slots) && len(d.slots) < 1<<8 || 2*len(d.texts) > len(d.slots) {
+		d.resize(2 * len(d.slots)) // small tables stay sparse, since a collision costs a mispredicted branch
+	}
+	return len(d.texts) - 1, true
+}
+
+// probe returns the slot of text, or the free slot where it belongs.
+func (d *Dictionary) probe(text []byte) (*slot, key) {
+	k := key{length: uint32(len(text))}
+	if len(text) > ShortText {
+		k.low, k.high = binary.LittleEndian.Uint64(text), maphash.Bytes(d.seed, text)
+	} else {
+		var padded [ShortText]byte
+		copy(padded[:], text)
+		k.low, k.high = binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
+	}
+	for i := d.home(k.low, k.high); ; i++ {
 		s := &d.slots[i&(len(d.slots)-1)]
-		if s.code == 0 {
-			d.texts = append(d.texts, text)
-			*s = slot{k.Low, k.High, k.Length, uint32(len(d.texts))}
-			if 4*len(d.texts) > len(d.slots) {
-				d.resize(2 * len(d.slots))
-			}
-			return len(d.texts) - 1, true
-		}
-		if (Key{s.low, s.high, s.length}) == k && (len(text) <= ShortText || bytes.Equal(d.texts[s.code-1], text)) {
-			return int(s.code) - 1, false
+		if s.code == 0 || (key{s.low, s.high, s.length}) == k && (len(text) <= ShortText || bytes.Equal(d.texts[s.code-1], text)) {
+			return s, k
 		}
 	}
 }

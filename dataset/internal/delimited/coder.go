@@ -1,9 +1,8 @@
 package delimited
 
 import (
-	"encoding/binary"
+	"bytes"
 	"fmt"
-	"math/bits"
 	"slices"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
@@ -20,6 +19,7 @@ type coder struct {
 	syntax
 	fields  []field // one for each column of the file
 	columns []int
+	ends    bitmap // of the chunk's delimiters and newlines
 	line    int64
 }
 
@@ -39,7 +39,7 @@ func newCoder(s syntax, width int, columns []int) *coder {
 
 // code emits the records of chunk, which holds the given lines.
 func (c *coder) code(chunk []byte, firstLine int64, lines int, emit func(cells.Block) error) error {
-	c.line = firstLine
+	c.line, c.ends = firstLine, markEnds(c.ends, chunk, c.delimiter)
 	room := min(lines, len(chunk)/len(c.fields)+1, cells.BlockRows)
 	block := cells.Block{Origin: origin, Columns: make([]cells.Column, len(c.columns))}
 	for at := 0; at < len(chunk); {
@@ -72,47 +72,35 @@ func (c *coder) code(chunk []byte, firstLine int64, lines int, emit func(cells.B
 	return nil
 }
 
-const everyByte = 0x0101010101010101
-
-// firstEnd sets the top bit of the first byte of word that is a delimiter or a
-// newline. Higher bits are arbitrary.
-func firstEnd(word, delimiters uint64) uint64 {
-	d, n := word^delimiters, word^('\n'*everyByte)
-	return ((d-everyByte)&^d | (n-everyByte)&^n) & (0x80 * everyByte)
-}
-
 // record codes the record at chunk[at] and returns the start of the next.
 func (c *coder) record(chunk []byte, at, row int) (int, error) {
-	padded, delimiters := chunk[:len(chunk)+slack], uint64(c.delimiter)*everyByte
-	fields := c.fields
+	padded, ends, fields, start := chunk[:len(chunk)+slack], c.ends, c.fields, at
 	for i := range fields {
-		f := &fields[i]
-
-		// Cut the key out of two words without a branch, since the lengths of
-		// labels are as unpredictable as the data.
-		window := (*[cells.ShortText]byte)(padded[at:])
-		low, high := binary.LittleEndian.Uint64(window[:8]), binary.LittleEndian.Uint64(window[8:])
-		lowEnd, highEnd := firstEnd(low, delimiters), firstEnd(high, delimiters)
-		lowMask := (lowEnd&-lowEnd)>>7 - 1
-		highMask := ((highEnd&-highEnd)>>7 - 1) & uint64(int64(lowMask)>>63)
-		length := (bits.OnesCount64(lowMask) + bits.OnesCount64(highMask)) >> 3
-
-		end, code := at+length, -1
-		if f.wanted && length < cells.ShortText {
-			code = f.dictionary.Find(cells.Key{Low: low & lowMask, High: high & highMask, Length: uint32(length)})
+		f, length, code := &fields[i], ends.distance(at), -1
+		switch {
+		case length >= reach:
+		case !f.wanted:
+			if padded[at] > '"' { // neither quoted nor padded
+				code = 0
+			}
+		case length <= cells.ShortText:
+			code = f.dictionary.FindShort((*[cells.ShortText]byte)(padded[at:]), length)
+		default:
+			code = f.dictionary.Find(padded[at : at+length])
 		}
-		if code >= 0 {
-			f.Codes[row] = uint16(code)
-		} else if f.wanted || length == cells.ShortText || window[0] <= '"' {
+		end := at + length
+		if code < 0 {
 			var err error
 			if end, err = c.cell(chunk, at, f, row); err != nil {
 				return 0, err
 			}
+		} else if f.wanted {
+			f.Codes[row] = uint16(code)
 		}
-		at = end + 1
-		if padded[end] == '\n' {
+		if at = end + 1; padded[end] == '\n' {
 			if i+1 < len(fields) {
-				return 0, c.errRagged(i + 1)
+				return 0, fmt.Errorf("the header has %d cells but the row %.40q has %d; it is incomplete or a note, or the file is cut short",
+					len(fields), bytes.TrimSpace(chunk[start:end]), i+1)
 			}
 			return at, nil
 		}
@@ -147,16 +135,9 @@ func (c *coder) surplus(chunk []byte, at int) (int, error) {
 		return 0, err
 	}
 	if filled(extra) > 0 {
-		return 0, c.errRagged(len(c.fields) + len(extra))
+		return 0, fmt.Errorf("the header has %d cells but this row has %d; put quotes around cells that contain %q, or set data.delimiter or data.skip_lines",
+			len(c.fields), len(c.fields)+len(extra), c.delimiter)
 	}
 	c.line += countLines(chunk[at:next]) - 1
 	return next, nil
-}
-
-func (c *coder) errRagged(found int) error {
-	remedy := "the row is incomplete, or the file is cut short"
-	if found > len(c.fields) {
-		remedy = fmt.Sprintf("put quotes around cells that contain %q, or set data.delimiter or data.skip_lines", c.delimiter)
-	}
-	return fmt.Errorf("the header has %d cells but this row has %d; %s", len(c.fields), found, remedy)
 }

@@ -131,7 +131,20 @@ func chooseDelimiter(text []byte) (byte, error) {
 	if rival != 0 {
 		return 0, fmt.Errorf("both %q and %q could be the delimiter; set data.delimiter", best, rival)
 	}
+	if bestScore[0] == 0 && splitsAtSpaces(text) {
+		return ' ', nil
+	}
 	return best, nil
+}
+
+// splitsAtSpaces reports whether single spaces make a table of text, as R's write.table does.
+func splitsAtSpaces(text []byte) bool {
+	records, err := syntax{' '}.sample(text)
+	if err != nil || len(records) < 2 {
+		return false
+	}
+	header, err := names(records)
+	return err == nil && len(header) > 1 && !slices.ContainsFunc(records[1:], func(r record) bool { return len(r.cells) != len(header) })
 }
 
 var separatorLine = regexp.MustCompile(`^"?sep=([,;|\t])"?\r?\n`) // as Excel reads it

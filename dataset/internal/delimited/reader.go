@@ -1,5 +1,10 @@
 // Package delimited reads CSV and its relatives. One goroutine cuts the input
 // into chunks of whole records, and tasks code the chunks in parallel.
+//
+// It splits records itself because reading is much of a short run: with
+// encoding/csv and a map of labels, loading takes twice the work and only one
+// core (compare BenchmarkLoad and BenchmarkEncodingCSV in package dataset).
+// FuzzAgreesWithEncodingCSV holds it to that package's reading.
 package delimited
 
 import (

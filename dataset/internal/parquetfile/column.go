@@ -1,91 +1,126 @@
 package parquetfile
 
-import "github.com/dopag/dopag/dataset/internal/cells"
+import (
+	"math/bits"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/apache/arrow/go/v15/parquet/schema"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
+)
 
 // A column reads a chunk, block by block.
+//
+// We want the indexes of a dictionary-coded page, not its values. The library
+// gives them only for strings, slowly, and shifted if a member is repeated. So
+// such a page is decoded as integers, against the dictionary 0, 1, 2, ...
 type column struct {
 	cells.Builder
-	element    element
-	chunk      chunk
-	pages      cursor
-	unpaged    int // rows in the pages still to come
-	dictionary [][]byte
-
-	left    int // rows in the current page
-	levels  runs
-	indexes runs
-	raw     func() []byte // nil if the page holds indexes
+	leaf      *schema.Column
+	pages     file.PageReader
+	members   func(index int) []byte // of the chunk's dictionary
+	numbering *file.DictionaryPage   // its stand-in
+	indexes   *decoder
+	page      cursor
 }
 
-func (c *column) open(e element, ch chunk, pages []byte) {
-	*c = column{Builder: c.Builder, element: e, chunk: ch, pages: cursor{pages}, unpaged: ch.values}
-	c.Spell = e.spell
+// A cursor is a place in a data page.
+type cursor struct {
+	at, rows int
+	// Other pages than those of indexes are decoded whole, since the library
+	// loses its place between two reads of delta-coded integers.
+	values func(row int) []byte
+	levels []int16
 }
 
-func (c *column) nextPage() {
-	switch p := readPage(&c.pages, c.chunk, c.element.optional); p.kind {
-	case dictionaryPage:
-		require(c.unpaged == c.chunk.values && c.dictionary == nil && p.count <= 8*len(p.values), "a dictionary is malformed")
-		p.encoding = plain
-		for next := rawValues(p, c.element); len(c.dictionary) < p.count; {
-			member := next()
-			if c.element.physical == boolean {
-				member = []byte{member[0]}
-			}
-			c.dictionary = append(c.dictionary, member)
-		}
-	case dataPage, dataPageV2:
-		require(p.count <= c.unpaged, "a column has more values than rows")
-		c.left, c.unpaged, c.levels, c.raw = p.count, c.unpaged-p.count, newRuns(p.levels, 1), nil
-		switch {
-		case len(p.values) == 0: // all null
-			c.indexes = runs{}
-		case p.encoding == plainDictionary || p.encoding == runDictionary:
-			c.indexes = newRuns(p.values[1:], int(p.values[0]))
-		default:
-			c.raw = rawValues(p, c.element)
-		}
+func (c *column) open(leaf *schema.Column, pages file.PageReader) {
+	if c.leaf != leaf {
+		c.indexes = nil
 	}
+	c.leaf, c.pages, c.numbering, c.page = leaf, pages, nil, cursor{}
+	c.Spell = func(raw []byte) string { return spell(leaf, raw) }
 }
 
-// A workspace holds a block's levels and indexes.
-type workspace struct{ levels, indexes [cells.BlockRows]uint32 }
-
-// fill sets the cells of the block that the builder has started.
-func (c *column) fill(w *workspace) {
+// fill sets the cells of the block that the builder has started, from a chunk with so many rows left.
+func (c *column) fill(left int64) {
 	for row := 0; row < len(c.Codes); {
-		for c.left == 0 {
-			c.nextPage()
+		for c.page.at == c.page.rows {
+			c.nextPage(left - int64(row))
 		}
-		n := min(c.left, len(c.Codes)-row)
-		if !c.element.optional || c.levels.skipRepeats(n, 1) {
-			c.fillPresent(w, row, n)
+		n := min(c.page.rows-c.page.at, len(c.Codes)-row)
+		if c.page.values == nil {
+			c.setIndexed(row, n)
 		} else {
-			c.fillOptional(w, row, n)
+			c.setValues(row, n)
 		}
-		row, c.left = row+n, c.left-n
+		row, c.page.at = row+n, c.page.at+n
 	}
 }
 
-func (c *column) fillOptional(w *workspace, row, n int) {
-	present := w.levels[:n]
-	c.levels.read(present)
-	for from, to := 0, 0; from < n; from = to + 1 {
-		for to = from; to < n && present[to] == 1; to++ {
-		}
-		if c.fillPresent(w, row+from, to-from); to < n {
-			c.SetNull(row + to)
-		}
-	}
-}
-
-func (c *column) fillPresent(w *workspace, row, n int) {
-	if c.raw != nil {
-		for i := range n {
-			c.SetRaw(row+i, c.raw())
-		}
+func (c *column) nextPage(left int64) {
+	more := c.pages.Next()
+	require(must(more, c.pages.Err()), "it has fewer values than rows")
+	page := c.pages.Page()
+	if dictionary, ok := page.(*file.DictionaryPage); ok {
+		c.readDictionary(dictionary)
 		return
 	}
-	c.indexes.read(w.indexes[:n])
-	c.SetIndexed(row, w.indexes[:n], len(c.dictionary), func(index int) string { return c.Spell(c.dictionary[index]) })
+	c.page = cursor{rows: int(page.NumValues())}
+	require(int64(c.page.rows) <= left, "it has more values than rows")
+	if e := parquet.Encoding(page.Encoding()); e != parquet.Encodings.RLEDict && e != parquet.Encodings.PlainDict {
+		d := newDecoder(c.leaf).feed(page)
+		c.page.levels = d.read(c.page.rows)
+		c.page.values = d.raw()
+		return
+	}
+	require(c.numbering != nil, "its dictionary is absent")
+	// The library takes memory for the largest index before it checks it.
+	require(indexWidth(page, c.leaf) <= max(24, bits.Len(uint(c.numbering.NumValues()))), "its indexes are too wide")
+	if c.indexes == nil {
+		node := schema.NewInt32Node("index", parquet.Repetitions.Optional, -1)
+		c.indexes = newDecoder(schema.NewColumn(node, c.leaf.MaxDefinitionLevel(), 0))
+	}
+	c.indexes.feed(c.numbering, page)
+}
+
+func (c *column) readDictionary(page *file.DictionaryPage) {
+	size, content := page.NumValues(), page.Data()
+	require(c.numbering == nil && int(size) <= 8*len(content), "its dictionary is malformed")
+	plain := parquet.Encodings.Plain
+	d := newDecoder(schema.NewColumn(c.leaf.SchemaNode().(*schema.PrimitiveNode), 0, 0))
+	d.feed(file.NewDataPageV1(memory.NewBufferBytes(content), size, plain, plain, plain, int32(len(content)))).read(int(size))
+	numbers := make([]int32, size)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	c.members, c.numbering = d.raw(), file.NewDictionaryPage(memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(numbers)), size, plain)
+}
+
+func (c *column) setValues(row, n int) {
+	for i := range n {
+		if at := c.page.at + i; c.page.levels != nil && c.page.levels[at] == 0 {
+			c.SetNull(row + i)
+		} else {
+			c.SetRaw(row+i, c.page.values(at))
+		}
+	}
+}
+
+func (c *column) setIndexed(row, n int) {
+	levels := c.indexes.read(n)
+	indexes, size := arrow.Uint32Traits.CastFromBytes(c.indexes.Values())[:n], int(c.numbering.NumValues())
+	for i, level := range levels {
+		if level == 0 {
+			indexes[i] = uint32(size)
+		}
+	}
+	c.SetIndexed(row, indexes, size+1, func(index int) string {
+		if index == size {
+			return ""
+		}
+		return c.Spell(c.members(index))
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
@@ -115,9 +116,9 @@ func (f *folder) with(part string, use func(*io.SectionReader) error) error {
 	return nil
 }
 
-func (f *folder) footer(part string) (opened *file, err error) {
+func (f *folder) footer(part string) (opened footer, err error) {
 	err = f.with(part, func(content *io.SectionReader) (err error) {
-		opened, err = open(content)
+		opened, err = readFooter(content)
 		return err
 	})
 	return opened, err
@@ -131,7 +132,7 @@ type layout struct {
 	constants map[int]string // by position among the wanted columns
 }
 
-func (f *folder) layout(part string, opened *file, columns []int) (layout, error) {
+func (f *folder) layout(part string, opened footer, columns []int) (layout, error) {
 	l, names := layout{constants: map[int]string{}}, opened.Names()
 	keys, values := partition(part)
 	for i, column := range columns {
@@ -162,7 +163,7 @@ func (l layout) widen(block cells.Block) cells.Block {
 
 // Tasks returns one task for each row group of each file.
 func (f *folder) Tasks(columns []int) iter.Seq2[cells.Task, error] {
-	readers := newReaders()
+	pool := new(sync.Pool)
 	return func(yield func(cells.Task, error) bool) {
 		for _, part := range f.parts {
 			var l layout
@@ -174,13 +175,10 @@ func (f *folder) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 				yield(nil, err)
 				return
 			}
-			origin := &cells.Origin{File: part, Unit: "row"}
-			for group, firstRow := range opened.numberedGroups() {
+			for g := range opened.groups(l.stored, &cells.Origin{File: part, Unit: "row"}) {
 				if !yield(func(emit func(cells.Block) error) error {
-					r := readers.Get().(*reader)
-					defer readers.Put(r)
 					return f.with(part, func(content *io.SectionReader) error {
-						return r.read(content, l.stored, group, firstRow, origin, func(b cells.Block) error { return emit(l.widen(b)) })
+						return g.read(content, pool, func(b cells.Block) error { return emit(l.widen(b)) })
 					})
 				}, nil) {
 					return

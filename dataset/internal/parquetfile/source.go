@@ -1,8 +1,4 @@
 // Package parquetfile reads the flat columns of Parquet files and folders.
-//
-// It decodes pages itself for two reasons. The Arrow library's reader allocates
-// on the word of unchecked lengths, so one damaged byte can end the process;
-// and it expands dictionary indexes into values, which we would have to index again.
 package parquetfile
 
 import (
@@ -11,27 +7,66 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/compress"
+	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/apache/arrow/go/v15/parquet/metadata"
+	"github.com/apache/arrow/go/v15/parquet/schema"
+
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
+// guard is needed because the library panics on some damage. This package does likewise.
 func guard(decode func()) error {
 	return cells.Guard("Parquet", func() error { decode(); return nil })
 }
 
-type file struct {
-	footer
-	content *io.SectionReader
+func require(ok bool, fault string) {
+	if !ok {
+		panic(fault)
+	}
 }
 
-// Open reads the footer of a file.
-func Open(content *io.SectionReader) (cells.Source, error) { return open(content) }
-
-func open(content *io.SectionReader) (*file, error) {
-	f := &file{content: content}
-	return f, guard(func() { f.footer = readFooter(content) })
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return result
 }
 
-func (f *file) Names() []string {
+// A footer describes a file.
+type footer struct {
+	*metadata.FileMetaData
+	fields []field
+}
+
+// A field is a column at the top of the schema.
+type field struct {
+	name string
+	leaf int // its chunk in each row group, or -1 if it is nested
+}
+
+func readFooter(content *io.SectionReader) (f footer, err error) {
+	err = guard(func() {
+		f.FileMetaData = must(file.NewParquetReader(content)).MetaData()
+		rows := f.NumRows
+		for _, group := range f.RowGroups {
+			require(group.NumRows >= 0 && len(group.Columns) == f.Schema.NumColumns(), "a row group does not match the schema")
+			rows -= group.NumRows
+		}
+		require(rows == 0, "its row groups do not add up to its rows")
+		for i := range f.Schema.Root().NumFields() {
+			node, leaf := f.Schema.Root().Field(i), -1
+			if node.Type() == schema.Primitive && node.RepetitionType() != parquet.Repetitions.Repeated {
+				leaf = f.Schema.ColumnIndexByNode(node)
+			}
+			f.fields = append(f.fields, field{node.Name(), leaf})
+		}
+	})
+	return f, err
+}
+
+func (f footer) Names() []string {
 	names := make([]string, len(f.fields))
 	for i, field := range f.fields {
 		names[i] = field.name
@@ -39,90 +74,114 @@ func (f *file) Names() []string {
 	return names
 }
 
-// Tasks returns one task for each row group.
-func (f *file) Tasks(columns []int) iter.Seq2[cells.Task, error] {
-	readers, origin := newReaders(), &cells.Origin{Unit: "row"}
-	return func(yield func(cells.Task, error) bool) {
-		for group, firstRow := range f.numberedGroups() {
-			if !yield(func(emit func(cells.Block) error) error {
-				r := readers.Get().(*reader)
-				defer readers.Put(r)
-				return r.read(f.content, f.pick(columns), group, firstRow, origin, emit)
-			}, nil) {
-				return
-			}
-		}
-	}
+type source struct {
+	footer
+	content *io.SectionReader
 }
 
-func (f *footer) pick(columns []int) []field {
+// Open reads the footer of a file.
+func Open(content *io.SectionReader) (cells.Source, error) {
+	f, err := readFooter(content)
+	return source{f, content}, err
+}
+
+// Tasks returns one task for each row group.
+func (s source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+	pool, origin := new(sync.Pool), &cells.Origin{Unit: "row"}
 	fields := make([]field, len(columns))
 	for i, column := range columns {
-		fields[i] = f.fields[column]
+		fields[i] = s.fields[column]
 	}
-	return fields
-}
-
-// numberedGroups yields the row groups that have rows, with the number of the first.
-func (f *footer) numberedGroups() iter.Seq2[rowGroup, int64] {
-	return func(yield func(rowGroup, int64) bool) {
-		row := int64(1)
-		for _, group := range f.groups {
-			if group.rows > 0 && !yield(group, row) {
+	return func(yield func(cells.Task, error) bool) {
+		for g := range s.groups(fields, origin) {
+			if !yield(func(emit func(cells.Block) error) error { return g.read(s.content, pool, emit) }, nil) {
 				return
 			}
-			row += int64(group.rows)
 		}
 	}
 }
 
-// A reader is the memory that reading a row group needs.
-type reader struct {
-	workspace
-	columns []column
+// A group is some columns of a row group.
+type group struct {
+	footer   footer
+	index    int
+	firstRow int64
+	fields   []field
+	origin   *cells.Origin
 }
 
-func newReaders() *sync.Pool { return &sync.Pool{New: func() any { return new(reader) }} }
-
-func (r *reader) read(content *io.SectionReader, fields []field, g rowGroup, firstRow int64, origin *cells.Origin, emit func(cells.Block) error) error {
-	if len(r.columns) != len(fields) {
-		r.columns = make([]column, len(fields))
-	}
-	each := func(decode func(c *column, f field)) error {
-		for i, f := range fields {
-			if err := guard(func() { decode(&r.columns[i], f) }); err != nil {
-				return fmt.Errorf("column %q: %w", f.name, err)
+// groups yields the row groups that have rows.
+func (f footer) groups(fields []field, origin *cells.Origin) iter.Seq[group] {
+	return func(yield func(group) bool) {
+		row := int64(1)
+		for i, g := range f.RowGroups {
+			if g.NumRows > 0 && !yield(group{f, i, row, fields, origin}) {
+				return
 			}
+			row += g.NumRows
 		}
-		return nil
 	}
-	for _, f := range fields {
-		if f.physical == group || f.repeated {
+}
+
+// read emits the group's blocks. The pool keeps the columns' buffers from one group to the next.
+func (g group) read(content *io.SectionReader, pool *sync.Pool, emit func(cells.Block) error) error {
+	columns, ok := pool.Get().(*[]column)
+	if !ok || len(*columns) != len(g.fields) {
+		columns = new(make([]column, len(g.fields)))
+	}
+	defer pool.Put(columns)
+	for i, f := range g.fields {
+		if f.leaf < 0 {
 			return cells.ErrType(f.name, "list, map or struct")
 		}
-		if !g.chunks[f.leaf].codec.supported() {
-			return fmt.Errorf("column %q: its compression is not snappy, zstd, gzip, brotli or raw lz4; export it again with one of these", f.name)
+		pages, err := g.pages(content, f.leaf)
+		if err != nil {
+			return fmt.Errorf("column %q: %w", f.name, err)
 		}
+		(*columns)[i].open(g.footer.Schema.Column(f.leaf), pages)
 	}
-	if err := each(func(c *column, f field) {
-		chunk := g.chunks[f.leaf]
-		require(chunk.values == g.rows, "a column has more or fewer values than rows")
-		c.open(f.element, chunk, section(content, chunk.offset, chunk.size))
-	}); err != nil {
-		return err
-	}
-	for from := 0; from < g.rows; from += cells.BlockRows {
-		block := cells.Block{Origin: origin, Rows: min(cells.BlockRows, g.rows-from)}
-		if err := each(func(c *column, _ field) {
-			c.Start(firstRow+int64(from), block.Rows)
-			c.fill(&r.workspace)
+	for from, rows := int64(0), g.footer.RowGroups[g.index].NumRows; from < rows; from += cells.BlockRows {
+		block := cells.Block{Origin: g.origin, Rows: int(min(cells.BlockRows, rows-from))}
+		for i, f := range g.fields {
+			c := &(*columns)[i]
+			c.Start(g.firstRow+from, block.Rows)
+			if err := guard(func() { c.fill(rows - from) }); err != nil {
+				return fmt.Errorf("column %q: %w", f.name, err)
+			}
 			block.Columns = append(block.Columns, c.Column)
-		}); err != nil {
-			return err
 		}
 		if err := emit(block); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// byteStreamSplit is an encoding that the library neither names nor reads.
+const byteStreamSplit parquet.Encoding = 9
+
+// pages opens a column's chunk.
+func (g group) pages(content *io.SectionReader, leaf int) (pages file.PageReader, err error) {
+	var chunk *metadata.ColumnChunkMetaData
+	if err := guard(func() {
+		chunk = must(g.footer.RowGroup(g.index).ColumnChunk(leaf))
+		require(chunk.NumValues() == g.footer.RowGroups[g.index].NumRows, "it has more or fewer values than rows")
+		require(chunk.TotalCompressedSize() <= content.Size(), "it is longer than the file")
+	}); err != nil {
+		return nil, err
+	}
+	if _, err := compress.GetCodec(chunk.Compression()); err != nil {
+		return nil, fmt.Errorf("its compression, %v, is not supported; export it again with snappy, zstd, gzip or brotli", chunk.Compression())
+	}
+	for _, e := range chunk.Encodings() {
+		if e == byteStreamSplit || e == parquet.Encodings.DeltaByteArray && chunk.Type() == parquet.Types.FixedLenByteArray {
+			return nil, fmt.Errorf("its encoding, %v, is not supported; export it again with the default encodings", e)
+		}
+	}
+	err = guard(func() {
+		own := io.NewSectionReader(content, 0, content.Size()) // the library seeks
+		reader := must(file.NewParquetReader(own, file.WithMetadata(g.footer.FileMetaData)))
+		pages = must(reader.RowGroup(g.index).GetColumnPageReader(leaf))
+	})
+	return pages, err
 }
