@@ -7,6 +7,8 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
@@ -67,6 +69,17 @@ func (j Job) Inputs() []string {
 		}
 	}
 	return paths
+}
+
+// WithInputs returns the job with each of its [Job.Inputs] replaced.
+func (j Job) WithInputs(replace func(path string) string) Job {
+	j.Policies = slices.Clone(j.Policies)
+	for _, path := range j.paths() {
+		if *path != "" {
+			*path = replace(*path)
+		}
+	}
+	return j
 }
 
 func (j *Job) paths() []*string {

@@ -28,6 +28,8 @@ type File struct {
 	// Jobs has the entries of `jobs:`, each over the shared keys, or else the file's one job.
 	// plan.Expand turns their globs and segments into further jobs.
 	Jobs []Job
+	// Reference loads the same jobs again, in any process.
+	Reference Reference
 }
 
 // document is the top level of a job file. Parameters and Jobs are read from the tree, and are here for their keys.
@@ -99,6 +101,9 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 		return nil, &Error{File: path, Message: err.Error()}
 	}
 	f, base := &File{Path: path}, Default()
+	if f.Reference, err = refer(filepath.Join(dir, filepath.Base(path)), text, o); err != nil {
+		return nil, err
+	}
 	if o.OwnData {
 		base.Data.Path = StandardInput
 	}

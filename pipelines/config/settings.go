@@ -20,6 +20,8 @@ type Overrides struct {
 	Environment bool
 	// OwnData says that the caller brings the table, so the job need not name one.
 	OwnData bool
+
+	settings map[string]string // of a [Reference]
 }
 
 // setting is a scalar of the job that a flag or a variable can set.
@@ -91,13 +93,18 @@ func AddFlags(flags *pflag.FlagSet, prefixes ...string) {
 // settingMark tells the flags of AddFlags from a command's own of the same name.
 const settingMark = "setting"
 
-// layer returns the settings that flags and variables give, in the shape of a job file.
-// Viper sees only these scalars, because it would lower-case the names in the rest.
-func (s *source) layer(o Overrides) (*yaml.Node, error) {
+// override is the value of a setting, with the flag or variable that gave it.
+type override struct{ key, value, origin string }
+
+// resolve returns the settings that flags and variables give.
+// Viper sees only these scalars, because it would lower-case the names in the rest of a job.
+func (o Overrides) resolve() (overrides []override, err error) {
 	v := viper.New()
-	top := &yaml.Node{Kind: yaml.MappingNode}
 	for _, setting := range settings {
 		origin := strings.Join(setting.variables(), " or ")
+		if value, ok := o.settings[setting.key]; ok {
+			v.Set(setting.key, value)
+		}
 		if o.Environment {
 			if err := v.BindEnv(append([]string{setting.key}, setting.variables()...)...); err != nil {
 				return nil, err
@@ -109,17 +116,26 @@ func (s *source) layer(o Overrides) (*yaml.Node, error) {
 			}
 			origin = "--" + setting.flag
 		}
-		if !v.IsSet(setting.key) {
-			continue
+		if v.IsSet(setting.key) {
+			overrides = append(overrides, override{setting.key, v.GetString(setting.key), origin})
 		}
-		node := scalar(v.GetString(setting.key))
-		s.origins[node] = origin
+	}
+	return overrides, nil
+}
+
+// layer returns the overrides in the shape of a job file.
+func (s *source) layer(o Overrides) (*yaml.Node, error) {
+	top := &yaml.Node{Kind: yaml.MappingNode}
+	overrides, err := o.resolve()
+	for _, setting := range overrides {
+		node := scalar(setting.value)
+		s.origins[node] = setting.origin
 		for _, name := range slices.Backward(strings.Split(setting.key, ".")) {
 			node = mapping(name, node)
 		}
 		top = overlay(top, node, sectionDepth)
 	}
-	return top, nil
+	return top, err
 }
 
 func (o Overrides) flag(name string) *pflag.Flag {

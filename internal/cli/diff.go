@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dopag/dopag/pipelines/batch"
+)
+
+func (a *App) diffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "diff [OLD] NEW",
+		Short: "Show what moved between two runs",
+		Long: `List the statuses, formulas, levels and edges that differ, and the numbers that moved beyond their
+sampling error. OLD and NEW are result files, jobs' folders or batches' folders. Without OLD, each result
+is compared with the one that it replaced. Differences do not change the exit status: gates do that.`,
+		Example: `  dopag diff results
+  dopag diff results/2026-12-30 results/2026-12-31 --json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return nil
+			}
+			return Arguments("OLD", "NEW")(cmd, args)
+		},
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				args = []string{"", args[0]}
+			}
+			jobs, err := batch.Compare(args[0], args[1])
+			switch {
+			case err != nil:
+				return usage(err)
+			case a.JSON:
+				return a.PrintJSON(struct {
+					Changed bool               `json:"changed"`
+					Jobs    []batch.Comparison `json:"jobs"`
+				}{slices.ContainsFunc(jobs, moved), jobs})
+			}
+			return a.print(comparisonPage(jobs))
+		},
+	}
+}
+
+func moved(job batch.Comparison) bool { return job.In != batch.InBoth || len(job.Changes) > 0 }
+
+func comparisonPage(jobs []batch.Comparison) *page {
+	const mostChanges = 40 // of one job
+	var out page
+	steady := 0
+	for _, job := range jobs {
+		indent := ""
+		switch {
+		case !moved(job):
+			steady++
+		case job.Name == "" && job.In == batch.OnlyNew:
+			out.linef("There is no earlier result to compare this one with.")
+		case job.In == batch.OnlyNew:
+			out.linef("%s has no earlier result", job.Name)
+		case job.In == batch.OnlyOld:
+			out.linef("%s has no result any more", job.Name)
+		case job.Name != "":
+			out.linef("%s:", job.Name)
+			indent = "  "
+		}
+		for _, change := range job.Changes[:min(mostChanges, len(job.Changes))] {
+			out.linef("%s%s", indent, change)
+		}
+		if more := len(job.Changes) - mostChanges; more > 0 {
+			out.linef("%s… and %d more, which --json lists", indent, more)
+		}
+	}
+	if steady == len(jobs) {
+		out.linef("Nothing moved beyond its sampling error.")
+	} else if steady > 0 {
+		out.linef("In %s, nothing moved beyond its sampling error.", count(steady, "other job", "other jobs"))
+	}
+	return &out
+}

@@ -1,0 +1,42 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+func policy(status result.Status, lift result.Value) *result.Result {
+	return &result.Result{Policies: []result.Policy{{Name: "p", Verdict: result.Verdict{Status: status}, Lift: lift}}}
+}
+
+func TestJudge(t *testing.T) {
+	lift := func(x float64) *result.Result {
+		return policy(result.Identified, result.Value{Estimate: &x, Interval: &result.Interval{x - 0.125, x + 0.125}})
+	}
+	identified := config.Gates{Identified: []string{"p"}}
+	positive := config.Gates{LiftAbove: map[string]float64{"p": 0}}
+	steady := config.Gates{DriftWithin: map[string]float64{"p": 0.1}}
+	for name, c := range map[string]struct {
+		gates       config.Gates
+		r, baseline *result.Result
+		passes      bool
+	}{
+		"identified":                {identified, lift(0), nil, true},
+		"uncertain":                 {identified, policy(result.Uncertain, result.Value{}), nil, false},
+		"surely above":              {positive, lift(0.2), nil, true},
+		"only the estimate above":   {positive, lift(0.1), nil, false},
+		"touching":                  {positive, lift(0.125), nil, false},
+		"no interval":               {positive, policy(result.Identified, result.Value{Estimate: new(1.0)}), nil, false},
+		"first night":               {steady, lift(0.2), nil, true},
+		"at the limit":              {steady, lift(0.8), lift(0.7), true},
+		"drifted down":              {steady, lift(0.2), lift(0.35), false},
+		"nothing left to compare":   {steady, policy(result.Identified, result.Value{}), lift(0.2), false},
+		"an estimate became bounds": {steady, policy(result.NotIdentified, result.Value{Bounds: &result.Interval{-0.5, 0.5}}), lift(0.2), false},
+	} {
+		if got := Judge(c.gates, c.r, c.baseline); len(got) != 1 || got[0].Passed != c.passes || len(Failed(got)) == 0 != c.passes {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package batch
+
+import (
+	"errors"
+	"time"
+
+	"github.com/dopag/dopag/pipelines/batch/gate"
+	"github.com/dopag/dopag/pipelines/batch/manifest"
+	"github.com/dopag/dopag/pipelines/config"
+)
+
+// State is what became of a job.
+type State string
+
+// The states of a job.
+const (
+	Ran     State = "ran"
+	Skipped State = "skipped" // its inputs, its config and the program are as they were
+	Failed  State = "failed"
+)
+
+// Outcome is one job in brief. It survives JSON, and holds no rows.
+type Outcome struct {
+	Name  string `json:"name"`
+	State State  `json:"state"`
+	Error string `json:"error,omitempty"`
+	// Misconfigured says that the error is in the job's config.
+	Misconfigured bool `json:"misconfigured,omitempty"`
+	// Computed is when the result in the job's folder was finished. After a failure, that is an earlier run's.
+	Computed    time.Time         `json:"computed,omitzero"`
+	Result      string            `json:"result_sha256,omitempty"`
+	Report      bool              `json:"report,omitempty"` // whether it has one
+	Seconds     float64           `json:"seconds"`
+	Rows        int64             `json:"rows"`
+	Answers     []manifest.Answer `json:"answers,omitempty"`
+	FailedGates []gate.Verdict    `json:"failed_gates,omitempty"`
+	Changes     *manifest.Changes `json:"changes,omitempty"` // nil for a first result
+	// Kept are the copies of output files that someone had edited before they were replaced.
+	Kept []string `json:"kept,omitempty"`
+}
+
+// Failure returns the outcome of a job that err stopped.
+func Failure(q Request, job string, err error) Outcome {
+	o := Outcome{Name: job, State: Failed, Error: err.Error()}
+	_, o.Misconfigured = errors.AsType[*config.Error](err)
+	if earlier, err := manifest.Read(q.Folder(job)); err == nil {
+		o.Computed = earlier.Finished
+	}
+	return o
+}
+
+func outcomeOf(m *manifest.Manifest, state State) Outcome {
+	return Outcome{
+		Name: m.Job.Name, State: state, Computed: m.Finished, Result: m.HashOf(ResultName), Report: m.HashOf(ReportName) != "",
+		Seconds: seconds(m.Finished.Sub(m.Started)), Rows: m.Rows,
+		Answers: m.Answers, FailedGates: gate.Failed(m.Gates), Changes: m.Changes,
+	}
+}
