@@ -2,11 +2,17 @@ package cli
 
 import (
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dopag/dopag/internal/report/picture"
 	"github.com/dopag/dopag/pag/graphfile"
 )
+
+// svg is a picture, which package graphfile leaves to the report.
+const svg graphfile.Format = "svg"
 
 // graphOutput is where and how to write a graph.
 type graphOutput struct{ path, format string }
@@ -14,7 +20,7 @@ type graphOutput struct{ path, format string }
 func graphOutputFlags(cmd *cobra.Command, formatFlag string) *graphOutput {
 	var g graphOutput
 	cmd.Flags().StringVar(&g.path, "out", "", "write the graph to `FILE`, in the format that its extension names")
-	choiceFlag(cmd, &g.format, formatFlag, "`FORMAT` to write", graphfile.Formats()...)
+	choiceFlag(cmd, &g.format, formatFlag, "`FORMAT` to write", append(graphfile.Formats(), svg)...)
 	return &g
 }
 
@@ -23,8 +29,10 @@ func graphOutputFlags(cmd *cobra.Command, formatFlag string) *graphOutput {
 func (g *graphOutput) settle(inputs ...string) error {
 	if g.format == "" && !toStandardOutput(g.path) {
 		format, err := graphfile.FormatOf(g.path)
-		if err != nil {
-			return flagError("out", err)
+		if strings.EqualFold(filepath.Ext(g.path), ".svg") {
+			format = svg
+		} else if err != nil {
+			return Usagef("--out: %w, or .svg for a picture", err)
 		}
 		g.format = string(format)
 	}
@@ -32,7 +40,37 @@ func (g *graphOutput) settle(inputs ...string) error {
 }
 
 func (a *App) writeGraph(g *graphOutput, file graphfile.File) error {
+	if g.format == string(svg) {
+		drawn, err := picture.Draw(sketch(file))
+		if err != nil {
+			return Usagef("%w; write DOT instead", err)
+		}
+		return a.writeOutput(g.path, func(w io.Writer) error {
+			_, err := io.WriteString(w, drawn.SVG)
+			return err
+		})
+	}
 	return a.writeOutput(g.path, func(w io.Writer) error { return graphfile.Write(w, file, graphfile.Format(g.format)) })
+}
+
+func sketch(file graphfile.File) (drawing picture.Graph) {
+	g := file.Graph
+	for n := range g.Nodes() {
+		node := picture.Node{Name: g.Name(n)}
+		switch {
+		case file.Hidden.Has(n):
+			node.Role = picture.Hidden
+		case file.Selection.Has(n):
+			node.Role = picture.Selection
+		}
+		drawing.Nodes = append(drawing.Nodes, node)
+	}
+	// A causal diagram shows its hidden causes, so visibility says nothing there.
+	diagram := file.Kind == graphfile.DAG || !file.Hidden.Empty() || !file.Selection.Empty()
+	for _, e := range g.Edges() {
+		drawing.Edges = append(drawing.Edges, picture.Edge{Edge: e, Visible: !diagram && g.Visible(e.From, e.To)})
+	}
+	return drawing
 }
 
 func (a *App) convertCommand() *cobra.Command {

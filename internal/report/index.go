@@ -1,8 +1,9 @@
 package report
 
 import (
-	"html/template"
 	"io"
+	"net/url"
+	"slices"
 
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -38,5 +39,67 @@ type Answer struct {
 
 // WriteIndex writes index.html.
 func WriteIndex(w io.Writer, index Index) error {
-	return template.Must(template.New("").Parse(`<!doctype html><meta charset="utf-8">{{range .Jobs}}<p><a href="{{.Link}}">{{.Name}}</a> {{.Failure}}</p>{{end}}`)).Execute(w, index)
+	v := indexView{Index: index}
+	var statuses []result.Status
+	for _, j := range index.Jobs {
+		job := jobView{Job: j, Failed: failed(j.Gates), Unlisted: max(0, j.ChangeCount-len(j.Changes))}
+		if j.Link != "" {
+			// A folder may have "#", "?" or ":" in its name.
+			job.Link = (&url.URL{Path: j.Link}).String()
+		}
+		own := make([]result.Status, len(j.Answers))
+		for k, a := range j.Answers {
+			own[k] = a.Status
+		}
+		job.Tally, statuses = tally(own), append(statuses, own...)
+		v.All = append(v.All, job)
+		switch {
+		case j.Failure != "":
+			v.Failures = append(v.Failures, job)
+			continue
+		case len(job.Failed) > 0:
+			v.Stopped = append(v.Stopped, job)
+		}
+		if !j.Skipped && j.Compared && j.ChangeCount > 0 {
+			v.Changed = append(v.Changed, job)
+		}
+		v.Compared = v.Compared || j.Compared || j.Skipped
+	}
+	v.Tally = tally(statuses)
+	return render(w, "index.html", v)
+}
+
+type indexView struct {
+	Index
+	Tally                           []statusCount
+	Compared                        bool
+	All, Failures, Stopped, Changed []jobView
+}
+
+type jobView struct {
+	Job
+	Tally    []statusCount
+	Failed   []Gate
+	Unlisted int // changes
+}
+
+func failed(gates []Gate) []Gate {
+	return slices.DeleteFunc(slices.Clone(gates), func(g Gate) bool { return g.Passed })
+}
+
+type statusCount struct {
+	Status result.Status
+	Count  int
+}
+
+func tally(statuses []result.Status) []statusCount {
+	counts := []statusCount{{Status: result.Identified}, {Status: result.Uncertain}, {Status: result.NotIdentified}}
+	for i := range counts {
+		for _, s := range statuses {
+			if s == counts[i].Status {
+				counts[i].Count++
+			}
+		}
+	}
+	return slices.DeleteFunc(counts, func(c statusCount) bool { return c.Count == 0 })
 }

@@ -3,8 +3,11 @@
 package report
 
 import (
+	"embed"
 	"html/template"
 	"io"
+	"strings"
+	"sync"
 
 	"github.com/dopag/dopag/internal/report/words"
 	"github.com/dopag/dopag/pipelines/result"
@@ -39,6 +42,43 @@ type Gate struct {
 }
 
 // Write writes report.html.
-func Write(w io.Writer, page Page) error {
-	return template.Must(template.New("").Parse(`<!doctype html><meta charset="utf-8">{{range .}}<h2>{{.Name}}: {{.Status}}</h2><p>{{.Sentence}}</p>{{end}}`)).Execute(w, words.Answers(page.Result, 1))
+func Write(w io.Writer, page Page) error { return render(w, "report.html", view(page)) }
+
+//go:embed templates
+var files embed.FS
+
+// templates are parsed on first use, so that commands that write no page do not wait for them.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"status": words.Status, "promise": words.Promise, "share": words.Share,
+		"basis": words.Basis, "agreement": words.Agreement, "rows": words.Rows, "list": words.List, "lower": strings.ToLower,
+		"count": words.Count[int], "count64": words.Count[int64], "whole": words.Whole[int], "whole64": words.Whole[int64],
+		"statistic": words.Statistic, "change": words.Change, "fit": words.Fit, "search": words.Search,
+	}).ParseFS(files, "templates/*"))
+})
+
+func render(w io.Writer, name string, data any) error {
+	var page, clean strings.Builder
+	if err := templates().ExecuteTemplate(&page, name, data); err != nil {
+		return err
+	}
+	// Escaping lets through the characters of a label that would reverse the text after it.
+	for line := range strings.Lines(page.String()) {
+		if line = strings.TrimSpace(line); line != "" {
+			clean.WriteString(words.Printable(line) + "\n")
+		}
+	}
+	_, err := io.WriteString(w, clean.String())
+	return err
+}
+
+// excerpt is the start of a list.
+type excerpt[T any] struct {
+	Items   []T
+	Omitted int
+}
+
+func first[T any](items []T, n int) excerpt[T] {
+	n = min(n, len(items))
+	return excerpt[T]{items[:n], len(items) - n}
 }

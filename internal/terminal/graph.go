@@ -86,8 +86,6 @@ func Pair(w io.Writer, pair words.Pair, o Options) error {
 	for _, line := range append([]string{pair.Presence()}, pair.Reasons()...) {
 		p.paragraph(plain, "  - ", line)
 	}
-	if shares := pair.Shares(); shares != "" {
-		p.paragraph(plain, "  - ", "In graphs learned from random halves of the rows: "+shares+".")
-	}
+	p.paragraph(plain, "  - ", pair.Shares())
 	return p.flush(w)
 }

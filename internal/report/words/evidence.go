@@ -1,6 +1,7 @@
 package words
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -29,7 +30,7 @@ func Meaning(e result.Edge) string {
 	case e.Visible:
 		format = "%[1]s causes %[2]s, and no hidden cause drives both."
 	case e.Marks == "-->":
-		format = "%[1]s causes %[2]s; a hidden cause may drive both as well."
+		format = "%[1]s causes %[2]s. The graph alone does not rule out a hidden cause of both."
 	case e.Marks == "o->":
 		format = "%[1]s causes %[2]s, or a hidden cause drives both. %[2]s does not cause %[1]s."
 	case e.Marks == "<->":
@@ -41,9 +42,6 @@ func Meaning(e result.Edge) string {
 	}
 	return fmt.Sprintf(format, e.From, e.To)
 }
-
-// Heading writes the pair's edge.
-func (p Pair) Heading() string { return Edge(p.A, p.Marks, p.B) }
 
 // Meaning says what the pair's edge, or its absence, claims.
 func (p Pair) Meaning() string {
@@ -100,21 +98,16 @@ func (p Pair) Reasons() []string {
 	return lines
 }
 
-// Shares lists what the pair was in the half-samples, or nothing.
+// Shares says what the pair was in the half-samples, or nothing.
 func (p Pair) Shares() string {
+	if len(p.Stability) == 0 {
+		return ""
+	}
 	items := make([]string, len(p.Stability))
 	for i, s := range p.Stability {
-		items[i] = Marks(s.Marks) + " " + Share(s.Share)
+		items[i] = cmp.Or(string(s.Marks), "no edge") + " in " + Share(s.Share)
 	}
-	return strings.Join(items, ", ")
-}
-
-// Marks writes an edge without its variables.
-func Marks(m pag.Marks) string {
-	if m == "" {
-		return "no edge"
-	}
-	return string(m)
+	return "Random halves of the rows gave " + List(items) + "."
 }
 
 func given(names []string) string {
@@ -137,6 +130,9 @@ func orientation(o result.Orientation) string {
 	if o.Mark == pag.Tail.String() {
 		claim = fmt.Sprintf("Tail at %[1]s, so %[1]s causes %[2]s", o.At, o.Other)
 		tail, head = head, tail
+	}
+	if o.Rule == pag.R5 || o.Rule == pag.R6 || o.Rule == pag.R7 {
+		claim += " or bears on which rows were selected"
 	}
 	if o.Rule == pag.Known {
 		return claim + ": the job's knowledge says so."
@@ -187,6 +183,23 @@ func Fit(f result.Fit) string {
 	}
 	if n := len(f.Untested); n > 0 {
 		text += fmt.Sprintf(" For %s, the rows were too few or too uniform to test.", Whole(n))
+	}
+	return text
+}
+
+// Search says where the graph came from.
+func Search(r *result.Result) string {
+	e := &r.Evidence
+	if !e.Learned {
+		return "The job gave a graph of " + Size(r.Graph) + ", which was checked on " + Count(r.Data.GraphRows, "row") + "."
+	}
+	text := fmt.Sprintf("A graph of %s was learned from %s, in %s of independence (%s, alpha %g).",
+		Size(r.Graph), Count(r.Data.GraphRows, "row"), Count(e.Tests, "test"), e.Test, e.Alpha)
+	if n := len(e.Unfinished); n > 0 {
+		text += " The search ran out of its budget on " + Count(n, "edge") + "."
+	}
+	if e.HalfSamples > 0 {
+		text += fmt.Sprintf(" To see how stable it is, it was learned again from each of %s random halves of the rows.", Whole(e.HalfSamples))
 	}
 	return text
 }

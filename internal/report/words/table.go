@@ -45,9 +45,6 @@ func (r Row) Point() string {
 	return text
 }
 
-// NaiveNote says what the naive column holds.
-const NaiveNote = "Naive is what the rows show as they stand, where the action was seen rather than set. It can mislead."
-
 // finish cuts the rows and heads the columns.
 func (t Table) finish(status result.Status, level float64, most int) Table {
 	t.Omitted = max(0, len(t.Rows)-most)

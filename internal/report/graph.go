@@ -1,0 +1,180 @@
+package report
+
+import (
+	"html/template"
+	"slices"
+	"strconv"
+
+	"github.com/dopag/dopag/internal/report/picture"
+	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// A picture is cut to the nearest variables when it would pass either size.
+type capacity struct{ nodes, edges int }
+
+var (
+	besideAnswer = capacity{10, 16}
+	wholeGraph   = capacity{250, mostListed}
+)
+
+// An edge carries its share of the half-samples below steady, and is dashed below shaky.
+const steady, shaky = 0.9, 0.5
+
+type figure struct {
+	SVG    template.HTML
+	Width  int
+	Least  int // the width below which its text is too small, and it scrolls instead
+	Shown  int // variables
+	Of     int
+	Blamed bool
+	Roles  []roleKey
+	Fault  string // why there is no picture
+}
+
+type roleKey struct{ Class, Name string }
+
+type graphView struct {
+	Figure         figure
+	Large          bool // too much to show unasked
+	Alone          []string
+	Legend         []legendEntry
+	Edges, Missing excerpt[words.Pair]
+	Violations     excerpt[result.Test]
+	Repairs        excerpt[result.Change]
+	Conflicts      excerpt[result.Reason]
+}
+
+type legendEntry struct {
+	Sample  template.HTML
+	Meaning string
+}
+
+func (a *atlas) view() graphView {
+	e, n := &a.result.Evidence, len(a.order)
+	v := graphView{
+		Large: len(a.edges) > 80, Edges: first(a.edges, mostListed), Missing: excerpt[words.Pair]{Items: a.missing},
+		Violations: first(e.Fit.Violations, mostItems), Repairs: first(e.Repairs, mostItems), Conflicts: first(e.Conflicts, mostItems),
+	}
+	if e.Learned {
+		v.Missing.Omitted = n*(n-1)/2 - len(a.edges) - len(a.missing)
+	}
+	var linked []string
+	for _, name := range a.order {
+		if len(a.neighbours[name]) > 0 {
+			linked = append(linked, name)
+		} else {
+			v.Alone = append(v.Alone, name)
+		}
+	}
+	// One answer's action may be another's outcome, and its doubts are its own.
+	f := focusOn(a.answers...)
+	if f.blamed = nil; slices.ContainsFunc(f.do, func(name string) bool { return slices.Contains(f.outcome, name) }) {
+		f = focus{}
+	}
+	if len(linked) > 0 {
+		g := a.cut(linked, f, wholeGraph)
+		v.Figure, v.Legend = draw(g, len(linked)), legend(g)
+	}
+	return v
+}
+
+func (a *atlas) neighbourhood(answer words.Answer) figure {
+	f := focusOn(answer)
+	order, related := a.nearest(f)
+	return draw(a.cut(order[:related], f, besideAnswer), len(order))
+}
+
+// cut returns the graph among as many of the first variables as there is room for.
+func (a *atlas) cut(names []string, f focus, room capacity) picture.Graph {
+	kept, edges := map[string]bool{}, 0
+	for _, name := range names {
+		for _, other := range a.neighbours[name] {
+			if kept[other] {
+				edges++
+			}
+		}
+		if len(kept) == room.nodes || edges > room.edges {
+			break
+		}
+		kept[name] = true
+	}
+	var g picture.Graph
+	nodes := map[string]pag.Node{}
+	// The result's order gives the same variables the same layout under every answer.
+	for _, name := range a.result.Graph.Nodes {
+		if kept[name] {
+			nodes[name] = pag.Node(len(g.Nodes))
+			g.Nodes = append(g.Nodes, picture.Node{Name: name, Role: f.role(name), Blamed: f.blames(name, name)})
+		}
+	}
+	for i, p := range a.edges {
+		if !kept[p.A] || !kept[p.B] {
+			continue
+		}
+		e := picture.Edge{
+			Edge:    pag.Edge{From: nodes[p.A], Marks: p.Marks, To: nodes[p.B]},
+			Visible: p.Visible, Blamed: f.blames(p.A, p.B), Tip: p.Meaning(),
+		}
+		if share, known := p.Steadiness(); known && share < steady {
+			e.Label, e.Dashed = words.Share(share), share < shaky
+		}
+		if i < mostListed {
+			e.Link = "#edge-" + strconv.Itoa(i)
+		}
+		g.Edges = append(g.Edges, e)
+	}
+	return g
+}
+
+func (f focus) role(name string) picture.Role {
+	switch {
+	case slices.Contains(f.do, name):
+		return picture.Action
+	case slices.Contains(f.outcome, name):
+		return picture.Outcome
+	case slices.Contains(f.given, name):
+		return picture.Context
+	}
+	return picture.Other
+}
+
+func (f focus) blames(a, b string) bool {
+	return slices.ContainsFunc(f.blamed, func(names []string) bool { return slices.Contains(names, a) && slices.Contains(names, b) })
+}
+
+// draw reports a failure in the figure, since a page without a picture is still worth having.
+func draw(g picture.Graph, of int) figure {
+	p, err := picture.Draw(g)
+	if err != nil {
+		return figure{Fault: err.Error()}
+	}
+	f := figure{SVG: template.HTML(p.SVG), Width: int(p.Width), Least: int(0.7 * p.Width), Shown: len(g.Nodes), Of: of}
+	for role, key := range []roleKey{picture.Action: {"action", "set"}, picture.Outcome: {"outcome", "outcome"}, picture.Context: {"context", "given"}} {
+		if key.Name != "" && slices.ContainsFunc(g.Nodes, func(n picture.Node) bool { return n.Role == picture.Role(role) }) {
+			f.Roles = append(f.Roles, key)
+		}
+	}
+	f.Blamed = slices.ContainsFunc(g.Nodes, func(n picture.Node) bool { return n.Blamed })
+	return f
+}
+
+// legend explains the kinds of edge that a picture has.
+func legend(g picture.Graph) (entries []legendEntry) {
+	add := func(sample picture.Edge, meaning string, is func(picture.Edge) bool) {
+		if slices.ContainsFunc(g.Edges, is) {
+			entries = append(entries, legendEntry{template.HTML(picture.Sample(sample).SVG), meaning})
+		}
+	}
+	for i, marks := range []pag.Marks{"-->", "-->", "o->", "o-o", "<->", "--o", "---"} {
+		visible := i == 0
+		add(picture.Edge{Edge: pag.Edge{Marks: marks}, Visible: visible}, words.Meaning(result.Edge{From: "A", Marks: marks, To: "B", Visible: visible}),
+			func(e picture.Edge) bool { return e.Marks == marks && e.Visible == visible })
+	}
+	line := pag.Edge{Marks: "---"}
+	add(picture.Edge{Edge: line, Label: "70%"}, "How often half of the rows gave this edge with these marks, if under "+words.Share(steady)+".",
+		func(e picture.Edge) bool { return e.Label != "" })
+	add(picture.Edge{Edge: line, Dashed: true}, "Unstable: that share is under "+words.Share(shaky)+".", func(e picture.Edge) bool { return e.Dashed })
+	return entries
+}
