@@ -76,7 +76,10 @@ func (f *Frame) indexFor(vars []int, cells int) *index {
 func bitmapsPay(cells, words, rows, columns int) bool {
 	perWord, perValue := int64(14), int64(6)
 	if vectorised {
-		perWord, perValue = 2, 1
+		perWord, perValue = 5, 1
+	}
+	if vectorPopcount {
+		perWord = 2
 	}
 	const perCell, perRow = 400, 16
 	return int64(cells)*(perCell+perWord*int64(words)) < int64(rows)*(perRow+perValue*int64(columns))

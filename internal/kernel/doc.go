@@ -5,6 +5,6 @@
 // outnumber the rows. All give the same integers, so the choice, which also
 // depends on the processor, never shows in a result.
 //
-// The inner loops have AVX-512 versions, picked at run time. The build tag
-// purego leaves them out.
+// The inner loops have AVX2 versions, and those that count bits AVX-512 ones too,
+// picked at run time. The build tag purego leaves them out.
 package kernel

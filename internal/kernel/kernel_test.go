@@ -19,8 +19,10 @@ func TestVectorLoopsMatchTheirTwins(t *testing.T) {
 	if !vectorised {
 		t.Skip("no vector loops in this build or on this processor")
 	}
-	rng := rand.New(rand.NewPCG(1, 1))
+	rng, has512 := rand.New(rand.NewPCG(1, 1)), vectorPopcount
+	defer func() { vectorPopcount = has512 }()
 	for trial := range 2000 {
+		vectorPopcount = has512 && trial < 1000
 		same := func(name string, ok bool) {
 			if !ok {
 				t.Fatalf("trial %d: %s differs from its twin", trial, name)

@@ -4,12 +4,15 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-var vectorised = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VPOPCNTDQ
+var (
+	vectorised     = cpu.X86.HasAVX2
+	vectorPopcount = vectorised && cpu.X86.HasAVX512F && cpu.X86.HasAVX512VPOPCNTDQ
+)
 
 // Each function gives whole vectors to assembly and the rest to its twin in Go.
 // Bitmaps always hold whole vectors. Reslicing checks the bounds that assembly does not.
 
-const vectorCodes = 32
+const vectorCodes = 16
 
 // whole returns how many of n items fill vectors of the given length.
 func whole(n, length int) int {
@@ -20,19 +23,23 @@ func whole(n, length int) int {
 }
 
 func overlap(a, b, shifts []uint64, light int) int64 {
-	if !vectorised {
-		return overlapGo(a, b, shifts, light)
+	switch n := len(shifts); {
+	case vectorPopcount:
+		return overlapAVX512(&a[:n][0], &b[:n][0], &shifts[0], len(shifts[:light]), n)
+	case vectorised:
+		return overlapAVX2(&a[:n][0], &b[:n][0], &shifts[0], len(shifts[:light]), n)
 	}
-	n := len(shifts)
-	return overlapAVX512(&a[:n][0], &b[:n][0], &shifts[0], len(shifts[:light]), n)
+	return overlapGo(a, b, shifts, light)
 }
 
 func intersect(dst, a, b, shifts []uint64, light int) int64 {
-	if !vectorised {
-		return intersectGo(dst, a, b, shifts)
+	switch n := len(dst); {
+	case vectorPopcount:
+		return intersectAVX512(&dst[0], &a[:n][0], &b[:n][0], &shifts[:n][0], len(dst[:light]), n)
+	case vectorised:
+		return intersectAVX2(&dst[0], &a[:n][0], &b[:n][0], &shifts[:n][0], len(dst[:light]), n)
 	}
-	n := len(dst)
-	return intersectAVX512(&dst[0], &a[:n][0], &b[:n][0], &shifts[:n][0], len(dst[:light]), n)
+	return intersectGo(dst, a, b, shifts)
 }
 
 func markEqual(bitmap []uint64, codes []uint16, level uint16) {
@@ -40,13 +47,13 @@ func markEqual(bitmap []uint64, codes []uint16, level uint16) {
 		markEqualGo(bitmap, codes, level)
 		return
 	}
-	markEqualAVX512(&bitmap[0], &codes[:64*len(bitmap)][0], len(bitmap), level)
+	markEqualAVX2(&bitmap[0], &codes[:64*len(bitmap)][0], len(bitmap), level)
 }
 
 func appendDigit(numbers, codes []uint16, base uint16) {
 	n := whole(len(numbers), vectorCodes)
 	if n > 0 {
-		appendDigitAVX512(&numbers[0], &codes[:n][0], n, base)
+		appendDigitAVX2(&numbers[0], &codes[:n][0], n, base)
 	}
 	appendDigitGo(numbers[n:], codes[n:], base)
 }
@@ -54,7 +61,7 @@ func appendDigit(numbers, codes []uint16, base uint16) {
 func divertMissing(numbers, codes []uint16, spare uint16) {
 	n := whole(len(numbers), vectorCodes)
 	if n > 0 {
-		divertMissingAVX512(&numbers[0], &codes[:n][0], n, spare)
+		divertMissingAVX2(&numbers[0], &codes[:n][0], n, spare)
 	}
 	divertMissingGo(numbers[n:], codes[n:], spare)
 }
@@ -72,7 +79,7 @@ func scatter(tables []int64, stride int, numbers []uint16, weights []int64) {
 func pack(words []uint64, codes []uint16, levels uint16, shift uint) {
 	n := whole(len(words), vectorWords)
 	if n > 0 {
-		packAVX512(&words[0], &codes[:n][0], n, uint64(levels), uint64(shift))
+		packAVX2(&words[0], &codes[:n][0], n, uint64(levels), uint64(shift))
 	}
 	packGo(words[n:], codes[n:], levels, shift)
 }
@@ -80,7 +87,7 @@ func pack(words []uint64, codes []uint16, levels uint16, shift uint) {
 func unpack(codes []uint16, words []uint64, f field) {
 	n := whole(len(codes), vectorWords)
 	if n > 0 {
-		unpackAVX512(&codes[0], &words[:n][0], n, uint64(f.levels), uint64(f.shift), 1<<f.size-1)
+		unpackAVX2(&codes[0], &words[:n][0], n, uint64(f.levels), uint64(f.shift), 1<<f.size-1)
 	}
 	unpackGo(codes[n:], words[n:], f)
 }
@@ -90,7 +97,7 @@ func extremes(codes []uint16) (largest, largestNext uint16) {
 	largest, largestNext = extremesGo(codes[n:])
 	if n > 0 {
 		var lanes [2][vectorCodes]uint16
-		extremesAVX512(&lanes, &codes[0], n)
+		extremesAVX2(&lanes, &codes[0], n)
 		for i := range vectorCodes {
 			largest, largestNext = max(largest, lanes[0][i]), max(largestNext, lanes[1][i])
 		}
@@ -105,22 +112,28 @@ func overlapAVX512(a, b, shifts *uint64, light, n int) int64
 func intersectAVX512(dst, a, b, shifts *uint64, light, n int) int64
 
 //go:noescape
-func markEqualAVX512(bitmap *uint64, codes *uint16, n int, level uint16)
+func overlapAVX2(a, b, shifts *uint64, light, n int) int64
 
 //go:noescape
-func appendDigitAVX512(numbers, codes *uint16, n int, base uint16)
+func intersectAVX2(dst, a, b, shifts *uint64, light, n int) int64
 
 //go:noescape
-func divertMissingAVX512(numbers, codes *uint16, n int, spare uint16)
+func markEqualAVX2(bitmap *uint64, codes *uint16, n int, level uint16)
+
+//go:noescape
+func appendDigitAVX2(numbers, codes *uint16, n int, base uint16)
+
+//go:noescape
+func divertMissingAVX2(numbers, codes *uint16, n int, spare uint16)
 
 //go:noescape
 func scatterAMD64(tables *int64, stride int, numbers *uint16, weights *int64, n int)
 
 //go:noescape
-func packAVX512(words *uint64, codes *uint16, n int, levels, shift uint64)
+func packAVX2(words *uint64, codes *uint16, n int, levels, shift uint64)
 
 //go:noescape
-func unpackAVX512(codes *uint16, words *uint64, n int, levels, shift, mask uint64)
+func unpackAVX2(codes *uint16, words *uint64, n int, levels, shift, mask uint64)
 
 //go:noescape
-func extremesAVX512(lanes *[2][vectorCodes]uint16, codes *uint16, n int)
+func extremesAVX2(lanes *[2][vectorCodes]uint16, codes *uint16, n int)

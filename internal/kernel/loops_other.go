@@ -2,7 +2,7 @@
 
 package kernel
 
-const vectorised = false
+var vectorised, vectorPopcount bool
 
 func overlap(a, b, shifts []uint64, light int) int64 { return overlapGo(a, b, shifts, light) }
 
