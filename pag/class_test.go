@@ -97,12 +97,12 @@ func TestEveryRuleIsUsedAndSound(t *testing.T) {
 
 func TestIllegalPAGsSayWhy(t *testing.T) {
 	for text, want := range map[string]string{
-		"A --> B; B --> C; C --> A":                            "the cycle A --> B --> C --> A",
-		"A --> B; B --> C; A <-> C":                            "almost directed cycle A --> B --> C <-> A",
-		"A <-> B; B <-> C; C <-> D; B --> D; C --> A":          "inducing path A <-> B <-> C <-> D",
-		"A --> B":                                              "A --> B where its adjacencies and colliders give A o-o B",
-		"A o-> C; B o-> C; C o-o D":                            "C o-o D where",
-		"A o-o B; B o-o C; C o-o D; D o-o A":                   "where its adjacencies",
+		"A --> B; B --> C; C --> A":                   "the cycle A --> B --> C --> A",
+		"A --> B; B --> C; A <-> C":                   "almost directed cycle A --> B --> C <-> A",
+		"A <-> B; B <-> C; C <-> D; B --> D; C --> A": "inducing path A <-> B <-> C <-> D",
+		"A --> B":                            "A --> B where its adjacencies and colliders give A o-o B",
+		"A o-> C; B o-> C; C o-o D":          "C o-o D where",
+		"A o-o B; B o-o C; C o-o D; D o-o A": "where its adjacencies",
 		"A --- B; B --- C; C --- D; D --- A; E o-> A; F o-> A": "an arrowhead meets an undirected edge",
 	} {
 		var illegal *IllegalError

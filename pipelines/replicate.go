@@ -117,7 +117,9 @@ func (a *analysis) stability(final *pag.Graph, replicates []Replicate) []result.
 		for marks, n := range counts {
 			shares = append(shares, result.Share{Marks: marks, Share: n / float64(len(graphs))})
 		}
-		slices.SortFunc(shares, func(s, t result.Share) int { return cmp.Or(cmp.Compare(t.Share, s.Share), cmp.Compare(s.Marks, t.Marks)) })
+		slices.SortFunc(shares, func(s, t result.Share) int {
+			return cmp.Or(cmp.Compare(t.Share, s.Share), cmp.Compare(s.Marks, t.Marks))
+		})
 		table = append(table, result.Stability{A: a.names[p.A], B: a.names[p.B], Shares: shares})
 	}
 	return table
