@@ -1,13 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -196,30 +196,7 @@ func (l *loader) checkRows(source opened) error {
 	if source.text == nil {
 		return nil
 	}
-	if line, label, ok := source.text.TotalsRow(); ok && !slices.ContainsFunc(l.variables, func(in *intake) bool {
-		_, recoded := in.recode[label]
-		return recoded || slices.Contains(in.declared, label)
-	}) {
-		return fmt.Errorf("line %d: the last row starts with %q and looks like a row of totals; delete it, or list the label in data.levels", line, label)
-	}
-	return l.checkHeader()
-}
-
-// checkHeader refuses a file in which every name is also a label of its column.
-func (l *loader) checkHeader() error {
-	numbered := true // as pandas names columns by default
-	for i, in := range l.variables {
-		if _, seen := in.index[in.name]; !seen || in.declared != nil {
-			return nil
-		}
-		numbered = numbered && in.name == strconv.Itoa(i)
-	}
-	if len(l.variables) == 1 || numbered {
-		return nil
-	}
-	first := l.variables[0]
-	return fmt.Errorf("every column's name is also one of its values, as is %v: the header is repeated or absent; "+
-		"mend the file, set data.skip_lines, or list the labels in data.levels", &first.labels[first.index[first.name]])
+	return cmp.Or(l.checkTotals(source.text), l.checkHeader(), l.checkFirstRow(), l.checkLastCell(source.text))
 }
 
 // resolve settles the column's levels, and what each piece's codes stand for.

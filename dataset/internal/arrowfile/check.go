@@ -21,17 +21,19 @@ const (
 	footerSchema, footerDictionaries, footerBatches = 1, 2, 3
 	messageKind, messageHeader, messageBodyLength   = 1, 2, 3
 	schemaFields, schemaMetadata                    = 1, 2
+	fieldKind, fieldDictionary                      = 2, 4
 	fieldChildren, fieldMetadata                    = 5, 6
-	dictionaryData                                  = 1
+	dictionaryID, dictionaryData                    = 0, 1
 	batchLength, batchNodes, batchBuffers           = 0, 1, 2
 	batchCompression, batchVariadicCounts           = 3, 4
 )
 
 const (
-	magic        = "ARROW1"
-	continuation = 0xffffffff
-	maxDepth     = 64
-	maxRatio     = 1 << 16 // beyond what lz4 or zstd can compress
+	magic                  = "ARROW1"
+	continuation           = 0xffffffff
+	binaryView, stringView = 23, 24 // kinds of field
+	maxDepth               = 64
+	maxRatio               = 1 << 16 // beyond what lz4 or zstd can compress
 )
 
 var errLength = errors.New("its metadata gives an impossible length")
@@ -56,6 +58,8 @@ func (t table) offset(field int) flatbuffers.UOffsetT {
 	return flatbuffers.UOffsetT(t.Offset(slot(field)))
 }
 
+func (t table) integer(field int) int64 { return t.GetInt64Slot(slot(field), 0) }
+
 func (t table) child(field int) table {
 	require(t.offset(field) != 0)
 	return t.at(t.Pos + t.offset(field))
@@ -76,24 +80,53 @@ func (t table) vector(field, size int) []flatbuffers.UOffsetT {
 	return positions
 }
 
-func checkSchema(schema table) {
+// A bounded allocator catches the buffers that the library reads past the end of their list.
+type bounded struct{ memory.GoAllocator }
+
+func (b *bounded) Allocate(size int) []byte {
+	require(size <= math.MaxInt32)
+	return b.GoAllocator.Allocate(size)
+}
+
+func (b *bounded) Reallocate(size int, old []byte) []byte {
+	require(size <= math.MaxInt32)
+	return b.GoAllocator.Reallocate(size, old)
+}
+
+// A checker knows how many view columns the batches have, since each needs a count of its buffers.
+type checker struct {
+	views map[int64]int // by the id of the dictionary, or noDictionary
+}
+
+const noDictionary = -1
+
+func (c *checker) checkSchema(schema table) {
+	c.views = map[int64]int{}
 	budget := len(schema.Bytes) // fields can share children, or be their own
-	var check func(t table, children, metadata, depth int)
-	check = func(t table, children, metadata, depth int) {
+	var check func(t table, children, metadata, depth int, within int64)
+	check = func(t table, children, metadata, depth int, within int64) {
 		fields := t.vector(children, 4)
 		budget -= len(fields) + len(t.vector(metadata, 4))
 		require(budget >= 0 && depth <= maxDepth)
-		for _, field := range fields {
-			check(t.at(field), fieldChildren, fieldMetadata, depth+1)
+		for _, position := range fields {
+			field, id := t.at(position), within
+			if field.offset(fieldDictionary) != 0 {
+				id = field.child(fieldDictionary).integer(dictionaryID)
+				c.views[id] = 0 // fields may share it
+			}
+			if kind := field.GetByteSlot(slot(fieldKind), 0); kind == binaryView || kind == stringView {
+				c.views[id]++
+			}
+			check(field, fieldChildren, fieldMetadata, depth+1, id)
 		}
 	}
-	check(schema, schemaFields, schemaMetadata, 0)
+	check(schema, schemaFields, schemaMetadata, 0, noDictionary)
 }
 
-func checkBatch(batch table, body *io.SectionReader) {
-	rows := batch.GetInt64Slot(slot(batchLength), 0)
-	require(0 <= rows && rows <= math.MaxInt32)
-	for i, node := range batch.vector(batchNodes, 16) {
+func checkBatch(batch table, body *io.SectionReader, views int) {
+	rows, nodes := batch.integer(batchLength), batch.vector(batchNodes, 16)
+	require(len(nodes) > 0 && len(batch.vector(batchVariadicCounts, 8)) >= views)
+	for i, node := range nodes {
 		length, nulls := batch.GetInt64(node), batch.GetInt64(node+8)
 		require(0 <= nulls && nulls <= length && length <= math.MaxInt32 && (i > 0 || length == rows))
 	}
@@ -111,14 +144,14 @@ func checkBatch(batch table, body *io.SectionReader) {
 	}
 }
 
-func checkMessage(message table, body *io.SectionReader) {
+func (c *checker) checkMessage(message table, body *io.SectionReader) {
 	switch header := message.child(messageHeader); ipc.MessageType(message.GetByteSlot(slot(messageKind), 0)) {
 	case ipc.MessageSchema:
-		checkSchema(header)
+		c.checkSchema(header)
 	case ipc.MessageDictionaryBatch:
-		checkBatch(header.child(dictionaryData), body)
+		checkBatch(header.child(dictionaryData), body, c.views[header.integer(dictionaryID)])
 	case ipc.MessageRecordBatch:
-		checkBatch(header, body)
+		checkBatch(header, body, c.views[noDictionary])
 	default:
 		panic("a message is of an unknown kind")
 	}
@@ -140,7 +173,8 @@ func checkFile(file *io.SectionReader) error {
 	}
 	size := int64(binary.LittleEndian.Uint32(section(file, end, 4)))
 	footer := root(section(file, end-size, size))
-	checkSchema(footer.child(footerSchema))
+	var c checker
+	c.checkSchema(footer.child(footerSchema))
 	for field, kind := range []ipc.MessageType{footerDictionaries: ipc.MessageDictionaryBatch, footerBatches: ipc.MessageRecordBatch} {
 		if kind == ipc.MessageNone {
 			continue
@@ -154,7 +188,7 @@ func checkFile(file *io.SectionReader) error {
 			}
 			message := root(metadata[4:])
 			require(ipc.MessageType(message.GetByteSlot(slot(messageKind), 0)) == kind)
-			checkMessage(message, io.NewSectionReader(file, offset+metadataLength, bodyLength))
+			c.checkMessage(message, io.NewSectionReader(file, offset+metadataLength, bodyLength))
 		}
 	}
 	return nil
@@ -162,7 +196,10 @@ func checkFile(file *io.SectionReader) error {
 
 // messages is an ipc.MessageReader that checks each message. It insists on the
 // end marker, without which a stream cut between batches would pass for whole.
-type messages struct{ input io.Reader }
+type messages struct {
+	*checker
+	input io.Reader
+}
 
 func (messages) Retain()  {}
 func (messages) Release() {}
@@ -185,11 +222,11 @@ func (m messages) Message() (*ipc.Message, error) {
 		return nil, err
 	}
 	message := root(metadata)
-	body, err := m.read(message.GetInt64Slot(slot(messageBodyLength), 0))
+	body, err := m.read(message.integer(messageBodyLength))
 	if err != nil {
 		return nil, err
 	}
-	checkMessage(message, io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))))
+	m.checkMessage(message, io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))))
 	return ipc.NewMessage(memory.NewBufferBytes(metadata), memory.NewBufferBytes(body)), nil
 }
 

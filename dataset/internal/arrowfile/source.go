@@ -53,7 +53,7 @@ func OpenFile(file *io.SectionReader) (cells.Source, error) {
 		if err := checkFile(file); err != nil {
 			return err
 		}
-		reader, err := ipc.NewFileReader(file)
+		reader, err := ipc.NewFileReader(file, ipc.WithAllocator(new(bounded)))
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func OpenFile(file *io.SectionReader) (cells.Source, error) {
 func OpenStream(input io.Reader) (cells.Source, error) {
 	s := new(source)
 	return s, guard(func() error {
-		reader, err := ipc.NewReaderFromMessageReader(messages{input})
+		reader, err := ipc.NewReaderFromMessageReader(messages{new(checker), input}, ipc.WithAllocator(new(bounded)))
 		if err != nil {
 			return err
 		}

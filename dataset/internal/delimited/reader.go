@@ -46,6 +46,8 @@ type Reader struct {
 
 	totalsLine  int64
 	totalsLabel string
+	unended     bool   // the input does not end in a line break
+	lastCell    string // as it stands in the file
 }
 
 // Open reads up to the end of the header.
@@ -90,7 +92,7 @@ func (r *Reader) fill(size int) error {
 		}
 	}
 	if r.exhausted && !bytes.HasSuffix(r.buffer, []byte{'\n'}) {
-		r.buffer = append(r.buffer, '\n')
+		r.buffer, r.unended = append(r.buffer, '\n'), !bytes.HasSuffix(r.buffer, []byte{'\r'})
 	}
 	mendLineEnds(r.buffer[max(0, held-1):])
 	return nil

@@ -2,6 +2,7 @@
 package parquetfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"iter"
@@ -166,7 +167,6 @@ func (g group) pages(content *io.SectionReader, leaf int) (pages file.PageReader
 	if err := guard(func() {
 		chunk = must(g.footer.RowGroup(g.index).ColumnChunk(leaf))
 		require(chunk.NumValues() == g.footer.RowGroups[g.index].NumRows, "it has more or fewer values than rows")
-		require(chunk.TotalCompressedSize() <= content.Size(), "it is longer than the file")
 	}); err != nil {
 		return nil, err
 	}
@@ -179,9 +179,20 @@ func (g group) pages(content *io.SectionReader, leaf int) (pages file.PageReader
 		}
 	}
 	err = guard(func() {
-		own := io.NewSectionReader(content, 0, content.Size()) // the library seeks
-		reader := must(file.NewParquetReader(own, file.WithMetadata(g.footer.FileMetaData)))
-		pages = must(reader.RowGroup(g.index).GetColumnPageReader(leaf))
+		start := chunk.DataPageOffset()
+		if chunk.HasDictionaryPage() && chunk.DictionaryPageOffset() > 0 {
+			start = min(start, chunk.DictionaryPageOffset())
+		}
+		require(start >= 0 && chunk.TotalCompressedSize() <= content.Size()-start, "it reaches past the end of the file")
+		stored := make([]byte, chunk.TotalCompressedSize())
+		must(content.ReadAt(stored, start))
+		pages = must(file.NewPageReader(peeker{bytes.NewBuffer(stored)}, chunk.NumValues(), chunk.Compression(), nil, nil))
 	})
 	return pages, err
 }
+
+// A peeker stands in for the library's buffer, which past its end serves the last page again for ever.
+type peeker struct{ *bytes.Buffer }
+
+func (p peeker) Peek(n int) ([]byte, error) { return p.Bytes()[:min(n, p.Len())], nil }
+func (p peeker) Discard(n int) (int, error) { return len(p.Next(n)), nil }

@@ -3,13 +3,18 @@ package delimited
 import (
 	"bytes"
 	"regexp"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
 var totalsStart = regexp.MustCompile(`(?i)^[\s",;|]*((?:grand )?totals?:?|sum:?)[ "]*[,;|\t]`)
 
-// noteLastLine remembers the last line of chunk if it looks like a row of
-// totals: it starts with such a word, which the rest of the chunk lacks.
+// noteLastLine remembers the last cell of chunk, and its last line if that looks
+// like a row of totals: it starts with such a word, which the rest of the chunk lacks.
 func (r *Reader) noteLastLine(chunk []byte, firstLine int64) {
+	if body := bytes.TrimSuffix(chunk, []byte{'\n'}); r.unended {
+		r.lastCell = string(body[bytes.LastIndexAny(body, string(r.delimiter)+"\n")+1:])
+	}
 	chunk = bytes.TrimRight(chunk, " \t\r\n,;|")
 	if len(chunk) == 0 {
 		return
@@ -25,4 +30,9 @@ func (r *Reader) noteLastLine(chunk []byte, firstLine int64) {
 // TotalsRow reports, once the tasks are handed out, whether the file ends in a row of totals.
 func (r *Reader) TotalsRow() (line int64, label string, ok bool) {
 	return r.totalsLine, r.totalsLabel, r.totalsLabel != ""
+}
+
+// UnendedLine reports, likewise, whether the file stops without a line break, and in which cell.
+func (r *Reader) UnendedLine() (line int64, cell string, ok bool) {
+	return r.line - 1, cells.Clean(r.lastCell), r.unended
 }

@@ -1,0 +1,97 @@
+package dataset_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// binaryFiles returns small files of each format that marks its own end.
+func binaryFiles(t testing.TB) map[string][]byte {
+	files := map[string][]byte{"gzip": gzipped(t, []byte(plansCSV))}
+	for _, name := range plansFiles {
+		if !strings.HasSuffix(name, ".csv") {
+			files[name] = fixture(t, name)
+		}
+	}
+	columns := randomColumns(rand.New(rand.NewPCG(5, 5)), 100, 0.1, 3, 4)
+	for _, format := range []dataset.Format{dataset.Arrow, dataset.ArrowStream, dataset.Parquet} {
+		files[string(format)] = encode(t, format, columns)
+	}
+	return files
+}
+
+func TestTruncationIsAnError(t *testing.T) {
+	for name, content := range binaryFiles(t) {
+		for size := len(content) - 1; size >= 0; size -= 1 + len(content)/500 {
+			if _, _, err := read(content[:size], dataset.Options{}); err == nil {
+				t.Errorf("%s: the first %d of %d bytes load", name, size, len(content))
+			}
+		}
+	}
+}
+
+// A changed label or index cannot be noticed, but the process must live and no row may be lost.
+func TestDamagedBytes(t *testing.T) {
+	for name, content := range binaryFiles(t) {
+		t.Run(name, func(t *testing.T) {
+			rng, rows := rand.New(rand.NewPCG(6, 6)), mustRead(t, content, dataset.Options{}).Total()
+			for range 200 {
+				damaged, at := bytes.Clone(content), 8+rng.IntN(len(content)-8)
+				damaged[at] ^= byte(1 + rng.IntN(255))
+				if table, _, err := read(damaged, dataset.Options{}); err == nil && table.Total() != rows {
+					t.Errorf("with %#x at byte %d, there are %d rows of %d", damaged[at], at, table.Total(), rows)
+				}
+			}
+		})
+	}
+}
+
+func TestDamageThatWouldEndOrStallTheProcess(t *testing.T) {
+	pages := fixture(t, "fallback.parquet")
+	pages[79] = 0 // the last page of a chunk holds no values
+	_, _, err := read(pages, dataset.Options{})
+	requireError(t, err, "the Parquet data is damaged")
+
+	// Arrow's offsets and lengths are aligned words. Each in turn points a little further.
+	stream := fixture(t, "polars.arrows")
+	for at := 8; at < len(stream); at += 4 {
+		stream[at] += 4
+		if table, _, err := read(stream, dataset.Options{}); err == nil && table.Total() != 40 {
+			t.Errorf("with byte %d changed, there are %d rows", at, table.Total())
+		}
+		stream[at] -= 4
+	}
+}
+
+func TestStreamCutBetweenBatches(t *testing.T) {
+	stream := fixture(t, "polars.arrows")
+	_, _, err := read(stream[:len(stream)-8], dataset.Options{})
+	requireError(t, err, "stops before its end marker")
+}
+
+// FuzzRead requires that a table that loads survives being written and read again.
+func FuzzRead(f *testing.F) {
+	for _, text := range []string{plansCSV, "Title\n\na;b\n1,5;\"x\"\"\"\r\n", "\"a\" \"b\"\n\"1\" 2 3\n\"2\" 4 5\n", "sep=|\na|b|\n1||\nTotal|2"} {
+		f.Add([]byte(text))
+	}
+	f.Add(fixture(f, "polars.arrow"))
+	f.Add(fixture(f, "polars.arrows"))
+	f.Add(fixture(f, "fallback.parquet"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		table, _, err := read(content, dataset.Options{})
+		if err != nil {
+			return
+		}
+		columns, o := columnsOfTable(table), dataset.Options{Columns: table.Names(), Levels: byColumn{}}
+		for _, c := range columns {
+			if len(c.Labels) > 0 {
+				o.Levels[c.Name] = c.Labels
+			}
+		}
+		requireSame(t, mustRead(t, encode(t, dataset.Arrow, columns), o), buildTable(t, columns, nil))
+	})
+}
