@@ -68,7 +68,11 @@ func sketch(file graphfile.File) (drawing picture.Graph) {
 	// A causal diagram shows its hidden causes, so visibility says nothing there.
 	diagram := file.Kind == graphfile.DAG || !file.Hidden.Empty() || !file.Selection.Empty()
 	for _, e := range g.Edges() {
-		drawing.Edges = append(drawing.Edges, picture.Edge{Edge: e, Visible: !diagram && g.Visible(e.From, e.To)})
+		edge := picture.Edge{Edge: e}
+		if !diagram && g.Visible(e.From, e.To) {
+			edge.Visible, edge.Label = true, "v"
+		}
+		drawing.Edges = append(drawing.Edges, edge)
 	}
 	return drawing
 }

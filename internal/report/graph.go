@@ -29,6 +29,7 @@ type figure struct {
 	Shown  int // variables
 	Of     int
 	Blamed bool
+	Legend bool // it has edges, and their legend is elsewhere
 	Roles  []roleKey
 	Fault  string // why there is no picture
 }
@@ -83,7 +84,10 @@ func (a *atlas) view() graphView {
 func (a *atlas) neighbourhood(answer words.Answer) figure {
 	f := focusOn(answer)
 	order, related := a.nearest(f)
-	return draw(a.cut(order[:related], f, besideAnswer), len(order))
+	g := a.cut(order[:related], f, besideAnswer)
+	drawn := draw(g, len(order))
+	drawn.Legend = len(g.Edges) > 0
+	return drawn
 }
 
 // cut returns the graph among as many of the first variables as there is room for.
@@ -169,8 +173,11 @@ func legend(g picture.Graph) (entries []legendEntry) {
 	}
 	for i, marks := range []pag.Marks{"-->", "-->", "o->", "o-o", "<->", "--o", "---"} {
 		visible := i == 0
-		add(picture.Edge{Edge: pag.Edge{Marks: marks}, Visible: visible}, words.Meaning(result.Edge{From: "A", Marks: marks, To: "B", Visible: visible}),
-			func(e picture.Edge) bool { return e.Marks == marks && e.Visible == visible })
+		meaning := words.Meaning(result.Edge{From: "A", Marks: marks, To: "B", Visible: visible})
+		if visible {
+			meaning += " The edge is called visible."
+		}
+		add(picture.Edge{Edge: pag.Edge{Marks: marks}, Visible: visible}, meaning, func(e picture.Edge) bool { return e.Marks == marks && e.Visible == visible })
 	}
 	line := pag.Edge{Marks: "---"}
 	add(picture.Edge{Edge: line, Label: "70%"}, "How often half of the rows gave this edge with these marks, if under "+words.Share(steady)+".",

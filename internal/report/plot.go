@@ -82,7 +82,7 @@ func newAxis(rows []words.Row, numbers []float64) axis {
 	if a.unit == words.Chance {
 		a.Min, a.Max = max(a.Min, 0), min(a.Max, 1)
 	}
-	options := scale.TickOptions{Max: 7}
+	options := scale.TickOptions{Max: 11}
 	a.Nice(options)
 	a.ticks, _ = a.Ticks(options)
 	return a

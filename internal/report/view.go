@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"html/template"
-	"strings"
 
 	"github.com/dopag/dopag/internal/report/mathml"
 	"github.com/dopag/dopag/internal/report/words"
@@ -45,7 +44,9 @@ type answerView struct {
 	Plots        []plot
 	Typeset      template.HTML
 	Alternatives excerpt[rivalView]
-	Contested    bool // a rival is plausible
+	Contested    bool  // a rival is plausible
+	Valued       []int // the numbers of the rivals that have values
+	Values       excerpt[rivalRow]
 	Figure       figure
 }
 
@@ -53,8 +54,11 @@ type rivalView struct {
 	result.Rival
 	Typeset     template.HTML
 	Differences string
-	Values      excerpt[string]
+	Number      int
 }
+
+// rivalRow is one number by the answer's formula, and then by each rival's.
+type rivalRow struct{ Labels, Values []string }
 
 func view(page Page) pageView {
 	r := page.Result
@@ -95,26 +99,28 @@ func detail(a summaryLine, graph *atlas) answerView {
 		}
 		v.Plots = append(v.Plots, newPlot(t, a.Status, shown))
 	}
-	v.Alternatives.Omitted = rivals.Omitted
-	for _, r := range rivals.Items {
-		v.Contested = v.Contested || r.Plausible
-		v.Alternatives.Items = append(v.Alternatives.Items, rival(r, a.Tables[0]))
-	}
+	v.addRivals(rivals)
 	return v
 }
 
-func rival(r result.Rival, t words.Table) rivalView {
-	changes := make([]string, len(r.Changes))
-	for i, c := range r.Changes {
-		changes[i] = words.Change(c)
+func (v *answerView) addRivals(rivals excerpt[result.Rival]) {
+	t := v.Tables[0]
+	rows := make([]rivalRow, len(t.Rows))
+	for i, row := range t.Rows {
+		rows[i] = rivalRow{row.Labels, []string{row.Point()}}
 	}
-	var values []string
-	for _, row := range t.Rows {
-		if x := estimateOf(r, row); x != nil {
-			values = append(values, strings.Join(row.Labels, ", ")+": "+row.Figure().Beside(x))
+	for i, r := range rivals.Items {
+		v.Contested = v.Contested || r.Plausible
+		v.Alternatives.Items = append(v.Alternatives.Items, rivalView{r, typeset(r.Formula), words.Changes(r.Changes), i + 1})
+		if len(r.Estimates) > 0 {
+			v.Valued = append(v.Valued, i+1)
+			for j, row := range t.Rows {
+				rows[j].Values = append(rows[j].Values, row.Figure().Beside(estimateOf(r, row)))
+			}
 		}
 	}
-	return rivalView{r, typeset(r.Formula), words.List(changes), first(values, 8)}
+	v.Alternatives.Omitted, v.Values = rivals.Omitted, first(rows, mostItems)
+	v.Values.Omitted += t.Omitted
 }
 
 func estimateOf(r result.Rival, row words.Row) *float64 {

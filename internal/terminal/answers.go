@@ -57,7 +57,11 @@ func (p *page) details(a words.Answer) {
 	if a.Formula != nil {
 		p.paragraph(plain, "  Formula:    ", a.Formula.Text)
 	}
-	p.reasons("  Why:        ", a.Reasons, "reason")
+	lead := "  Why:        "
+	if a.Status == result.Identified {
+		lead = "  Note:       "
+	}
+	p.reasons(lead, a.Reasons, "reason")
 	p.reasons("  Would help: ", a.Suggestions, "suggestion")
 	p.paragraph(faint, "  ", words.Rows(a.Verdict))
 }

@@ -43,7 +43,7 @@ func (p *parser) factor() (markup string) {
 	case p.take("P("):
 		markup = `<mi>P</mi><mo stretchy="false">(</mo>` + p.until(")", p.variable) + `<mo stretchy="false">)</mo>`
 	case p.take(`\sum_{`):
-		markup = `<munder><mo movablelimits="false">∑</mo><mrow>` + p.until("} ", p.variable) + "</mrow></munder>"
+		markup = `<munder><mo movablelimits="false" largeop="false" mathsize="1.5em">∑</mo><mrow>` + p.until("} ", p.variable) + "</mrow></munder>"
 	case p.take(`\frac{`):
 		markup = "<mfrac><mrow>" + p.until("}{", p.factor) + "</mrow><mrow>" + p.until("}", p.factor) + "</mrow></mfrac>"
 	case p.take(`\left[`):

@@ -23,8 +23,6 @@ func (p point) towards(q point) point {
 	return point{}.plus(d, 1/math.Hypot(d.x, d.y))
 }
 
-func between(p, q point) point { return point{(p.x + q.x) / 2, (p.y + q.y) / 2} }
-
 type box struct{ centre, size point }
 
 // Text is set in a fixed-width font, so that its size is known without the font.
@@ -34,11 +32,8 @@ func nameSize(name string) point {
 	return point{math.Ceil(13*cellsPerEm*float64(uniseg.StringWidth(shortened(name)))) + 20, 30}
 }
 
-func captionSize(caption string) point {
-	if caption == "" {
-		return point{}
-	}
-	return point{math.Ceil(11*cellsPerEm*float64(uniseg.StringWidth(caption))) + 4, 12}
+func labelSize(label string) point {
+	return point{math.Ceil(11*cellsPerEm*float64(uniseg.StringWidth(label))) + 4, 12}
 }
 
 // shortened cuts the middle out of a long name, since names tend to differ at their ends.

@@ -1,9 +1,7 @@
 package picture
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/d2lang/dagro"
@@ -19,8 +17,7 @@ const (
 
 const (
 	portGap = 15.0 // between the ends of two edges at one node
-	stub    = 17.0 // the straight end of an edge, which carries its mark
-	margin  = 6.0
+	margin  = 14.0 // holds half a label
 	// comfortable is the width past which a layout is tried sideways too.
 	comfortable = 760.0
 )
@@ -29,12 +26,6 @@ type layout struct {
 	size   point
 	boxes  []box
 	routes []route
-}
-
-// route is the control points of an edge, from its From to its To.
-type route struct {
-	points []point
-	label  point
 }
 
 func arrange(g Graph) (layout, error) {
@@ -56,9 +47,10 @@ func arrange(g Graph) (layout, error) {
 }
 
 // downwards returns an edge's ends with the one that is more of a cause first.
-func downwards(e Edge) (upper, lower pag.Node) {
+func (g Graph) downwards(e Edge) (upper, lower pag.Node) {
 	depth := [...]int{pag.Tail: 0, pag.Circle: 1, pag.Arrow: 2}
-	if from, to := e.Marks.Ends(); depth[from] > depth[to] {
+	from, to := e.Marks.Ends()
+	if depth[from] > depth[to] || from == to && (g.Nodes[e.To].Role == Action || g.Nodes[e.From].Role == Outcome) {
 		return e.To, e.From
 	}
 	return e.From, e.To
@@ -89,8 +81,7 @@ func layered(g Graph, sideways bool) (layout, error) {
 	for _, n := range placed.Nodes {
 		l.boxes = append(l.boxes, box{settle(point{n.X, n.Y}), turn(point{n.Width, n.Height})})
 	}
-	for i, r := range l.routes {
-		l.routes[i].label = settle(r.label)
+	for _, r := range l.routes {
 		for j, p := range r.points {
 			r.points[j] = settle(p)
 		}
@@ -100,81 +91,17 @@ func layered(g Graph, sideways bool) (layout, error) {
 
 func dagreInput(g Graph, turn func(point) point) *dagro.LayoutInput {
 	in := dagro.DefaultLayoutInput()
-	in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = 62, 18, 14, margin, margin
+	in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = 64, 18, 16, margin, 3
 	above, below := make([]float64, len(g.Nodes)), make([]float64, len(g.Nodes))
 	for _, e := range g.Edges {
-		upper, lower := downwards(e)
+		upper, lower := g.downwards(e)
 		below[upper]++
 		above[lower]++
-		edge, size := dagro.NewLayoutEdge(int(upper), int(lower)), turn(captionSize(e.caption()))
-		edge.Width, edge.Height, edge.LabelPos = size.x, size.y, "c"
-		in.Edges = append(in.Edges, edge)
+		in.Edges = append(in.Edges, dagro.NewLayoutEdge(int(upper), int(lower)))
 	}
 	for i, n := range g.Nodes {
 		size := turn(nameSize(n.Name))
 		in.Nodes = append(in.Nodes, dagro.LayoutNode{ID: "n" + strconv.Itoa(i), Parent: -1, Width: max(size.x, portGap*(max(above[i], below[i])+1)), Height: size.y})
 	}
 	return &in
-}
-
-// routes gives each end of an edge a place of its own on its node. Dagre aims them all
-// at the centre, where a circle and an arrowhead can hide each other.
-func routes(g Graph, placed dagro.LayoutOutput) []route {
-	reach := map[float64]float64{} // from the middle of a layer of nodes to its rim
-	for _, n := range placed.Nodes {
-		reach[n.Y] = max(reach[n.Y], n.Height/2)
-	}
-	type side struct {
-		node pag.Node
-		down float64 // 1 for the bottom, -1 for the top
-	}
-	type port struct {
-		tip, bend *point
-		aim, far  float64
-	}
-	ports := map[side][]port{}
-	all := make([]route, len(g.Edges))
-	for i, e := range g.Edges {
-		bends := placed.Edges[i].Points
-		bends = slices.Clone(bends[1 : len(bends)-1])
-		if upper, _ := downwards(e); upper != e.From {
-			slices.Reverse(bends)
-		}
-		from, to := placed.Nodes[e.From], placed.Nodes[e.To]
-		down := float64(cmp.Compare(to.Y, from.Y))
-		p := make([]point, 2, 2*len(bends)+4)
-		for _, b := range bends {
-			if r := reach[b.Y]; r > 0 {
-				p = append(p, point{b.X, b.Y - down*(r+margin)}, point{b.X, b.Y + down*(r+margin)})
-			} else {
-				p = append(p, point{b.X, b.Y})
-			}
-		}
-		p = append(p, point{}, point{})
-		last := len(p) - 1
-		ports[side{e.From, down}] = append(ports[side{e.From, down}], port{&p[0], &p[1], p[2].x, to.X})
-		ports[side{e.To, -down}] = append(ports[side{e.To, -down}], port{&p[last], &p[last-1], p[last-2].x, from.X})
-		all[i] = route{p, point{placed.Edges[i].X, placed.Edges[i].Y}}
-	}
-	for s, ends := range ports {
-		n := placed.Nodes[s.node]
-		slices.SortStableFunc(ends, func(a, b port) int { return cmp.Or(cmp.Compare(a.aim, b.aim), cmp.Compare(a.far, b.far)) })
-		for i, end := range ends {
-			// As near to its aim as leaves room for the others.
-			room := n.Width/2 - portGap
-			least := n.X - room
-			if i > 0 {
-				least = ends[i-1].tip.x + portGap
-			}
-			x := min(max(end.aim, least), n.X+room-portGap*float64(len(ends)-1-i))
-			*end.tip, *end.bend = point{x, n.Y + s.down*n.Height/2}, point{x, n.Y + s.down*(reach[n.Y]+stub)}
-		}
-	}
-	for i, r := range all {
-		// The curve passes a control point at a distance, and its label must follow.
-		if j := slices.Index(r.points, r.label); j > 0 && j < len(r.points)-1 {
-			all[i].label = between(r.label, between(between(r.points[j-1], r.label), between(r.label, r.points[j+1])))
-		}
-	}
-	return all
 }

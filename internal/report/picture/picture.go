@@ -75,6 +75,7 @@ func Draw(g Graph) (Picture, error) {
 	if err != nil {
 		return Picture{}, err
 	}
+	l.placeLabels(g.Edges)
 	var c canvas
 	c.open(l.size, "A graph of "+words.Count(len(g.Nodes), "variable")+" and "+words.Count(len(g.Edges), "edge"))
 	for i, e := range g.Edges {
@@ -95,7 +96,7 @@ func Sample(e Edge) Picture {
 	var c canvas
 	c.open(size, string(e.Marks))
 	c.edge(e, route{points: []point{{1, 8}, {20, 8}, {36, 8}, {55, 8}}})
-	c.label(e, point{26, 8})
+	c.label(e, point{28, 8})
 	return c.close(size)
 }
 
@@ -130,18 +131,11 @@ func (e Edge) colour() string {
 	return ink
 }
 
-func (e Edge) caption() string {
-	if e.Visible {
-		return strings.TrimSpace("v " + e.Label)
-	}
-	return e.Label
-}
-
 // edge draws the marks as shapes. SVG's own markers need ids, which would clash among a page's pictures.
 func (c *canvas) edge(e Edge, r route) {
 	width, dashes := 1.2, ""
 	if e.Visible {
-		width = 2.4
+		width = 2.8
 	}
 	if e.Dashed {
 		dashes = ` stroke-dasharray="5 3"`
@@ -158,10 +152,11 @@ func (c *canvas) edge(e Edge, r route) {
 	from, to := e.Marks.Ends()
 	start, end := c.mark(from, p[0], p[1], e.colour()), c.mark(to, p[last], p[last-1], e.colour())
 	fmt.Fprintf(c, `<path stroke-width="%g"%s d="M%s`, width, dashes, start)
-	for i := 1; i < last-1; i++ {
-		fmt.Fprintf(c, "Q%s %s", p[i], between(p[i], p[i+1]))
+	for i := 1; i < last; i += 2 {
+		curve := r.swerve(i)
+		fmt.Fprintf(c, "L%sC%s %s %s", curve[0], curve[1], curve[2], curve[3])
 	}
-	fmt.Fprintf(c, `Q%s %s"/></g>`+"\n", p[last-1], end)
+	fmt.Fprintf(c, `L%s"/></g>`+"\n", end)
 }
 
 // mark draws a mark that touches tip and faces away from next, and returns where the line meets it.
@@ -170,7 +165,7 @@ func (c *canvas) mark(m pag.Mark, tip, next point, colour string) point {
 	base := tip.plus(along, markLength)
 	switch m {
 	case pag.Circle:
-		centre := between(tip, base)
+		centre := tip.plus(along, markLength/2)
 		fmt.Fprintf(c, `<circle cx="%.1f" cy="%.1f" r="4.2" fill="#fff"/>`, centre.x, centre.y)
 	case pag.Arrow:
 		across := point{-along.y, along.x}
@@ -182,9 +177,9 @@ func (c *canvas) mark(m pag.Mark, tip, next point, colour string) point {
 }
 
 func (c *canvas) label(e Edge, at point) {
-	if caption := e.caption(); caption != "" {
-		size := captionSize(caption)
+	if e.Label != "" {
+		size := labelSize(e.Label)
 		fmt.Fprintf(c, `<rect x="%.1f" y="%.1f" width="%.0f" height="%.0f" rx="4" fill="#fff"/><text x="%.1f" y="%.1f" font-size="11" fill="%s">%s</text>`+"\n",
-			at.x-size.x/2, at.y-size.y/2, size.x, size.y, at.x, at.y+3.5, e.colour(), text(caption))
+			at.x-size.x/2, at.y-size.y/2, size.x, size.y, at.x, at.y+3.5, e.colour(), text(e.Label))
 	}
 }

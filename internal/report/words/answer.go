@@ -40,6 +40,8 @@ func Answers(r *result.Result, rows int) []Answer {
 		a.Question = "A policy that sets " + p.Action
 		if len(p.Context) > 0 {
 			a.Question += " by " + List(p.Context)
+		} else if len(p.Contexts) == 1 {
+			a.Question += " to " + choice(p.Contexts[0].Choose)
 		}
 		a.Sentence, a.Tables = policySentence(p, r.Level), policyTables(p, r.Level, rows)
 		answers = append(answers, a)
@@ -100,8 +102,12 @@ func querySentence(q result.Query, level float64) string {
 		s.fromTo = Chance.Number(from) + " to " + Chance.Number(to)
 	}
 	text := lead + s.String()
-	if len(contrasts) > 1 {
-		text += fmt.Sprintf(" That is the clearest of %s.", Count(len(contrasts), "comparison"))
+	switch n := len(contrasts); {
+	case n == 1:
+	case holdsZero(Span(c.Value)):
+		text += fmt.Sprintf(" None of the %s shows a clear change.", Count(n, "comparison"))
+	default:
+		text += fmt.Sprintf(" That is the clearest of %s.", Count(n, "comparison"))
 	}
 	return text
 }
@@ -135,7 +141,7 @@ func noEffectSentence(q result.Query, hull result.Interval, level float64) strin
 		text = fmt.Sprintf("Provisionally, %s has no effect on %s", do, outcome)
 	}
 	if hull[1]-hull[0] > negligible {
-		text += fmt.Sprintf(", though changes of %s points cannot be ruled out", Points.Figure(result.Value{Interval: &hull}).Range())
+		text += fmt.Sprintf(", though changes of %s percentage points cannot be ruled out", Points.Figure(result.Value{Interval: &hull}).Range())
 		if q.Contrasts[0].Interval != nil {
 			text += " at " + Level(level)
 		}
@@ -143,17 +149,20 @@ func noEffectSentence(q result.Query, hull result.Interval, level float64) strin
 	return text + "."
 }
 
-// compareClarity prefers a value with an estimate, and then the one whose span is further from zero.
+func holdsZero(span *result.Interval) bool { return span != nil && span[0] <= 0 && span[1] >= 0 }
+
+// compareClarity prefers the value that is surely further from zero. Among those that may be zero
+// it prefers the largest estimate, and then the widest span, so that the sentence understates no doubt.
 func compareClarity(a, b result.Value) int {
 	clarity := func(v result.Value) []float64 {
-		var known, distance float64
+		var distance, size, width float64
 		if v.Estimate != nil {
-			known, distance = 1, math.Abs(*v.Estimate)
+			size = 1 + math.Abs(*v.Estimate)
 		}
 		if span := Span(v); span != nil {
-			distance = max(span[0], -span[1])
+			distance, width = max(span[0], -span[1], 0), span[1]-span[0]
 		}
-		return []float64{known, distance}
+		return []float64{distance, size, width}
 	}
 	return slices.Compare(clarity(a), clarity(b))
 }
@@ -197,7 +206,7 @@ func (c change) String() string {
 	f, span := c.figure, Span(c.figure.Value)
 	unit := ""
 	if f.unit == Points {
-		unit = " points"
+		unit = " percentage points"
 	}
 	rangeName := rangeHeading(f.Value, c.status, c.level)
 	var text string
@@ -210,16 +219,21 @@ func (c change) String() string {
 			text += " No rows support a single estimate."
 		}
 	default:
-		unclear := span != nil && span[0] <= 0 && span[1] >= 0
-		verb, amount := "raises", f.size(*f.Estimate)
-		if unclear || math.Abs(*f.Estimate) <= negligible {
-			verb, amount = "changes", f.Point()
-		} else if *f.Estimate < 0 {
-			verb = "lowers"
+		unclear := holdsZero(span)
+		verb, amount, between := "changes", f.Point(), f.Range()
+		if !unclear && math.Abs(*f.Estimate) > negligible {
+			verb, amount = "raises", f.size(*f.Estimate)
+			if *f.Estimate < 0 {
+				verb = "lowers"
+			}
+			if span != nil {
+				near, far := math.Abs(span[0]), math.Abs(span[1])
+				between = f.size(min(near, far)) + " to " + f.size(max(near, far))
+			}
 		}
 		text = fmt.Sprintf("%s %s %s by %s%s", c.cause, verb, c.object, amount, unit)
 		if span != nil {
-			text += fmt.Sprintf(" (%s %s)", rangeName, f.Range())
+			text += fmt.Sprintf(" (%s %s)", rangeName, between)
 		}
 		if unclear {
 			text += ", which cannot be told from no change"

@@ -18,11 +18,17 @@ func Edge(a string, m pag.Marks, b string) string {
 	return a + " " + string(m) + " " + b
 }
 
+// forwards turns an edge such as "A <-o B" into "B o-> A".
+func forwards(e result.Edge) result.Edge {
+	if left, right := ends(e.Marks); left == pag.Arrow && right != pag.Arrow || left == pag.Circle && right == pag.Tail {
+		e.From, e.Marks, e.To = e.To, reversed(e.Marks), e.From
+	}
+	return e
+}
+
 // Meaning says what an edge claims about causes.
 func Meaning(e result.Edge) string {
-	if left, right := ends(e.Marks); left == pag.Arrow && right != pag.Arrow || left == pag.Circle && right == pag.Tail {
-		e = result.Edge{From: e.To, Marks: reversed(e.Marks), To: e.From, Visible: e.Visible}
-	}
+	e = forwards(e)
 	format := "%[1]s and %[2]s are linked by the way in which the rows were selected."
 	switch {
 	case e.Marks == "":
@@ -156,13 +162,30 @@ func orientation(o result.Orientation) string {
 
 // Change says how an edge differs in a second graph.
 func Change(c result.Change) string {
+	edge := func(m pag.Marks) string {
+		e := forwards(result.Edge{From: c.A, Marks: m, To: c.B})
+		return Edge(e.From, e.Marks, e.To)
+	}
 	switch {
 	case c.Before == "":
-		return "adds " + Edge(c.A, c.After, c.B)
+		return "adds " + edge(c.After)
 	case c.After == "":
-		return "drops " + Edge(c.A, c.Before, c.B)
+		return "drops " + edge(c.Before)
 	}
-	return "has " + Edge(c.A, c.After, c.B) + " for " + string(c.Before)
+	return "has " + edge(c.After) + " in place of " + edge(c.Before)
+}
+
+// Changes says how a second graph differs, by the first few changes.
+func Changes(changes []result.Change) string {
+	const most = 3
+	var items []string
+	for _, c := range changes[:min(len(changes), most)] {
+		items = append(items, Change(c))
+	}
+	if len(changes) > most {
+		items = append(items, "differs in further edges")
+	}
+	return List(items)
 }
 
 // Size counts a graph's variables and edges.

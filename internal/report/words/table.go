@@ -56,7 +56,10 @@ func (t Table) finish(status result.Status, level float64, most int) Table {
 			t.Estimate = "Estimate"
 		}
 		if Span(r.Value) != nil {
-			t.Range = rangeHeading(r.Value, status, level)
+			// Among rows of several statuses, "interval" is the word that fits all.
+			if heading := rangeHeading(r.Value, t.Rows[i].Status, level); !strings.HasSuffix(t.Range, "interval") {
+				t.Range = heading
+			}
 		}
 		if r.Naive != nil {
 			t.Naive = "Naive"
@@ -153,7 +156,7 @@ func policyTables(p result.Policy, level float64, most int) []Table {
 		{Labels: []string{"Lift"}, Value: p.Lift, Naive: p.NaiveLift, Unit: Gain},
 	}}
 	tables := []Table{value.finish(p.Status, level, most), lift.finish(p.Status, level, most)}
-	if len(p.Contexts) == 0 {
+	if len(p.Context) == 0 || len(p.Contexts) == 0 {
 		return tables
 	}
 	contexts := Table{Title: "What the policy does, and its mean utility there", Columns: append(slices.Clone(p.Context), "Share", "Set "+p.Action)}

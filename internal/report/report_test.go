@@ -1,0 +1,245 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+
+	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+func parse(t *testing.T, page string) *html.Node {
+	t.Helper()
+	root, err := html.Parse(strings.NewReader(page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+func attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// find takes a tag, a .class or an #id.
+func find(root *html.Node, selector string) (found []*html.Node) {
+	for n := range root.Descendants() {
+		class, isClass := strings.CutPrefix(selector, ".")
+		if n.Type == html.ElementNode && (n.Data == selector || "#"+attribute(n, "id") == selector ||
+			isClass && slices.Contains(strings.Fields(attribute(n, "class")), class)) {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+func textOf(nodes ...*html.Node) string {
+	var text strings.Builder
+	for _, root := range nodes {
+		for n := range root.Descendants() {
+			if n.Type == html.TextNode {
+				text.WriteString(n.Data + " ")
+			}
+		}
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+func says(t *testing.T, root *html.Node, selector string, phrases ...string) {
+	t.Helper()
+	text := textOf(find(root, selector)...)
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%s lacks %q in: %.1500s", selector, phrase, text)
+		}
+	}
+}
+
+func TestPageSaysWhatTheResultHolds(t *testing.T) {
+	page := parse(t, written(t, Page{
+		Title: "renewals", Result: sample(t), Gates: []Gate{{false, "usage is uncertain"}, {true, "offer is identified"}},
+		Provenance: Provenance{"v1.2.3", 77, []Input{{"renewals.csv", 1234, "c0ffee"}}},
+	}))
+	says(t, page, "#gates", "1 gate failed usage is uncertain")
+	says(t, page, "#summary", "identified offer Setting Offer to", "uncertain usage Provisionally", "not identified segment The data cannot")
+	says(t, page, "#answer-1", "discount 52.0% 49.0% to 55.0% 43.0%", "∑ Segment P ( Renewed | Segment , Offer )", "19,000 rows, leaving out 1,000", "95% of the graphs")
+	says(t, page, "#answer-2", "Rival 1. The data cannot rule it out", "40% of the random halves", "Usage <-> Renewed", "high (60.0%) 45.0%")
+	says(t, page, "#answer-3", "95% bounds", "A hidden cause may drive", "If Segment was assigned at random", "No formula")
+	says(t, page, "#answer-4", "new 50% discount 80%, none 20%", "Up to 4% of the weight")
+	says(t, page, "#policies", "never by-segment uncertain (−0.100)")
+	says(t, page, "#graph", "1 of 5 tests", "rule R0", "with Segment and Usage held fixed (statistic 5.0, 4 df, p = 0.29)", "no edge in 70%", "1 repair")
+	says(t, page, "#notices", "Usage is missing")
+	says(t, page, "#assumptions", "Faithfulness")
+	says(t, page, "#provenance", "renewals.csv, 1,234 bytes", "c0ffee", "Seed 77", "dopag v1.2.3", "Gate passed offer is identified")
+	if pairs := len(find(find(page, "#graph")[0], ".pair")); pairs != 10 {
+		t.Errorf("%d of the 10 pairs are explained", pairs)
+	}
+	for _, plot := range find(page, ".plot") {
+		if text := textOf(plot); !strings.Contains(text, "identified") && !strings.Contains(text, "uncertain") {
+			t.Errorf("numbers without a status: %s", text)
+		}
+	}
+}
+
+func TestPlotsPutNumbersWhereTheAxisSays(t *testing.T) {
+	plot := find(find(parse(t, written(t, Page{Result: sample(t)})), "#answer-1")[0], ".plot")[0]
+	percent := func(text string) float64 {
+		x, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return x
+	}
+	ticks := find(plot, "text")
+	x0, x1 := percent(attribute(ticks[0], "x")), percent(attribute(ticks[1], "x"))
+	v0, v1 := percent(textOf(ticks[0])), percent(textOf(ticks[1]))
+	interval := find(plot, ".interval")[1]
+	for want, at := range map[float64]string{
+		52: attribute(find(plot, ".estimate")[1], "cx"), 43: attribute(find(plot, ".naive")[1].Parent, "x"),
+		49: attribute(interval, "x1"), 55: attribute(interval, "x2"),
+	} {
+		if got := v0 + (percent(at)-x0)*(v1-v0)/(x1-x0); math.Abs(got-want) > 0.05 {
+			t.Errorf("%v%% is drawn at %.2f%%", want, got)
+		}
+	}
+}
+
+func TestOnlyTheObstructionIsHighlighted(t *testing.T) {
+	page := parse(t, written(t, Page{Result: sample(t)}))
+	for id, want := range map[string]string{"#answer-1": "", "#answer-2": "Usage causes Renewed", "#answer-3": "Segment causes Offer, or"} {
+		edges := find(find(page, id)[0], ".edge")
+		marked := slices.DeleteFunc(edges, func(e *html.Node) bool { return attribute(e, "stroke") != "#c2410c" })
+		if got := textOf(marked...); len(marked) != min(len(want), 1) || !strings.HasPrefix(got, want) {
+			t.Errorf("%s highlights %q, want %q", id, got, want)
+		}
+	}
+}
+
+func TestLabelsStayTextAndNothingIsFetched(t *testing.T) {
+	report := written(t, odd(t))
+	if strings.ContainsAny(report, "\u202e\x1b") {
+		t.Error("a control character got through")
+	}
+	says(t, parse(t, report), "main", oddLabels...)
+	says(t, parse(t, report), "math", oddLabels[0], oddLabels[1])
+	for _, source := range []string{report, writtenIndex(t, batch()), written(t, Page{Result: wide(t, 300)})} {
+		page := parse(t, source)
+		ids := map[string]bool{}
+		for n := range page.Descendants() {
+			ids["#"+attribute(n, "id")] = true
+		}
+		for n := range page.Descendants() {
+			if n.Type == html.ElementNode && (n.Data == "script" || n.Data == "img" || n.Data == "i" && n.FirstChild != nil) {
+				t.Errorf("a label became <%s>", n.Data)
+			}
+			if link := attribute(n, "href"); attribute(n, "src") != "" || strings.Contains(link, "//") || strings.HasPrefix(link, "#") && !ids[link] {
+				t.Errorf("<%s %v> leads off the page", n.Data, n.Attr)
+			}
+		}
+	}
+}
+
+func TestSameBytesEveryTime(t *testing.T) {
+	want := written(t, Page{Result: wide(t, 70)})
+	for range 5 {
+		if written(t, Page{Result: wide(t, 70)}) != want {
+			t.Fatal("the page differs")
+		}
+	}
+}
+
+func TestLargeResultsGiveSmallPages(t *testing.T) {
+	source := written(t, Page{Result: wide(t, 1000)})
+	if len(source) > 600_000 {
+		t.Errorf("1,000 variables take %d bytes", len(source))
+	}
+	page := parse(t, source)
+	says(t, page, "#answer-1", "the nearest 10 of 1,000 variables")
+	says(t, find(page, "#answer-1")[0], ".node", "Offer", "Usage", "Renewed")
+	says(t, page, "#graph", "dopag explain DIR A B", "statistic 5.0, 4 df")
+
+	r := sample(t)
+	r.Queries[0].Effects = slices.Repeat(r.Queries[0].Effects, 100)
+	r.Queries = slices.Repeat(r.Queries, 400)
+	source = written(t, Page{Result: r})
+	if len(source) > 2_500_000 {
+		t.Errorf("1,200 queries take %d bytes", len(source))
+	}
+	says(t, parse(t, source), "#summary", "202 more in result.json")
+}
+
+func TestSparseResults(t *testing.T) {
+	for name, strip := range map[string]func(*result.Result){
+		"empty":        func(r *result.Result) { *r = result.Result{} },
+		"no questions": func(r *result.Result) { r.Queries, r.Policies = nil, nil },
+		"no edges":     func(r *result.Result) { r.Graph.Edges = nil },
+		"given graph":  func(r *result.Result) { r.Evidence = result.Evidence{} },
+		"no rows":      func(r *result.Result) { r.Queries[0].Effects, r.Queries[0].Contrasts = nil, nil },
+		"no numbers": func(r *result.Result) {
+			r.Policies[0] = result.Policy{Verdict: result.Verdict{Status: result.NotIdentified}}
+		},
+		"one number": func(r *result.Result) {
+			for i := range r.Queries[0].Contrasts {
+				r.Queries[0].Contrasts[i].Value, r.Queries[0].Contrasts[i].Naive = result.Value{Estimate: new(0.0)}, nil
+			}
+		},
+	} {
+		r := sample(t)
+		strip(r)
+		if page := written(t, Page{Result: r}); strings.Contains(page, "NaN") || strings.Contains(page, "No picture") || strings.Contains(page, "%!") {
+			t.Errorf("%s: the page is damaged", name)
+		}
+	}
+}
+
+func TestAxisHoldsEveryScale(t *testing.T) {
+	for _, span := range []result.Interval{{0, 0}, {1, 1}, {1e-9, 3e-9}, {0.99999, 1}, {-4e12, 7e12}, {1e9, 1e9 + 1}, {-3, -3}} {
+		a := newAxis([]words.Row{{Value: result.Value{Interval: &span}, Unit: words.Utility}}, nil)
+		if len(a.ticks) < 2 || a.Map(span[0]) < -1e-6 || a.Map(span[1]) > 1+1e-6 || a.unit.Tick(a.ticks[0]) == a.unit.Tick(a.ticks[1]) {
+			t.Errorf("%v has ticks %v", span, a.ticks)
+		}
+	}
+}
+
+func TestIndex(t *testing.T) {
+	page := parse(t, writtenIndex(t, batch()))
+	says(t, page, "header", "4 jobs", "1 failed", "3 identified", "3 uncertain")
+	says(t, page, "#failures", oddLabels[4], "west.csv:7: <i>a</i> has 3 fields")
+	says(t, page, "#gates", "south usage is uncertain")
+	says(t, page, "#jobs", "3 changes", "no change 1 gate failed", "result kept")
+	if got, want := textOf(find(page, "#changes")...), "Since the previous run north usage: status was identified, and is now uncertain … and 2 more changes"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got, want := attribute(find(find(page, "#jobs")[0], "a")[1], "href"), "./a:b%20%231%3F/100%25/report.html"; got != want {
+		t.Errorf("link %q, want %q", got, want)
+	}
+	if firstRun := parse(t, writtenIndex(t, Index{Jobs: []Job{{Name: "a"}}})); find(firstRun, "#changes") != nil {
+		t.Error("a first run is compared with something")
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	for _, n := range []int{5, 40, 200, 1000} {
+		b.Run(fmt.Sprint(n, " variables"), func(b *testing.B) {
+			page := Page{Result: wide(b, n)}
+			for b.Loop() {
+				if err := Write(io.Discard, page); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(len(written(b, page))), "bytes")
+		})
+	}
+}

@@ -1,0 +1,147 @@
+package words
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+func sample(t *testing.T) *result.Result {
+	t.Helper()
+	data, err := os.ReadFile("../testdata/result.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := result.Decode(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func value(x, low, high float64) result.Value {
+	return result.Value{Estimate: &x, Interval: &result.Interval{low, high}}
+}
+
+func TestFiguresRoundNothingAway(t *testing.T) {
+	for _, c := range []struct {
+		unit Unit
+		result.Value
+		want string
+	}{
+		{Chance, value(0.41, 0.39, 0.43), "41.0% 39.0% to 43.0%"},
+		{Chance, value(0.00012, 0.0001, 0.00015), "0.012% 0.010% to 0.015%"},
+		{Chance, value(0.99988, 0.99985, 0.9999), "99.988% 99.985% to 99.990%"},
+		{Chance, value(0.5, 0.4999, 0.5001), "50.00% 49.99% to 50.01%"},
+		{Points, value(-0.12, -0.25, 0.01), "−12.0 −25.0 to +1.0"},
+		{Points, value(-1e-17, 0, 0), "0.0 0.0 to 0.0"},
+		{Utility, value(12345.6, 12000, 13000), "12,346 12,000 to 13,000"},
+		{Gain, result.Value{Bounds: &result.Interval{-1, 2}}, "– −1.00 to +2.00"},
+		{Gain, result.Value{}, "– –"},
+	} {
+		if f := c.unit.Figure(c.Value); f.Point()+" "+f.Range() != c.want {
+			t.Errorf("got %s %s, want %s", f.Point(), f.Range(), c.want)
+		}
+	}
+}
+
+func TestSmallPhrases(t *testing.T) {
+	for want, got := range map[string]string{
+		"<1% >99% 0% 100%":                 strings.Join([]string{Share(0.001), Share(0.999), Share(0), Share(1)}, " "),
+		"97.5%":                            Level(0.975),
+		"1 row, 1,000,000 rows":            Count(1, "row") + ", " + Count(1000000, "row"),
+		"a, b, c, d, e, f, g and 3 others": List(strings.Split("abcdefghij", "")),
+		"a\ufffd[2J\ufffdé":                Printable("a\x1b[2J\u202eé"),
+		"statistic 9.0, 1 df, p < 1e-300":  Statistic(result.Test{Statistic: 9, DF: 1}),
+		"has B o-> A in place of A --> B":  Change(result.Change{A: "A", B: "B", Before: "-->", After: "<-o"}),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSentencesClaimNoMoreThanTheNumbers(t *testing.T) {
+	const set = "etting X to “1” rather than “0” "
+	bounds := func(low, high float64) result.Value { return result.Value{Interval: &result.Interval{low, high}} }
+	for _, c := range []struct {
+		status result.Status
+		basis  identify.Basis
+		values []result.Value
+		want   string
+	}{
+		{result.Identified, "", []result.Value{value(-0.12, -0.15, -0.09)}, "S" + set + "lowers the chance that Y is “y” by 12.0 percentage points (95% interval 9.0 to 15.0)."},
+		{result.Identified, "", []result.Value{value(0.02, -0.01, 0.05)}, "by +2.0 percentage points (95% interval −1.0 to +5.0), which cannot be told from no change."},
+		{result.Identified, "", []result.Value{{Estimate: new(0.2)}}, "raises the chance that Y is “y” by 20.0 percentage points."},
+		{result.Identified, "", []result.Value{value(0.3, -0.1, 0.7), value(0.1, 0.05, 0.15)}, "by 10.0 percentage points (95% interval 5.0 to 15.0). That is the clearest of 2 comparisons."},
+		{result.Identified, "", []result.Value{bounds(-1, 1)}, "No rows support a single estimate."},
+		{result.Identified, "", []result.Value{value(0, -0.02, 0.03)}, "No effect of X on Y was found, though changes of −2.0 to +3.0 percentage points cannot be ruled out at 95%."},
+		{result.Identified, identify.ByNotCause, []result.Value{value(0, 0, 0)}, "By the job's knowledge, setting X does not change Y."},
+		{result.Identified, "", nil, "There is no second level of X"},
+		{result.Uncertain, "", []result.Value{value(0.2, 0.1, 0.3)}, "Provisionally, s" + set + "raises"},
+		{result.Uncertain, "", []result.Value{value(0, -0.3, 0.3)}, "Provisionally, X has no effect on Y, though"},
+		{result.NotIdentified, "", []result.Value{bounds(-0.1, 0.1), bounds(-0.4, 0.6)}, "by anything from −40.0 to +60.0 percentage points (95% bounds). None of the 2 comparisons shows a clear change."},
+	} {
+		q := result.Query{Do: []string{"X"}, Outcome: []string{"Y"}, Verdict: result.Verdict{Status: c.status, Basis: string(c.basis)}}
+		for _, v := range c.values {
+			q.Contrasts = append(q.Contrasts, result.Contrast{Do: result.Levels{"X": "1"}, Versus: result.Levels{"X": "0"}, Outcome: result.Levels{"Y": "y"}, Value: v})
+		}
+		if got := querySentence(q, 0.95); !strings.Contains(got, c.want) {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}
+
+func TestTablesKeepTheirPlaceInTheResult(t *testing.T) {
+	r := sample(t)
+	table := Answers(r, 1)[0].Tables[0]
+	if row := table.Rows[0]; table.Title != "Chance of Renewed = “yes”" || table.Omitted != 1 || row.Estimate != r.Queries[0].Effects[row.Index].Estimate || row.Point() != "40.0%" {
+		t.Errorf("got %+v", table)
+	}
+}
+
+func TestAPairReadsTheSameFromEitherEnd(t *testing.T) {
+	r := sample(t)
+	forth, back := Pairs(r, [2]string{"Usage", "Renewed"})[0], Pairs(r, [2]string{"Renewed", "Usage"})[0]
+	if forth.Marks != "-->" || back.Marks != "<--" || forth.Meaning() != back.Meaning() || !strings.HasPrefix(back.Meaning(), "Usage causes Renewed") {
+		t.Errorf("got %+v and %+v", forth, back)
+	}
+	for _, p := range []Pair{forth, back} {
+		if share, known := p.Steadiness(); !known || share != 0.6 || p.Repair.After != p.Marks {
+			t.Errorf("%s to %s: %+v", p.A, p.B, p)
+		}
+	}
+}
+
+func TestWhyAPairIsAsItIs(t *testing.T) {
+	for want, p := range map[string]Pair{
+		"The given graph has no such edge":          {},
+		"ran out of its budget":                     {Learned: true, Marks: "o-o", Unfinished: true},
+		"The tests removed this edge":               {Learned: true, Marks: "o-o", Repair: &result.Change{After: "o-o"}},
+		"knowledge rules the edge out":              {Learned: true, Separation: &result.Test{Known: true}},
+		"too few or too uniform":                    {Learned: true, Separation: &result.Test{Untested: true}},
+		"although a test finds them dependent":      {Learned: true, Separation: &result.Test{P: 0.001}, alpha: 0.01},
+		"No dependence shows with C and D held fix": {Learned: true, Separation: &result.Test{Given: []string{"C", "D"}, P: 0.4}, alpha: 0.01},
+	} {
+		if got := p.Presence(); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestEveryRuleHasWords(t *testing.T) {
+	selection := []pag.Rule{pag.R5, pag.R6, pag.R7}
+	for _, rule := range append([]pag.Rule{pag.R0, pag.R1, pag.R2, pag.R3, pag.R4, pag.R8, pag.R9, pag.R10}, selection...) {
+		got := orientation(result.Orientation{Other: "B", At: "A", Mark: "tail", Rule: rule, Because: []string{"Third"}})
+		hedged := slices.Contains(selection, rule)
+		if !strings.Contains(got, "A causes B") || !strings.Contains(got, string(rule)) || strings.Contains(got, "%!") ||
+			strings.Contains(got, "selected") != hedged || strings.Contains(got, "Third") == hedged {
+			t.Errorf("%s: %s", rule, got)
+		}
+	}
+}
