@@ -38,12 +38,19 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 		return r, nil
 	}
 	refined := s.start(t, found.informed.Graph)
+	var unsettled pag.Set
 	if o.Refine {
-		if err := refined.Improve(ctx); err != nil {
+		if unsettled, err = refined.Improve(ctx, o.Budget-s.tests.Load()); err != nil {
 			return nil, err
 		}
+		s.tests.Add(refined.Asked())
 	}
 	mag := refined.Diagram().MAG(s.g.Names())
+	for a := range unsettled.All() {
+		for _, b := range mag.Neighbours(a) {
+			s.unfinished[pag.PairOf(a, b)] = true
+		}
+	}
 	if err := s.explainGaps(mag); err != nil {
 		return nil, err
 	}
@@ -68,8 +75,10 @@ func (s *search) start(t *dataset.Table, found *pag.Graph) *refine.Search {
 	for _, n := range s.order {
 		data.Levels = append(data.Levels, float64(len(t.Count(dataset.Var(n)).N)))
 	}
-	dependent := func(a, b pag.Node) bool { return s.marginal[pairIndex(a, b)].Verdict == citest.Dependent }
-	refined := refine.New(data, s.Knowledge, dependent, s.Workers)
+	tests := func(a, b pag.Node) (marginal, nearest citest.Result) {
+		return s.marginal[pairIndex(a, b)], s.sepset(a, b).Result
+	}
+	refined := refine.New(data, s.Knowledge, tests, s.Workers)
 	refined.Report = func(done, total int) { s.report(Refinement, 0, done, total) }
 	edges := pag.Member(found).Edges()
 	slices.SortStableFunc(edges, func(e, f pag.Edge) int {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -32,10 +31,11 @@ func (r *Result) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
 	if r.refined == nil {
 		return nil, nil
 	}
+	found, err := r.refined.Rivals(ctx, margin)
 	var rivals []Rival
-	err := r.refined.Rivals(ctx, margin, func(found refine.Rival) {
-		rivals = append(rivals, Rival{found.Delta, found.Moved.Relabel(r.search.order), found.Diagram, r.search})
-	})
+	for _, f := range found {
+		rivals = append(rivals, Rival{f.Delta, f.Moved.Relabel(r.search.order), f.Diagram, r.search})
+	}
 	slices.SortStableFunc(rivals, func(a, b Rival) int { return cmp.Compare(a.Cost, b.Cost) })
 	return rivals, err
 }

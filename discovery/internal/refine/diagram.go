@@ -30,18 +30,24 @@ type diagram struct {
 	tables                      *tables
 	knowledge                   *knowledge.Knowledge
 	parents, children, siblings [][]pag.Node // each in order, so that sums do not depend on history
+	trail                       []move       // undoes the moves made since the last commit
+	lineage                     lineage      // as of the last commit
+	asked                       int64        // how often a cost was worked out
 
-	counted, tail, walked []pag.Node
-	stamps                []uint64
-	stamp                 uint64
+	bill   bill
+	walked []pag.Node
+	stamps []uint64
+	stamp  uint64
 }
 
 func newDiagram(t *tables, k *knowledge.Knowledge) *diagram {
 	n := len(t.Levels)
-	return &diagram{
-		tables: t, knowledge: k, stamps: make([]uint64, n), tail: make([]pag.Node, 0, n),
+	d := &diagram{
+		tables: t, knowledge: k, stamps: make([]uint64, n), lineage: newLineage(n),
 		parents: make([][]pag.Node, n), children: make([][]pag.Node, n), siblings: make([][]pag.Node, n),
 	}
+	d.commit()
+	return d
 }
 
 func (d *diagram) link(a, b pag.Node) (l link) {
@@ -56,8 +62,8 @@ func (d *diagram) link(a, b pag.Node) (l link) {
 	return l
 }
 
-// apply makes a move and returns the move that undoes it.
-func (d *diagram) apply(m move) move {
+// set gives a pair a link, and returns the move that undoes that.
+func (d *diagram) set(m move) move {
 	old := d.link(m.a, m.b)
 	flip := func(bit link, ofA, ofB [][]pag.Node) {
 		if (old^m.link)&bit != 0 {
@@ -70,9 +76,12 @@ func (d *diagram) apply(m move) move {
 	return move{m.a, m.b, old}
 }
 
-func (d *diagram) undo(undos []move) {
-	for _, m := range slices.Backward(undos) {
-		d.apply(m)
+func (d *diagram) apply(m move) { d.trail = append(d.trail, d.set(m)) }
+
+// rewind undoes moves until only so many are left.
+func (d *diagram) rewind(left int) {
+	for ; len(d.trail) > left; d.trail = d.trail[:len(d.trail)-1] {
+		d.set(d.trail[len(d.trail)-1])
 	}
 }
 
@@ -84,22 +93,6 @@ func toggle(list []pag.Node, n pag.Node) []pag.Node {
 	return slices.Insert(list, i, n)
 }
 
-// walk lists v and all that it reaches by steps. Until the next walk, reached tells the same.
-func (d *diagram) walk(v pag.Node, steps [][]pag.Node) []pag.Node {
-	d.stamp++
-	d.stamps[v], d.walked = d.stamp, append(d.walked[:0], v)
-	for i := 0; i < len(d.walked); i++ {
-		for _, w := range steps[d.walked[i]] {
-			if d.stamps[w] != d.stamp {
-				d.stamps[w], d.walked = d.stamp, append(d.walked, w)
-			}
-		}
-	}
-	return d.walked
-}
-
-func (d *diagram) reached(v pag.Node) bool { return d.stamps[v] == d.stamp }
-
 // permits reports whether knowledge allows the pair this link, taken alone.
 func (d *diagram) permits(m move) bool {
 	k := d.knowledge
@@ -110,23 +103,6 @@ func (d *diagram) permits(m move) bool {
 		return !k.DirectCause(from, to)
 	}
 	return k == nil || direct(forward, m.a, m.b) && direct(backward, m.b, m.a) && (m.link&hidden == 0 || !k.Unconfounded(m.a, m.b))
-}
-
-// sound reports whether a move, now made, left no cycle and no path that knowledge rules out.
-func (d *diagram) sound(m move) bool {
-	from, to := m.a, m.b
-	switch m.link &^ hidden {
-	case absent:
-		return true
-	case backward:
-		from, to = to, from
-	}
-	above := d.walk(from, d.parents)
-	if d.reached(to) || d.knowledge == nil {
-		return !d.reached(to)
-	}
-	causes := pag.SetOf(above...)
-	return !slices.ContainsFunc(d.walk(to, d.children), func(v pag.Node) bool { return d.knowledge.NotCauses(v).Meets(causes) })
 }
 
 // neighbours appends the nodes that have a link with v and are not in list yet.

@@ -13,74 +13,89 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
+// Tests returns a pair's marginal test, and the one that came nearest to separating it.
+// They tell the search which trials cannot succeed.
+type Tests func(a, b pag.Node) (marginal, nearest citest.Result)
+
 // Search holds the current diagram. Its results do not depend on the number of workers.
 type Search struct {
-	// Report, if set, is told how many of a round's pairs have been tried. It is called from every worker.
+	// Report, if set, is told how many of a round's nodes have been tried. It is called from every worker.
 	Report func(done, total int)
 
-	copies    []*diagram // one for each worker, all alike between rounds
-	dependent func(a, b pag.Node) bool
-	coin      *rand.Rand
+	copies   []*diagram // one for each worker, all alike between rounds
+	tests    Tests
+	variants [][]variant // by the higher node of the forced pair
+	stale    []bool      // the nodes near which the diagram has changed since their trials
+	coin     *rand.Rand
 }
 
-// New returns a search at the diagram that has only the edges that knowledge
-// requires. Distant pairs are tried only if they are dependent.
-func New(data Data, k *knowledge.Knowledge, dependent func(a, b pag.Node) bool, workers int) *Search {
-	s := &Search{dependent: dependent, coin: rand.New(rand.NewPCG(2, 2))}
+// New returns a search at the diagram that has only the edges that knowledge requires.
+func New(data Data, k *knowledge.Knowledge, tests Tests, workers int) *Search {
+	n := len(data.Levels)
+	s := &Search{tests: tests, variants: make([][]variant, n), stale: make([]bool, n), coin: rand.New(rand.NewPCG(2, 2))}
 	tables := newTables(data)
 	for range parallel.Workers(workers) {
-		d := newDiagram(tables, k)
-		for _, l := range k.Statements().DirectCauses {
-			d.apply(move{l.From, l.To, forward})
-		}
-		s.copies = append(s.copies, d)
+		s.copies = append(s.copies, newDiagram(tables, k))
 	}
+	var required []move
+	for _, l := range k.Statements().DirectCauses {
+		required = append(required, move{l.From, l.To, forward})
+	}
+	s.commit(required)
 	return s
 }
 
-// Adopt adds an edge of a MAG. Where that would make a cycle or go against
-// the knowledge, it adds the cheapest other link that does not, if there is one.
+// Adopt adds an edge of a MAG. Where that would make a cycle or go against the knowledge,
+// it adds the cheapest other link that does not. It adds none whose table has more cells than the data could fill.
 func (s *Search) Adopt(e pag.Edge) {
 	d := s.copies[0]
 	if d.link(e.From, e.To) != absent {
 		return
 	}
-	anyway := math.MaxFloat64
-	asked := move{e.From, e.To, forward}
+	before := d.price(unlimited, e.From, e.To)
+	cost := func(l link) float64 { return d.change(move{e.From, e.To, l}, before, Spare+d.tables.Rows).total() }
+	asked := forward
 	if e.Marks == "<->" {
-		asked.link = hidden
+		asked = hidden
 	}
-	if s.keep([]move{asked}, anyway) < anyway {
-		return
+	if cost(asked) == unlimited {
+		asked = slices.MinFunc([]link{forward, backward, hidden}, func(l, m link) int { return cmp.Compare(cost(l), cost(m)) })
 	}
-	others := []move{{e.From, e.To, forward}, {e.From, e.To, backward}, {e.From, e.To, hidden}}
-	cheapest := slices.MinFunc(others, func(m, n move) int { return cmp.Compare(d.costAfter(m), d.costAfter(n)) })
-	s.keep([]move{cheapest}, anyway)
+	if moves := []move{{e.From, e.To, asked}}; cost(asked) < unlimited && s.delta(moves) < unlimited {
+		s.commit(moves)
+	}
 }
 
-// keep makes the moves if they add less than limit to the cost, and returns what they add.
-func (s *Search) keep(moves []move, limit float64) float64 {
-	first := s.copies[0]
-	if !first.permits(moves[0]) {
-		return math.Inf(1)
-	}
-	delta, undos := first.follow(moves)
-	if !(delta < limit) {
-		first.undo(undos)
-		return delta
-	}
-	for _, d := range s.copies[1:] {
+// delta returns what the moves would add to the cost of the current diagram.
+func (s *Search) delta(moves []move) float64 {
+	defer s.copies[0].rewind(0)
+	return s.copies[0].follow(moves)
+}
+
+// commit makes the moves, and returns the nodes whose trials they outdate.
+func (s *Search) commit(moves []move) []pag.Node {
+	for _, d := range s.copies {
 		for _, m := range moves {
 			d.apply(m)
 		}
+		d.commit()
 	}
-	return delta
+	var near []pag.Node
+	for _, m := range moves {
+		near = s.copies[0].neighbours(s.copies[0].neighbours(appendNew(near, m.a, m.b), m.a), m.b)
+	}
+	for _, v := range near {
+		s.stale[v] = true
+	}
+	return near
 }
 
 // Diagram returns the current diagram.
@@ -93,89 +108,102 @@ func (s *Search) Cost() float64 {
 	for i := range all {
 		all[i] = pag.Node(i)
 	}
-	return d.cost(all...)
+	return d.price(unlimited, all...).total()
 }
 
-var (
-	// Patience is the number of rounds for which a node is tried after the last improvement near it.
-	Patience  = 4
-	MaxRounds = 100
-)
+// Patience is the number of rounds for which the search drifts near its last improvement.
+var Patience = 3.0
 
-// Improve goes on until no trial has lowered the cost for a few rounds.
-func (s *Search) Improve(ctx context.Context) error {
-	d := s.copies[0]
-	heat := slices.Repeat([]int{Patience}, len(d.parents))
-	for round := 0; round < MaxRounds && slices.Max(heat) > 0; round++ {
-		variants, err := s.round(ctx, d.tolerance(), func(v pag.Node) bool { return heat[v] > 0 })
-		if err != nil {
-			return err
+// Improve lowers the cost, first by single moves and then by whole trials. If it
+// has worked out more costs than the budget first, it returns the nodes left unsettled.
+func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, err error) {
+	tolerance := s.copies[0].tolerance()
+	for _, deep := range []bool{false, true} {
+		heat := slices.Repeat([]int{int(Patience)}, len(s.stale))
+		for v := range s.stale {
+			s.stale[v] = true
 		}
-		for v := range heat {
-			heat[v]--
-		}
-		for _, v := range variants {
-			if v.delta >= -d.tolerance() || s.keep(v.moves, -d.tolerance()) >= -d.tolerance() {
-				continue
+		for slices.Contains(s.stale, true) {
+			if s.Asked() > budget {
+				return s.staleNodes(), nil
 			}
-			for _, m := range v.moves {
-				for _, near := range d.neighbours(d.neighbours([]pag.Node{m.a, m.b}, m.a), m.b) {
-					heat[near] = Patience
+			variants, err := s.round(ctx, deep)
+			if err != nil {
+				return pag.Set{}, err
+			}
+			for v := range heat {
+				heat[v]--
+			}
+			for _, v := range variants {
+				if v.delta < -tolerance && s.delta(v.moves) < -tolerance {
+					for _, near := range s.commit(v.moves) {
+						heat[near] = int(Patience)
+					}
 				}
 			}
+			s.drift(variants, func(v pag.Node) bool { return heat[v] > 0 })
 		}
-		s.drift(variants)
 	}
-	return nil
+	return pag.Set{}, nil
 }
 
-// drift moves to an equivalent diagram, by about half of the variants that cost nothing.
-func (s *Search) drift(variants []variant) {
-	d := s.copies[0]
+// Asked returns how many costs have been worked out. Each is a comparison of nested models, like a test.
+func (s *Search) Asked() int64 {
+	var asked int64
+	for _, d := range s.copies {
+		asked += d.asked
+	}
+	return asked
+}
+
+func (s *Search) staleNodes() pag.Set {
+	var nodes []pag.Node
+	for v, stale := range s.stale {
+		if stale {
+			nodes = append(nodes, pag.Node(v))
+		}
+	}
+	return pag.SetOf(nodes...)
+}
+
+// drift moves to an equivalent diagram, by about half of the variants at warm nodes that cost nothing.
+func (s *Search) drift(variants []variant, warm func(pag.Node) bool) {
+	tolerance := s.copies[0].tolerance()
 	for _, v := range variants {
-		if math.Abs(v.delta) > d.tolerance() || s.coin.IntN(2) == 0 {
-			continue
-		}
-		delta, undos := d.follow(v.moves)
-		d.undo(undos)
-		if math.Abs(delta) <= d.tolerance() {
-			s.keep(v.moves, math.MaxFloat64)
+		if math.Abs(v.delta) <= tolerance && (warm(v.moves[0].a) || warm(v.moves[0].b)) &&
+			s.coin.IntN(2) == 0 && math.Abs(s.delta(v.moves)) <= tolerance {
+			s.commit(v.moves)
 		}
 	}
 }
 
-// round runs the trials of every pair with an active node. It returns the
-// variants that add at most limit to the cost, cheapest first.
-func (s *Search) round(ctx context.Context, limit float64, active func(pag.Node) bool) ([]variant, error) {
-	n := len(s.copies[0].parents)
-	found := make([][]variant, n)
+// round runs the trials of every pair with a stale node, and returns the variants of all pairs, cheapest first.
+func (s *Search) round(ctx context.Context, deep bool) ([]variant, error) {
+	n := len(s.stale)
+	var done atomic.Int64
 	err := parallel.For(ctx, len(s.copies), n, func(worker, i int) error {
 		d, b := s.copies[worker], pag.Node(n-1-i)
 		var near []pag.Node
 		for _, v := range d.neighbours(nil, b) {
 			near = d.neighbours(append(near, v), v)
 		}
+		found := slices.DeleteFunc(s.variants[b], func(v variant) bool { return s.stale[b] || s.stale[v.moves[0].a] })
 		for a := range b {
-			close := slices.Contains(near, a)
-			if !active(a) && !active(b) || !close && !s.dependent(a, b) || ctx.Err() != nil {
+			if !s.stale[a] && !s.stale[b] || ctx.Err() != nil {
 				continue
 			}
-			now := d.link(a, b)
-			for _, l := range links {
-				if l == now || now == absent && l > hidden {
-					continue
-				}
-				if v := d.trial(move{a, b, l}); v.delta <= limit {
-					found[b] = append(found[b], v)
-				}
+			if marginal, nearest := s.tests(a, b); marginal.Verdict == citest.Dependent || slices.Contains(near, a) {
+				firm := nearest.Statistic/2 > Firm*(d.tables.perEdge+PerParameter*float64(nearest.DF))
+				found = d.try(found, a, b, firm, deep)
 			}
 		}
-		if s.Report != nil {
-			s.Report(i+1, n)
+		if s.variants[b] = found; s.Report != nil {
+			s.Report(int(done.Add(1)), n)
 		}
 		return nil
 	})
-	variants := slices.Concat(found...)
+	clear(s.stale)
+	variants := slices.Concat(s.variants...)
 	slices.SortStableFunc(variants, func(v, w variant) int { return cmp.Compare(v.delta, w.delta) })
 	return variants, err
 }
@@ -187,34 +215,36 @@ type Rival struct {
 	Moved pag.Set // the nodes whose links changed
 }
 
-var RivalRounds = 4
+// RivalRounds is the number of equivalent diagrams from which rivals are sought.
+var RivalRounds = 4.0
 
-// Rivals calls found with each variant that adds at most margin to the cost, leaving out
-// most of those that are equivalent to the current diagram or to an earlier one.
-func (s *Search) Rivals(ctx context.Context, margin float64, found func(Rival)) error {
+// Rivals returns the variants that add at most margin to the cost, leaving out most of those
+// that are equivalent to the current diagram or to an earlier one. The margin must be below an edge's penalty.
+func (s *Search) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
 	d := s.copies[0]
-	seen := map[int64]bool{}
-	for range RivalRounds {
-		variants, err := s.round(ctx, margin, func(pag.Node) bool { return true })
+	var rivals []Rival
+	seen := map[int64]bool{0: true}
+	for range int(RivalRounds) {
+		variants, err := s.round(ctx, true)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, v := range variants {
 			// Equivalent diagrams with as many edges cost the same.
-			if key := int64(math.Round(v.delta / d.tolerance())); key != 0 && !seen[key] {
-				seen[key] = true
-				delta, undos := d.follow(v.moves)
-				if delta <= margin {
-					var moved pag.Set
-					for _, m := range v.moves {
-						moved = moved.With(m.a, m.b)
-					}
-					found(Rival{d.export(), delta, moved})
-				}
-				d.undo(undos)
+			key := int64(math.Round(v.delta / d.tolerance()))
+			if v.delta > margin || seen[key] {
+				continue
 			}
+			if delta := d.follow(v.moves); delta <= margin {
+				var moved pag.Set
+				for _, m := range v.moves {
+					moved = moved.With(m.a, m.b)
+				}
+				seen[key], rivals = true, append(rivals, Rival{d.export(), delta, moved})
+			}
+			d.rewind(0)
 		}
-		s.drift(variants)
+		s.drift(variants, func(pag.Node) bool { return true })
 	}
-	return nil
+	return rivals, nil
 }

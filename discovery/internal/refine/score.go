@@ -3,104 +3,79 @@ package refine
 import (
 	"math"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
-	"sync"
 
 	"github.com/dopag/dopag/pag"
 )
 
-// Data is a sample, as far as the score needs it. Entropy must be safe for concurrent use.
-type Data struct {
-	Rows    float64
-	Levels  []float64
-	Entropy func(nodes []pag.Node) float64
-}
-
-// A diagram's cost, in nats, is its negative log-likelihood plus these
-// penalties. They keep an edge about when a test at the 0.5% level would,
-// whatever its degrees of freedom. BIC would drop edges with p near 1e-7 from large tables.
+// A diagram's cost, in nats, is its negative log-likelihood plus a penalty for each
+// parameter and each edge. An idle parameter gains half a nat by chance. BIC, which
+// charges half the logarithm of the rows, would drop edges with p near 1e-7 from large tables.
 var (
-	PerParameter = 0.8
-	PerEdge      = 3.5
+	PerParameter = 0.75
+	PerEdge      = 5.0
+	PerRows      = 0.0
 	// PerHidden makes a hidden cause the explanation only where a direct one does worse.
 	PerHidden = 1.0
 )
 
+// perEdge grows with the number of nodes, as do the chances of a node to gain a false edge.
+func perEdge(d Data) float64 {
+	return PerEdge + math.Log(float64(len(d.Levels))) + PerRows*math.Log(min(d.Rows, 1e6)/20000)
+}
+
 // maxDistrict bounds the time that a district's cost takes, which is exponential in its size.
 const maxDistrict = 6
 
-// tables caches the cost of the full table over each set of nodes.
-type tables struct {
-	Data
-	keys   []uint64 // a set's key is the XOR of its nodes' keys
-	shards [64]struct {
-		sync.Mutex
-		costs map[uint64]float64
-		_     [48]byte // a cache line each
-	}
+// price is a cost in its two parts.
+type price struct{ misfit, penalty float64 }
+
+var forbidden = price{0, math.Inf(1)}
+
+func (p price) total() float64      { return p.misfit + p.penalty }
+func (p price) minus(q price) price { return price{p.misfit - q.misfit, p.penalty - q.penalty} }
+
+// bill lists the tables whose signed sum is a misfit. The penalty needs no counting, so it comes first.
+type bill struct {
+	penalty float64
+	terms   []term
+	nodes   []pag.Node // of all terms, end to end
+
+	counted, head, tail []pag.Node
 }
 
-func newTables(d Data) *tables {
-	t := &tables{Data: d, keys: make([]uint64, len(d.Levels))}
-	rng := rand.New(rand.NewPCG(1, 1))
-	for i := range t.keys {
-		t.keys[i] = rng.Uint64()
-	}
-	for i := range t.shards {
-		t.shards[i].costs = map[uint64]float64{}
-	}
-	return t
+type term struct {
+	end  int
+	sign float64
 }
 
-func (t *tables) cost(nodes []pag.Node) float64 {
-	var key uint64
-	for _, n := range nodes {
-		key ^= t.keys[n]
-	}
-	shard := &t.shards[key%uint64(len(t.shards))]
-	shard.Lock()
-	cost, ok := shard.costs[key]
-	shard.Unlock()
-	if ok {
-		return cost
-	}
-	cells := 1.0
-	for _, n := range nodes {
-		cells *= t.Levels[n]
-	}
-	cost = PerParameter * cells
-	if len(nodes) > 0 {
-		cost += t.Rows * t.Entropy(slices.Sorted(slices.Values(nodes)))
-	}
-	shard.Lock()
-	shard.costs[key] = cost
-	shard.Unlock()
-	return cost
-}
-
-// cost returns the cost of the districts that hold the given nodes.
-func (d *diagram) cost(nodes ...pag.Node) float64 {
-	total := 0.0
-	d.counted = d.counted[:0]
+// price returns the cost of the districts that hold the given nodes, unless its penalty exceeds a limit.
+func (d *diagram) price(limit float64, nodes ...pag.Node) price {
+	d.asked++
+	b := &d.bill
+	b.penalty, b.terms, b.nodes, b.counted = 0, b.terms[:0], b.nodes[:0], b.counted[:0]
 	for _, v := range nodes {
-		if slices.Contains(d.counted, v) {
+		if slices.Contains(b.counted, v) {
 			continue
 		}
-		start := len(d.counted)
-		d.counted = append(d.counted, v)
-		for i := start; i < len(d.counted); i++ {
-			w := d.counted[i]
-			total += PerEdge*float64(len(d.parents[w])) + (PerEdge+PerHidden)*float64(len(d.siblings[w]))/2
-			for _, sibling := range d.siblings[w] {
-				if !slices.Contains(d.counted[start:], sibling) {
-					d.counted = append(d.counted, sibling)
-				}
-			}
+		start := len(b.counted)
+		b.counted = append(b.counted, v)
+		for i := start; i < len(b.counted); i++ {
+			w := b.counted[i]
+			b.penalty += d.tables.perEdge*float64(len(d.parents[w])) + (d.tables.perEdge+PerHidden)*float64(len(d.siblings[w]))/2
+			b.counted = appendNew(b.counted, d.siblings[w]...)
 		}
-		total += d.districtCost(d.counted[start:])
+		d.billDistrict(b.counted[start:])
 	}
-	return total
+	if !(b.penalty < limit) {
+		return forbidden
+	}
+	p, start := price{penalty: b.penalty}, 0
+	for _, t := range b.terms {
+		p.misfit += t.sign * d.tables.misfit(b.nodes[start:t.end])
+		start = t.end
+	}
+	return p
 }
 
 // members is a subset of a district, by position.
@@ -111,21 +86,23 @@ func (m members) all(yield func(int) bool) {
 	}
 }
 
-// districtCost sums over the district's heads (Hu and Evans 2023). A head is a
+// billDistrict sums over the district's heads (Hu and Evans 2023). A head is a
 // set of which none causes another, joined by hidden causes among their
 // ancestors. Equivalent diagrams get the same sum.
-func (d *diagram) districtCost(district []pag.Node) float64 {
+func (d *diagram) billDistrict(district []pag.Node) {
+	b := &d.bill
 	if len(district) == 1 {
-		return d.headCost(district, append(d.tail[:0], d.parents[district[0]]...))
+		d.billHead(district, d.parents[district[0]])
+		return
 	}
 	if len(district) > maxDistrict {
-		return math.Inf(1)
+		b.penalty = math.Inf(1)
+		return
 	}
 	var ancestors, siblings [maxDistrict]members
 	for i, v := range district {
-		d.walk(v, d.parents)
 		for j, w := range district {
-			if d.reached(w) {
+			if i != j && ancestors[j]&(1<<i) == 0 && d.causes(w, v) {
 				ancestors[i] |= 1 << j
 			}
 			if slices.Contains(d.siblings[v], w) {
@@ -133,53 +110,54 @@ func (d *diagram) districtCost(district []pag.Node) float64 {
 			}
 		}
 	}
-	total := 0.0
 	for head := members(1); head < 1<<len(district); head++ {
 		var above members
 		for i := range head.all {
-			above |= ancestors[i] &^ (1 << i)
+			above |= ancestors[i]
+		}
+		if above&head != 0 {
+			continue
 		}
 		joined := head & -head
-		for range district {
-			for i := range joined.all {
+		for before := members(0); joined != before; {
+			before = joined
+			for i := range before.all {
 				joined |= siblings[i] & (above | head)
 			}
 		}
-		if above&head != 0 || head&^joined != 0 {
+		if head&^joined != 0 {
 			continue
 		}
-		nodes, tail := make([]pag.Node, 0, maxDistrict), d.tail[:0]
+		b.head, b.tail = b.head[:0], b.tail[:0]
 		for i := range joined.all {
 			if head&(1<<i) != 0 {
-				nodes = append(nodes, district[i])
+				b.head = append(b.head, district[i])
 			} else {
-				tail = appendNew(tail, district[i])
+				b.tail = appendNew(b.tail, district[i])
 			}
-			tail = appendNew(tail, d.parents[district[i]]...)
+			b.tail = appendNew(b.tail, d.parents[district[i]]...)
 		}
-		total += d.headCost(nodes, tail)
+		d.billHead(b.head, b.tail)
 	}
-	return total
 }
 
-// headCost is the alternating sum of the tables over the tail and each subset of the head.
-func (d *diagram) headCost(head, tail []pag.Node) float64 {
+// billHead adds the alternating sum of the tables over the tail and each subset of the head.
+func (d *diagram) billHead(head, tail []pag.Node) {
+	b := &d.bill
 	if d.knowledge != nil && d.joinsNonAdjacent(head, tail) {
-		return math.Inf(1)
+		b.penalty = math.Inf(1)
+		return
 	}
-	total := 0.0
 	for subset := range members(1) << len(head) {
-		nodes := tail
+		start := len(b.nodes)
+		b.nodes = append(b.nodes, tail...)
 		for i := range subset.all {
-			nodes = append(nodes, head[i])
+			b.nodes = append(b.nodes, head[i])
 		}
-		if left := len(head) + len(tail) - len(nodes); left%2 == 0 {
-			total += d.tables.cost(nodes)
-		} else {
-			total -= d.tables.cost(nodes)
-		}
+		sign := float64(1 - (len(head)-bits.OnesCount(uint(subset)))%2*2)
+		b.terms = append(b.terms, term{len(b.nodes), sign})
+		b.penalty += sign * PerParameter * d.tables.cells(b.nodes[start:])
 	}
-	return total
 }
 
 // joinsNonAdjacent reports whether a head puts an edge in the MAG that knowledge rules out.

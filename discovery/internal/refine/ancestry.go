@@ -1,0 +1,99 @@
+package refine
+
+import (
+	"slices"
+
+	"github.com/dopag/dopag/pag"
+)
+
+// lineage has a row of bits for each node: itself and its ancestors.
+type lineage struct {
+	bits  []uint64
+	words int
+}
+
+func newLineage(n int) lineage {
+	words := (n + 63) / 64
+	return lineage{make([]uint64, n*words), words}
+}
+
+func (l lineage) row(v pag.Node) []uint64 { return l.bits[int(v)*l.words:][:l.words] }
+
+func (l lineage) has(v, ancestor pag.Node) bool {
+	return l.bits[int(v)*l.words+int(ancestor>>6)]>>(ancestor&63)&1 != 0
+}
+
+// commit makes the moves so far final.
+func (d *diagram) commit() {
+	d.trail = d.trail[:0]
+	clear(d.lineage.bits)
+	for v := range d.parents {
+		d.trace(pag.Node(v))
+	}
+}
+
+func (d *diagram) trace(v pag.Node) {
+	if d.lineage.has(v, v) {
+		return
+	}
+	row := d.lineage.row(v)
+	row[v>>6] |= 1 << (v & 63)
+	for _, p := range d.parents[v] {
+		d.trace(p)
+		for i, word := range d.lineage.row(p) {
+			row[i] |= word
+		}
+	}
+}
+
+// causes reports whether a directed path leads from u to v.
+func (d *diagram) causes(u, v pag.Node) bool {
+	d.stamp++
+	return d.climb(u, v)
+}
+
+// climb walks up from v, but only until no move lies above: from there the lineage still holds.
+func (d *diagram) climb(u, v pag.Node) bool {
+	d.stamps[v] = d.stamp
+	for _, m := range d.trail {
+		if d.lineage.has(v, m.a) || d.lineage.has(v, m.b) {
+			for _, p := range d.parents[v] {
+				if p == u || d.stamps[p] != d.stamp && d.climb(u, p) {
+					return true
+				}
+			}
+			return false
+		}
+	}
+	return u != v && d.lineage.has(v, u)
+}
+
+// walk lists v and all that it reaches by steps, until the next walk.
+func (d *diagram) walk(v pag.Node, steps [][]pag.Node) []pag.Node {
+	d.stamp++
+	d.stamps[v], d.walked = d.stamp, append(d.walked[:0], v)
+	for i := 0; i < len(d.walked); i++ {
+		for _, w := range steps[d.walked[i]] {
+			if d.stamps[w] != d.stamp {
+				d.stamps[w], d.walked = d.stamp, append(d.walked, w)
+			}
+		}
+	}
+	return d.walked
+}
+
+// sound reports whether the last move left no cycle and no path that knowledge rules out.
+func (d *diagram) sound(m move) bool {
+	from, to := m.a, m.b
+	switch m.link &^ d.trail[len(d.trail)-1].link &^ hidden {
+	case absent:
+		return true
+	case backward:
+		from, to = to, from
+	}
+	if cyclic := d.causes(to, from); cyclic || d.knowledge == nil {
+		return !cyclic
+	}
+	causes := pag.SetOf(d.walk(from, d.parents)...)
+	return !slices.ContainsFunc(d.walk(to, d.children), func(v pag.Node) bool { return d.knowledge.NotCauses(v).Meets(causes) })
+}
