@@ -41,6 +41,9 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 		summary, err := runner.Run(cmd.Context(), q, jobs)
 		meter.Close()
 		if summary == nil {
+			if cmd.Context().Err() != nil && len(jobs) > 1 {
+				a.Log.Info("the finished jobs are kept; run it again to resume")
+			}
 			return err
 		}
 		if verdict := a.Conclude(q, summary); err == nil {

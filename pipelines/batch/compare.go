@@ -45,11 +45,24 @@ func Compare(before, after string) ([]Comparison, error) {
 			return nil, fmt.Errorf("of %s and %s, one is a batch and one a single job; name one job's folder in the batch", before, after)
 		}
 	}
+	// A job that the latest batch left as it was has not moved, whatever it did when it last ran.
+	steady := map[string]bool{}
+	if s, err := ReadSummary(after); err == nil {
+		for _, job := range s.Jobs {
+			steady[job.Name] = job.Changes != nil && job.Changes.Count == 0 && job.State == Skipped
+			if before == "" && job.State == Failed && !job.Computed.IsZero() {
+				was[job.Name] = filepath.Join(after, job.Name, ResultName)
+			}
+		}
+	}
 	var names []string
 	for _, results := range []map[string]string{was, is} {
 		for name := range results {
 			names = append(names, name)
 		}
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("every job of %s failed, so there is nothing to compare", after)
 	}
 	slices.Sort(names)
 	comparisons := []Comparison{}
@@ -59,7 +72,11 @@ func Compare(before, after string) ([]Comparison, error) {
 		if err := errors.Join(oldErr, err); err != nil {
 			return nil, err
 		}
-		if before == "" {
+		switch {
+		case before != "" || current == nil:
+		case steady[name]:
+			old = current
+		case filepath.Base(is[name]) == ResultName:
 			old = previous(filepath.Dir(is[name]))
 		}
 		c := Comparison{name, InBoth, []diff.Change{}}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
@@ -71,7 +72,8 @@ func (r *Runner) Open(q Request, jobs []config.Job) (*Output, error) {
 		return nil, err
 	}
 	o := &Output{Started: now(), request: q, version: r.options.Version}
-	if len(jobs) == 1 && jobs[0].Name == "" {
+	// Last night's summary must not stand for a batch whose data could not even be split into jobs.
+	if lone(jobs) && (!unexpanded(jobs[0]) || !exists(filepath.Join(q.Out, SummaryName))) {
 		return o, nil
 	}
 	var names []string
@@ -85,6 +87,12 @@ func (r *Runner) Open(q Request, jobs []config.Job) (*Output, error) {
 	return o, nil
 }
 
+func lone(jobs []config.Job) bool { return len(jobs) == 1 && jobs[0].Name == "" }
+
+func unexpanded(job config.Job) bool {
+	return len(job.By) > 0 && job.Segment == nil || strings.ContainsAny(job.Data.Path, "*?[") && !exists(job.Data.Path)
+}
+
 func (q Request) check(jobs []config.Job) error {
 	refuse := func(path, message string) error { return &config.Error{File: path, Message: message} }
 	if info, err := os.Stat(q.Out); err == nil && !info.IsDir() {
@@ -92,7 +100,7 @@ func (q Request) check(jobs []config.Job) error {
 	}
 	if q.Baseline != "" {
 		record := SummaryName
-		if len(jobs) == 1 && jobs[0].Name == "" {
+		if lone(jobs) && !unexpanded(jobs[0]) {
 			record = ResultName
 		}
 		if _, err := os.Stat(filepath.Join(q.Baseline, record)); err != nil {
@@ -140,6 +148,9 @@ func (o *Output) Finish(outcomes []Outcome) (*Summary, error) {
 	s := &Summary{Header: manifest.NewHeader(o.version), JobFile: o.request.File, Started: o.Started, Finished: now(), Jobs: slices.Clone(outcomes)}
 	if o.folder == nil {
 		return s, nil
+	}
+	if s.Lone() {
+		s.Jobs[0].Name = "(all)"
 	}
 	if last, err := ReadSummary(o.request.Out); err == nil {
 		s.keepNews(last)

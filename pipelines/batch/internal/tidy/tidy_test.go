@@ -28,7 +28,7 @@ func effectsAt(labels ...string) Table {
 
 func TestLabelsStayTextInCSV(t *testing.T) {
 	for label, want := range map[string]string{
-		"=1+1": "'=1+1", "+A1": "'+A1", "-2+3": "'-2+3", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "\tx": "'\tx", "'=1": "''=1",
+		"=1+1": "'=1+1", "+A1": "'+A1", "-2+3": "'-2+3", "@SUM(A1)": "'@SUM(A1)", "\n=1": "'\n=1", "\tx": "'\tx", "'=1": "''=1",
 		"-1": "-1", "+2.5": "+2.5", "01": "01", "a,\"b\"\nc": "a,\"b\"\nc", "it's": "it's", "<30": "<30",
 	} {
 		text, err := effectsAt(label).CSV()
