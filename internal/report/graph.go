@@ -16,7 +16,8 @@ type capacity struct{ nodes, edges int }
 
 var (
 	besideAnswer = capacity{10, 16}
-	wholeGraph   = capacity{250, mostListed}
+	atAGlance    = capacity{40, 60}
+	wholeGraph   = capacity{250, mostEdges}
 )
 
 // An edge carries its share of the half-samples below steady, and is dashed below shaky.
@@ -27,7 +28,7 @@ type figure struct {
 	Width  int
 	Least  int // the width below which its text is too small, and it scrolls instead
 	Shown  int // variables
-	Of     int
+	Of     int // all variables, if the picture was cut
 	Blamed bool
 	Legend bool // it has edges, and their legend is elsewhere
 	Roles  []roleKey
@@ -38,7 +39,7 @@ type roleKey struct{ Class, Name string }
 
 type graphView struct {
 	Figure         figure
-	Large          bool // too much to show unasked
+	Whole          figure // folded away, if Figure could not hold it
 	Alone          []string
 	Legend         []legendEntry
 	Edges, Missing excerpt[words.Pair]
@@ -55,7 +56,7 @@ type legendEntry struct {
 func (a *atlas) view() graphView {
 	e, n := &a.result.Evidence, len(a.order)
 	v := graphView{
-		Large: len(a.edges) > 80, Edges: first(a.edges, mostListed), Missing: excerpt[words.Pair]{Items: a.missing},
+		Edges: first(a.edges, mostEdges), Missing: excerpt[words.Pair]{Items: a.missing},
 		Violations: first(e.Fit.Violations, mostItems), Repairs: first(e.Repairs, mostItems), Conflicts: first(e.Conflicts, mostItems),
 	}
 	if e.Learned {
@@ -75,8 +76,12 @@ func (a *atlas) view() graphView {
 		f = focus{}
 	}
 	if len(linked) > 0 {
-		g := a.cut(linked, f, wholeGraph)
-		v.Figure, v.Legend = draw(g, len(linked)), legend(g)
+		g := a.cut(linked, f, atAGlance)
+		if v.Figure = a.draw(g, len(linked)); len(g.Nodes) < len(linked) {
+			g = a.cut(linked, f, wholeGraph)
+			v.Whole = a.draw(g, len(linked))
+		}
+		v.Legend = legend(g)
 	}
 	return v
 }
@@ -85,7 +90,7 @@ func (a *atlas) neighbourhood(answer words.Answer) figure {
 	f := focusOn(answer)
 	order, related := a.nearest(f)
 	g := a.cut(order[:related], f, besideAnswer)
-	drawn := draw(g, len(order))
+	drawn := a.draw(g, len(order))
 	drawn.Legend = len(g.Edges) > 0
 	return drawn
 }
@@ -124,7 +129,7 @@ func (a *atlas) cut(names []string, f focus, room capacity) picture.Graph {
 		if share, known := p.Steadiness(); known && share < steady {
 			e.Label, e.Dashed = words.Share(share), share < shaky
 		}
-		if i < mostListed {
+		if i < mostEdges {
 			e.Link = "#edge-" + strconv.Itoa(i)
 		}
 		g.Edges = append(g.Edges, e)
@@ -148,13 +153,17 @@ func (f focus) blames(a, b string) bool {
 	return slices.ContainsFunc(f.blamed, func(names []string) bool { return slices.Contains(names, a) && slices.Contains(names, b) })
 }
 
-// draw reports a failure in the figure, since a page without a picture is still worth having.
-func draw(g picture.Graph, of int) figure {
+// draw draws what was cut from so many variables. It reports a failure in the
+// figure, since a page without a picture is still worth having.
+func (a *atlas) draw(g picture.Graph, from int) figure {
 	p, err := picture.Draw(g)
 	if err != nil {
 		return figure{Fault: err.Error()}
 	}
-	f := figure{SVG: template.HTML(p.SVG), Width: int(p.Width), Least: int(0.7 * p.Width), Shown: len(g.Nodes), Of: of}
+	f := figure{SVG: template.HTML(p.SVG), Width: int(p.Width), Least: int(0.7 * p.Width), Shown: len(g.Nodes)}
+	if f.Shown < from {
+		f.Of = len(a.order)
+	}
 	for role, key := range []roleKey{picture.Action: {"action", "set"}, picture.Outcome: {"outcome", "outcome"}, picture.Context: {"context", "given"}} {
 		if key.Name != "" && slices.ContainsFunc(g.Nodes, func(n picture.Node) bool { return n.Role == picture.Role(role) }) {
 			f.Roles = append(f.Roles, key)

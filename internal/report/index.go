@@ -51,7 +51,7 @@ func WriteIndex(w io.Writer, index Index) error {
 		for k, a := range j.Answers {
 			own[k] = a.Status
 		}
-		job.Tally, statuses = tally(own), append(statuses, own...)
+		job.Tally = tally(own)
 		v.All = append(v.All, job)
 		switch {
 		case j.Failure != "":
@@ -60,6 +60,7 @@ func WriteIndex(w io.Writer, index Index) error {
 		case len(job.Failed) > 0:
 			v.Stopped = append(v.Stopped, job)
 		}
+		statuses = append(statuses, own...)
 		if !j.Skipped && j.Compared && j.ChangeCount > 0 {
 			v.Changed = append(v.Changed, job)
 		}

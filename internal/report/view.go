@@ -16,8 +16,9 @@ const (
 	mostRows     = 60   // in one table
 	rowBudget    = 1200 // shared among the answers
 	mostRivals   = 5
-	mostItems    = 20  // in a list of reasons or tests
-	mostListed   = 250 // edges, missing edges or variables
+	mostItems    = 20 // in a list of reasons or tests
+	mostEdges    = 400
+	mostListed   = 200 // missing edges or variables
 )
 
 type pageView struct {

@@ -14,7 +14,12 @@ func FromLaTeX(latex string) (markup string, ok bool) {
 	p := parser{rest: latex}
 	var out strings.Builder
 	for p.rest != "" && !p.failed {
-		out.WriteString(`<math displaystyle="true">` + p.factor() + "</math> ")
+		out.WriteString(`<math displaystyle="true">`)
+		if read := strings.TrimSuffix(latex, p.rest); strings.HasSuffix(read, `\, `) && strings.HasPrefix(p.rest, `\frac`) {
+			// At the start of a line, the factors above would seem part of its numerator.
+			out.WriteString("<mo>×</mo>")
+		}
+		out.WriteString(p.factor() + "</math> ")
 	}
 	return out.String(), !p.failed && latex != ""
 }

@@ -26,9 +26,9 @@ func TestEveryKindOfFormula(t *testing.T) {
 	}
 	inner := formula.Sum{Over: pag.SetOf(0), Body: formula.Product{p(1, 0, 2), p(0)}}
 	for want, f := range map[string]formula.Formula{
-		"1":                  formula.Product{},
-		"frac:P(y|x)P(x);":   formula.Quotient{Numerator: p(1, 0), Denominator: p(0)},
-		"frac:1P(x); P(y|x)": formula.Product{formula.Quotient{Numerator: formula.Product{}, Denominator: p(0)}, p(1, 0)},
+		"1":                   formula.Product{},
+		"frac:P(y|x)P(x);":    formula.Quotient{Numerator: p(1, 0), Denominator: p(0)},
+		"P(y|x) ×frac:1P(x);": formula.Product{p(1, 0), formula.Quotient{Numerator: formula.Product{}, Denominator: p(0)}},
 		"∑sub:z12; [∑x′;P(y|x′,sub:z12)P(x′)] P(sub:z12|x)": formula.Sum{Over: pag.SetOf(2), Body: formula.Product{inner, p(2, 0)}},
 	} {
 		if markup, ok := FromLaTeX(formula.LaTeX(f, []string{"X", "Y", "Z12"})); !ok || shown(markup) != want {

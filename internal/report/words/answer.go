@@ -138,10 +138,10 @@ func noEffectSentence(q result.Query, hull result.Interval, level float64) strin
 	}
 	text := fmt.Sprintf("No effect of %s on %s was found", do, outcome)
 	if q.Status == result.Uncertain {
-		text = fmt.Sprintf("Provisionally, %s has no effect on %s", do, outcome)
+		text = fmt.Sprintf("The graph, which is in doubt, shows no effect of %s on %s", do, outcome)
 	}
 	if hull[1]-hull[0] > negligible {
-		text += fmt.Sprintf(", though changes of %s percentage points cannot be ruled out", Points.Figure(result.Value{Interval: &hull}).Range())
+		text += fmt.Sprintf(", but changes of %s percentage points cannot be ruled out", Points.Figure(result.Value{Interval: &hull}).Range())
 		if q.Contrasts[0].Interval != nil {
 			text += " at " + Level(level)
 		}

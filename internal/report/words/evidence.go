@@ -3,6 +3,7 @@ package words
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,8 +86,14 @@ func (p Pair) Presence() string {
 // Reasons says why each mark is there, and what speaks against the pair's state.
 func (p Pair) Reasons() []string {
 	var lines []string
-	for _, o := range p.Orientations {
-		lines = append(lines, orientation(o))
+	if o := p.Orientations; len(o) == 2 && o[0].Rule == o[1].Rule && slices.Equal(o[0].Because, o[1].Because) &&
+		o[0].Mark == pag.Tail.String() && o[1].Mark == pag.Arrow.String() {
+		// One step set both marks.
+		lines = append(lines, "Arrowhead at "+o[1].At+" and t"+strings.TrimPrefix(orientation(o[0]), "T"))
+	} else {
+		for _, o := range p.Orientations {
+			lines = append(lines, orientation(o))
+		}
 	}
 	if p.Repair != nil {
 		lines = append(lines, "Repaired: the tests alone gave "+Edge(p.A, p.Repair.Before, p.B)+".")
@@ -120,7 +127,7 @@ func given(names []string) string {
 	if len(names) == 0 {
 		return " with nothing held fixed"
 	}
-	return " with " + List(names) + " held fixed"
+	return " with " + list(names, 40) + " held fixed"
 }
 
 // Statistic writes a test's numbers.

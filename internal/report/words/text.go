@@ -35,8 +35,9 @@ func Count[N int | int64](n N, noun string) string {
 func Whole[N int | int64](n N) string { return grouped(strconv.FormatInt(int64(n), 10)) }
 
 // List writes "A, B and C", and cuts a long list short.
-func List(items []string) string {
-	const most = 8
+func List(items []string) string { return list(items, 8) }
+
+func list(items []string, most int) string {
 	if len(items) > most {
 		items = append(slices.Clone(items[:most-1]), Count(len(items)-most+1, "other"))
 	}
