@@ -3,14 +3,19 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/internal/report/words"
 	"github.com/dopag/dopag/internal/terminal"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/graphfile"
+	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
@@ -31,6 +36,8 @@ a selection variable. The result is then the graph that unlimited data would giv
   dopag discover --oracle dag.txt --to dagitty`,
 	}
 	oracle := cmd.Flags().String("oracle", "", "answer the tests from the graph in `FILE`, without data")
+	evidence := cmd.Flags().Bool("evidence", false, "also print the test behind each missing edge, and the rule behind each mark")
+	cmd.MarkFlagsMutuallyExclusive("oracle", "evidence")
 	h := dataFlags(cmd, "discovery.")
 	h.columnFlags()
 	h.knowledgeFlag()
@@ -48,24 +55,58 @@ a selection variable. The result is then the graph that unlimited data would giv
 		if err := output.settle(append(args, *oracle, h.knowledge)...); err != nil {
 			return err
 		}
-		g, err := a.askOracle(cmd.Context(), *oracle, input, h)
+		graphOnly := output.format != "" && toStandardOutput(output.path)
+		if graphOnly && *evidence {
+			return Usagef("--evidence: a graph format has no room for it; write the graph to a file with --out")
+		}
+		var r *result.Result
+		var err error
+		if *oracle != "" {
+			r, err = a.askOracle(cmd.Context(), *oracle, input, h)
+		} else {
+			r, err = a.learn(cmd.Context(), args[0], h)
+		}
 		if err != nil {
 			return err
 		}
 		if output.format != "" {
-			if err := a.writeGraph(output, graphfile.File{Graph: g, Kind: graphfile.PAG}); err != nil || toStandardOutput(output.path) {
+			if err := a.writeGraph(output, graphfile.File{Graph: graphOf(r.Graph), Kind: graphfile.PAG}); err != nil || graphOnly {
 				return err
 			}
 		}
-		if a.JSON {
-			return a.PrintJSON(result.GraphOf(g))
-		}
-		return terminal.Graph(a.Out, result.GraphOf(g), terminal.Options{Colour: a.Colour()})
+		return a.printDiscovery(r, *evidence)
 	}
 	return cmd
 }
 
-func (a *App) askOracle(ctx context.Context, path string, input *graphInput, h *adHoc) (*pag.Graph, error) {
+func (a *App) learn(ctx context.Context, data string, h *adHoc) (*result.Result, error) {
+	job, err := h.job(data)
+	if err != nil {
+		return nil, err
+	}
+	meter := a.Meter()
+	defer meter.Close()
+	p, err := plan.Prepare(ctx, job, a.Loader())
+	if err != nil {
+		return nil, asFlag(err)
+	}
+	a.logNotices(p.Notices)
+	r, err := pipelines.Discover(ctx, p, pipelines.Options{Workers: a.Workers, Progress: meter.Update})
+	if err != nil {
+		return nil, err
+	}
+	a.logNotices(r.Evidence.Conflicts)
+	a.logUnfinished(len(r.Evidence.Unfinished))
+	return r, nil
+}
+
+func (a *App) logUnfinished(pairs int) {
+	if pairs > 0 {
+		a.Log.Warn(fmt.Sprintf("the budget ran out before the search was through with %s, so the graph may have too many edges; raise --budget", count(pairs, "pair", "pairs")))
+	}
+}
+
+func (a *App) askOracle(ctx context.Context, path string, input *graphInput, h *adHoc) (*result.Result, error) {
 	file, err := a.readGraph(path, input)
 	if err != nil {
 		return nil, err
@@ -90,5 +131,66 @@ func (a *App) askOracle(ctx context.Context, path string, input *graphInput, h *
 	if err != nil {
 		return nil, err
 	}
-	return found.Graph, nil
+	a.logUnfinished(len(found.Unfinished))
+	for _, c := range found.Conflicts {
+		a.Log.Warn(fmt.Sprintf("the knowledge contradicts the oracle about %s and %s, and wins", mag.Name(c.A), mag.Name(c.B)))
+	}
+	return &result.Result{Graph: result.GraphOf(found.Graph)}, nil
+}
+
+func graphOf(listed result.Graph) *pag.Graph {
+	g := pag.New(listed.Nodes)
+	node := func(name string) pag.Node { return pag.Node(slices.Index(listed.Nodes, name)) }
+	for _, e := range listed.Edges {
+		g.Add(node(e.From), e.Marks, node(e.To))
+	}
+	return g
+}
+
+func (a *App) printDiscovery(r *result.Result, evidence bool) error {
+	if a.JSON {
+		out := struct {
+			result.Graph
+			Evidence *result.Evidence `json:"evidence,omitempty"`
+		}{Graph: r.Graph}
+		if evidence {
+			out.Evidence = &r.Evidence
+		}
+		return a.PrintJSON(out)
+	}
+	if err := terminal.Graph(a.Out, r.Graph, terminal.Options{Colour: a.Colour()}); err != nil || !evidence {
+		return err
+	}
+	return a.print(evidencePage(r))
+}
+
+func evidencePage(r *result.Result) *page {
+	var out page
+	var edges [][2]string
+	for _, e := range r.Graph.Edges {
+		edges = append(edges, [2]string{e.From, e.To})
+	}
+	for _, pair := range words.Pairs(r, edges...) {
+		if reasons := pair.Reasons(); reasons != nil {
+			out.heading(printable(words.Edge(pair.A, pair.Marks, pair.B)))
+			for _, reason := range reasons {
+				out.linef("  - %s", reason)
+			}
+		}
+	}
+	var rows [][]string
+	for _, t := range r.Evidence.Separations {
+		test := words.Statistic(t)
+		switch {
+		case t.Known:
+			test = "declared"
+		case t.Untested:
+			test = "could not be tested"
+		}
+		rows = append(rows, []string{t.A + " and " + t.B, strings.Join(t.Given, ", "), test})
+	}
+	if rows != nil {
+		out.table([]string{"No edge between", "Separated by", "Test"}, rows...)
+	}
+	return &out
 }

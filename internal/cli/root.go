@@ -24,12 +24,18 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 	root.AddCommand(
 		a.initCommand(),
 		a.validateCommand(),
+		a.runCommand(),
+		a.diffCommand(),
+		a.verifyCommand(),
 		a.discoverCommand(),
 		a.identifyCommand(),
+		a.explainCommand(),
 		a.citestCommand(),
+		a.fitCommand(),
 		a.convertCommand(),
 		a.inferCommand(),
 		a.simulateCommand(),
+		a.calibrateCommand(),
 	)
 	return root
 }

@@ -1,0 +1,190 @@
+package calibrate
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dopag/dopag/bayesnet"
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/plan"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// target is a query or a policy whose exact answer is known.
+type target struct {
+	name         string
+	identifiable bool
+	read         func(*result.Result) (result.Status, []reading)
+}
+
+// truth is a network as a plan sees it: node i of the plan is nodes[i].
+type truth struct {
+	net   *bayesnet.Network
+	nodes []pag.Node
+}
+
+func targetsOf(net *bayesnet.Network, p *plan.Plan) ([]target, error) {
+	observed, err := net.Lookup(p.Table.Names()...)
+	if err != nil {
+		return nil, err
+	}
+	graph := p.Graph
+	if graph == nil {
+		graph = pag.Class(pag.Project(net.DAG(), net.DAG().All().Minus(observed), pag.Set{}))
+	}
+	class, err := identify.NewClass(graph, p.Discovery.Knowledge)
+	if err != nil {
+		return nil, err
+	}
+	// A sample's columns are in node order, and binding keeps them so.
+	exact := truth{net, observed.Nodes()}
+	var targets []target
+	for i, q := range p.Queries {
+		effects, inferErr := exact.effects(q.Query)
+		answer, identifyErr := class.Identify(q.Query)
+		if err := errors.Join(inferErr, identifyErr); err != nil {
+			return nil, fmt.Errorf("query %s: %w", q.Name, err)
+		}
+		targets = append(targets, target{q.Name, answer.Formula != nil, func(r *result.Result) (result.Status, []reading) {
+			var readings []reading
+			for _, e := range r.Queries[i].Effects {
+				if p, possible := effects[cellOf(e.Do, e.Given, e.Outcome)]; possible {
+					readings = append(readings, reading{e.Value, p})
+				}
+			}
+			return r.Queries[i].Status, readings
+		}})
+	}
+	for i, policy := range p.Policies {
+		if policy.Best {
+			continue // it is another policy in each sample
+		}
+		lift, inferErr := exact.lift(&policy.Policy)
+		answer, identifyErr := class.Identify(policy.Query())
+		if err := errors.Join(inferErr, identifyErr); err != nil {
+			return nil, fmt.Errorf("policy %s: %w", policy.Name, err)
+		}
+		targets = append(targets, target{policy.Name, answer.Formula != nil, func(r *result.Result) (result.Status, []reading) {
+			return r.Policies[i].Status, []reading{{r.Policies[i].Lift, lift}}
+		}})
+	}
+	if targets == nil {
+		return nil, p.Job.Errorf(config.At("queries"), "there is nothing to calibrate; add a query, or a policy with rules")
+	}
+	return targets, nil
+}
+
+// cell names one row of a query's effects.
+type cell string
+
+func cellOf(do, given, outcome result.Levels) cell {
+	return cell(fmt.Sprintf("%q %q %q", do, given, outcome))
+}
+
+// effects leaves out the cells whose condition cannot occur.
+func (t truth) effects(q identify.Query) (map[cell]float64, error) {
+	effects := map[cell]float64{}
+	outcome := q.Outcome.Relabel(t.nodes)
+	for do := range t.assignments(q.Do) {
+		for given := range t.assignments(q.Given) {
+			d, err := t.net.Infer(bayesnet.Query{Outcome: outcome, Do: do, Given: given})
+			if errors.Is(err, bayesnet.ErrImpossible) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+			for levels, p := range d.All() {
+				effects[cellOf(t.labels(do), t.labels(given), t.labels(assign(d.Nodes, levels)))] = p
+			}
+		}
+	}
+	return effects, nil
+}
+
+// lift is Σ_z P(z) Σ_x π(x | z) Σ_y u(y) P(y | do(x), z), less the mean utility.
+func (t truth) lift(p *estimate.Policy) (float64, error) {
+	action, outcome := t.nodes[p.Action], pag.SetOf(t.nodes[p.Outcome])
+	utility := func(do, given bayesnet.Assignment) (float64, error) {
+		d, err := t.net.Infer(bayesnet.Query{Outcome: outcome, Do: do, Given: given})
+		if err != nil {
+			return 0, err
+		}
+		return floats.Dot(d.P, p.Utility), nil
+	}
+	logged, err := utility(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	contexts := bayesnet.Distribution{P: []float64{1}}
+	if z := p.Query().Given.Relabel(t.nodes); !z.Empty() {
+		if caused := t.net.DAG().Descendants(pag.SetOf(action)).Intersect(z); !caused.Empty() {
+			return 0, fmt.Errorf("in the network, %s causes %s, so no rule can look at it; remove it from the context", t.net.Names()[action], caused.Names(t.net.Names())[0])
+		}
+		if contexts, err = t.net.Infer(bayesnet.Query{Outcome: z}); err != nil {
+			return 0, err
+		}
+	}
+	lift := -logged
+	for levels, share := range contexts.All() {
+		if share == 0 {
+			continue
+		}
+		context := assign(contexts.Nodes, levels)
+		rule := slices.IndexFunc(p.Rules, func(r estimate.Rule) bool { return t.matches(r, context) })
+		if rule < 0 {
+			return 0, fmt.Errorf("no rule matches %s, which the network can produce; add a last rule without `when`", t.net.Describe(context))
+		}
+		for x, chance := range p.Rules[rule].Choose {
+			u, err := utility(bayesnet.Assignment{action: dataset.Level(x)}, context)
+			if err != nil {
+				return 0, err
+			}
+			lift += share * chance * u
+		}
+	}
+	return lift, nil
+}
+
+func (t truth) matches(r estimate.Rule, context bayesnet.Assignment) bool {
+	return !slices.ContainsFunc(r.When, func(c estimate.Condition) bool { return !slices.Contains(c.Levels, context[t.nodes[c.Var]]) })
+}
+
+// assignments yields every combination of the levels of some of the plan's nodes.
+func (t truth) assignments(s pag.Set) iter.Seq[bayesnet.Assignment] {
+	nodes := s.Relabel(t.nodes).Nodes()
+	sizes := make([]int, len(nodes))
+	for i, n := range nodes {
+		sizes[i] = len(t.net.Labels(n))
+	}
+	return func(yield func(bayesnet.Assignment) bool) {
+		for _, levels := range bayesnet.Cells(sizes) {
+			if !yield(assign(nodes, levels)) {
+				return
+			}
+		}
+	}
+}
+
+func assign(nodes []pag.Node, levels []dataset.Level) bayesnet.Assignment {
+	a := bayesnet.Assignment{}
+	for i, n := range nodes {
+		a[n] = levels[i]
+	}
+	return a
+}
+
+func (t truth) labels(a bayesnet.Assignment) result.Levels {
+	labels := result.Levels{}
+	for n, level := range a {
+		labels[t.net.Names()[n]] = t.net.Labels(n)[level]
+	}
+	return labels
+}
