@@ -56,6 +56,12 @@ func TestDamageThatWouldEndOrStallTheProcess(t *testing.T) {
 	_, _, err := read(pages, dataset.Options{})
 	requireError(t, err, "the Parquet data is damaged")
 
+	// A run of 40 deltas, in blocks of 128 with 4 parts, comes to claim a million million.
+	deltas := fixture(t, "delta.parquet")
+	copy(deltas[bytes.LastIndex(deltas, []byte("\x80\x01\x04\x28"))+3:], "\xff\xff\xff\xff\xff\x1f")
+	_, _, err = read(deltas, dataset.Options{})
+	requireError(t, err, "its deltas are malformed")
+
 	// Arrow's offsets and lengths are aligned words. Each in turn points a little further.
 	stream := fixture(t, "polars.arrows")
 	for at := 8; at < len(stream); at += 4 {

@@ -23,7 +23,7 @@ func Load(ctx context.Context, path string, o Options) (*Table, []Notice, error)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	defer source.close()
+	defer source.file.Close()
 	return loadNamed(ctx, source, path, o)
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -140,7 +141,7 @@ func TestTablesTooLargeToUnpack(t *testing.T) {
 	columns := randomColumns(rng, rows/2, 0.05, levels...)
 	o := dataset.Options{Levels: map[string][]string{"V6": columns[6].Labels}}
 	for j, c := range columns {
-		columns[j].Codes = append(c.Codes, c.Codes...)
+		columns[j].Codes = slices.Repeat(c.Codes, 2)
 	}
 	requireSame(t, mustRead(t, encode(t, dataset.Arrow, columns), o), buildTable(t, columns, nil))
 

@@ -93,6 +93,7 @@ func TestDoubtfulFilesNameTheCauseAndTheRemedy(t *testing.T) {
 		"no header":        {strings.Repeat("a,x\nb,y\n", 3), "header is repeated or absent"},
 		"row of units":     {header + "\nname,count,\n" + body, "line 2", "units", "data.levels"},
 		"row of totals":    {plansCSV + "Total,100,\n", "line 42", "totals", "data.levels"},
+		"wide title":       {"Report,of,today\n" + plansCSV, "line 2", "data.skip_lines"},
 		"spreadsheet":      {"PK\x03\x04....", "spreadsheet", "export it as CSV"},
 		"JSON":             {`[{"a": 1}]`, "not a delimited table"},
 		"zstd":             {"\x28\xb5\x2f\xfd....", "decompress it"},

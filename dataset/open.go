@@ -69,7 +69,7 @@ type opened struct {
 	cells.Source
 	text           *delimited.Reader // nil for other formats
 	pointsMayGroup bool              // semicolons suggest a locale that writes 1500 as 1.500
-	close          func() error
+	file           *os.File          // nil for a stream
 }
 
 // Files lists the files that Load reads for path, in a fixed order: path itself,
@@ -111,7 +111,7 @@ func openPath(ctx context.Context, path string, o Options) (opened, error) {
 		file.Close()
 		return opened{}, err
 	}
-	source.close = file.Close
+	source.file = file
 	return source, nil
 }
 
@@ -221,11 +221,12 @@ func openText(input io.Reader, start []byte, o Options) (opened, error) {
 	if err != nil {
 		return opened{}, err
 	}
-	if e != nil {
+	switch {
+	case e != nil:
 		input = transform.NewReader(input, unicode.BOMOverride(e.NewDecoder()))
-	} else if bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
+	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
 		return opened{}, errors.New("the file is in UTF-16; save it as UTF-8, or set data.encoding: utf-16")
-	} else if bytes.IndexByte(start, 0) >= 0 {
+	case bytes.IndexByte(start, 0) >= 0:
 		return opened{}, errors.New("the file is not UTF-8 text, Arrow or Parquet; if it is text, name its encoding in data.encoding, such as utf-16le")
 	}
 	text, err := delimited.Open(input, delimited.Layout{Delimiter: byte(o.Delimiter), SkipLines: o.SkipLines})

@@ -44,7 +44,7 @@ func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	defer source.close()
+	defer source.file.Close()
 	s, err := survey(ctx, source, o)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

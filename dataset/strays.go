@@ -75,7 +75,7 @@ func (l *loader) checkFirstRow() error {
 		return nil
 	}
 	return fmt.Errorf("line %d: no other row has any of its labels (%s), so it looks like a row of units or a second header; "+
-		"delete it, or list the labels in data.levels", line, quoteFew(odd))
+		"delete it, set data.skip_lines if it is the true header, or list the labels in data.levels", line, quoteFew(odd))
 }
 
 // checkLastCell refuses a file that stops in the middle of a common label.

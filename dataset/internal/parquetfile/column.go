@@ -1,8 +1,6 @@
 package parquetfile
 
 import (
-	"math/bits"
-
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
@@ -71,14 +69,14 @@ func (c *column) nextPage(left int64) {
 	c.page = cursor{rows: int(page.NumValues())}
 	require(int64(c.page.rows) <= left, "it has more values than rows")
 	if e := parquet.Encoding(page.Encoding()); e != parquet.Encodings.RLEDict && e != parquet.Encodings.PlainDict {
+		checkDeltas(page, c.leaf)
 		d := newDecoder(c.leaf).feed(page)
 		c.page.levels = d.read(c.page.rows)
 		c.page.values = d.raw()
 		return
 	}
 	require(c.numbering != nil, "its dictionary is absent")
-	// The library takes memory for the largest index before it checks it.
-	require(indexWidth(page, c.leaf) <= max(24, bits.Len(uint(c.numbering.NumValues()))), "its indexes are too wide")
+	checkIndexes(page, c.leaf, c.numbering.NumValues())
 	if c.indexes == nil {
 		node := schema.NewInt32Node("index", parquet.Repetitions.Optional, -1)
 		c.indexes = newDecoder(schema.NewColumn(node, c.leaf.MaxDefinitionLevel(), 0))

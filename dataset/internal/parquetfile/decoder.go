@@ -1,11 +1,8 @@
 package parquetfile
 
 import (
-	"encoding/binary"
-
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
-	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/schema"
 )
@@ -59,19 +56,4 @@ func (r *replay) Err() error      { return nil }
 func (r *replay) Next() bool {
 	r.pages = r.pages[min(1, len(r.pages)):]
 	return len(r.pages) > 0
-}
-
-// indexWidth returns the bits of an index in a dictionary-coded page: the byte after its levels.
-func indexWidth(page file.Page, leaf *schema.Column) int {
-	content := page.Data()
-	if v2, ok := page.(*file.DataPageV2); ok {
-		content = content[v2.RepetitionLevelByteLen()+v2.DefinitionLevelByteLen():]
-	} else if leaf.MaxDefinitionLevel() > 0 {
-		require(page.(*file.DataPageV1).DefinitionLevelEncoding() == parquet.Encodings.RLE, "its nulls are in an unknown encoding")
-		content = content[4+binary.LittleEndian.Uint32(content):]
-	}
-	if len(content) == 0 { // all null
-		return 0
-	}
-	return int(content[0])
 }
