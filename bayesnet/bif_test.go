@@ -35,8 +35,9 @@ func read(text string) (*bayesnet.Network, error) {
 func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(lawn) }
 
 var (
-	lawnHead      = lawn[:strings.Index(lawn, "  (no, off)")]
-	lawnSpellings = map[string]string{
+	lawnHead, _, _               = strings.Cut(lawn, "  (no, off)")
+	lawnVariables, lawnTables, _ = strings.Cut(lawn, "probability")
+	lawnSpellings                = map[string]string{
 		"Windows":      "\ufeff" + edited("\n", "\r\n"),
 		"no commas":    edited(",", "", "|", ""),
 		"no spaces":    edited(", ", ",", " ( ", "(", " ) ", ")", " [ ", "[", " ] ", "]", " | ", "|", "\n", ""),
@@ -46,7 +47,7 @@ var (
 		"numbers":      edited("0.6", ".6", "0.4", "4E-1", "1, 0;", "1., 0.000;"),
 		"default":      lawnHead + "(no, high) .3 .7; default .1 .9; (no, off) 1 0; (no, low) .6 .4; }",
 		"table":        lawnHead + "table 1 .6 .3 .1 .1 .1  0 .4 .7 .9 .9 .9; }",
-		"tables first": lawn[strings.Index(lawn, "probability"):] + lawn[:strings.Index(lawn, "probability")],
+		"tables first": "probability" + lawnTables + lawnVariables,
 	}
 )
 

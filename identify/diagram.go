@@ -78,7 +78,7 @@ func (d *diagram) walk(s, given, within pag.Set, outOfS bool) pag.Set {
 	for n := range s.All() {
 		leave(n, outOfS, true)
 	}
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // the list grows on the way
 		// A walk passes a collider only if it is given, and a non-collider only if it is not.
 		held := given.Has(found[i])
 		leave(found[i], !held, held == (ways[i] == byArrowhead))
