@@ -105,7 +105,9 @@ func querySentence(q result.Query, level float64) string {
 	switch n := len(contrasts); {
 	case n == 1:
 	case holdsZero(Span(c.Value)):
-		text += fmt.Sprintf(" None of the %s shows a clear change.", Count(n, "comparison"))
+		text += fmt.Sprintf(" Each of the %s leaves the direction open.", Count(n, "comparison"))
+	case n == 2:
+		text += " That is the clearer of 2 comparisons."
 	default:
 		text += fmt.Sprintf(" That is the clearest of %s.", Count(n, "comparison"))
 	}

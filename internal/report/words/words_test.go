@@ -78,14 +78,14 @@ func TestSentencesClaimNoMoreThanTheNumbers(t *testing.T) {
 		{result.Identified, "", []result.Value{value(-0.12, -0.15, -0.09)}, "S" + set + "lowers the chance that Y is “y” by 12.0 percentage points (95% interval 9.0 to 15.0)."},
 		{result.Identified, "", []result.Value{value(0.02, -0.01, 0.05)}, "by +2.0 percentage points (95% interval −1.0 to +5.0), which cannot be told from no change."},
 		{result.Identified, "", []result.Value{{Estimate: new(0.2)}}, "raises the chance that Y is “y” by 20.0 percentage points."},
-		{result.Identified, "", []result.Value{value(0.3, -0.1, 0.7), value(0.1, 0.05, 0.15)}, "by 10.0 percentage points (95% interval 5.0 to 15.0). That is the clearest of 2 comparisons."},
+		{result.Identified, "", []result.Value{value(0.3, -0.1, 0.7), value(0.1, 0.05, 0.15)}, "by 10.0 percentage points (95% interval 5.0 to 15.0). That is the clearer of 2 comparisons."},
 		{result.Identified, "", []result.Value{bounds(-1, 1)}, "No rows support a single estimate."},
 		{result.Identified, "", []result.Value{value(0, -0.02, 0.03)}, "No effect of X on Y was found, but changes of −2.0 to +3.0 percentage points cannot be ruled out at 95%."},
 		{result.Identified, identify.ByNotCause, []result.Value{value(0, 0, 0)}, "By the job's knowledge, setting X does not change Y."},
 		{result.Identified, "", nil, "There is no second level of X"},
 		{result.Uncertain, "", []result.Value{value(0.2, 0.1, 0.3)}, "Provisionally, s" + set + "raises"},
 		{result.Uncertain, "", []result.Value{value(0, -0.3, 0.3)}, "which is in doubt, shows no effect of X on Y, but"},
-		{result.NotIdentified, "", []result.Value{bounds(-0.1, 0.1), bounds(-0.4, 0.6)}, "by anything from −40.0 to +60.0 percentage points (95% bounds). None of the 2 comparisons shows a clear change."},
+		{result.NotIdentified, "", []result.Value{bounds(-0.1, 0.1), bounds(-0.4, 0.6)}, "by anything from −40.0 to +60.0 percentage points (95% bounds). Each of the 2 comparisons leaves the direction open."},
 	} {
 		q := result.Query{Do: []string{"X"}, Outcome: []string{"Y"}, Verdict: result.Verdict{Status: c.status, Basis: string(c.basis)}}
 		for _, v := range c.values {
