@@ -86,7 +86,7 @@ func (a *App) runner(o batch.Observer) *batch.Runner {
 // Otherwise a result would be skipped as unchanged after the code had changed.
 func build() string {
 	version := Version()
-	if version != "(devel)" && !strings.HasSuffix(version, "+dirty") {
+	if Identifies(version) {
 		return version
 	}
 	path, _ := os.Executable()
@@ -95,4 +95,9 @@ func build() string {
 		return version
 	}
 	return fmt.Sprintf("%s %x.%x", version, info.Size(), info.ModTime().UnixNano())
+}
+
+// Identifies reports whether all builds with this version have the same code.
+func Identifies(version string) bool {
+	return version != "(devel)" && !strings.HasSuffix(version, "+dirty")
 }

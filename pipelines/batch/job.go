@@ -23,6 +23,8 @@ type Prepared struct {
 	// Fingerprint is equal in two processes only if they have the same inputs, config and version.
 	// It is empty if an input is a named pipe.
 	Fingerprint string
+	// Replicating is the time spent on the replicates that are passed to [Runner.Complete]. It counts as analysis.
+	Replicating time.Duration
 
 	loading time.Duration
 }
@@ -73,13 +75,14 @@ func (r *Runner) Current(ctx context.Context, q Request, job config.Job) (Outcom
 			return Outcome{}, false
 		}
 	}
-	if fingerprint, err := r.fingerprint(ctx, job); err != nil || fingerprint == "" || fingerprint != m.Fingerprint {
+	if fingerprint, err := r.Fingerprint(ctx, job); err != nil || fingerprint == "" || fingerprint != m.Fingerprint {
 		return Outcome{}, false
 	}
 	return outcomeOf(m, Skipped), len(m.Damage(dir)) == 0
 }
 
-func (r *Runner) fingerprint(ctx context.Context, job config.Job) (string, error) {
+// Fingerprint returns what [Runner.Prepare] would give the job now, without loading it.
+func (r *Runner) Fingerprint(ctx context.Context, job config.Job) (string, error) {
 	snapshot, err := manifest.Snap(job)
 	if err != nil {
 		return "", err
@@ -121,7 +124,7 @@ func (r *Runner) complete(ctx context.Context, q Request, p *Prepared, o pipelin
 
 func (r *Runner) compute(ctx context.Context, q Request, p *Prepared, o pipelines.Options) (m *manifest.Manifest, files []store.File, err error) {
 	defer contain(&err)
-	job, started := p.Plan.Job, now()
+	job, started := p.Plan.Job, now().Add(-p.Replicating)
 	m = &manifest.Manifest{
 		Header: manifest.NewHeader(r.options.Version), Fingerprint: p.Fingerprint, Seed: job.Seed, Job: job, Inputs: p.Inputs,
 		JobFile: q.File, Platform: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH, Workers: o.Workers,

@@ -2,9 +2,12 @@ package batch
 
 import (
 	"errors"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/dopag/dopag/pipelines/batch/gate"
+	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"
 )
@@ -37,11 +40,23 @@ type Outcome struct {
 	Changes     *manifest.Changes `json:"changes,omitempty"` // nil for a first result
 	// Kept are the copies of output files that someone had edited before they were replaced.
 	Kept []string `json:"kept,omitempty"`
+
+	transient bool
+}
+
+// Transient reports whether the job failed for a cause that may pass: a locked folder, or a fault
+// of the storage. Only the process in which it failed knows.
+func (o Outcome) Transient() bool { return o.transient }
+
+// Transient reports whether err is of a kind that trying again may cure.
+func Transient(err error) bool {
+	passing := []error{store.ErrBusy, syscall.EIO, syscall.ESTALE, syscall.ETIMEDOUT, syscall.EMFILE, syscall.ENFILE}
+	return slices.ContainsFunc(passing, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // Failure returns the outcome of a job that err stopped.
 func Failure(q Request, job string, err error) Outcome {
-	o := Outcome{Name: job, State: Failed, Error: err.Error()}
+	o := Outcome{Name: job, State: Failed, Error: err.Error(), transient: Transient(err)}
 	_, o.Misconfigured = errors.AsType[*config.Error](err)
 	if earlier, err := manifest.Read(q.Folder(job)); err == nil {
 		o.Computed = earlier.Finished
