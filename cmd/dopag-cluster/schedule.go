@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dopag/dopag/internal/cli"
+	"github.com/dopag/dopag/internal/cluster"
+)
+
+func (p *program) scheduleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "schedule", Short: "Create, list and delete nightly runs", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(p.createCommand(), p.listCommand(), p.deleteCommand())
+	return cmd
+}
+
+func (p *program) createCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create NAME JOB.yaml",
+		Short: "Have the server start a run every night",
+		Long: `Each run reads the job file as it is then. In --set, --out and --baseline, {date} stands for
+the day on which the run is due, such as 2026-12-31, and {date-1} for the day before.`,
+		Example: `  dopag-cluster schedule create renewals nightly.yaml --cron '30 2 * * *' --time-zone Europe/Paris \
+    --set 'date={date-1}' --out results`,
+		Args: cli.Arguments("NAME", "JOB.yaml"),
+	}
+	var s cluster.Schedule
+	cmd.Flags().StringVar(&s.Cron, "cron", "0 2 * * *", "when to run, as a cron `EXPRESSION`")
+	cmd.Flags().StringVar(&s.TimeZone, "time-zone", "UTC", "`ZONE` of that time and of {date}, such as Europe/Paris")
+	order := orderFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o, _, err := order(args[1])
+		if err != nil {
+			return err
+		}
+		s.Name, s.Request, s.Pace = args[0], o.Request, o.Pace
+		return p.connected(cmd, func(c *cluster.Cluster) error {
+			if err := c.CreateSchedule(cmd.Context(), s); err != nil {
+				return err
+			}
+			p.Log.Info("schedule created", "name", s.Name, "cron", s.Cron, "time_zone", s.TimeZone)
+			return nil
+		})
+	}
+	return cmd
+}
+
+func (p *program) listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List dopag's schedules in the namespace", Args: cli.Arguments(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return p.connected(cmd, func(c *cluster.Cluster) error {
+				listed, err := c.Schedules(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return p.printSchedules(listed)
+			})
+		},
+	}
+}
+
+func (p *program) printSchedules(listed []cluster.Listing) error {
+	if p.JSON {
+		return p.PrintJSON(listed)
+	}
+	table := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "name\tcron\ttime zone\tnext run\tjob file\toutput")
+	for _, l := range listed {
+		next := l.Next.UTC().Format("2006-01-02 15:04 MST")
+		switch {
+		case l.Paused:
+			next = "paused"
+		case l.Next.IsZero():
+			next = "-"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", l.Name, l.Cron, l.TimeZone, next, l.Request.File.Path, l.Request.Out)
+	}
+	return table.Flush()
+}
+
+func (p *program) deleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "delete NAME", Short: "Delete a schedule; its results stay", Args: cli.Arguments("NAME"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.connected(cmd, func(c *cluster.Cluster) error {
+				if err := c.DeleteSchedule(cmd.Context(), args[0]); err != nil {
+					return err
+				}
+				p.Log.Info("schedule deleted", "name", args[0])
+				return nil
+			})
+		},
+	}
+}

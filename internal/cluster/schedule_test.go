@@ -1,0 +1,48 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dopag/dopag/pipelines/batch"
+	"github.com/dopag/dopag/pipelines/config"
+)
+
+func TestDatesAreThoseOfTheZone(t *testing.T) {
+	for _, c := range []struct{ zone, due, text, want string }{
+		{"UTC", "2026-12-31T23:30:00Z", "{date}/{date-1}", "2026-12-31/2026-12-30"},
+		{"Europe/Paris", "2026-12-31T23:30:00Z", "{date}/{date-365}", "2027-01-01/2026-01-01"},
+		{"Europe/Paris", "2026-03-29T22:30:00Z", "{date-1}", "2026-03-29"}, // that day had 23 hours
+		{"Europe/Pariss", "2026-12-31T23:30:00Z", "{date}", "want a name such as"},
+		{"Local", "2026-12-31T23:30:00Z", "{date}", "want a name such as"},
+		{"UTC", "2026-12-31T23:30:00Z", "{date - 1}", "write {date}, or {date-1}"},
+	} {
+		due, _ := time.Parse(time.RFC3339, c.due)
+		s := Schedule{TimeZone: c.zone, Request: batch.Request{Out: c.text, Baseline: c.text, File: config.Reference{Parameters: map[string]string{"day": c.text}}}}
+		o, err := s.order(due)
+		q := o.Request
+		switch {
+		case s.Request.File.Parameters["day"] != c.text:
+			t.Error("the schedule itself was changed")
+		case err != nil && !strings.Contains(err.Error(), c.want), err == nil && (q.Out != c.want || q.Baseline != c.want || q.File.Parameters["day"] != c.want):
+			t.Errorf("%+v: got %+v and %v", c, q, err)
+		}
+	}
+}
+
+func TestANightFailsIfAJobDoes(t *testing.T) {
+	s := newSite(t, "data: {path: '${day}.csv', exclude: [Region]}"+question)
+	s.write("2026-12-30.csv", s.read("log.csv"))
+	reference := config.Reference{Path: s.path("job.yaml"), SHA256: "as it was when the schedule was created", Parameters: map[string]string{"day": "{date-1}"}}
+	for day, want := range map[int]string{31: "<nil>", 30: "of 1 jobs, 1 failed"} {
+		sim := simulate(s.worker())
+		sim.SetStartTime(time.Date(2026, 12, day, 2, 0, 0, 0, time.UTC))
+		sim.ExecuteWorkflow(nightWorkflow, Schedule{TimeZone: "UTC", Pace: whole, Request: batch.Request{File: reference, Out: s.path("{date}")}})
+		s.contains(fmt.Sprint(sim.GetWorkflowError()), want)
+	}
+	if len(s.results("2026-12-31")) != 1 {
+		t.Error("the night left no result")
+	}
+}
