@@ -51,6 +51,9 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 			s.unfinished[pag.PairOf(a, b)] = true
 		}
 	}
+	if !o.Refine && pag.CheckPAG(found.plain.Graph) == nil && len(s.conflicts(found.plain.Graph)) == 0 {
+		mag = pag.Member(found.plain.Graph)
+	}
 	if err := s.explainGaps(mag); err != nil {
 		return nil, err
 	}

@@ -78,6 +78,26 @@ func (g *Graph) CausalOrder() (order, cycle []Node) {
 	return order, nil
 }
 
+// arrival is the end of a walk, which may have an arrowhead into its node.
+type arrival struct {
+	at   Node
+	into bool
+}
+
+// arrivals holds the two kinds of arrival at each node.
+type arrivals [][2]bool
+
+// add reports whether a is new.
+func (seen arrivals) add(a arrival) bool {
+	way := &seen[a.at][0]
+	if a.into {
+		way = &seen[a.at][1]
+	}
+	fresh := !*way
+	*way = true
+	return fresh
+}
+
 // Separated reports whether z m-separates x from y in a DAG or MAG. For a PAG, ask its [Member].
 func (g *Graph) Separated(x, y, z Set) bool { return !g.Connected(x, z).Meets(y) }
 
@@ -85,11 +105,7 @@ func (g *Graph) Separated(x, y, z Set) bool { return !g.Connected(x, z).Meets(y)
 func (g *Graph) Connected(x, z Set) Set {
 	// A walk may pass a collider only in z, and a non-collider only outside it.
 	// Walks can turn back, which covers colliders with a descendant in z.
-	type arrival struct {
-		at   Node
-		into bool
-	}
-	seen := make([][2]bool, g.Len())
+	seen := make(arrivals, g.Len())
 	var queue []arrival
 	for n := range x.All() {
 		queue = append(queue, arrival{n, false})
@@ -103,14 +119,8 @@ func (g *Graph) Connected(x, z Set) Set {
 			if collider := a.into && e.near == Arrow; collider != given {
 				continue
 			}
-			way := 0
-			if e.far == Arrow {
-				way = 1
-			}
-			if !seen[b][way] {
-				seen[b][way] = true
-				queue = append(queue, arrival{b, e.far == Arrow})
-				found = append(found, b)
+			if to := (arrival{b, e.far == Arrow}); seen.add(to) {
+				queue, found = append(queue, to), append(found, b)
 			}
 		}
 	}
@@ -131,26 +141,24 @@ func (g *Graph) Separator(a, b Node) Set {
 // colliderConnected returns the nodes of z that a reaches, in the moral graph
 // of within, without passing through z (van der Zander and Liśkiewicz 2019).
 func (g *Graph) colliderConnected(a Node, within, z Set) Set {
-	type arrival struct {
-		at   Node
-		into bool
-	}
-	seen := map[arrival]bool{}
+	seen := make(arrivals, g.Len())
 	var found []Node
-	for queue := []arrival{{a, false}}; len(queue) > 0; queue = queue[1:] {
-		from := queue[0]
+	stack := append(make([]arrival, 0, 64), arrival{a, false})
+	for len(stack) > 0 {
+		from := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
 		for j, b := range g.neighbours[from.at] {
 			e := g.ends[from.at][j]
 			to := arrival{b, e.far == Arrow}
 			blocked := z.Has(from.at) && (!from.into || e.near != Arrow)
-			if !blocked && within.Has(b) && !seen[to] {
-				seen[to] = true
-				queue = append(queue, to)
-				found = append(found, b)
+			if !blocked && within.Has(b) && seen.add(to) {
+				if stack = append(stack, to); z.Has(b) {
+					found = append(found, b)
+				}
 			}
 		}
 	}
-	return SetOf(found...).Intersect(z)
+	return SetOf(found...)
 }
 
 // Visible reports whether a --> b is an edge that no hidden common cause of a

@@ -9,11 +9,11 @@ import (
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
-var (
-	// RivalMargin is how much worse, in nats of penalised likelihood, a plausible rival may explain the data.
-	RivalMargin = 4.0
-	// FitLevel is the chance that a true graph fails some test of its fit.
-	FitLevel = 0.01
+const (
+	// rivalMargin is how much worse, in nats of penalised likelihood, a plausible rival may explain the data.
+	rivalMargin = 6
+	// fitLevel is the chance that a true graph fails some test of its fit.
+	fitLevel = 0.01
 )
 
 // court holds the graph and all that speaks against it. It gives each question its verdict.
@@ -61,7 +61,7 @@ func (a *analysis) convene() (*court, error) {
 		a.Progress(discovery.Progress{Phase: Checking, Total: 1})
 	}
 	var err error
-	if c.fit, err = discovery.CheckFit(a.ctx, c.member, a.test, FitLevel, a.Workers); err != nil {
+	if c.fit, err = discovery.CheckFit(a.ctx, c.member, a.test, fitLevel, a.Workers); err != nil {
 		return nil, err
 	}
 	c.violations, c.untested, c.disputes = c.gaps(c.fit.Violations), c.gaps(c.fit.Untested), c.checkAssignments()
@@ -89,7 +89,7 @@ func (c *court) findRivals() error {
 	if c.learned == nil || len(c.Queries)+len(c.Policies) == 0 {
 		return nil
 	}
-	found, err := c.learned.Rivals(c.ctx, RivalMargin)
+	found, err := c.learned.Rivals(c.ctx, rivalMargin)
 	for _, r := range found {
 		c.rivals = append(c.rivals, rival{r.Moved, sync.OnceValue(func() *hypothesis { return c.suppose(r.Class()) })})
 	}

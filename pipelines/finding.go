@@ -35,14 +35,14 @@ type finding struct {
 func (c *court) find(q identify.Query, earlier pag.Set) *finding {
 	r := c.judge(q)
 	f := &finding{
-		Verdict: result.Verdict{Status: r.status(), Reasons: []result.Reason{}, Stability: c.poll(r)},
+		Verdict: result.Verdict{Status: r.status(), Reasons: []result.Reason{}, Stability: r.stability},
 		naive:   estimate.PlugIn(q, formula.Prob{Of: q.Outcome, Given: q.Do.Union(q.Given)}),
 	}
 	if r.point != nil {
 		f.estimands = append(f.estimands, estimate.PlugIn(q, r.answer.Formula))
 	}
 	for _, alt := range r.alternatives {
-		if alt.plausible && alt.formula != nil {
+		if alt.plausible && alt.evaluated {
 			f.estimands = append(f.estimands, estimate.PlugIn(q, alt.formula))
 		}
 	}

@@ -177,7 +177,10 @@ func (c *court) policyOf(k *contender, v, naive estimate.PolicyValue) result.Pol
 	p := result.Policy{
 		Name: k.Name, Action: c.Table.Name(rules.Action), Outcome: c.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(c.names)...),
 		Verdict: k.Verdict, Value: valueOf(v.Value), Lift: valueOf(v.Lift), Logged: rounded(v.Logged),
-		NaiveLift: roundedIfSet(naive.Lift.Estimate), Learned: k.Best,
+		NaiveLift: roundedIfSet(naive.Lift.Estimate), Learned: k.Best, Utility: map[string]float64{},
+	}
+	for level, label := range c.Table.Labels(rules.Outcome) {
+		p.Utility[label] = rules.Utility[level]
 	}
 	for _, z := range v.Contexts {
 		choose := map[string]float64{}

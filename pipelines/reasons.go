@@ -15,6 +15,7 @@ import (
 // The codes of reasons. An effect that is not identified has that of its [identify.Obstruction].
 const (
 	RivalGraph         result.Code = "rival_graph"
+	Unstable           result.Code = "unstable"
 	Misfit             result.Code = "misfit"
 	Untested           result.Code = "untested"
 	SearchCutShort     result.Code = "search_cut_short"
@@ -48,38 +49,55 @@ func (c *court) obstructed(r *ruling) (reasons, suggestions []result.Reason) {
 }
 
 func (c *court) rivalled(r *ruling, alt *alternative) doubt {
-	changes := c.keyChanges(r, alt.hypothesis)
-	var about pag.Set
-	var parts []string
-	for _, change := range changes[:min(len(changes), 3)] {
-		about = about.With(change.A, change.B)
-		before, after := c.main.pag.Describe(change.A, change.B), alt.hypothesis.pag.Describe(change.A, change.B)
-		switch {
-		case change.Before == "":
-			parts = append(parts, "with the edge "+after)
-		case change.After == "":
-			parts = append(parts, "without the edge "+before)
-		default:
-			parts = append(parts, "with "+after+" for "+before)
+	pair, rival := c.describe(r, alt)
+	return doubt{c.reason(RivalGraph, pair, "The data fit nearly as well %s.", rival), c.settle(RivalGraph, pair)}
+}
+
+func (c *court) unstable(r *ruling, dissent int) doubt {
+	votes := func(a *alternative) int {
+		if a.agrees {
+			return 0
 		}
+		return a.halves
 	}
+	pair, rival := c.describe(r, slices.MaxFunc(r.alternatives, func(a, b *alternative) int { return cmp.Compare(votes(a), votes(b)) }))
+	return doubt{
+		c.reason(Unstable, pair, "%d of %d random halves of the rows lead to another answer, most often by %s.", dissent, len(c.halves), rival),
+		c.settle(Unstable, pair),
+	}
+}
+
+// describe words an alternative by the edge that matters most, and returns that edge's ends.
+func (c *court) describe(r *ruling, alt *alternative) (pag.Set, string) {
 	outcome := "gives no formula"
 	if alt.formula != nil {
 		outcome = "gives another value, by " + c.notation(alt.formula).Text
 	}
-	first := changes[0]
-	return doubt{
-		c.reason(RivalGraph, about, "The data fit nearly as well a graph %s, which %s.", strings.Join(parts, " and "), outcome),
-		c.reason(RivalGraph, pag.SetOf(first.A, first.B), "More rows would tell the graphs apart, and so might knowledge of how %s and %s are related.", c.names[first.A], c.names[first.B]),
+	changes := c.keyChanges(r, alt.hypothesis)
+	if len(changes) == 0 {
+		return r.query.Do.Union(r.query.Outcome), "a graph that " + outcome
 	}
+	change := changes[0]
+	before, after := c.main.pag.Describe(change.A, change.B), alt.hypothesis.pag.Describe(change.A, change.B)
+	edge := "with " + after + " in place of " + before
+	if change.Before == "" {
+		edge = "with the further edge " + after
+	} else if change.After == "" {
+		edge = "without the edge " + before
+	}
+	return pag.SetOf(change.A, change.B), "a graph " + edge + ", which " + outcome
+}
+
+func (c *court) settle(code result.Code, about pag.Set) result.Reason {
+	return c.reason(code, about, "More rows would tell the graphs apart, and so might knowledge of how %s are related.", strings.Join(about.Names(c.names), " and "))
 }
 
 // keyChanges lists how h differs within the ruling's scope: first the edges that
-// come or go, from which most marks follow, and of those first the ones at the question's variables.
+// come or go, from which most marks follow, and of those first the ones at the treatments and outcomes.
 func (c *court) keyChanges(r *ruling, h *hypothesis) []discovery.Change {
 	const most = 10
 	weight := func(change discovery.Change) int {
-		w := pag.SetOf(change.A, change.B).Intersect(r.query.Variables()).Len()
+		w := pag.SetOf(change.A, change.B).Intersect(r.query.Do.Union(r.query.Outcome)).Len()
 		if change.Before == "" || change.After == "" {
 			w += 3
 		}

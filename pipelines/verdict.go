@@ -12,8 +12,8 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// Tolerance is the largest difference in a probability by which two answers still agree.
-var Tolerance = 0.02
+// tolerance is the largest difference in a probability by which two answers still agree.
+const tolerance = 0.02
 
 // maxGaps is the most missing edges that are put back for one answer. More than that is doubt enough.
 const maxGaps = 20
@@ -30,14 +30,17 @@ type ruling struct {
 	doubts       []doubt
 	// open says that some graph that cannot be ruled out gives no formula.
 	open bool
+	// stability is the share of the half-samples that give the same formula, if they were asked.
+	stability *float64
 }
 
 // alternative is a formula, or the lack of one, with the first graph that gave it.
 type alternative struct {
 	formula    formula.Formula
 	hypothesis *hypothesis
-	plausible  bool
-	agrees     bool
+	agrees     bool // with the answer, within the tolerance
+	evaluated  bool
+	plausible  bool // the intervals must allow for it
 	halves     int
 }
 
@@ -59,6 +62,7 @@ func (c *court) judge(q identify.Query) *ruling {
 	r := &ruling{query: q, scope: c.scope(q), answer: c.main.identify(q)}
 	if r.answer.Formula == nil {
 		r.open = true
+		c.poll(r)
 		return r
 	}
 	var err error
@@ -79,8 +83,14 @@ func (c *court) judge(q identify.Query) *ruling {
 	}
 	c.hearGaps(r)
 	for _, h := range c.plausible(r.scope) {
-		if alt, first := c.hear(r, h); first && !alt.agrees {
+		if alt := c.hear(r, h); alt != nil && r.admit(alt) && !alt.agrees {
 			r.doubts = append(r.doubts, c.rivalled(r, alt))
+		}
+	}
+	if dissent := c.poll(r); 2*dissent > len(c.halves) {
+		r.doubts = append(r.doubts, c.unstable(r, dissent))
+		for _, alt := range r.alternatives {
+			r.admit(alt)
 		}
 	}
 	return r
@@ -110,8 +120,10 @@ func (c *court) hearGaps(r *ruling) {
 	for _, g := range gaps {
 		survives := true
 		for _, h := range g.restored() {
-			alt, _ := c.hear(r, h)
-			survives = survives && alt.agrees
+			if alt := c.hear(r, h); alt != nil {
+				r.admit(alt)
+				survives = survives && alt.agrees
+			}
 		}
 		if !survives {
 			r.doubts = append(r.doubts, c.unbacked(g.Separation, 0))
@@ -119,35 +131,29 @@ func (c *court) hearGaps(r *ruling) {
 	}
 }
 
-// hear takes in the answer of a graph that cannot be ruled out, and reports whether its formula is new.
-func (c *court) hear(r *ruling, h *hypothesis) (*alternative, bool) {
+// hear returns what h answers, or nil if that is the ruling's own formula.
+func (c *court) hear(r *ruling, h *hypothesis) *alternative {
 	f := h.identify(r.query).Formula
 	if formula.Equal(f, r.answer.Formula) {
-		return &alternative{agrees: true}, false
+		return nil
 	}
-	alt := r.alternative(f, h)
-	if alt.plausible {
-		return alt, false
+	if i := slices.IndexFunc(r.alternatives, func(a *alternative) bool { return formula.Equal(a.formula, f) }); i >= 0 {
+		return r.alternatives[i]
 	}
-	alt.plausible = true
-	if f != nil {
+	alt := &alternative{formula: f, hypothesis: h}
+	if f != nil && r.point != nil {
 		other, err := c.point(estimate.PlugIn(r.query, f))
-		if err == nil {
-			alt.agrees = c.agree(r.query, r.point, other)
-			return alt, true
-		}
-		alt.formula = nil
+		alt.evaluated, alt.agrees = err == nil, err == nil && c.agree(r.query, r.point, other)
 	}
-	r.open = true
-	return alt, true
+	r.alternatives = append(r.alternatives, alt)
+	return alt
 }
 
-func (r *ruling) alternative(f formula.Formula, h *hypothesis) *alternative {
-	i := slices.IndexFunc(r.alternatives, func(a *alternative) bool { return formula.Equal(a.formula, f) })
-	if i < 0 {
-		i, r.alternatives = len(r.alternatives), append(r.alternatives, &alternative{formula: f, hypothesis: h})
-	}
-	return r.alternatives[i]
+// admit makes the intervals allow for alt, and reports whether they did not yet.
+func (r *ruling) admit(alt *alternative) bool {
+	first := !alt.plausible
+	alt.plausible, r.open = true, r.open || !alt.evaluated
+	return first
 }
 
 func (c *court) point(e estimate.Estimand) (*estimate.Effects, error) {
@@ -168,7 +174,7 @@ func (c *court) agree(q identify.Query, a, b *estimate.Effects) bool {
 		if cell == len(counts.N) || !slices.Equal(counts.Cell(cell), levels) || row.Estimate == nil || other == nil {
 			continue
 		}
-		if math.Abs(*row.Estimate-*other) > max(Tolerance, 1/math.Sqrt(float64(counts.N[cell]))) {
+		if math.Abs(*row.Estimate-*other) > max(tolerance, 1/math.Sqrt(float64(counts.N[cell]))) {
 			return false
 		}
 	}
@@ -183,20 +189,23 @@ func (c *court) unfinished(scope pag.Set) []pag.Pair {
 	return slices.DeleteFunc(slices.Clone(c.learned.Unfinished), func(p pag.Pair) bool { return !scope.Has(p.A) && !scope.Has(p.B) })
 }
 
-// poll asks the graph of each half-sample, and returns the share that give the ruling's own formula, or nil.
-func (c *court) poll(r *ruling) *float64 {
-	if len(c.halves) == 0 || r.answer.Formula != nil && !r.answer.Basis.RestsOnGraph() {
-		return nil
-	}
-	same := 0
+// poll asks the graph of each half-sample, and returns how many disagree with the answer.
+func (c *court) poll(r *ruling) (dissent int) {
+	same := 0.0
 	for _, h := range c.halves {
-		if f := h.identify(r.query).Formula; formula.Equal(f, r.answer.Formula) {
+		alt := c.hear(r, h)
+		if alt == nil {
 			same++
-		} else {
-			r.alternative(f, h).halves++
+			continue
+		}
+		if alt.halves++; !alt.agrees {
+			dissent++
 		}
 	}
-	return new(float64(same) / float64(len(c.halves)))
+	if len(c.halves) > 0 {
+		r.stability = new(same / float64(len(c.halves)))
+	}
+	return dissent
 }
 
 func columns(nodes pag.Set) []dataset.Var {

@@ -79,7 +79,7 @@ type Verdict struct {
 // Rival is another answer that came up.
 type Rival struct {
 	Formula *Formula `json:"formula"` // nil: the rival graph identifies nothing
-	// Plausible says that the whole data cannot rule out its graph, so the intervals allow for it.
+	// Plausible says that the data do not rule it out, so the intervals allow for it.
 	Plausible bool     `json:"plausible"`
 	Changes   []Change `json:"changes"` // how its graph differs, near the query
 	Share     float64  `json:"share"`   // of the half-samples
@@ -123,6 +123,8 @@ type Policy struct {
 	Action  string   `json:"action"`
 	Outcome string   `json:"outcome"`
 	Context []string `json:"context"`
+	// Utility is the worth of each level of the outcome.
+	Utility map[string]float64 `json:"utility,omitempty"`
 	Verdict
 	Value     Value          `json:"value"`
 	Lift      Value          `json:"lift"`   // Value minus Logged

@@ -53,23 +53,27 @@ func New(data Data, k *knowledge.Knowledge, tests Tests, workers int) *Search {
 	return s
 }
 
-// Adopt adds an edge of a MAG. Where that would make a cycle or go against the knowledge,
-// it adds the cheapest other link that does not. It adds none whose table has more cells than the data could fill.
+// Adopt adds an edge of a MAG. Where that would make a cycle, go against the knowledge or need far
+// larger tables than another link, it adds the cheapest link instead. It adds none whose tables the data could not fill.
 func (s *Search) Adopt(e pag.Edge) {
 	d := s.copies[0]
 	if d.link(e.From, e.To) != absent {
 		return
 	}
 	before := d.price(unlimited, e.From, e.To)
-	cost := func(l link) float64 { return d.change(move{e.From, e.To, l}, before, Spare+d.tables.Rows).total() }
-	asked := forward
+	var changes [hidden + 1]price
+	choices := []link{forward, backward, hidden}
+	for _, l := range choices {
+		changes[l] = d.change(move{e.From, e.To, l}, before, sparePenalty+d.tables.Rows)
+	}
+	chosen, cheapest := forward, slices.MinFunc(choices, func(l, m link) int { return cmp.Compare(changes[l].total(), changes[m].total()) })
 	if e.Marks == "<->" {
-		asked = hidden
+		chosen = hidden
 	}
-	if cost(asked) == unlimited {
-		asked = slices.MinFunc([]link{forward, backward, hidden}, func(l, m link) int { return cmp.Compare(cost(l), cost(m)) })
+	if changes[chosen].penalty > changes[cheapest].penalty+sparePenalty {
+		chosen = cheapest
 	}
-	if moves := []move{{e.From, e.To, asked}}; cost(asked) < unlimited && s.delta(moves) < unlimited {
+	if moves := []move{{e.From, e.To, chosen}}; changes[chosen].penalty < unlimited && s.delta(moves) < unlimited {
 		s.commit(moves)
 	}
 }
@@ -111,15 +115,15 @@ func (s *Search) Cost() float64 {
 	return d.price(unlimited, all...).total()
 }
 
-// Patience is the number of rounds for which the search drifts near its last improvement.
-var Patience = 3.0
+// patience is the number of rounds for which the search drifts near its last improvement.
+const patience = 3
 
 // Improve lowers the cost, first by single moves and then by whole trials. If it
 // has worked out more costs than the budget first, it returns the nodes left unsettled.
 func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, err error) {
 	tolerance := s.copies[0].tolerance()
 	for _, deep := range []bool{false, true} {
-		heat := slices.Repeat([]int{int(Patience)}, len(s.stale))
+		heat := slices.Repeat([]int{patience}, len(s.stale))
 		for v := range s.stale {
 			s.stale[v] = true
 		}
@@ -137,7 +141,7 @@ func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, 
 			for _, v := range variants {
 				if v.delta < -tolerance && s.delta(v.moves) < -tolerance {
 					for _, near := range s.commit(v.moves) {
-						heat[near] = int(Patience)
+						heat[near] = patience
 					}
 				}
 			}
@@ -193,8 +197,7 @@ func (s *Search) round(ctx context.Context, deep bool) ([]variant, error) {
 				continue
 			}
 			if marginal, nearest := s.tests(a, b); marginal.Verdict == citest.Dependent || slices.Contains(near, a) {
-				firm := nearest.Statistic/2 > Firm*(d.tables.perEdge+PerParameter*float64(nearest.DF))
-				found = d.try(found, a, b, firm, deep)
+				found = d.try(found, a, b, nearest, deep)
 			}
 		}
 		if s.variants[b] = found; s.Report != nil {
@@ -215,16 +218,16 @@ type Rival struct {
 	Moved pag.Set // the nodes whose links changed
 }
 
-// RivalRounds is the number of equivalent diagrams from which rivals are sought.
-var RivalRounds = 4.0
+// rivalRounds is the number of equivalent diagrams from which rivals are sought.
+const rivalRounds = 4
 
 // Rivals returns the variants that add at most margin to the cost, leaving out most of those
-// that are equivalent to the current diagram or to an earlier one. The margin must be below an edge's penalty.
+// that are equivalent to the current diagram or to an earlier one. A margin beyond [Reach] finds no more.
 func (s *Search) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
 	d := s.copies[0]
 	var rivals []Rival
 	seen := map[int64]bool{0: true}
-	for range int(RivalRounds) {
+	for range rivalRounds {
 		variants, err := s.round(ctx, true)
 		if err != nil {
 			return nil, err

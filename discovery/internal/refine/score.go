@@ -8,21 +8,21 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// A diagram's cost, in nats, is its negative log-likelihood plus a penalty for each
-// parameter and each edge. An idle parameter gains half a nat by chance. BIC, which
-// charges half the logarithm of the rows, would drop edges with p near 1e-7 from large tables.
-var (
-	PerParameter = 0.75
-	PerEdge      = 5.0
-	PerRows      = 0.0
-	// PerHidden makes a hidden cause the explanation only where a direct one does worse.
-	PerHidden = 1.0
-)
+// A diagram's cost, in nats, is its negative log-likelihood plus penalties for its tables and its edges.
+//
+// An idle edge with df degrees of freedom gains about df/2 ± sqrt(df/2) by chance.
+// tablePenalty grows in the same way, so an edge is kept at about the same p-value
+// whatever its size. BIC would drop edges with p near 1e-7 from large tables.
+func tablePenalty(cells float64) float64 { return 0.55*cells + 7.5*math.Sqrt(cells) }
 
-// perEdge grows with the number of nodes, as do the chances of a node to gain a false edge.
-func perEdge(d Data) float64 {
-	return PerEdge + math.Log(float64(len(d.Levels))) + PerRows*math.Log(min(d.Rows, 1e6)/20000)
+// edgePenalty is paid for each edge of the diagram's MAG. It grows with the nodes, as do a node's
+// chances of a false edge, and like BIC with the rows, since more rows leave a weak edge less room to hide.
+func edgePenalty(d Data) float64 {
+	return 4 + math.Log(float64(len(d.Levels))) + math.Log(min(max(d.Rows, 200), 1e6)/20_000)/2
 }
+
+// hiddenPenalty makes a hidden cause the explanation only where direct ones do worse.
+const hiddenPenalty = 2
 
 // maxDistrict bounds the time that a district's cost takes, which is exponential in its size.
 const maxDistrict = 6
@@ -62,7 +62,7 @@ func (d *diagram) price(limit float64, nodes ...pag.Node) price {
 		b.counted = append(b.counted, v)
 		for i := start; i < len(b.counted); i++ {
 			w := b.counted[i]
-			b.penalty += d.tables.perEdge*float64(len(d.parents[w])) + (d.tables.perEdge+PerHidden)*float64(len(d.siblings[w]))/2
+			b.penalty += hiddenPenalty * float64(len(d.siblings[w])) / 2
 			b.counted = appendNew(b.counted, d.siblings[w]...)
 		}
 		d.billDistrict(b.counted[start:])
@@ -148,6 +148,13 @@ func (d *diagram) billHead(head, tail []pag.Node) {
 		b.penalty = math.Inf(1)
 		return
 	}
+	// The MAG joins a lone head to its tail, and the two nodes of a head to each other.
+	switch len(head) {
+	case 1:
+		b.penalty += d.tables.perEdge * float64(len(tail))
+	case 2:
+		b.penalty += d.tables.perEdge
+	}
 	for subset := range members(1) << len(head) {
 		start := len(b.nodes)
 		b.nodes = append(b.nodes, tail...)
@@ -156,7 +163,7 @@ func (d *diagram) billHead(head, tail []pag.Node) {
 		}
 		sign := float64(1 - (len(head)-bits.OnesCount(uint(subset)))%2*2)
 		b.terms = append(b.terms, term{len(b.nodes), sign})
-		b.penalty += sign * PerParameter * d.tables.cells(b.nodes[start:])
+		b.penalty += sign * tablePenalty(d.tables.cells(b.nodes[start:]))
 	}
 }
 

@@ -28,7 +28,7 @@ type tables struct {
 }
 
 func newTables(d Data) *tables {
-	t := &tables{Data: d, perEdge: perEdge(d), keys: make([]uint64, len(d.Levels))}
+	t := &tables{Data: d, perEdge: edgePenalty(d), keys: make([]uint64, len(d.Levels))}
 	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range t.keys {
 		t.keys[i] = rng.Uint64()

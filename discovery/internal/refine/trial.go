@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -13,16 +14,16 @@ type variant struct {
 	delta float64
 }
 
-var (
-	// MaxRepairs is the most moves that follow a forced one.
-	MaxRepairs = 6.0
-	// Promising is the least that a new edge must gain, beyond its parameters' penalty, to be followed up.
-	Promising = 1.5
-	// Spare is how much penalty a trial may add by moving edges. If larger tables
-	// fitted that much better, a new edge would show it.
-	Spare  = 100.0
-	Extend = 1.0
-	Firm   = 3.0
+const (
+	// maxRepairs is the most moves that follow a forced one.
+	maxRepairs = 6
+	// Reach is the most, in nats, that a rival may add to the cost. A new edge that adds more at once is not followed up.
+	Reach = 7
+	// sparePenalty is how much a trial may enlarge the tables by moving edges.
+	// If larger ones fitted that much better, a new edge would show it.
+	sparePenalty = 100
+	// An edge is firm if it gains this many times its penalty, given every set that FCI tried.
+	firmness = 3
 )
 
 var unlimited = math.Inf(1)
@@ -43,49 +44,46 @@ func (d *diagram) change(m move, before price, spare float64) price {
 	return d.price(before.penalty+spare, m.a, m.b).minus(before)
 }
 
-// try appends the variants that come of forcing each other link on a pair.
-// A pair is firm if no set came near to separating it.
-func (d *diagram) try(found []variant, a, b pag.Node, firm, deep bool) []variant {
+// try appends the variants within reach that come of forcing each other link on a pair.
+// Only a deep trial goes on to repairs.
+func (d *diagram) try(found []variant, a, b pag.Node, nearest citest.Result, deep bool) []variant {
 	now, before := d.link(a, b), d.price(unlimited, a, b)
-	dependent := false
+	spare := float64(sparePenalty)
+	if now == absent {
+		spare = d.tables.misfit([]pag.Node{a}) // all that there is to explain
+	}
+	firm := nearest.Statistic/2 > firmness*(d.tables.perEdge+float64(nearest.DF))
+	direct := unlimited
 	for _, l := range links {
-		grows := l&now == now
 		// A hidden cause would also show as a direct one, whose tables are smaller.
-		if l == now || now == absent && (l > hidden || l == hidden && !dependent) {
+		if l == now || now == absent && (l > hidden || l == hidden && direct > Reach+hiddenPenalty) {
 			continue
-		}
-		spare := Spare
-		if now == absent {
-			spare = d.tables.misfit([]pag.Node{a})
 		}
 		forced := move{a, b, l}
 		change := d.change(forced, before, spare)
 		v := variant{[]move{forced}, change.total()}
-		dependent = dependent || change.misfit < -(change.penalty-d.tables.perEdge)*0.5/PerParameter-Promising
-		switch {
-		case math.IsInf(v.delta, 1):
-			continue
-		case !deep:
-		case grows && v.delta > d.tables.perEdge-Promising:
-		case l == absent && firm && v.delta > Firm*d.tables.perEdge:
-		default:
-			v = d.repair(v, change.penalty, l == absent || now == absent && Extend >= 1 || Extend >= 2)
+		direct = min(direct, v.delta)
+		hopeless := v.delta == unlimited ||
+			l&now == now && v.delta > Reach ||
+			l == absent && firm && v.delta > firmness*d.tables.perEdge
+		if deep && !hopeless {
+			v = d.repair(v, sparePenalty+max(-change.penalty, 0))
 		}
-		if v.delta < d.tables.perEdge {
+		if v.delta <= Reach {
 			found = append(found, v)
 		}
 	}
 	return found
 }
 
-// repair lets the diagram around a forced move make the best of it, with or without new edges.
-func (d *diagram) repair(v variant, penalty float64, extend bool) variant {
+// repair lets the diagram around a forced move make the best of it.
+func (d *diagram) repair(v variant, spare float64) variant {
 	defer d.rewind(0)
 	forced := v.moves[0]
 	d.apply(forced)
-	unsettled, spare := []pag.Node{forced.a, forced.b}, Spare+max(-penalty, 0)
-	for len(v.moves) <= int(MaxRepairs) {
-		next, change := d.bestRepair(unsettled, forced, spare, extend)
+	unsettled := []pag.Node{forced.a, forced.b}
+	for len(v.moves) <= maxRepairs {
+		next, change := d.bestRepair(unsettled, forced, spare)
 		if change.total() >= -d.tolerance() {
 			break
 		}
@@ -97,14 +95,12 @@ func (d *diagram) repair(v variant, penalty float64, extend bool) variant {
 }
 
 // bestRepair returns the move at an unsettled node that lowers the cost most.
-func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64, extend bool) (best move, least price) {
-	var window, others []pag.Node
-	if extend {
-		window = slices.Clone(unsettled)
-		for _, v := range unsettled {
-			window = appendNew(appendNew(window, d.parents[v]...), d.siblings[v]...)
-		}
+func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (best move, least price) {
+	window := slices.Clone(unsettled)
+	for _, v := range unsettled {
+		window = appendNew(appendNew(window, d.parents[v]...), d.siblings[v]...)
 	}
+	var others []pag.Node
 	for i, b := range unsettled {
 		others = d.neighbours(append(others[:0], window...), b)
 		for _, a := range others {
