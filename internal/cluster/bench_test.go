@@ -56,7 +56,7 @@ func BenchmarkOverhead(b *testing.B) {
 	r := newRig(b, byRegion, true)
 	r.hire()
 	extra := func(jobs int) float64 {
-		r.site.dir = r.site.path("next") // under the worker's root, and empty
+		r.dir = r.path("next") // under the worker's root, and empty
 		r.write("job.yaml", byRegion)
 		r.write("log.csv", chain(jobs, 200, 4))
 		local := r.timeLocal()

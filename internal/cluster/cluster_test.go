@@ -105,12 +105,12 @@ func TestServerRunSurvivesItsWorkerAndItsServer(t *testing.T) {
 
 // busy reports whether a worker has a unit of the run on out.
 func (r *rig) busy() bool {
-	run, err := r.client.DescribeWorkflowExecution(r.Context(), workflowID(r.path("out")), "")
+	run, err := r.client.DescribeWorkflow(r.Context(), workflowID(r.path("out")), "")
 	r.must(err)
-	for _, child := range run.GetPendingChildren() {
-		shard, err := r.client.DescribeWorkflowExecution(r.Context(), child.GetWorkflowId(), "")
+	for _, child := range run.RawResponse.GetPendingChildren() {
+		shard, err := r.client.DescribeWorkflow(r.Context(), child.GetWorkflowId(), "")
 		r.must(err)
-		for _, pending := range shard.GetPendingActivities() {
+		for _, pending := range shard.RawResponse.GetPendingActivities() {
 			if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
 				return true
 			}

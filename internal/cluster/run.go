@@ -60,10 +60,10 @@ func (c *Cluster) Run(ctx context.Context, o Order, observer batch.Observer) (*b
 func (c *Cluster) start(ctx context.Context, o Order) (client.WorkflowRun, error) {
 	id := workflowID(o.Request.Out)
 	// A run that was just cancelled has the folder until its units have stopped.
-	if last, err := c.client.DescribeWorkflowExecution(ctx, id, ""); err == nil &&
-		last.GetWorkflowExtendedInfo().GetCancelRequested() && last.GetWorkflowExecutionInfo().GetCloseTime() == nil {
+	if last, err := c.client.DescribeWorkflow(ctx, id, ""); err == nil &&
+		last.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING && last.RawResponse.GetWorkflowExtendedInfo().GetCancelRequested() {
 		c.log.Info("waiting for the workers to stop the cancelled run on this folder")
-		_ = c.await(ctx, c.client.GetWorkflow(ctx, id, last.GetWorkflowExecutionInfo().GetExecution().GetRunId()))
+		_ = c.await(ctx, c.client.GetWorkflow(ctx, id, last.WorkflowExecution.RunID))
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

@@ -50,7 +50,7 @@ func (s *site) spawn(variables []string, name string, args ...string) *process {
 	dir := s.TempDir()
 	p := &process{Cmd: exec.CommandContext(s.Context(), name, args...), out: filepath.Join(dir, "out"), log: filepath.Join(dir, "log")}
 	// The user's own Temporal settings must not reach the tests.
-	p.Dir, p.Env = s.dir, append(variables, "HOME="+dir, "TEMPORAL_VERSION_CHECK_DISABLED=1")
+	p.Dir, p.Env = s.dir, append([]string{"HOME=" + dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}, variables...)
 	out, outErr := os.Create(p.out)
 	log, logErr := os.Create(p.log)
 	p.Stdout, p.Stderr, p.wait = out, log, sync.OnceValue(p.Wait)
