@@ -40,22 +40,23 @@ func (r *Result) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
 	return rivals, err
 }
 
-// Restore returns the PAGs that come of giving a MAG the edge that it lacks
-// between p's ends: as a hidden cause, or as a direct one either way round.
-func Restore(mag *pag.Graph, p pag.Pair) []*pag.Graph {
-	base := pag.DiagramOf(mag)
-	confounded := base.Clone()
-	confounded.Siblings[p.A], confounded.Siblings[p.B] = base.Siblings[p.A].With(p.B), base.Siblings[p.B].With(p.A)
-	diagrams := []pag.Diagram{confounded}
-	for _, ends := range [][2]pag.Node{{p.A, p.B}, {p.B, p.A}} {
-		if from, to := ends[0], ends[1]; !base.Ancestors(pag.SetOf(from)).Has(to) {
-			direct := base.Clone()
-			direct.Parents[to] = base.Parents[to].With(from)
-			diagrams = append(diagrams, direct)
+// Restore returns the PAGs that come of giving a MAG the edges that it lacks between
+// some pairs: as hidden causes, or as direct ones either way round where that makes no cycle.
+func Restore(mag *pag.Graph, pairs ...pag.Pair) []*pag.Graph {
+	hidden, forward, backward := pag.DiagramOf(mag), pag.DiagramOf(mag), pag.DiagramOf(mag)
+	direct := func(d pag.Diagram, from, to pag.Node) {
+		if d.Ancestors(pag.SetOf(from)).Has(to) {
+			from, to = to, from
 		}
+		d.Parents[to] = d.Parents[to].With(from)
+	}
+	for _, p := range pairs {
+		hidden.Siblings[p.A], hidden.Siblings[p.B] = hidden.Siblings[p.A].With(p.B), hidden.Siblings[p.B].With(p.A)
+		direct(forward, p.A, p.B)
+		direct(backward, p.B, p.A)
 	}
 	var classes []*pag.Graph
-	for _, d := range diagrams {
+	for _, d := range []pag.Diagram{hidden, forward, backward} {
 		classes = append(classes, pag.Class(d.MAG(mag.Names())))
 	}
 	return classes

@@ -99,14 +99,17 @@ func (c *court) findRivals() error {
 func (c *court) gaps(tests []discovery.Separation) []gap {
 	var gaps []gap
 	for _, t := range tests {
-		gaps = append(gaps, gap{t, sync.OnceValue(func() (restored []*hypothesis) {
-			for _, g := range discovery.Restore(c.member, t.Pair) {
-				restored = append(restored, c.suppose(g))
-			}
-			return restored
-		})})
+		gaps = append(gaps, gap{t, sync.OnceValue(func() []*hypothesis { return c.restore(t.Pair) })})
 	}
 	return gaps
+}
+
+func (c *court) restore(pairs ...pag.Pair) []*hypothesis {
+	var restored []*hypothesis
+	for _, g := range discovery.Restore(c.member, pairs...) {
+		restored = append(restored, c.suppose(g))
+	}
+	return restored
 }
 
 // checkAssignments tests what each assignment implies: given its inputs, the

@@ -112,7 +112,7 @@ func (c *court) keyChanges(r *ruling, h *hypothesis) []discovery.Change {
 func (c *court) unbacked(t discovery.Separation, more int) doubt {
 	pair, consequence := pag.SetOf(t.A, t.B), "With an edge between them, this answer does not hold."
 	if more > 0 {
-		consequence = fmt.Sprintf("The data fail to back %d more missing edges near this question.", more)
+		consequence = fmt.Sprintf("Near this question the data fail to back %d missing edges in all.", more+1)
 	}
 	if t.Verdict == citest.Untestable {
 		return doubt{

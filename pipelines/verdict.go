@@ -117,18 +117,29 @@ func (c *court) hearGaps(r *ruling) {
 		r.concede(c.unbacked(gaps[0].Separation, len(gaps)-1))
 		return
 	}
+	var pairs []pag.Pair
+	doubts := len(r.doubts)
 	for _, g := range gaps {
-		survives := true
-		for _, h := range g.restored() {
-			if alt := c.hear(r, h); alt != nil {
-				r.admit(alt)
-				survives = survives && alt.agrees
-			}
-		}
-		if !survives {
+		if pairs = append(pairs, g.Pair); !c.survives(r, g.restored()) {
 			r.doubts = append(r.doubts, c.unbacked(g.Separation, 0))
 		}
 	}
+	// An answer can do without any one of several missing edges, and not without all.
+	if len(gaps) > 1 && !c.survives(r, c.restore(pairs...)) && len(r.doubts) == doubts {
+		r.doubts = append(r.doubts, c.unbacked(gaps[0].Separation, len(gaps)-1))
+	}
+}
+
+// survives admits the answers of some graphs, and reports whether all agree.
+func (c *court) survives(r *ruling, graphs []*hypothesis) bool {
+	all := true
+	for _, h := range graphs {
+		if alt := c.hear(r, h); alt != nil {
+			r.admit(alt)
+			all = all && alt.agrees
+		}
+	}
+	return all
 }
 
 // hear returns what h answers, or nil if that is the ruling's own formula.

@@ -3,7 +3,9 @@ package parallel
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -19,7 +21,8 @@ func Workers(asked int) int {
 
 // For calls do for each i below n, and tells it which worker it runs on. It
 // stops early if ctx ends or a call fails. The error is that of the lowest i
-// that fails, so it does not depend on scheduling.
+// that fails, so it does not depend on scheduling. A panic is passed on to the
+// caller, who could not recover from it in another goroutine.
 func For(ctx context.Context, workers, n int, do func(worker, i int) error) error {
 	type failure struct {
 		i   int
@@ -27,9 +30,16 @@ func For(ctx context.Context, workers, n int, do func(worker, i int) error) erro
 	}
 	failures := make([]failure, min(Workers(workers), n))
 	var next atomic.Int64
+	var panicked atomic.Pointer[string]
 	var group errgroup.Group
 	for worker := range failures {
 		group.Go(func() error {
+			defer func() {
+				if cause := recover(); cause != nil {
+					panicked.Store(new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
+					next.Store(int64(n))
+				}
+			}()
 			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
 				if err := do(worker, i); err != nil {
 					failures[worker] = failure{i, err}
@@ -40,6 +50,9 @@ func For(ctx context.Context, workers, n int, do func(worker, i int) error) erro
 		})
 	}
 	first := failure{n, group.Wait()}
+	if cause := panicked.Load(); cause != nil {
+		panic(*cause)
+	}
 	for _, f := range failures {
 		if f.err != nil && f.i < first.i {
 			first = f

@@ -196,7 +196,7 @@ func (s *Search) round(ctx context.Context, deep bool) ([]variant, error) {
 			if !s.stale[a] && !s.stale[b] || ctx.Err() != nil {
 				continue
 			}
-			if marginal, nearest := s.tests(a, b); marginal.Verdict == citest.Dependent || slices.Contains(near, a) {
+			if marginal, nearest := s.tests(a, b); d.worthTrying(a, b, marginal) || slices.Contains(near, a) {
 				found = d.try(found, a, b, nearest, deep)
 			}
 		}

@@ -44,6 +44,13 @@ func (d *diagram) change(m move, before price, spare float64) price {
 	return d.price(before.penalty+spare, m.a, m.b).minus(before)
 }
 
+// worthTrying reports whether two distant nodes are dependent, or would be within reach of an edge if they were alone.
+func (d *diagram) worthTrying(a, b pag.Node, marginal citest.Result) bool {
+	x, y := d.tables.Levels[a], d.tables.Levels[b]
+	penalty := d.tables.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
+	return marginal.Verdict == citest.Dependent || penalty-marginal.Statistic/2 <= Reach
+}
+
 // try appends the variants within reach that come of forcing each other link on a pair.
 // Only a deep trial goes on to repairs.
 func (d *diagram) try(found []variant, a, b pag.Node, nearest citest.Result, deep bool) []variant {

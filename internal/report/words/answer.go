@@ -178,12 +178,28 @@ func estimateAt(q result.Query, c result.Contrast, do result.Levels) *float64 {
 	return nil
 }
 
-func policySentence(p result.Policy, level float64) string {
-	s := change{
-		cause: "choosing " + p.Action + " by this policy", object: "the mean utility of " + p.Outcome,
-		figure: Gain.Figure(p.Lift), status: p.Status, level: level,
+// measure is what a policy's value is called, and how it and its lift are written.
+type measure struct {
+	name        string
+	value, lift Unit
+}
+
+// measureOf calls a utility a chance if it is 1 for one level and 0 for the others.
+func measureOf(p result.Policy) measure {
+	paid := slices.DeleteFunc(slices.Collect(maps.Keys(p.Utility)), func(level string) bool { return p.Utility[level] == 0 })
+	if len(paid) == 1 && p.Utility[paid[0]] == 1 {
+		return measure{"chance that " + p.Outcome + " is " + quoted(paid[0]), Chance, Points}
 	}
-	if value := Utility.Figure(p.Value); p.Value.Estimate != nil {
+	return measure{"mean utility of " + p.Outcome, Utility, Gain}
+}
+
+func policySentence(p result.Policy, level float64) string {
+	m := measureOf(p)
+	s := change{
+		cause: "choosing " + p.Action + " by this policy", object: "the " + m.name,
+		figure: m.lift.Figure(p.Lift), status: p.Status, level: level,
+	}
+	if value := m.value.Figure(p.Value); p.Value.Estimate != nil {
 		s.fromTo = value.Beside(&p.Logged) + " to " + value.Point()
 	}
 	text := s.String()

@@ -30,6 +30,14 @@ const negligible = 1e-12
 // Signed reports whether the unit is that of a difference, which is read against zero.
 func (u Unit) Signed() bool { return u == Points || u == Gain }
 
+// suffix ends a title whose numbers do not show their unit.
+func (u Unit) suffix() string {
+	if u == Points {
+		return ", in percentage points"
+	}
+	return ""
+}
+
 func (u Unit) scale(x float64) float64 {
 	if u == Chance || u == Points {
 		return 100 * x

@@ -146,22 +146,23 @@ func gather(rows []Row, labels int) {
 }
 
 func policyTables(p result.Policy, level float64, most int) []Table {
-	value := Table{Title: "Mean utility of " + p.Outcome, Columns: []string{""}, Rows: []Row{
-		{Labels: []string{"Under the policy"}, Value: p.Value, Unit: Utility},
+	m := measureOf(p)
+	value := Table{Title: strings.ToUpper(m.name[:1]) + m.name[1:], Columns: []string{""}, Rows: []Row{
+		{Labels: []string{"Under the policy"}, Value: p.Value, Unit: m.value},
 	}}
 	if p.NaiveLift != nil {
 		value.Rows[0].Naive = new(p.Logged + *p.NaiveLift)
 	}
-	lift := Table{Title: "Lift over the data's mean utility of " + Utility.Figure(p.Value).Beside(&p.Logged), Columns: []string{""}, Rows: []Row{
-		{Labels: []string{"Lift"}, Value: p.Lift, Naive: p.NaiveLift, Unit: Gain},
+	lift := Table{Title: "Lift over the data's " + m.value.Figure(p.Value).Beside(&p.Logged) + m.lift.suffix(), Columns: []string{""}, Rows: []Row{
+		{Labels: []string{"Lift"}, Value: p.Lift, Naive: p.NaiveLift, Unit: m.lift},
 	}}
 	tables := []Table{value.finish(p.Status, level, most), lift.finish(p.Status, level, most)}
 	if len(p.Context) == 0 || len(p.Contexts) == 0 {
 		return tables
 	}
-	contexts := Table{Title: "What the policy does, and its mean utility there", Columns: append(slices.Clone(p.Context), "Share", "Set "+p.Action)}
+	contexts := Table{Title: "What the policy does, and its value there", Columns: append(slices.Clone(p.Context), "Share", "Set "+p.Action)}
 	for i, c := range p.Contexts {
-		contexts.Rows = append(contexts.Rows, Row{Labels: append(pick(c.When, p.Context), Share(c.Share), choice(c.Choose)), Value: c.Value, Unit: Utility, Index: i})
+		contexts.Rows = append(contexts.Rows, Row{Labels: append(pick(c.When, p.Context), Share(c.Share), choice(c.Choose)), Value: c.Value, Unit: m.value, Index: i})
 	}
 	return append(tables, contexts.finish(p.Status, level, most))
 }
@@ -184,17 +185,21 @@ func Comparisons(r *result.Result, most int) []Table {
 	if len(r.Policies) < 2 {
 		return nil
 	}
-	lifts := Table{Title: "Lift over the data's mean utility", Columns: []string{"Policy", "Outcome", "Status"}}
+	unit := Points
+	if slices.ContainsFunc(r.Policies, func(p result.Policy) bool { return measureOf(p).lift != Points }) {
+		unit = Gain
+	}
+	lifts := Table{Title: "Lift over the data" + unit.suffix(), Columns: []string{"Policy", "Outcome", "Status"}}
 	for i, p := range r.Policies {
-		lifts.Rows = append(lifts.Rows, Row{[]string{p.Name, p.Outcome, Status(p.Status)}, p.Lift, p.NaiveLift, Gain, p.Status, i})
+		lifts.Rows = append(lifts.Rows, Row{[]string{p.Name, p.Outcome, Status(p.Status)}, p.Lift, p.NaiveLift, unit, p.Status, i})
 	}
 	tables := []Table{lifts.finish("", r.Level, most)}
 	if len(r.Differences) == 0 {
 		return tables
 	}
-	differences := Table{Title: "One policy's value minus another's", Columns: []string{"Policy", "Versus", "Status"}}
+	differences := Table{Title: "One policy's value minus another's" + unit.suffix(), Columns: []string{"Policy", "Versus", "Status"}}
 	for i, d := range r.Differences {
-		differences.Rows = append(differences.Rows, Row{[]string{d.Policy, d.Versus, Status(d.Status)}, d.Value, nil, Gain, d.Status, i})
+		differences.Rows = append(differences.Rows, Row{[]string{d.Policy, d.Versus, Status(d.Status)}, d.Value, nil, unit, d.Status, i})
 	}
 	return append(tables, differences.finish("", r.Level, most))
 }

@@ -1,0 +1,90 @@
+package refine
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/synth"
+	"github.com/dopag/dopag/pag"
+)
+
+func diagramOn(t *dataset.Table) *diagram {
+	data := Data{Rows: float64(t.Total()), Entropy: func(nodes []pag.Node) float64 {
+		var vars []dataset.Var
+		for _, n := range nodes {
+			vars = append(vars, dataset.Var(n))
+		}
+		return t.Entropy(vars...)
+	}}
+	for v := range dataset.Var(t.Width()) {
+		data.Levels = append(data.Levels, float64(len(t.Labels(v))))
+	}
+	return newDiagram(newTables(data), nil)
+}
+
+// wander makes a random move, unless it closes a cycle.
+func wander(rng *rand.Rand, d *diagram) {
+	ends := rng.Perm(len(d.parents))
+	m, before := move{pag.Node(ends[0]), pag.Node(ends[1]), links[max(rng.IntN(len(links)+3)-3, 0)]}, len(d.trail)
+	if d.apply(m); !d.sound(m) {
+		d.rewind(before)
+	}
+}
+
+func TestEquivalentDiagramsCostTheSameButForHiddenCauses(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	model := synth.Random(rng, synth.Spec{Observed: 4, Degree: 3, Family: synth.Dirichlet})
+	d := diagramOn(model.Sample(rng, 5000))
+	costs := map[string]float64{}
+	for range 20_000 {
+		wander(rng, d)
+		d.commit()
+		cost := d.price(unlimited, 0, 1, 2, 3).total()
+		for _, siblings := range d.siblings {
+			cost -= hiddenPenalty * float64(len(siblings)) / 2
+		}
+		class := pag.Class(d.export().MAG(model.Names())).String()
+		if first, seen := costs[class]; seen && math.Abs(cost-first) > 1e-6 {
+			t.Fatalf("two diagrams of the class %s cost %v and %v", class, first, cost)
+		}
+		costs[class] = cost
+	}
+	if len(costs) < 200 {
+		t.Errorf("only %d of the 248 classes came up", len(costs))
+	}
+}
+
+func TestATrueMAGExplainsThePopulationFully(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for range 100 {
+		model := synth.Random(rng, synth.Spec{Observed: 6, Hidden: 3, Degree: 1.5})
+		population := model.Population()
+		d := diagramOn(population)
+		for _, e := range model.MAG().Edges() {
+			d.apply(move{e.From, e.To, map[pag.Marks]link{"-->": forward, "<->": hidden}[e.Marks]})
+		}
+		got, want := d.price(unlimited, 0, 1, 2, 3, 4, 5).misfit/d.tables.Rows, population.Entropy(0, 1, 2, 3, 4, 5)
+		if math.Abs(got-want) > 1e-9 {
+			t.Fatalf("%s: %v nats a row, and the joint entropy is %v", model.MAG(), got, want)
+		}
+	}
+}
+
+func TestAncestryHoldsBetweenCommits(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 3))
+	d := newDiagram(newTables(Data{Rows: 1, Levels: make([]float64, 70)}), nil)
+	for step := range 3000 {
+		if wander(rng, d); step%7 == 0 {
+			d.commit()
+		}
+		v := pag.Node(rng.IntN(70))
+		ancestors := d.export().Ancestors(pag.SetOf(v)).Without(v)
+		for u := range pag.Node(70) {
+			if d.causes(u, v) != ancestors.Has(u) {
+				t.Fatalf("step %d: causes(%d, %d) is %v", step, u, v, d.causes(u, v))
+			}
+		}
+	}
+}

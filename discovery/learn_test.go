@@ -1,0 +1,201 @@
+package discovery_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/internal/synth"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+func learn(t testing.TB, table *dataset.Table, o discovery.Options) *discovery.Result {
+	t.Helper()
+	r, err := discovery.Learn(t.Context(), table, citest.New(table, citest.ChiSquared, 0.01), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestLearnFindsTheTruePAGOfAPopulation(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	for i := range 150 {
+		model := synth.Random(rng, synth.Spec{Observed: 5 + i%3, Hidden: i % 4, Family: synth.Family(i % 2)})
+		r := learn(t, model.Population(), discovery.DefaultOptions())
+		if r.Class.String() != model.PAG().String() {
+			t.Fatalf("%s: got %s, want %s", model.DAG(), r.Class, model.PAG())
+		}
+		checkEvidence(t, r, model.MAG())
+	}
+}
+
+func TestLearnGivesALegalPAGAndListsItsRepairs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	illegal, fciRight, learnRight := 0, 0, 0
+	for i := range 120 {
+		model := synth.Random(rng, synth.Spec{Observed: 8, Hidden: 2})
+		table, o := model.Sample(rng, 10_000), discovery.DefaultOptions()
+		o.Refine = i%4 > 0
+		plain, _ := discovery.FCI(t.Context(), citest.New(table, citest.ChiSquared, 0.01), o)
+		r := learn(t, table, o)
+		if err := pag.CheckPAG(r.Class); err != nil {
+			t.Fatal(err)
+		}
+		checkEvidence(t, r, pag.Member(r.Class))
+		if !slices.Equal(r.Repairs, discovery.Changes(plain.Graph, r.Graph)) {
+			t.Fatalf("from %s to %s, the repairs are listed as %v", plain.Graph, r.Graph, r.Repairs)
+		}
+		if pag.CheckPAG(plain.Graph) != nil {
+			illegal++
+		} else if !o.Refine && len(r.Repairs) > 0 {
+			t.Fatalf("without refinement, the legal %s became %s", plain.Graph, r.Graph)
+		}
+		if truth := model.PAG().String(); o.Refine {
+			fciRight += count(plain.Graph.String() == truth)
+			learnRight += count(r.Graph.String() == truth)
+		}
+	}
+	if illegal < 5 || learnRight < fciRight*3/2 {
+		t.Errorf("FCI was illegal %d times and right %d times, and Learn right %d times", illegal, fciRight, learnRight)
+	}
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func TestLearnIgnoresColumnOrderAndWorkers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	for range 30 {
+		table := synth.Random(rng, synth.Spec{Observed: 12, Hidden: 3}).Sample(rng, 2000)
+		var vars []dataset.Var
+		var back []pag.Node
+		for _, v := range rng.Perm(table.Width()) {
+			vars, back = append(vars, dataset.Var(v)), append(back, pag.Node(v))
+		}
+		one, three := discovery.DefaultOptions(), discovery.DefaultOptions()
+		one.Workers, three.Workers = 1, 3
+		want, got := learn(t, table, one), learn(t, table.Select(vars...), three)
+		if g := got.Graph.Relabel(table.Names(), back); g.String() != want.Graph.String() || got.Tests != want.Tests {
+			t.Fatalf("got %s after %d tests, want %s after %d", g, got.Tests, want.Graph, want.Tests)
+		}
+	}
+}
+
+func TestLearnObeysEvenFalseKnowledge(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	conflicts := 0
+	for range 100 {
+		model := synth.Random(rng, synth.Spec{Observed: 7, Hidden: 1})
+		o := discovery.DefaultOptions()
+		var err error
+		o.Knowledge, err = knowledge.New(model.Names(), knowledge.Statements{
+			Tiers:        []pag.Set{pag.SetOf(0, 1), pag.SetOf(2, 3)},
+			DirectCauses: []knowledge.Link{{From: 0, To: 4}},
+			NotAdjacent:  []knowledge.Link{{From: 5, To: 6}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := learn(t, model.Sample(rng, 20_000), o)
+		if !r.Graph.Is(0, "-->", 4) || r.Graph.Adjacent(5, 6) || len(o.Knowledge.Clashes(r.Graph)) > 0 {
+			t.Fatalf("%s goes against the knowledge", r.Graph)
+		}
+		conflicts += len(r.Conflicts)
+	}
+	if conflicts < 50 {
+		t.Errorf("only %d conflicts were reported", conflicts)
+	}
+}
+
+// pair returns two binary columns whose G² grows with the square of the excess.
+func pair(excess int64) *dataset.Table {
+	labels := []string{"0", "1"}
+	table, _ := dataset.New([]dataset.Column{
+		{Name: "X", Labels: labels, Codes: []dataset.Level{0, 0, 1, 1}},
+		{Name: "Y", Labels: labels, Codes: []dataset.Level{0, 1, 0, 1}},
+	}, []int64{5000 + excess, 5000 - excess, 5000 - excess, 5000 + excess})
+	return table
+}
+
+func TestABorderlineEdgeHasARivalEitherWay(t *testing.T) {
+	for _, c := range []struct {
+		excess int64
+		edges  []int // of the graph, and then of its rivals
+	}{{0, []int{0}}, {60, []int{0, 1}}, {150, []int{1, 0}}, {300, []int{1}}} {
+		r := learn(t, pair(c.excess), discovery.DefaultOptions())
+		rivals, err := r.Rivals(t.Context(), 6)
+		edges := []int{len(r.Class.Edges())}
+		for _, rival := range rivals {
+			edges = append(edges, len(rival.Class().Edges()))
+		}
+		slices.Sort(edges[1:])
+		edges = append(edges[:1], slices.DeleteFunc(slices.Compact(edges[1:]), func(n int) bool { return n == edges[0] })...)
+		if err != nil || !slices.Equal(edges, c.edges) {
+			t.Errorf("excess %d: graphs with %v edges, want %v; error %v", c.excess, edges, c.edges, err)
+		}
+	}
+}
+
+func ExampleLearn() {
+	dag, _ := pag.Parse("A --> C; B --> C; C --> D")
+	rng := rand.New(rand.NewPCG(1, 1))
+	table := synth.OnGraph(rng, dag, pag.Set{}, synth.Spec{}).Sample(rng, 50_000)
+
+	learned, err := discovery.Learn(context.Background(), table, citest.New(table, citest.ChiSquared, 0.01), discovery.DefaultOptions())
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(learned.Graph)
+	// Output: A o-> C; B o-> C; C --> D
+}
+
+func BenchmarkLearn(b *testing.B) {
+	rng := rand.New(rand.NewPCG(8, 8))
+	table := synth.Random(rng, synth.Spec{Observed: 100, Hidden: 10}).Sample(rng, 100_000)
+	for _, workers := range []int{1, 2} {
+		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
+			o := discovery.DefaultOptions()
+			o.Workers = workers
+			for b.Loop() {
+				b.ReportMetric(float64(learn(b, table, o).Tests), "tests")
+			}
+		})
+	}
+}
+
+// BenchmarkKnowledge forbids 40,000 of the direct causes among 300 columns, all truly.
+func BenchmarkKnowledge(b *testing.B) {
+	rng := rand.New(rand.NewPCG(9, 9))
+	model := synth.Random(rng, synth.Spec{Observed: 300})
+	table, dag := model.Sample(rng, 20_000), model.DAG()
+	var s knowledge.Statements
+	for _, i := range rng.Perm(300 * 300) {
+		if from, to := pag.Node(i/300), pag.Node(i%300); from != to && !dag.Is(from, "-->", to) && len(s.NotDirectCauses) < 40_000 {
+			s.NotDirectCauses = append(s.NotDirectCauses, knowledge.Link{From: from, To: to})
+		}
+	}
+	known, err := knowledge.New(model.Names(), s)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, k := range []*knowledge.Knowledge{nil, known} {
+		b.Run(fmt.Sprint("known=", k != nil), func(b *testing.B) {
+			o := discovery.DefaultOptions()
+			o.Knowledge = k
+			for b.Loop() {
+				b.ReportMetric(float64(learn(b, table, o).Tests), "tests")
+			}
+		})
+	}
+}

@@ -1,0 +1,161 @@
+package pipelines_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+const xOnY = "queries: [{do: X, outcome: Y}]\n"
+
+func TestASmallTrialIsNoProofOfNoEffect(t *testing.T) {
+	// Risks of 17% and 10% in 600 patients: p is about 0.01.
+	trial := counted("X Y", "a a 249", "a b 51", "b a 270", "b b 30")
+	q := run(t, trial, xOnY).Queries[0]
+	if q.Status == result.Identified || !holds(q.Contrasts[1].Interval, -0.07) {
+		t.Errorf("without knowledge: %s, %v", q.Status, *q.Contrasts[1].Interval)
+	}
+	q = run(t, trial, xOnY+"knowledge: {assignments: [{variable: X, depends_on: []}]}").Queries[0]
+	if c := q.Contrasts[1]; q.Status != result.Identified || math.Abs(*c.Estimate+0.07) > 1e-9 || width(c.Interval) > 0.13 {
+		t.Errorf("as a trial: %s, %v in %v", q.Status, *c.Estimate, *c.Interval)
+	}
+}
+
+func TestNoEffectIsExactOnlyByKnowledge(t *testing.T) {
+	table := model(1, "Y --> X; A --> X; X --> B; Y --> C").Sample(seeded(1), 50_000)
+	const job = "queries: [{do: X, outcome: Y}, {do: A, outcome: Y}]\npolicies: [{name: p, action: X, outcome: Y, utility: {b: 1}, rules: [{choose: a}]}]\n"
+	for known, exact := range map[string]bool{"": false, "knowledge: {tiers: [[Y], [X, A]]}": true} {
+		r := run(t, table, job+known)
+		for _, v := range []result.Value{r.Queries[0].Contrasts[0].Value, r.Queries[1].Contrasts[0].Value, r.Policies[0].Lift} {
+			if *v.Estimate != 0 || width(v.Interval) > 0.04 || exact != (width(v.Interval) < 0.001) || !exact && width(v.Interval) < 0.005 {
+				t.Errorf("with %q: %v in %v", known, *v.Estimate, *v.Interval)
+			}
+		}
+	}
+}
+
+func TestABorderlineEdgeNamesItselfAndItsRival(t *testing.T) {
+	q := run(t, counted("X Y", "a a 5080", "a b 4920", "b a 4920", "b b 5080"), xOnY).Queries[0]
+	expect(t, q.Verdict, result.Uncertain, pipelines.RivalGraph, "the further edge X o-o Y")
+	if len(q.Suggestions) == 0 || !q.Rivals[0].Plausible || q.Rivals[0].Formula != nil || width(q.Effects[0].Interval) < 0.5 {
+		t.Errorf("suggestions %v, rivals %+v, interval %v", q.Suggestions, q.Rivals, *q.Effects[0].Interval)
+	}
+}
+
+func TestMostHalfSamplesMustAgree(t *testing.T) {
+	table := model(1, "A --> X; B --> X; X --> Y").Sample(seeded(1), 100_000)
+	p := bind(t, table, xOnY+"uncertainty: {half_samples: 3}")
+	replicates := must(pipelines.Replicates(t.Context(), p, 0, 3, pipelines.Options{}))
+	for dissent, status := range []result.Status{result.Identified, result.Identified, result.Uncertain} {
+		q := must(pipelines.Analyse(t.Context(), p, pipelines.Options{Replicates: replicates})).Queries[0]
+		if q.Status != status || math.Abs(*q.Stability-float64(3-dissent)/3) > 1e-9 {
+			t.Errorf("with %d of 3 against: %s, stability %v", dissent, q.Status, *q.Stability)
+		}
+		if status == result.Uncertain {
+			expect(t, q.Verdict, status, pipelines.Unstable, "2 of 3 random halves")
+			if !holds(q.Effects[0].Interval, *q.Rivals[0].Estimates[0]) {
+				t.Errorf("the interval %v misses the rival's value", *q.Effects[0].Interval)
+			}
+		}
+		replicates[dissent].Class = given(table, "A o-> X; B o-> X; Y o-> X").Edges()
+	}
+}
+
+func TestAGivenGraphIsDoubtedOnlyWhereItIsWrong(t *testing.T) {
+	m := model(2, "A --> X; B --> X; X --> Y; L --> X; L --> Y; A --> Y; B --> Y; C --> U; D --> U; U --> V")
+	p := bind(t, m.Sample(seeded(2), 100_000), "queries: [{do: X, outcome: Y}, {do: U, outcome: V}]")
+	p.Graph = given(p.Table, "A o-> X; B o-> X; X --> Y; C o-> U; D o-> U; U --> V")
+	r := analyse(t, p)
+	expect(t, r.Queries[0].Verdict, result.Uncertain, pipelines.Misfit, "A and Y are independent given")
+	expect(t, r.Queries[1].Verdict, result.Identified, "", "")
+	for i, q := range r.Queries {
+		if truth := truths(m, p, p.Queries[i], q)[0]; !holds(q.Effects[0].Interval, truth) {
+			t.Errorf("%s: %v misses %v", q.Name, *q.Effects[0].Interval, truth)
+		}
+	}
+	if r.Evidence.Learned || len(r.Evidence.Fit.Violations) != 2 {
+		t.Errorf("the evidence is %+v", r.Evidence)
+	}
+}
+
+func TestAnUntestableIndependenceBacksNothing(t *testing.T) {
+	// X is A and B together, so where X is b neither varies. Where it is a, Y does not.
+	table := counted("A B X Y", "a a a a 250", "a b a a 250", "b a a a 250", "b b b a 100", "b b b b 150")
+	p := bind(t, table, xOnY)
+	p.Graph = given(table, "A o-> X; B o-> X; X --> Y")
+	q := analyse(t, p).Queries[0]
+	expect(t, q.Verdict, result.Uncertain, pipelines.Untested, "too few to test")
+}
+
+func TestASearchCutShortIdentifiesNothingButByAssignment(t *testing.T) {
+	edges := "A --> X; B --> X; X --> Y; L --> Y"
+	for i := range 12 {
+		edges += fmt.Sprintf("; L --> C%d", i)
+	}
+	table := model(3, edges).Sample(seeded(3), 20_000)
+	const job = xOnY + "discovery: {budget: 400}\nuncertainty: {half_samples: 0}\n"
+	r := run(t, table, job)
+	cut := slices.ContainsFunc(r.Queries[0].Reasons, func(r result.Reason) bool { return r.Code == pipelines.SearchCutShort })
+	if len(r.Evidence.Unfinished) == 0 || r.Queries[0].Status == result.Identified || !cut {
+		t.Errorf("%d unfinished pairs, and the verdict %+v", len(r.Evidence.Unfinished), r.Queries[0].Verdict)
+	}
+	q := run(t, table, job+"knowledge: {assignments: [{variable: X, depends_on: [A, B]}]}").Queries[0]
+	if q.Status != result.Identified || q.Basis != string(identify.ByAssignment) || width(q.Effects[0].Interval) > 0.03 {
+		t.Errorf("with an assignment: %+v in %v", q.Verdict, *q.Effects[0].Interval)
+	}
+}
+
+func TestAnAssignmentThatTheDataRejectIsDoubted(t *testing.T) {
+	m := model(4, "Z --> X; Z --> Y; X --> Y")
+	p := bind(t, m.Sample(seeded(4), 20_000), xOnY+"knowledge: {tiers: [[Z], [X]], assignments: [{variable: X, depends_on: []}]}")
+	r := analyse(t, p)
+	expect(t, r.Queries[0].Verdict, result.Uncertain, pipelines.AssignmentDisputed, "X and Z are independent")
+	if truth := truths(m, p, p.Queries[0], r.Queries[0])[0]; !holds(r.Queries[0].Effects[0].Interval, truth) || len(r.Evidence.Conflicts) == 0 {
+		t.Errorf("%v for %v, with the conflicts %v", *r.Queries[0].Effects[0].Interval, truth, r.Evidence.Conflicts)
+	}
+}
+
+func TestSelectionBiasLeavesOnlyBounds(t *testing.T) {
+	q := run(t, model(1, "A --> X; B --> X; X --> Y").Population(), xOnY+"discovery: {selection_bias: true}").Queries[0]
+	expect(t, q.Verdict, result.NotIdentified, pipelines.SelectionBias, "selection bias")
+}
+
+func TestTiersGiveAnArrowheadAndNoTail(t *testing.T) {
+	r := run(t, model(5, "L --> X; L --> Y").Population(), xOnY+"knowledge: {tiers: [[X], [Y]]}")
+	expect(t, r.Queries[0].Verdict, result.NotIdentified, result.Code(identify.HiddenCause), "X o-> Y")
+	if edgeOf(r, "X", "Y") != "X o-> Y" || len(r.Queries[0].Suggestions) == 0 {
+		t.Errorf("the graph has %q, and the suggestions are %v", edgeOf(r, "X", "Y"), r.Queries[0].Suggestions)
+	}
+}
+
+func TestNotACauseMakesNoCollider(t *testing.T) {
+	r := run(t, model(6, "C --> A; C --> B").Population(), "knowledge: {not_causes: [[A, B], [B, A]]}")
+	if a, b := edgeOf(r, "A", "C"), edgeOf(r, "B", "C"); a != "C o-o A" || b != "C o-o B" {
+		t.Errorf("got %s and %s", a, b)
+	}
+}
+
+func TestARequiredEdgeSurvivesAndTheDataHaveTheirSay(t *testing.T) {
+	r := run(t, model(7, "A --> B; B --> C").Population(), "knowledge: {direct_causes: [[A, C]]}")
+	said := slices.ContainsFunc(r.Evidence.Conflicts, func(r result.Reason) bool {
+		return strings.Contains(r.Message, "A and C are independent given B") && strings.Contains(r.Message, "The knowledge won")
+	})
+	if edgeOf(r, "A", "C") != "A --> C" || !said {
+		t.Errorf("the graph has %q, with the conflicts %v", edgeOf(r, "A", "C"), r.Evidence.Conflicts)
+	}
+}
+
+func TestAnUnseenTreatmentGetsNoNumber(t *testing.T) {
+	table := counted("Z X Y", "a a a 300", "a a b 100", "a b a 100", "a b b 300", "b a a 200", "b a b 200")
+	q := run(t, table, "queries: [{do: X, outcome: Y, given: Z}]\nknowledge: {assignments: [{variable: X, depends_on: [Z]}]}").Queries[0]
+	expect(t, q.Verdict, result.Identified, pipelines.Unsupported, "2 of the 8")
+	if e := q.Effects[7]; e.Estimate != nil || e.Unsupported != 1 || width(e.Interval) != 1 {
+		t.Errorf("got %+v", e)
+	}
+}
