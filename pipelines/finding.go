@@ -26,7 +26,8 @@ type finding struct {
 	naive estimate.Estimand
 	// blurred says that the graph rules out some effect. It can do so only as sharply as the
 	// data could have shown one, so the answer gets at least the naive one's sampling error.
-	blurred bool
+	blurred    bool
+	resampling estimate.Resampling
 	// rivals has the formula of each of the verdict's Rivals, or nil.
 	rivals []formula.Formula
 }
@@ -36,7 +37,7 @@ func (c *court) find(q identify.Query, earlier pag.Set) *finding {
 	r := c.judge(q)
 	f := &finding{
 		Verdict: result.Verdict{Status: r.status(), Reasons: []result.Reason{}, Stability: r.stability},
-		naive:   estimate.PlugIn(q, formula.Prob{Of: q.Outcome, Given: q.Do.Union(q.Given)}),
+		naive:   estimate.PlugIn(q, formula.Prob{Of: q.Outcome, Given: q.Do.Union(q.Given)}), resampling: c.Resampling,
 	}
 	if r.point != nil {
 		f.estimands = append(f.estimands, estimate.PlugIn(q, r.answer.Formula))
@@ -68,6 +69,10 @@ func (c *court) qualify(f *finding, r *ruling) {
 		if c.member.Separated(q.Do, q.Outcome, q.Given) {
 			f.estimands = append(f.estimands, f.naive)
 		}
+	}
+	if r.answer.Basis.RestsOnGraph() && c.learned != nil {
+		// Half of the misses that the level allows are left for faults of the graph that no rival shows.
+		f.resampling.Level = (1 + f.resampling.Level) / 2
 	}
 	for _, d := range r.doubts[:min(len(r.doubts), maxReasons)] {
 		f.Reasons = append(f.Reasons, d.reason)

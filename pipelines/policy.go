@@ -101,26 +101,31 @@ func (c *court) checkContext(p plan.Policy) error {
 	return nil
 }
 
-// rank values all policies on t, in as many rounds as any has estimands.
+// rank values all policies on t. Each round takes the next estimand of every policy.
 func (c *court) rank(t *dataset.Table, contenders []*contender) (s standings, err error) {
-	rounds := 0
+	rounds, resamplings := 0, []estimate.Resampling{c.Resampling}
 	for _, k := range contenders {
-		rounds = max(rounds, len(k.estimands))
+		if rounds = max(rounds, len(k.estimands)); !slices.Contains(resamplings, k.resampling) {
+			resamplings = append(resamplings, k.resampling)
+		}
 	}
-	for round := range rounds {
-		next, err := c.round(t, contenders, func(k *contender) estimate.Estimand { return k.estimands[min(round, len(k.estimands)-1)] })
-		if err != nil {
+	for _, r := range resamplings {
+		due := func(i int) bool { return contenders[i].resampling.Level >= r.Level }
+		for round := range rounds {
+			next, err := c.round(t, contenders, r, func(k *contender) estimate.Estimand { return k.estimands[min(round, len(k.estimands)-1)] })
+			if err != nil {
+				return s, err
+			}
+			if s.values == nil {
+				s.values = next
+			}
+			widen(s.values, next, estimate.Value.Hull, due)
+		}
+		if s.naive, err = c.round(t, contenders, r, func(k *contender) estimate.Estimand { return k.naive }); err != nil {
 			return s, err
 		}
-		if s.values == nil {
-			s.values = next
-		}
-		widen(s.values, next, estimate.Value.Hull, func(int) bool { return true })
+		widen(s.values, s.naive, estimate.Value.Blur, func(i int) bool { return due(i) && contenders[i].blurred })
 	}
-	if s.naive, err = c.round(t, contenders, func(k *contender) estimate.Estimand { return k.naive }); err != nil {
-		return s, err
-	}
-	widen(s.values, s.naive, estimate.Value.Blur, func(i int) bool { return contenders[i].blurred })
 	for i, d := range s.values.Differences {
 		// Across two queries, a round need not pair the formulas of one graph.
 		of, versus := contenders[d.Of], contenders[d.Versus]
@@ -131,12 +136,12 @@ func (c *court) rank(t *dataset.Table, contenders []*contender) (s standings, er
 	return s, nil
 }
 
-func (c *court) round(t *dataset.Table, contenders []*contender, pick func(*contender) estimate.Estimand) (*estimate.PolicyValues, error) {
+func (c *court) round(t *dataset.Table, contenders []*contender, r estimate.Resampling, pick func(*contender) estimate.Estimand) (*estimate.PolicyValues, error) {
 	var candidates []estimate.Candidate
 	for _, k := range contenders {
 		candidates = append(candidates, estimate.Candidate{Policy: &k.Policy.Policy, Estimand: pick(k)})
 	}
-	values, err := estimate.EvaluatePolicies(c.ctx, t, candidates, c.Resampling)
+	values, err := estimate.EvaluatePolicies(c.ctx, t, candidates, r)
 	if fault, ok := errors.AsType[*estimate.CandidateError](err); ok {
 		return nil, fmt.Errorf("policy %q: %w", contenders[fault.Candidate].Name, fault.Err)
 	}

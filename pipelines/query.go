@@ -69,7 +69,7 @@ func (c *court) answer(q plan.Query) (result.Query, error) {
 // effects evaluates a finding, and the naive answer beside it.
 func (c *court) effects(f *finding) (effects, naive *estimate.Effects, err error) {
 	for _, e := range f.estimands {
-		next, err := estimate.Evaluate(c.ctx, c.Table, e, c.Resampling)
+		next, err := estimate.Evaluate(c.ctx, c.Table, e, f.resampling)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -82,7 +82,7 @@ func (c *court) effects(f *finding) (effects, naive *estimate.Effects, err error
 		naive, err = c.point(f.naive)
 		return effects, naive, err
 	}
-	if naive, err = estimate.Evaluate(c.ctx, c.Table, f.naive, c.Resampling); err != nil {
+	if naive, err = estimate.Evaluate(c.ctx, c.Table, f.naive, f.resampling); err != nil {
 		return nil, nil, err
 	}
 	return effects.Widen(naive, estimate.Value.Blur), naive, nil

@@ -87,9 +87,14 @@ func (c *court) judge(q identify.Query) *ruling {
 			r.doubts = append(r.doubts, c.rivalled(r, alt))
 		}
 	}
-	if dissent := c.poll(r); 2*dissent > len(c.halves) {
+	dissent := c.poll(r)
+	unstable := 2*dissent > len(c.halves)
+	if unstable {
 		r.doubts = append(r.doubts, c.unstable(r, dissent))
-		for _, alt := range r.alternatives {
+	}
+	for _, alt := range r.alternatives {
+		// A formula that comes up often, and moves the answer little, is cheap to allow for.
+		if unstable || alt.agrees && 5*alt.halves >= len(c.halves) {
 			r.admit(alt)
 		}
 	}
