@@ -40,10 +40,9 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	refined := s.start(t, found.informed.Graph)
 	var unsettled pag.Set
 	if o.Refine {
-		if unsettled, err = refined.Improve(ctx, o.Budget-s.tests.Load()); err != nil {
+		if unsettled, err = refined.Improve(ctx, o.Budget); err != nil {
 			return nil, err
 		}
-		s.tests.Add(refined.Asked())
 	}
 	mag := refined.Diagram().MAG(s.g.Names())
 	for a := range unsettled.All() {

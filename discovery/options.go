@@ -23,7 +23,8 @@ type Options struct {
 	MaxDepth int
 	// MaxPathLength is the most edges on a path to a member of Possible-D-SEP.
 	MaxPathLength int
-	// Budget is the most tests that FCI may run. Being a count, it cuts a search short at the same point every time.
+	// Budget is the most tests that FCI may run. Refinement stops after the round in which it has
+	// compared as many diagrams. Being a count, it cuts a search short at the same point every time.
 	Budget int64
 	// SelectionBias allows for it, with rules R5 to R7. No effect is identified in a PAG that shows it.
 	SelectionBias bool

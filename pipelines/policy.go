@@ -24,7 +24,7 @@ type standings struct{ values, naive *estimate.PolicyValues }
 
 func (c *court) valuePolicies() ([]result.Policy, []result.Difference, error) {
 	contenders := make([]*contender, len(c.Policies))
-	err := c.each(Answering, len(contenders), func(i int) (err error) {
+	err := c.each(Answering, c.Workers, len(contenders), func(i int) (err error) {
 		contenders[i], err = c.enter(c.Policies[i])
 		return err
 	})

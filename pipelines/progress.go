@@ -8,7 +8,7 @@ import (
 )
 
 // each runs n pieces of work on the workers, and reports on them.
-func (a *analysis) each(phase discovery.Phase, n int, do func(i int) error) error {
+func (a *analysis) each(phase discovery.Phase, workers, n int, do func(i int) error) error {
 	var reporting sync.Mutex
 	progress := discovery.Progress{Phase: phase, Total: n}
 	if a.learned != nil {
@@ -22,7 +22,7 @@ func (a *analysis) each(phase discovery.Phase, n int, do func(i int) error) erro
 		}
 	}
 	report(0)
-	return parallel.For(a.ctx, a.Workers, n, func(_, i int) error {
+	return parallel.For(a.ctx, workers, n, func(_, i int) error {
 		defer report(1)
 		return do(i)
 	})

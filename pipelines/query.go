@@ -12,7 +12,7 @@ import (
 
 func (c *court) answerQueries() ([]result.Query, error) {
 	answers := make([]result.Query, len(c.Queries))
-	err := c.each(Answering, len(answers), func(i int) (err error) {
+	err := c.each(Answering, c.Workers, len(answers), func(i int) (err error) {
 		if answers[i], err = c.answer(c.Queries[i]); err != nil {
 			return fmt.Errorf("query %q: %w", c.Queries[i].Name, err)
 		}

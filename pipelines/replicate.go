@@ -37,6 +37,9 @@ func Replicates(ctx context.Context, p *plan.Plan, from, to int, o Options) ([]R
 // halfSampleStreams keeps these random streams apart from those of the estimates.
 const halfSampleStreams = 0x68616c66 << 32
 
+// From this many values on, the workers share one half at a time, so that memory does not grow with their number.
+const largeTable = 1 << 24
+
 func (a *analysis) replicate(from, to int) ([]Replicate, error) {
 	if a.Graph != nil || from >= to {
 		return nil, nil
@@ -50,8 +53,12 @@ func (a *analysis) replicate(from, to int) ([]Replicate, error) {
 	sorted := a.complete.Select(vars...)
 	o := a.Discovery
 	o.Knowledge, o.Workers = o.Knowledge.Relabel(rank), 1
+	atOnce := a.Workers
+	if sorted.Distinct()*sorted.Width() > largeTable {
+		atOnce, o.Workers = 1, a.Workers
+	}
 	replicates := make([]Replicate, to-from)
-	err := a.each(HalfSamples, len(replicates), func(i int) error {
+	err := a.each(HalfSamples, atOnce, len(replicates), func(i int) error {
 		half, _ := sorted.Split(rand.New(rand.NewPCG(a.Resampling.Seed, halfSampleStreams+uint64(from+i))))
 		learned, err := discovery.Learn(a.ctx, half, citest.New(half, a.Statistic, a.Alpha), o)
 		if err == nil {
@@ -64,6 +71,9 @@ func (a *analysis) replicate(from, to int) ([]Replicate, error) {
 
 // allReplicates returns those of the options, or else computes them.
 func (a *analysis) allReplicates() ([]Replicate, error) {
+	if a.learned != nil && len(a.learned.Unfinished) > 0 {
+		return nil, nil // each half would use up the budget again
+	}
 	given := a.Options.Replicates
 	if len(given) == 0 {
 		return a.replicate(0, a.HalfSamples)

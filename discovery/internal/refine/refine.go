@@ -105,16 +105,6 @@ func (s *Search) commit(moves []move) []pag.Node {
 // Diagram returns the current diagram.
 func (s *Search) Diagram() pag.Diagram { return s.copies[0].export() }
 
-// Cost returns the cost of the current diagram.
-func (s *Search) Cost() float64 {
-	d := s.copies[0]
-	all := make([]pag.Node, len(d.parents))
-	for i := range all {
-		all[i] = pag.Node(i)
-	}
-	return d.price(unlimited, all...).total()
-}
-
 // patience is the number of rounds for which the search drifts near its last improvement.
 const patience = 3
 
@@ -128,7 +118,7 @@ func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, 
 			s.stale[v] = true
 		}
 		for slices.Contains(s.stale, true) {
-			if s.Asked() > budget {
+			if s.asked() > budget {
 				return s.staleNodes(), nil
 			}
 			variants, err := s.round(ctx, deep)
@@ -151,8 +141,8 @@ func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, 
 	return pag.Set{}, nil
 }
 
-// Asked returns how many costs have been worked out. Each is a comparison of nested models, like a test.
-func (s *Search) Asked() int64 {
+// asked returns how many costs have been worked out.
+func (s *Search) asked() int64 {
 	var asked int64
 	for _, d := range s.copies {
 		asked += d.asked
