@@ -163,7 +163,7 @@ func closure(size int, from Set, step func(a Node, visit func(Node))) Set {
 			found = append(found, n)
 		}
 	}
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // the list grows as it is walked
 		step(found[i], visit)
 	}
 	return SetOf(found...)

@@ -75,7 +75,7 @@ func (p Subgraph) PCComponent(s Set) Set {
 	for a := range s.All() {
 		leave(a, "*-*")
 	}
-	for i := 0; i < len(colliders); i++ {
+	for i := 0; i < len(colliders); i++ { //nolint:intrange // the list grows as it is walked
 		leave(colliders[i], "<-*")
 	}
 	return SetOf(found...)

@@ -74,7 +74,7 @@ func (a *analysis) allReplicates() ([]Replicate, error) {
 	if a.learned != nil && len(a.learned.Unfinished) > 0 {
 		return nil, nil // each half would use up the budget again
 	}
-	given := a.Options.Replicates
+	given := a.Replicates
 	if len(given) == 0 {
 		return a.replicate(0, a.HalfSamples)
 	}
