@@ -62,7 +62,19 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	final.Close()
 	r := s.result(final, found.plain.Graph)
 	r.Class, r.Repairs, r.refined = class, Changes(s.restore(found.informed.Graph), r.Graph), refined
+	r.Overruled = s.overruled(mag)
 	return r, nil
+}
+
+func (s *search) overruled(mag *pag.Graph) []Separation {
+	var tests []Separation
+	for _, e := range mag.Edges() {
+		if set := s.sepset(e.From, e.To); set.separates() && !s.required(e.From, e.To) {
+			tests = append(tests, Separation{pag.PairOf(s.order[e.From], s.order[e.To]), set.given.Relabel(s.order), set.Result})
+		}
+	}
+	slices.SortStableFunc(tests, func(t, u Separation) int { return cmp.Compare(u.P, t.P) })
+	return tests
 }
 
 // start turns FCI's graph into a diagram. Strong edges go in first, so a weak one gives way to break a cycle.

@@ -23,6 +23,8 @@ type Result struct {
 	Class *pag.Graph
 	// Repairs leads from FCI's graph to Graph. Only [Learn] sets it.
 	Repairs []Change
+	// Overruled lists, highest p first, the tests that separated a pair which a repair then joined. Only [Learn] sets it.
+	Overruled []Separation
 
 	search  *search
 	refined *refine.Search

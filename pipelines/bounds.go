@@ -84,6 +84,9 @@ func (c *court) unaffected(q identify.Query) pag.Set {
 		}
 	}
 	scope := c.scope(q)
+	if len(c.unfinished(scope)) > 0 || len(c.strained(scope)) > 0 {
+		return known
+	}
 	standing := append(c.plausible(scope), c.main)
 	for i, g := range c.violations {
 		if !scope.Has(g.A) && !scope.Has(g.B) {
@@ -96,7 +99,7 @@ func (c *court) unaffected(q identify.Query) pag.Set {
 	}
 	backed := scope.Minus(q.Do)
 	for _, h := range standing {
-		if h.class == nil || len(c.unfinished(scope)) > 0 {
+		if h.class == nil {
 			return known
 		}
 		backed = backed.Minus(h.class.Affected(q.Do))

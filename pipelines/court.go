@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/dopag/dopag/discovery"
@@ -137,6 +138,30 @@ func (c *court) checkAssignments() []discovery.Separation {
 // scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.
 func (c *court) scope(q identify.Query) pag.Set {
 	return c.main.pag.Within(c.main.pag.All()).PossibleAncestors(q.Variables())
+}
+
+// unfinished returns the pairs that meet the scope and whose search the budget cut short.
+func (c *court) unfinished(scope pag.Set) []pag.Pair {
+	if c.learned == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.learned.Unfinished), func(p pag.Pair) bool { return !scope.Has(p.A) && !scope.Has(p.B) })
+}
+
+// strained returns the tests that the graph overrules within the scope, if they are too many for chance.
+// A few are effects that nearly cancel. Many are the extra edges that a graph with wrong directions needs in order to fit.
+func (c *court) strained(scope pag.Set) []discovery.Separation {
+	const fewest, share = 3, 0.15
+	if c.learned == nil {
+		return nil
+	}
+	outside := func(a, b pag.Node) bool { return !scope.Has(a) || !scope.Has(b) }
+	tests := slices.DeleteFunc(slices.Clone(c.learned.Overruled), func(t discovery.Separation) bool { return outside(t.A, t.B) })
+	edges := slices.DeleteFunc(c.main.pag.Edges(), func(e pag.Edge) bool { return outside(e.From, e.To) })
+	if float64(len(tests)) < max(fewest, share*float64(len(edges))) {
+		return nil
+	}
+	return tests
 }
 
 // around returns the nodes and their neighbours.

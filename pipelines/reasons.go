@@ -18,6 +18,7 @@ const (
 	Unstable           result.Code = "unstable"
 	Misfit             result.Code = "misfit"
 	Untested           result.Code = "untested"
+	Unfaithful         result.Code = "unfaithful"
 	SearchCutShort     result.Code = "search_cut_short"
 	AssignmentDisputed result.Code = "assignment_disputed"
 	FormulaTooWide     result.Code = "formula_too_wide"
@@ -127,6 +128,15 @@ func (c *court) unbacked(t discovery.Separation, more int) doubt {
 	return doubt{
 		c.reason(Misfit, pair, "The graph says that %s, which the data reject (%s). %s", c.independence(t), pValue(t.P), consequence),
 		c.reason(Misfit, pair, remedy, c.names[t.A], c.names[t.B]),
+	}
+}
+
+func (c *court) unfaithful(overruled []discovery.Separation) doubt {
+	t := overruled[0]
+	return doubt{
+		c.reason(Unfaithful, pag.SetOf(t.A, t.B), "Near this question the graph needs %d edges between variables that a test separates, so its directions may be wrong. For one, the data say that %s (%s).",
+			len(overruled), c.independence(t), pValue(t.P)),
+		c.reason(Unfaithful, pag.Set{}, "One hidden cause of many columns, or a column that others nearly determine, can do this. Keep one column of each such group, or declare tiers or an assignment."),
 	}
 }
 

@@ -81,6 +81,9 @@ func (c *court) judge(q identify.Query) *ruling {
 	if cut := c.unfinished(r.scope); len(cut) > 0 {
 		r.concede(c.cutShort(cut))
 	}
+	if overruled := c.strained(r.scope); len(overruled) > 0 {
+		r.concede(c.unfaithful(overruled))
+	}
 	c.hearGaps(r)
 	for _, h := range c.plausible(r.scope) {
 		if alt := c.hear(r, h); alt != nil && r.admit(alt) && !alt.agrees {
@@ -195,14 +198,6 @@ func (c *court) agree(q identify.Query, a, b *estimate.Effects) bool {
 		}
 	}
 	return true
-}
-
-// unfinished returns the pairs that meet the scope and whose search the budget cut short.
-func (c *court) unfinished(scope pag.Set) []pag.Pair {
-	if c.learned == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(c.learned.Unfinished), func(p pag.Pair) bool { return !scope.Has(p.A) && !scope.Has(p.B) })
 }
 
 // poll asks the graph of each half-sample, and returns how many disagree with the answer.
