@@ -12,21 +12,42 @@ import (
 
 func readPage(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../../docs", name+".md"))
+	text, err := os.ReadFile(filepath.Join("../..", name+".md"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(text)
 }
 
-func TestDocumentedCommandsRun(t *testing.T) {
-	dir, block := t.TempDir(), regexp.MustCompile("(?s)```sh\n(.*?)```")
-	for _, name := range []string{"commands", "formats", "identification", "networks"} {
-		var script []byte
-		for _, match := range block.FindAllStringSubmatch(readPage(t, name), -1) {
-			script = append(script, match[1]...)
+var (
+	fileBlock    = regexp.MustCompile("(?s)```\\w+ title=\"(.*?)\"\n(.*?)```")
+	commandBlock = regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?")
+)
+
+// scriptOf turns a page's blocks into commands, lines that they must print, and the files that they read.
+func scriptOf(page string) string {
+	var commands, files string
+	for _, file := range fileBlock.FindAllStringSubmatch(page, -1) {
+		files += "-- " + file[1] + " --\n" + file[2]
+	}
+	for _, block := range commandBlock.FindAllStringSubmatch(page, -1) {
+		commands += strings.ReplaceAll(block[1], "go run ./cmd/dopag", "dopag")
+		for line := range strings.Lines(block[2]) {
+			if line = strings.TrimSpace(line); line != "" && line != "…" {
+				commands += "stdout '" + strings.ReplaceAll(regexp.QuoteMeta(line), "'", "''") + "'\n"
+			}
 		}
-		if err := os.WriteFile(filepath.Join(dir, name+".txtar"), script, 0o600); err != nil || script == nil {
+	}
+	return commands + files
+}
+
+func TestDocumentedCommandsRun(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{
+		"README", "docs/commands", "docs/formats", "docs/identification", "docs/networks", "docs/nightly", "docs/results", "docs/tutorial",
+	} {
+		script := scriptOf(readPage(t, name))
+		if err := os.WriteFile(filepath.Join(dir, filepath.Base(name)+".txtar"), []byte(script), 0o600); err != nil || script == "" {
 			t.Fatalf("%s has %d bytes of commands, and the error %v", name, len(script), err)
 		}
 	}
@@ -34,7 +55,7 @@ func TestDocumentedCommandsRun(t *testing.T) {
 }
 
 func TestEveryCommandIsDocumented(t *testing.T) {
-	page := readPage(t, "commands")
+	page := readPage(t, "docs/commands")
 	for _, cmd := range NewApp(nil, nil, nil).dopag().Commands() {
 		if !strings.Contains(page, "| `"+cmd.Name()+" ") {
 			t.Errorf("commands.md has no line for %s", cmd.Name())
