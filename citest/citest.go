@@ -6,7 +6,6 @@
 package citest
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -63,14 +62,6 @@ const (
 	ChiSquared Statistic = "chi2" // Pearson's Σ (o-e)²/e
 	GSquared   Statistic = "g2"   // the likelihood ratio 2 Σ o ln(o/e)
 )
-
-// ParseStatistic returns the statistic of that name.
-func ParseStatistic(name string) (Statistic, error) {
-	if s := Statistic(name); s == ChiSquared || s == GSquared {
-		return s, nil
-	}
-	return "", fmt.Errorf("there is no test %q; use %s or %s", name, ChiSquared, GSquared)
-}
 
 // Failing to reject means little with fewer informative rows than this for each degree of freedom.
 const minRowsPerDF = 5

@@ -217,15 +217,6 @@ func TestVerdictsOnThinTables(t *testing.T) {
 	}
 }
 
-func TestParseStatistic(t *testing.T) {
-	if s, err := citest.ParseStatistic("g2"); s != citest.GSquared || err != nil {
-		t.Errorf("g2 gave %q, %v", s, err)
-	}
-	if _, err := citest.ParseStatistic("fisher"); err == nil {
-		t.Error("an unknown name passed")
-	}
-}
-
 func BenchmarkTest(b *testing.B) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	table := population(b, rng, randomDAG(rng, 16, 3)).Sample(rng, 100_000)

@@ -7,8 +7,8 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// PlainAlpha is the level at which [Plain] gives its verdict.
-const PlainAlpha = 0.05
+// plainAlpha is the level at which Plain gives its verdict.
+const plainAlpha = 0.05
 
 // Plain returns the textbook statistic, summed over the strata of given, with
 // (non-empty rows - 1)(non-empty columns - 1) degrees of freedom for each.
@@ -29,7 +29,7 @@ func Plain(t *dataset.Table, statistic Statistic, x, y pag.Node, given []pag.Nod
 		rows += s.n
 	}
 	r.P = survival(r.Statistic, r.DF)
-	r.Verdict = judge(r.P, PlainAlpha, r.DF, rows)
+	r.Verdict = judge(r.P, plainAlpha, r.DF, rows)
 	return r
 }
 

@@ -162,3 +162,12 @@ func TestProfileFindsOptionsThatLoad(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestHalvesOfBinsAndShortCutPoints(t *testing.T) {
+	table := mustRead(t, "X,Y\n1.5,a\n2.5,a\n3.5,a\n4.5,a\n5.123456789,a\n6,a\n7,a\n8,a\n,a\n",
+		dataset.Options{Bins: map[string]dataset.Bins{"X": {Quantiles: 2}}, Halved: []string{"X"}})
+	if table.Name(2) != dataset.HalfOf("X") || table.Labels(0)[0] != "below 5.123" || table.MissingRows(2) != 1 ||
+		!slices.Equal(table.Count(0, 2).N, []int64{2, 2, 2, 2}) {
+		t.Error(summary(table))
+	}
+}

@@ -29,11 +29,13 @@ type intake struct {
 	bins     *Bins
 	numeric  bool // binned, or the count
 	segment  bool
+	halved   bool
 	decimal  rune
 	// anyLength lets a profile pass over long texts.
 	anyLength bool
 
 	pieces  []piece
+	cuts    []float64  // once they are settled
 	labels  []sighting // in order of arrival
 	index   map[string]int32
 	missing sighting
@@ -47,7 +49,7 @@ type piece struct {
 	styles  styleEvidence
 	labels  []int32   // index into the intake's labels, or -1 for missing
 	values  []float64 // in place of labels if the column is numeric; NaN for missing
-	weights []int64   // kept for quantiles
+	weights []int64   // kept for quantiles and halves
 }
 
 func newIntakes(names []string, o Options) []*intake {
@@ -61,7 +63,7 @@ func newIntakes(names []string, o Options) []*intake {
 			numeric: o.Count != "" && i == len(names)-1,
 		}
 		if b, ok := bins[name]; ok {
-			in.bins, in.numeric = &b, true
+			in.bins, in.numeric, in.halved = &b, true, slices.Contains(cleanAll(o.Halved), name)
 		} else {
 			// A declared level is a label here, whatever it means in other columns.
 			in.markers = slices.DeleteFunc(slices.Clone(markers), func(m string) bool { return slices.Contains(in.declared, m) })
@@ -107,7 +109,7 @@ func (in *intake) digest(column cells.Column, origin *cells.Origin, weights []in
 			return piece{}, in.errorf("%s: %w", s.place(), err)
 		}
 	}
-	if in.bins != nil && in.bins.Quantiles > 0 {
+	if in.bins != nil && (in.bins.Quantiles > 0 || in.halved) {
 		p.weights = rows
 	}
 	if in.numeric {

@@ -129,8 +129,10 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 		column, remarks, err := in.resolve(o, source.pointsMayGroup)
 		if err != nil {
 			faults = append(faults, err)
+		} else if in.halved {
+			columns = append(columns, in.halve(column))
 		}
-		columns[i], notices = column, append(notices, remarks...)
+		columns[i], notices, in.pieces = column, append(notices, remarks...), nil
 	}
 	if len(faults) > 0 {
 		return nil, nil, joinFaults(faults)
@@ -201,13 +203,12 @@ func (l *loader) checkRows(source opened) error {
 
 // resolve settles the column's levels, and what each piece's codes stand for.
 func (in *intake) resolve(o Options, pointsMayGroup bool) (c codedColumn, notices []Notice, err error) {
-	var cuts []float64
 	switch {
 	case in.bins != nil:
 		if err := in.styles.doubt(pointsMayGroup); err != nil {
 			return c, nil, in.errorf("%w", err)
 		}
-		cuts, c.labels, notices, err = in.binLevels()
+		in.cuts, c.labels, notices, err = in.binLevels()
 	case in.declared != nil:
 		c.labels, notices, err = in.declaredLevels()
 	default:
@@ -240,11 +241,10 @@ func (in *intake) resolve(o Options, pointsMayGroup bool) (c codedColumn, notice
 		}
 		for code, value := range p.values {
 			if !math.IsNaN(value) {
-				meaning[code] = binOf(value, cuts)
+				meaning[code] = binOf(value, in.cuts)
 			}
 		}
 		c.pieces = append(c.pieces, codedPiece{p.codes, meaning})
 	}
-	in.pieces = nil
 	return c, notices, nil
 }

@@ -38,6 +38,9 @@ type Options struct {
 
 	// Bins [data.bins] turns columns of numbers into ranges.
 	Bins map[string]Bins
+	// Halved names binned columns whose bins are to be checked for being too coarse.
+	// Each gets a further column after the selected ones; see [HalfOf].
+	Halved []string
 	// Levels [data.levels] declares a column's levels and their order; any
 	// other label is an error. For a binned column it names the bins, from the lowest.
 	Levels map[string][]string

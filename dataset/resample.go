@@ -6,9 +6,6 @@ import (
 	"math/rand/v2"
 )
 
-// Bootstrap draws Total units with replacement. The time follows the distinct rows.
-func (t *Table) Bootstrap(rng *rand.Rand) *Table { return t.Sample(rng, t.Total()) }
-
 // Sample draws the given number of units with replacement. An empty table gives none.
 func (t *Table) Sample(rng *rand.Rand, draws int64) *Table {
 	weights, units := make([]int64, t.Distinct()), t.Total()

@@ -26,7 +26,7 @@ func TestResampledCountsAreBinomial(t *testing.T) {
 			rng := rand.New(rand.NewPCG(c.seed, 8))
 			seen := make([]float64, draws)
 			for i := range seen {
-				sample, rest := table.Bootstrap(rng), table.Where(0, dataset.Missing)
+				sample, rest := table.Sample(rng, table.Total()), table.Where(0, dataset.Missing)
 				if name == "split" {
 					sample, rest = table.Split(rng)
 				}
@@ -59,7 +59,7 @@ func BenchmarkBootstrapSmallTable(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	table := buildTable(b, randomColumns(rng, 100_000, 0, 2, 3, 3, 4), nil)
 	for b.Loop() {
-		table.Bootstrap(rng).Count(0, 1, 2)
+		table.Sample(rng, table.Total()).Count(0, 1, 2)
 	}
 }
 

@@ -26,7 +26,7 @@ func (r Rival) Class() *pag.Graph {
 
 // Rivals returns the diagrams, best first, that obey the knowledge and come within
 // margin nats of the one that [Learn] found when some pair is forced to be otherwise.
-// It is not safe for concurrent use.
+// A margin above 7 finds no more, as trials look no further. It is not safe for concurrent use.
 func (r *Result) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
 	if r.refined == nil {
 		return nil, nil

@@ -125,7 +125,7 @@ func (e Estimand) effects(sample *sample, s *surface, m measured) []Effect {
 }
 
 // Widen returns a copy of e in which each row and contrast is widened by its like in other,
-// by [Value.Hull] or [Value.Blur]. Both must answer the same query on a table with the same levels.
+// by [Value.Hull] or [Blur]. Both must answer the same query on a table with the same levels.
 func (e *Effects) Widen(other *Effects, by func(v, like Value) Value) *Effects {
 	wide := &Effects{slices.Clone(e.Rows), slices.Clone(e.Contrasts), e.Used, e.Lost}
 	for i, row := range wide.Rows {

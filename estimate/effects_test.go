@@ -156,7 +156,7 @@ func TestWiden(t *testing.T) {
 	expect(t, "the original", point.Rows[3].Value, 0.75, 0.6, 0.8, 0.2)
 
 	naive := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y, X)), usual))
-	blurred := none.Widen(naive, estimate.Value.Blur).Contrasts[1]
+	blurred := none.Widen(naive, estimate.Blur(1)).Contrasts[1]
 	if want := naive.Contrasts[1].Interval.Width(); *blurred.Estimate != 0 || !near(blurred.Interval.Width(), want) {
 		t.Errorf("no effect, blurred: %v in %v, want 0 in a width of %v", *blurred.Estimate, *blurred.Interval, want)
 	}

@@ -63,9 +63,6 @@ func BoundsThrough(q identify.Query, unaffected, through pag.Set, f formula.Form
 	}
 }
 
-// Query returns the question that e answers.
-func (e Estimand) Query() identify.Query { return e.query }
-
 // Variables returns the columns that e reads. Rows that miss any of them are lost.
 func (e Estimand) Variables() pag.Set { return e.asked().Union(formula.Variables(e.formula)) }
 

@@ -62,13 +62,15 @@ func (v Value) Hull(other Value) Value {
 	return v
 }
 
-// Blur returns v with at least the sampling error that other has.
-func (v Value) Blur(other Value) Value {
-	if v.Interval != nil && other.Interval != nil {
-		below, above := other.Range.Low-other.Interval.Low, other.Interval.High-other.Range.High
-		v.Interval = new(v.Interval.Hull(v.possible.clip(Interval{v.Range.Low - below, v.Range.High + above})))
+// Blur returns a function that gives v at least so many times the sampling error of other.
+func Blur(times float64) func(v, other Value) Value {
+	return func(v, other Value) Value {
+		if v.Interval != nil && other.Interval != nil {
+			below, above := other.Range.Low-other.Interval.Low, other.Interval.High-other.Range.High
+			v.Interval = new(v.Interval.Hull(v.possible.clip(Interval{v.Range.Low - times*below, v.Range.High + times*above})))
+		}
+		return v
 	}
-	return v
 }
 
 // Minus returns the range of v − other if nothing is known of how they vary together.

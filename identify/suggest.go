@@ -141,5 +141,5 @@ func (s Suggestion) describe(names []string) string {
 	if s.NoEffect {
 		return fmt.Sprintf("If you know that %s, declare it: there is then no effect.", statement)
 	}
-	return fmt.Sprintf("If you know that %s, declare it: the effect is then identified.", statement)
+	return fmt.Sprintf("If you know that %s, declare it: there is then a formula.", statement)
 }

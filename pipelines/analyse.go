@@ -15,6 +15,7 @@ package pipelines
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
@@ -92,7 +93,30 @@ func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, erro
 	if r.Policies, r.Differences, err = c.valuePolicies(); err != nil {
 		return nil, err
 	}
+	for _, own := range p.Apart {
+		if err := a.answerApart(r, own); err != nil {
+			return nil, err
+		}
+	}
 	return r, nil
+}
+
+// answerApart replaces some answers by those from a graph of their own.
+func (a *analysis) answerApart(r *result.Result, p *plan.Plan) error {
+	own, err := Analyse(a.ctx, p, Options{Workers: a.Workers, Progress: a.Progress})
+	if err != nil {
+		return err
+	}
+	note := a.ownGraph(p, own.Data.GraphRows)
+	for _, q := range own.Queries {
+		q.Reasons = append(q.Reasons, note)
+		r.Queries[slices.IndexFunc(r.Queries, func(old result.Query) bool { return old.Name == q.Name })] = q
+	}
+	for i, policy := range own.Policies {
+		policy.Reasons = append(policy.Reasons, note)
+		r.Policies[i], r.Differences = policy, own.Differences
+	}
+	return nil
 }
 
 func (a *analysis) discover() (*result.Result, error) {

@@ -13,12 +13,12 @@ import (
 // maxThroughCells keeps bounds through other variables quick, and their cells populated.
 const maxThroughCells = 2048
 
-// bounds returns the narrowest range for q that the backed part of the graph allows.
-// The treatments are taken not to cause the variables in earlier.
-func (c *court) bounds(q identify.Query, earlier pag.Set) estimate.Estimand {
+// bounds returns the narrowest range for q that the backed part of the graph allows, and then
+// the same under each rival. The treatments are taken not to cause the variables in earlier.
+func (c *court) bounds(q identify.Query, earlier pag.Set) []estimate.Estimand {
 	unaffected := c.unaffected(q).Union(earlier)
-	best := estimate.Bounds(q, unaffected)
-	narrowest, err := c.width(best)
+	best := []estimate.Estimand{estimate.Bounds(q, unaffected)}
+	narrowest, err := c.width(best[0])
 	if err != nil || c.main.class == nil {
 		return best
 	}
@@ -28,8 +28,15 @@ func (c *court) bounds(q identify.Query, earlier pag.Set) estimate.Estimand {
 			continue
 		}
 		e := estimate.BoundsThrough(q, unaffected, through, r.answer.Formula)
-		if width, err := c.width(e); err == nil && width < narrowest-1e-9 {
-			best, narrowest = e, width
+		width, err := c.width(e)
+		if err != nil || width > narrowest-1e-9 {
+			continue
+		}
+		best, narrowest = []estimate.Estimand{e}, width
+		for _, alt := range r.alternatives {
+			if alt.plausible && alt.evaluated {
+				best = append(best, estimate.BoundsThrough(q, unaffected, through, alt.formula))
+			}
 		}
 	}
 	return best
@@ -84,18 +91,16 @@ func (c *court) unaffected(q identify.Query) pag.Set {
 		}
 	}
 	scope := c.scope(q)
-	if len(c.unfinished(scope)) > 0 || len(c.strained(scope)) > 0 {
+	gaps := c.gapsNear(scope, q.Variables())
+	if len(c.unfinished(scope)) > 0 || len(c.strained(scope)) > 0 || len(gaps) > maxGaps || q.Do.Meets(c.Copies) {
 		return known
 	}
 	standing := append(c.plausible(scope), c.main)
-	for i, g := range c.violations {
-		if !scope.Has(g.A) && !scope.Has(g.B) {
-			continue
-		}
-		if i >= maxGaps {
-			return known
-		}
+	for _, g := range gaps {
 		standing = append(standing, g.restored()...)
+	}
+	if len(gaps) > 1 {
+		standing = append(standing, c.restore(gaps...)...)
 	}
 	backed := scope.Minus(q.Do)
 	for _, h := range standing {

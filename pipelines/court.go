@@ -8,6 +8,7 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/plan"
 )
 
 const (
@@ -27,7 +28,8 @@ type court struct {
 	rivals     []rival
 	violations []gap
 	untested   []gap
-	disputes   []discovery.Separation // tests that contradict an assignment
+	disputes   []dispute
+	coarse     coarseness
 	replicates []Replicate
 	halves     []*hypothesis
 }
@@ -65,9 +67,16 @@ func (a *analysis) convene() (*court, error) {
 	if c.fit, err = discovery.CheckFit(a.ctx, c.member, a.test, fitLevel, a.Workers); err != nil {
 		return nil, err
 	}
-	c.violations, c.untested, c.disputes = c.gaps(c.fit.Violations), c.gaps(c.fit.Untested), c.checkAssignments()
+	c.violations, c.untested = c.gaps(c.fit.Violations), c.gaps(c.fit.Untested)
+	c.disputes = c.checkAssignments()
+	if c.coarse, err = c.checkBins(); err != nil {
+		return nil, err
+	}
 	if err := c.findRivals(); err != nil {
 		return nil, err
+	}
+	if c.allCutShort() {
+		return c, nil // each half would use up the budget again, and could change no status
 	}
 	if c.replicates, err = a.allReplicates(); err != nil {
 		return nil, err
@@ -100,39 +109,43 @@ func (c *court) findRivals() error {
 func (c *court) gaps(tests []discovery.Separation) []gap {
 	var gaps []gap
 	for _, t := range tests {
-		gaps = append(gaps, gap{t, sync.OnceValue(func() []*hypothesis { return c.restore(t.Pair) })})
+		gaps = append(gaps, gap{t, sync.OnceValue(func() []*hypothesis { return c.restore(gap{Separation: t}) })})
 	}
 	return gaps
 }
 
-func (c *court) restore(pairs ...pag.Pair) []*hypothesis {
+// gapsNear returns the missing edges that the data reject and that meet the scope, and
+// those within it that they cannot test and that meet the variables that are read.
+func (c *court) gapsNear(scope, read pag.Set) []gap {
+	var gaps []gap
+	for _, g := range c.violations {
+		if scope.Has(g.A) || scope.Has(g.B) {
+			gaps = append(gaps, g)
+		}
+	}
+	for _, g := range c.untested {
+		if ends := pag.SetOf(g.A, g.B); ends.SubsetOf(scope) && ends.Meets(read) {
+			gaps = append(gaps, g)
+		}
+	}
+	return gaps
+}
+
+// restore returns the graphs that have the missing edges. The data, and not the columns' order, say which way is forward.
+func (c *court) restore(gaps ...gap) []*hypothesis {
+	order := c.test.Order()
+	var pairs []pag.Pair
+	for _, g := range gaps {
+		if slices.Index(order, g.A) > slices.Index(order, g.B) {
+			g.A, g.B = g.B, g.A
+		}
+		pairs = append(pairs, g.Pair)
+	}
 	var restored []*hypothesis
 	for _, g := range discovery.Restore(c.member, pairs...) {
 		restored = append(restored, c.suppose(g))
 	}
 	return restored
-}
-
-// checkAssignments tests what each assignment implies: given its inputs, the
-// variable is independent of all that it is known not to cause.
-func (c *court) checkAssignments() []discovery.Separation {
-	var tests, disputes []discovery.Separation
-	for _, a := range c.known.Statements().Assignments {
-		for w := range c.member.All().Minus(a.DependsOn).Without(a.Variable).All() {
-			if c.known.NotCause(a.Variable, w) {
-				r := c.test.Test(a.Variable, w, a.DependsOn.Nodes())
-				tests = append(tests, discovery.Separation{Pair: pag.Pair{A: a.Variable, B: w}, Given: a.DependsOn, Result: r})
-			}
-		}
-	}
-	// Only strong evidence outweighs a statement of how the data came about.
-	const level = 0.001
-	for _, t := range tests {
-		if t.DF > 0 && t.P < level/float64(len(tests)) {
-			disputes = append(disputes, t)
-		}
-	}
-	return disputes
 }
 
 // scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.
@@ -146,6 +159,14 @@ func (c *court) unfinished(scope pag.Set) []pag.Pair {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(c.learned.Unfinished), func(p pag.Pair) bool { return !scope.Has(p.A) && !scope.Has(p.B) })
+}
+
+// allCutShort reports whether the search was cut short, and that within the scope of every question.
+func (c *court) allCutShort() bool {
+	settled := func(q identify.Query) bool { return len(c.unfinished(c.scope(q))) == 0 }
+	return len(c.unfinished(c.member.All())) > 0 &&
+		!slices.ContainsFunc(c.Queries, func(q plan.Query) bool { return settled(q.Query) }) &&
+		!slices.ContainsFunc(c.Policies, func(p plan.Policy) bool { return settled(p.Query()) })
 }
 
 // strained returns the tests that the graph overrules within the scope, if they are too many for chance.

@@ -38,8 +38,8 @@ func (a *analysis) recordSearch(e *result.Evidence) {
 func (c *court) record(r *result.Result) {
 	e := &r.Evidence
 	e.Fit, e.HalfSamples = result.FitOf(c.fit, c.names), len(c.replicates)
-	for _, t := range c.disputes {
-		e.Conflicts = append(e.Conflicts, c.disputed(t).reason)
+	for _, d := range c.disputes {
+		e.Conflicts = append(e.Conflicts, d.reason)
 	}
 	switch {
 	case c.learned != nil:

@@ -2,7 +2,9 @@ package pipelines
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
@@ -24,9 +26,9 @@ type finding struct {
 	estimands []estimate.Estimand
 	// naive is the plain conditional.
 	naive estimate.Estimand
-	// blurred says that the graph rules out some effect. It can do so only as sharply as the
-	// data could have shown one, so the answer gets at least the naive one's sampling error.
-	blurred    bool
+	// blur is set if the graph rules out some effect. It can do so only as sharply as its rows could
+	// have shown one, so the answer gets at least this many times the naive one's sampling error.
+	blur       float64
 	resampling estimate.Resampling
 	// rivals has the formula of each of the verdict's Rivals, or nil.
 	rivals []formula.Formula
@@ -48,7 +50,7 @@ func (c *court) find(q identify.Query, earlier pag.Set) *finding {
 		}
 	}
 	if r.open {
-		f.estimands = append(f.estimands, c.bounds(q, earlier))
+		f.estimands = append(f.estimands, c.bounds(q, earlier)...)
 	}
 	if r.answer.Formula == nil {
 		f.Reasons, f.Suggestions = c.obstructed(r)
@@ -64,7 +66,7 @@ func (c *court) qualify(f *finding, r *ruling) {
 	q := r.query
 	f.Formula, f.Basis = c.notation(r.answer.Formula), string(r.answer.Basis)
 	if r.answer.Basis.RestsOnGraph() && !q.Do.SubsetOf(formula.Free(r.answer.Formula)) {
-		f.blurred = true
+		f.blur = math.Sqrt(float64(c.Table.Complete(columns(q.Variables())...).Total()) / float64(c.complete.Total()))
 		// Here the plain conditional estimates the same number, and would show an edge too weak to find.
 		if c.member.Separated(q.Do, q.Outcome, q.Given) {
 			f.estimands = append(f.estimands, f.naive)
@@ -79,6 +81,9 @@ func (c *court) qualify(f *finding, r *ruling) {
 		if !slices.ContainsFunc(f.Suggestions, func(s result.Reason) bool { return s.Message == d.remedy.Message }) {
 			f.Suggestions = append(f.Suggestions, d.remedy)
 		}
+	}
+	if r.answer.Basis == identify.ByAssignment && r.status() == result.Identified {
+		f.Reasons = append(f.Reasons, c.caveats(q)...)
 	}
 }
 
@@ -104,5 +109,9 @@ func (c *court) notation(f formula.Formula) *result.Formula {
 	if f == nil {
 		return nil
 	}
-	return &result.Formula{Text: formula.Text(f, c.names), LaTeX: formula.LaTeX(f, c.names)}
+	names := slices.Clone(c.Fine.Names())
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+	}
+	return &result.Formula{Text: formula.Text(f, names), LaTeX: formula.LaTeX(f, names)}
 }

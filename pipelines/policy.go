@@ -35,7 +35,7 @@ func (c *court) valuePolicies() ([]result.Policy, []result.Difference, error) {
 	byTable := map[bool]standings{}
 	for _, k := range contenders {
 		if _, done := byTable[k.Best]; !done {
-			if byTable[k.Best], err = c.rank(k.table(c.Table), contenders); err != nil {
+			if byTable[k.Best], err = c.rank(k.table(c.Fine), contenders); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -73,7 +73,7 @@ func (c *court) enter(p plan.Policy) (*contender, error) {
 	}
 	k := &contender{Policy: p, finding: c.find(q, q.Given)}
 	if p.Best {
-		best, err := estimate.BestPolicy(c.ctx, c.Table, k.estimands[0], p.Policy.Utility, estimate.Resampling{Seed: c.Resampling.Seed})
+		best, err := estimate.BestPolicy(c.ctx, c.Fine, k.estimands[0], p.Policy.Utility, estimate.Resampling{Seed: c.Resampling.Seed})
 		if err != nil {
 			return nil, fmt.Errorf("policy %q: %w", p.Name, err)
 		}
@@ -124,7 +124,9 @@ func (c *court) rank(t *dataset.Table, contenders []*contender) (s standings, er
 		if s.naive, err = c.round(t, contenders, r, func(k *contender) estimate.Estimand { return k.naive }); err != nil {
 			return s, err
 		}
-		widen(s.values, s.naive, estimate.Value.Blur, func(i int) bool { return due(i) && contenders[i].blurred })
+		for j, k := range contenders {
+			widen(s.values, s.naive, estimate.Blur(k.blur), func(i int) bool { return i == j && due(i) && k.blur > 0 })
+		}
 	}
 	for i, d := range s.values.Differences {
 		// Across two queries, a round need not pair the formulas of one graph.
@@ -170,7 +172,7 @@ func (c *court) policyOf(k *contender, v, naive estimate.PolicyValue) result.Pol
 		}
 		// A rival that is too wide to evaluate is listed without values.
 		candidate := []estimate.Candidate{{Policy: &rules, Estimand: estimate.PlugIn(q, rival)}}
-		if values, err := estimate.EvaluatePolicies(c.ctx, k.table(c.Table), candidate, estimate.Resampling{}); err == nil {
+		if values, err := estimate.EvaluatePolicies(c.ctx, k.table(c.Fine), candidate, estimate.Resampling{}); err == nil {
 			k.Rivals[i].Estimates = []*float64{roundedIfSet(values.Policies[0].Value.Estimate), roundedIfSet(values.Policies[0].Lift.Estimate)}
 		}
 	}

@@ -69,7 +69,7 @@ func (c *court) answer(q plan.Query) (result.Query, error) {
 // effects evaluates a finding, and the naive answer beside it.
 func (c *court) effects(f *finding) (effects, naive *estimate.Effects, err error) {
 	for _, e := range f.estimands {
-		next, err := estimate.Evaluate(c.ctx, c.Table, e, f.resampling)
+		next, err := estimate.Evaluate(c.ctx, c.Fine, e, f.resampling)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -78,14 +78,14 @@ func (c *court) effects(f *finding) (effects, naive *estimate.Effects, err error
 		}
 		effects = effects.Widen(next, estimate.Value.Hull)
 	}
-	if !f.blurred {
+	if f.blur == 0 {
 		naive, err = c.point(f.naive)
 		return effects, naive, err
 	}
-	if naive, err = estimate.Evaluate(c.ctx, c.Table, f.naive, f.resampling); err != nil {
+	if naive, err = estimate.Evaluate(c.ctx, c.Fine, f.naive, f.resampling); err != nil {
 		return nil, nil, err
 	}
-	return effects.Widen(naive, estimate.Value.Blur), naive, nil
+	return effects.Widen(naive, estimate.Blur(f.blur)), naive, nil
 }
 
 func (a *analysis) levels(nodes pag.Set, levels []dataset.Level) result.Levels {

@@ -7,8 +7,12 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -21,6 +25,9 @@ const (
 	Unfaithful         result.Code = "unfaithful"
 	SearchCutShort     result.Code = "search_cut_short"
 	AssignmentDisputed result.Code = "assignment_disputed"
+	CoarseInput        result.Code = "coarse_input"
+	CopiedTreatment    result.Code = "copied_treatment"
+	OwnGraph           result.Code = "own_graph"
 	FormulaTooWide     result.Code = "formula_too_wide"
 	SelectionBias      result.Code = "selection_bias"
 	Unsupported        result.Code = "unsupported"
@@ -146,6 +153,56 @@ func (c *court) disputed(t discovery.Separation) doubt {
 		c.reason(AssignmentDisputed, pair, "By the declared assignment, %s, which the data reject (%s). The formula follows the assignment.", c.independence(t), pValue(t.P)),
 		c.reason(AssignmentDisputed, pair, "If %s was also set from %s, or from something related to it, add that to its depends_on.", c.names[t.A], c.names[t.B]),
 	}
+}
+
+func (c *court) collides(a knowledge.Assignment, pairs []discovery.Separation) doubt {
+	var causes pag.Set
+	for _, t := range pairs {
+		causes = causes.With(t.A, t.B)
+	}
+	causes, x, t := causes.Minus(a.DependsOn), c.names[a.Variable], pairs[0]
+	return doubt{
+		c.reason(AssignmentDisputed, causes.With(a.Variable), "%s and %s are independent until %s is held fixed (%s then), as its causes would be. That goes for %d pairs that its assignment does not explain. The formula follows the assignment.",
+			c.names[t.A], c.names[t.B], x, pValue(t.P), len(pairs)),
+		c.reason(AssignmentDisputed, causes, "If %s was also set from %s, add that to its depends_on.", x, strings.Join(causes.Names(c.names), ", ")),
+	}
+}
+
+func (c *court) tooCoarse(t discovery.Separation) doubt {
+	x, input := c.names[t.A], c.names[t.B]
+	return doubt{
+		c.reason(CoarseInput, pag.SetOf(t.A, t.B), "%s depends on %s even within its bins (%s), and with bins half as wide the answer moves.", x, input, pValue(t.P)),
+		c.reason(CoarseInput, pag.SetOf(t.B), "Give %s more bins in data.bins, or cut it where the rule for %s did.", input, x),
+	}
+}
+
+// caveats lists what an answer that follows from assignments takes on trust, though the data give cause to ask.
+func (c *court) caveats(q identify.Query) []result.Reason {
+	var caveats []result.Reason
+	for x := range q.Do.All() {
+		inputs, _ := c.known.Assigned(x)
+		for n := range inputs.All() {
+			if slices.Contains(c.Table.Labels(dataset.Var(n)), dataset.MissingLabel) {
+				caveats = append(caveats, c.reason(CoarseInput, pag.SetOf(n),
+					"The gaps in %[1]s count as a level. That is right only if they were gaps when %[2]s was set; if not, use `missing: drop`.", c.names[n], c.names[x]))
+			}
+		}
+	}
+	return caveats
+}
+
+func (c *court) copied(copies pag.Set) doubt {
+	return doubt{
+		c.reason(CopiedTreatment, copies, "Another column is a copy of %s, and the data cannot tell which of them has the effect.", strings.Join(copies.Names(c.names), " and ")),
+		c.reason(CopiedTreatment, copies, "If the copy has no effect of its own, list it in data.exclude."),
+	}
+}
+
+func (a *analysis) ownGraph(own *plan.Plan, rows int64) result.Reason {
+	left := slices.DeleteFunc(slices.Clone(a.names), func(name string) bool { return slices.Contains(own.Table.Names(), name) })
+	return result.Reason{Code: OwnGraph, Variables: left, Message: fmt.Sprintf(
+		"Gaps in %s leave the job's graph only %d rows. This answer does not need them, so it rests on a graph of its own, from %d rows.",
+		strings.Join(left, ", "), a.complete.Total(), rows)}
 }
 
 func (c *court) cutShort(pairs []pag.Pair) doubt {

@@ -71,9 +71,6 @@ func (a *analysis) replicate(from, to int) ([]Replicate, error) {
 
 // allReplicates returns those of the options, or else computes them.
 func (a *analysis) allReplicates() ([]Replicate, error) {
-	if a.learned != nil && len(a.learned.Unfinished) > 0 {
-		return nil, nil // each half would use up the budget again
-	}
 	given := a.Replicates
 	if len(given) == 0 {
 		return a.replicate(0, a.HalfSamples)

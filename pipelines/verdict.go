@@ -70,13 +70,12 @@ func (c *court) judge(q identify.Query) *ruling {
 		r.concede(tooWide(err))
 		return r
 	}
-	for _, t := range c.disputes {
-		if q.Do.Has(t.A) {
-			r.concede(c.disputed(t))
-		}
-	}
+	c.hearAssignments(r)
 	if !r.answer.Basis.RestsOnGraph() {
 		return r
+	}
+	if copies := q.Do.Intersect(c.Copies); !copies.Empty() {
+		r.concede(c.copied(copies))
 	}
 	if cut := c.unfinished(r.scope); len(cut) > 0 {
 		r.concede(c.cutShort(cut))
@@ -109,31 +108,19 @@ func (r *ruling) concede(d doubt) { r.doubts, r.open = append(r.doubts, d), true
 
 // hearGaps puts back each missing edge near the question that the data reject or cannot test.
 func (c *court) hearGaps(r *ruling) {
-	read := r.query.Variables().Union(formula.Variables(r.answer.Formula))
-	var gaps []gap
-	for _, g := range c.violations {
-		if r.scope.Has(g.A) || r.scope.Has(g.B) {
-			gaps = append(gaps, g)
-		}
-	}
-	for _, g := range c.untested {
-		if ends := pag.SetOf(g.A, g.B); ends.SubsetOf(r.scope) && ends.Meets(read) {
-			gaps = append(gaps, g)
-		}
-	}
+	gaps := c.gapsNear(r.scope, r.query.Variables().Union(formula.Variables(r.answer.Formula)))
 	if len(gaps) > maxGaps {
 		r.concede(c.unbacked(gaps[0].Separation, len(gaps)-1))
 		return
 	}
-	var pairs []pag.Pair
 	doubts := len(r.doubts)
 	for _, g := range gaps {
-		if pairs = append(pairs, g.Pair); !c.survives(r, g.restored()) {
+		if !c.survives(r, g.restored()) {
 			r.doubts = append(r.doubts, c.unbacked(g.Separation, 0))
 		}
 	}
 	// An answer can do without any one of several missing edges, and not without all.
-	if len(gaps) > 1 && !c.survives(r, c.restore(pairs...)) && len(r.doubts) == doubts {
+	if len(gaps) > 1 && !c.survives(r, c.restore(gaps...)) && len(r.doubts) == doubts {
 		r.doubts = append(r.doubts, c.unbacked(gaps[0].Separation, len(gaps)-1))
 	}
 }
@@ -156,6 +143,11 @@ func (c *court) hear(r *ruling, h *hypothesis) *alternative {
 	if formula.Equal(f, r.answer.Formula) {
 		return nil
 	}
+	return c.consider(r, f, h)
+}
+
+// consider returns the ruling's alternative with a formula, which it adds if it is new.
+func (c *court) consider(r *ruling, f formula.Formula, h *hypothesis) *alternative {
 	if i := slices.IndexFunc(r.alternatives, func(a *alternative) bool { return formula.Equal(a.formula, f) }); i >= 0 {
 		return r.alternatives[i]
 	}
@@ -176,7 +168,7 @@ func (r *ruling) admit(alt *alternative) bool {
 }
 
 func (c *court) point(e estimate.Estimand) (*estimate.Effects, error) {
-	return estimate.Evaluate(c.ctx, c.Table, e, estimate.Resampling{})
+	return estimate.Evaluate(c.ctx, c.Fine, e, estimate.Resampling{})
 }
 
 // agree reports whether two answers are within the tolerance at every level,

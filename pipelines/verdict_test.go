@@ -123,6 +123,12 @@ func TestAnAssignmentThatTheDataRejectIsDoubted(t *testing.T) {
 	}
 }
 
+func TestAnAssignmentThatForgetsItsInputsIsDoubtedWithoutTiers(t *testing.T) {
+	table := model(4, "A --> X; B --> X; C --> X; A --> Y; X --> Y").Sample(seeded(4), 200_000)
+	q := run(t, table, xOnY+"knowledge: {assignments: [{variable: X, depends_on: []}]}").Queries[0]
+	expect(t, q.Verdict, result.Uncertain, pipelines.AssignmentDisputed, "independent until X is held fixed")
+}
+
 func TestSelectionBiasLeavesOnlyBounds(t *testing.T) {
 	q := run(t, model(1, "A --> X; B --> X; X --> Y").Population(), xOnY+"discovery: {selection_bias: true}").Queries[0]
 	expect(t, q.Verdict, result.NotIdentified, pipelines.SelectionBias, "selection bias")

@@ -53,8 +53,8 @@ func Usagef(format string, args ...any) error {
 	return &ExitError{Usage, fmt.Errorf(format, args...)}
 }
 
-// StatusOf returns the exit status that err calls for.
-func StatusOf(err error) Status {
+// statusOf returns the exit status that err calls for.
+func statusOf(err error) Status {
 	if exit, ok := errors.AsType[*ExitError](err); ok {
 		return exit.Status
 	}
@@ -152,11 +152,11 @@ func (a *App) Execute(ctx context.Context, root *cobra.Command, args []string) S
 	switch exit, _ := errors.AsType[*ExitError](err); {
 	case err == nil, exit != nil && exit.Err == nil:
 	case a.jsonLogs:
-		a.Log.Error(err.Error(), "status", int(StatusOf(err)))
+		a.Log.Error(err.Error(), "status", int(statusOf(err)))
 	default:
 		fmt.Fprintf(a.Err, "%s: %v\n", root.Name(), err)
 	}
-	return StatusOf(err)
+	return statusOf(err)
 }
 
 // execute makes every error that arises before a command starts a usage error.

@@ -27,7 +27,7 @@ The job's data are not read; its data.columns and data.exclude hide variables, a
 	sizes := flags.StringSlice("rows", nil, "draw samples of these `SIZES`, as 2000,20000")
 	repeats := flags.Int("repeats", 20, "draw `N` samples of each size")
 	hide := flags.StringArray("hide", nil, "leave this `VARIABLE` out of the samples; may repeat")
-	Require(cmd, "rows")
+	require(cmd, "rows")
 	load := jobFlags(cmd, config.Overrides{OwnData: true}, "discovery.", "uncertainty.", "seed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		net, err := readNetwork(args[0])

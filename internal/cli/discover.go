@@ -95,7 +95,7 @@ func (a *App) learn(ctx context.Context, data string, h *adHoc) (*result.Result,
 	if err != nil {
 		return nil, err
 	}
-	a.logNotices(r.Evidence.Conflicts)
+	a.logConflicts(r.Evidence.Conflicts)
 	a.logUnfinished(len(r.Evidence.Unfinished))
 	return r, nil
 }

@@ -10,13 +10,9 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// JobFlags gives cmd --set and a flag for each scalar setting of a job, or for
+// jobFlags gives cmd --set and a flag for each scalar setting of a job, or for
 // those under the given prefixes. The function loads a job file with them layered over it.
-func JobFlags(cmd *cobra.Command, prefixes ...string) (load func(path string) (*config.File, error)) {
-	return jobFlags(cmd, config.Overrides{}, prefixes...)
-}
-
-func jobFlags(cmd *cobra.Command, o config.Overrides, prefixes ...string) func(path string) (*config.File, error) {
+func jobFlags(cmd *cobra.Command, o config.Overrides, prefixes ...string) (load func(path string) (*config.File, error)) {
 	set := cmd.Flags().StringArray("set", nil, "give the job's ${NAME} a value, as `NAME=VALUE`; may repeat")
 	config.AddFlags(cmd.Flags(), prefixes...)
 	return func(path string) (*config.File, error) {
@@ -58,8 +54,8 @@ func Arguments(names ...string) cobra.PositionalArgs {
 	}
 }
 
-// Require marks flags of cmd as required.
-func Require(cmd *cobra.Command, flags ...string) {
+// require marks flags of cmd as required.
+func require(cmd *cobra.Command, flags ...string) {
 	for _, name := range flags {
 		if err := cmd.MarkFlagRequired(name); err != nil {
 			panic(err) // the program, not its user, named a flag that does not exist

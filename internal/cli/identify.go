@@ -45,7 +45,7 @@ A DAG or MAG stands for its whole class. "Not identified" is an answer: the exit
 	outcome := flags.StringArray("outcome", nil, "ask for the distribution of this `VARIABLE`; may repeat")
 	given := flags.StringArray("given", nil, "condition on this `VARIABLE`; may repeat")
 	explain := flags.Bool("explain", false, "show the derivation step by step")
-	Require(cmd, "do", "outcome")
+	require(cmd, "do", "outcome")
 	input, h := graphFlags(cmd), &adHoc{cmd: cmd}
 	h.knowledgeFlag()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

@@ -33,7 +33,7 @@ Evidence of probability zero is an error, and so is a query too wide for memory.
 	outcome := cmd.Flags().StringArray("outcome", nil, "ask for the distribution of this `VARIABLE`; may repeat")
 	given := cmd.Flags().StringArray("given", nil, "observe `VARIABLE=LEVEL`; may repeat")
 	do := cmd.Flags().StringArray("do", nil, "set `VARIABLE=LEVEL`; may repeat")
-	Require(cmd, "outcome")
+	require(cmd, "outcome")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		net, err := readNetwork(args[0])
 		if err != nil {

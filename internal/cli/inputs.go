@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -88,6 +89,14 @@ func (a *App) Loader() *plan.Loader { return &plan.Loader{Stdin: a.In, Workers: 
 func (a *App) logNotices(notices []result.Reason) {
 	for _, n := range notices {
 		a.Log.Warn(n.Message)
+	}
+}
+
+func (a *App) logConflicts(conflicts []result.Reason) {
+	const most = 5
+	a.logNotices(conflicts[:min(len(conflicts), most)])
+	if len(conflicts) > most {
+		a.Log.Warn(fmt.Sprintf("the data go against the knowledge in %d more places; see evidence.conflicts in the JSON", len(conflicts)-most))
 	}
 }
 

@@ -60,7 +60,7 @@ func RunFlags(cmd *cobra.Command) func(path string) (*config.File, batch.Request
 	cmd.Flags().StringVar(&flags.Out, "out", "", "`FOLDER` to write to (default JOB-results, beside the job file)")
 	cmd.Flags().StringVar(&flags.Baseline, "baseline", "", "measure changes and drift from the run in this `FOLDER` (default: what --out held)")
 	cmd.Flags().BoolVar(&flags.Force, "force", false, "compute unchanged jobs too")
-	load := JobFlags(cmd)
+	load := jobFlags(cmd, config.Overrides{})
 	return func(path string) (*config.File, batch.Request, error) {
 		q := flags
 		switch {

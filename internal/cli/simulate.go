@@ -30,7 +30,7 @@ and hiding a variable changes no other column. Memory does not grow with the row
 	hide := flags.StringArray("hide", nil, "leave this `VARIABLE` out of the file; may repeat")
 	do := flags.StringArray("do", nil, "set `VARIABLE=LEVEL` in every row; may repeat")
 	out := flags.String("out", "", "`FILE` to write: .csv, .tsv, .arrow, .feather or .parquet; - is CSV on standard output")
-	Require(cmd, "rows", "out")
+	require(cmd, "rows", "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		net, err := readNetwork(args[0])
 		if err != nil {

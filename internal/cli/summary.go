@@ -73,6 +73,7 @@ func (a *App) printJob(dir string, job batch.Outcome) error {
 		return err
 	}
 	a.logNotices(r.Notices)
+	a.logConflicts(r.Evidence.Conflicts)
 	if a.JSON {
 		encoded, err := r.Encode()
 		if err == nil {
@@ -129,6 +130,9 @@ func summaryPage(dir string, s *batch.Summary) *page {
 		case len(job.FailedGates) > 0:
 			out.linef("%s failed a gate: %s", job.Name, gates(job))
 		}
+	}
+	if warned := slices.DeleteFunc(slices.Clone(s.Jobs), func(job batch.Outcome) bool { return job.Warnings == 0 }); len(warned) > 0 {
+		out.linef("There are warnings about the data or the knowledge in %s, such as %s.", count(len(warned), "result", "results"), warned[0].Name)
 	}
 	for _, name := range s.Leftovers {
 		out.linef("%s is left from an earlier run, and is no job of this one.", filepath.Join(dir, name))

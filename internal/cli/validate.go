@@ -34,7 +34,7 @@ Nothing is searched or written. The exit status is 2 for a fault in the job and 
   dopag validate nightly.yaml --set date=2026-12-31 --json`,
 		Args: Arguments("JOB.yaml"),
 	}
-	load := JobFlags(cmd)
+	load := jobFlags(cmd, config.Overrides{})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, err := load(args[0])
 		if err != nil {
@@ -55,7 +55,7 @@ Nothing is searched or written. The exit status is 2 for a fault in the job and 
 		if err != nil || len(faults) == 0 {
 			return err
 		}
-		worst := slices.MaxFunc(faults, func(x, y error) int { return cmp.Compare(StatusOf(x), StatusOf(y)) })
+		worst := slices.MaxFunc(faults, func(x, y error) int { return cmp.Compare(statusOf(x), statusOf(y)) })
 		if len(checked) == 1 {
 			return worst
 		}

@@ -50,23 +50,6 @@ func (f Factor) At(levels ...dataset.Level) float64 {
 	return 0
 }
 
-// Restrict fixes v at l and drops v. A factor without v is returned as it is.
-func (f Factor) Restrict(v dataset.Var, l dataset.Level) Factor {
-	at := slices.Index(f.vars, v)
-	if at < 0 {
-		return f
-	}
-	var cells []dataset.Level
-	var values []float64
-	for i, value := range f.values {
-		if cell := f.Cell(i); cell[at] == l {
-			cells = append(append(cells, cell[:at]...), cell[at+1:]...)
-			values = append(values, value)
-		}
-	}
-	return New(slices.Concat(f.vars[:at], f.vars[at+1:]), cells, values)
-}
-
 // Marginal sums f down to keep, which must be among its variables. Cell i of f
 // went into cell into[i] of the result.
 func (f Factor) Marginal(keep []dataset.Var) (marginal Factor, into []int32) {

@@ -77,13 +77,6 @@ func TestEliminateMatchesEnumeration(t *testing.T) {
 	}
 }
 
-func TestRestrict(t *testing.T) {
-	f := New([]dataset.Var{7, 3}, []dataset.Level{0, 1, 1, 1, 1, 2}, []float64{1, 2, 3}).Restrict(7, 1).Restrict(9, 0)
-	if got := []float64{f.At(0), f.At(1), f.At(2)}; !slices.Equal(got, []float64{0, 2, 3}) {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestPlanRunsOnOtherValues(t *testing.T) {
 	a := New([]dataset.Var{0}, []dataset.Level{0, 1}, []float64{1, 2})
 	p, err := NewPlan([]Factor{a, a}, nil)

@@ -8,15 +8,15 @@ import (
 	"github.com/dopag/dopag/dataset"
 )
 
-// MaxProducts is the most multiplications that one elimination may take.
-const MaxProducts = 1 << 24
+// maxProducts is the most multiplications that one elimination may take.
+const maxProducts = 1 << 24
 
 // An elimination whose bound on the products passes this is not even started.
 // Below it, sparse tables may do far better than their bound, so each join is
 // counted before it is built.
 const hopeless = 1 << 34
 
-// ErrTooWide means that an elimination needs more than [MaxProducts].
+// ErrTooWide means that an elimination needs more than maxProducts.
 var ErrTooWide = errors.New("too many variables are tied together to sum them out exactly")
 
 // Eliminate multiplies factors and sums out every variable that is not in keep.
@@ -55,12 +55,12 @@ func NewPlan(factors []Factor, keep []dataset.Var) (*Plan, error) {
 	}
 	joins, bound := bestSchedule(factors, keep)
 	if bound > hopeless {
-		return nil, fmt.Errorf("%w: up to %.2g products, and the limit is %d", ErrTooWide, bound, MaxProducts)
+		return nil, fmt.Errorf("%w: up to %.2g products, and the limit is %d", ErrTooWide, bound, maxProducts)
 	}
 	tables := append(slices.Clone(factors), New(nil, nil, []float64{1}))
 	p := &Plan{inputs: len(factors), values: make([][]float64, len(tables))}
 	p.values[p.inputs] = tables[p.inputs].values
-	budget := MaxProducts
+	budget := maxProducts
 	for _, j := range joins {
 		out, products, err := multiply(tables[j.left], tables[j.right], j.keep, budget)
 		if err != nil {
@@ -119,7 +119,7 @@ func multiply(a, b Factor, keep []dataset.Var, budget int) (Factor, []product, e
 		}
 	}
 	if count > budget {
-		return Factor{}, nil, fmt.Errorf("%w: the limit is %d products", ErrTooWide, MaxProducts)
+		return Factor{}, nil, fmt.Errorf("%w: the limit is %d products", ErrTooWide, maxProducts)
 	}
 
 	out := Factor{vars: slices.Clone(keep), cells: newIndex(len(keep), 0)}

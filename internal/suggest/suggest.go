@@ -20,6 +20,9 @@ func Hint(typed string, known []string) string {
 	nearest, least := "", 2+len(typed)/4
 	for _, name := range known {
 		distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name))
+		if stem := len(typed) - 1; stem > 3 && strings.HasPrefix(name, typed[:stem]) {
+			distance = min(distance, 2) // another ending, as in "query" for "queries"
+		}
 		if distance < least && distance < max(len(typed), len(name)) {
 			nearest, least = name, distance
 		}

@@ -28,9 +28,6 @@ const (
 	Weak
 )
 
-// String returns the family's name.
-func (f Family) String() string { return [...]string{"logistic", "dirichlet", "weak"}[f] }
-
 // Spec describes random models. Hidden variables are binary.
 type Spec struct {
 	Observed, Hidden int

@@ -23,7 +23,7 @@ func TestRandomGraphs(t *testing.T) {
 		for range models {
 			m := Random(rng, Spec{Observed: observed, Hidden: 2, Degree: 2, Family: family})
 			if m.Hidden != pag.SetOf(8, 9) || !slices.Equal(m.PAG().Names(), m.Names()) {
-				t.Fatalf("%s: the observed nodes do not come first", family)
+				t.Fatalf("family %d: the observed nodes do not come first", family)
 			}
 			most = max(most, len(m.DAG().Neighbours(8)))
 			for _, e := range m.DAG().Edges() {
@@ -37,7 +37,7 @@ func TestRandomGraphs(t *testing.T) {
 		}
 		degree, share := 2*float64(edges)/models/observed, float64(forward)/float64(edges)
 		if math.Abs(degree-2) > 0.1 || math.Abs(share-0.5) > 0.05 || most != mostEffects {
-			t.Errorf("%s: degree %.2f, %.2f of edges go to a higher node, a hidden cause has %d effects", family, degree, share, most)
+			t.Errorf("family %d: degree %.2f, %.2f of edges go to a higher node, a hidden cause has %d effects", family, degree, share, most)
 		}
 	}
 }

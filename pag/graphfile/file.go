@@ -37,11 +37,11 @@ const (
 	DAG Kind = "dag"
 )
 
-// Kinds lists the kinds.
-func Kinds() []Kind { return []Kind{Auto, PAG, MAG, DAG} }
+// kinds lists the kinds.
+func kinds() []Kind { return []Kind{Auto, PAG, MAG, DAG} }
 
-// ParseKind checks a kind's name.
-func ParseKind(name string) (Kind, error) { return parseChoice("graph kind", name, Kinds()) }
+// parseKind checks a kind's name.
+func parseKind(name string) (Kind, error) { return parseChoice("graph kind", name, kinds()) }
 
 // PAG returns the legal PAG of the observed variables, which keep their order.
 // For a MAG or DAG that is the PAG of its class. An illegal graph gives a [pag.IllegalError].
@@ -56,7 +56,7 @@ func (f File) PAG(kind Kind) (*pag.Graph, error) {
 // MAG returns a MAG with the independencies that the file implies among the
 // observed variables, which keep their order. For a PAG that is one member of its class.
 func (f File) MAG(kind Kind) (*pag.Graph, error) {
-	kind, err := ParseKind(string(kind))
+	kind, err := parseKind(string(kind))
 	if err != nil {
 		return nil, err
 	}

@@ -34,8 +34,8 @@ const (
 // Formats lists the formats.
 func Formats() []Format { return []Format{Tetrad, Pcalg, CausalLearn, Dagitty, JSON, DOT} }
 
-// ParseFormat checks a format's name. The empty name is valid, and leaves the format to the file's header.
-func ParseFormat(name string) (Format, error) { return parseChoice("graph format", name, Formats()) }
+// parseFormat checks a format's name. The empty name is valid, and leaves the format to the file's header.
+func parseFormat(name string) (Format, error) { return parseChoice("graph format", name, Formats()) }
 
 func parseChoice[T ~string](what, name string, choices []T) (T, error) {
 	var known []string
@@ -80,7 +80,7 @@ func Load(path string, format Format) (File, error) {
 // format, Tetrad, dagitty and JSON are told by their headers. A matrix's format
 // must be named, because one matrix can be two different graphs.
 func Read(r io.Reader, name string, format Format) (File, error) {
-	format, err := ParseFormat(string(format))
+	format, err := parseFormat(string(format))
 	if err != nil {
 		return File{}, err
 	}
@@ -134,7 +134,7 @@ func formatByHeader(text source.Text) Format {
 
 // Write writes a graph. If the format cannot hold it, nothing is written.
 func Write(w io.Writer, f File, format Format) error {
-	format, err := ParseFormat(string(format))
+	format, err := parseFormat(string(format))
 	if err != nil {
 		return err
 	}

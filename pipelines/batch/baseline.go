@@ -82,6 +82,7 @@ func previous(dir string) *stored {
 // judge notes the answers, the gates and the changes in the manifest.
 func judge(m *manifest.Manifest, found, baseline *stored) {
 	m.Rows, m.Answers, m.Baseline = found.Data.Rows, []manifest.Answer{}, baseline.hash()
+	m.Warnings = len(found.Notices) + len(found.Evidence.Conflicts)
 	for _, q := range found.Queries {
 		m.Answers = append(m.Answers, manifest.Answer{Name: q.Name, Status: q.Status})
 	}

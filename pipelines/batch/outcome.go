@@ -36,6 +36,7 @@ type Outcome struct {
 	Seconds     float64           `json:"seconds"`
 	Rows        int64             `json:"rows"`
 	Answers     []manifest.Answer `json:"answers,omitempty"`
+	Warnings    int               `json:"warnings,omitempty"`
 	FailedGates []gate.Verdict    `json:"failed_gates,omitempty"`
 	Changes     *manifest.Changes `json:"changes,omitempty"` // nil for a first result
 	// Kept are the copies of output files that someone had edited before they were replaced.
@@ -68,6 +69,6 @@ func outcomeOf(m *manifest.Manifest, state State) Outcome {
 	return Outcome{
 		Name: m.Job.Name, State: state, Computed: m.Finished, Result: m.HashOf(ResultName), Report: m.HashOf(ReportName) != "",
 		Seconds: seconds(m.Finished.Sub(m.Started)), Rows: m.Rows,
-		Answers: m.Answers, FailedGates: gate.Failed(m.Gates), Changes: m.Changes,
+		Answers: m.Answers, Warnings: m.Warnings, FailedGates: gate.Failed(m.Gates), Changes: m.Changes,
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 // The limits of a calibration.
 const (
-	MaxRepeats = 10_000
+	maxRepeats = 10_000
 	MaxCells   = 250_000_000 // rows times variables, in one sample
 )
 
@@ -42,8 +42,8 @@ func (o Options) Check(net *bayesnet.Network) error {
 	if len(o.Rows) == 0 {
 		return errors.New("name at least one number of rows")
 	}
-	if o.Repeats < 1 || o.Repeats > MaxRepeats {
-		return fmt.Errorf("want from 1 to %d repeats, not %d", MaxRepeats, o.Repeats)
+	if o.Repeats < 1 || o.Repeats > maxRepeats {
+		return fmt.Errorf("want from 1 to %d repeats, not %d", maxRepeats, o.Repeats)
 	}
 	for _, rows := range o.Rows {
 		if most := int64(MaxCells / net.Len()); rows < 1 || rows > most {
@@ -68,7 +68,7 @@ func Run(ctx context.Context, net *bayesnet.Network, job config.Job, o Options) 
 		return nil, err
 	}
 	s := study{net, job, hidden.Union(o.Hidden)}
-	pilot, err := s.draw(pilotRows, MaxRepeats)
+	pilot, err := s.draw(pilotRows, maxRepeats)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ type study struct {
 
 // draw binds the job to a sample, with resamples of its own.
 func (s study) draw(rows int64, repeat int) (*plan.Plan, error) {
-	rng := rand.New(rand.NewPCG(s.job.Seed, uint64(rows)*(MaxRepeats+1)+uint64(repeat)))
+	rng := rand.New(rand.NewPCG(s.job.Seed, uint64(rows)*(maxRepeats+1)+uint64(repeat)))
 	job := s.job
 	job.Seed = rng.Uint64()
 	t, err := s.net.Sample(rng, bayesnet.Sampling{Rows: rows, Hidden: s.hidden})

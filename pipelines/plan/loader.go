@@ -43,12 +43,16 @@ func (l *Loader) Load(ctx context.Context, job config.Job) (*dataset.Table, []da
 	if err != nil {
 		return nil, nil, err
 	}
-	return l.load(ctx, job, graph)
+	t, notices, err := l.load(ctx, job, graph)
+	if err != nil {
+		return nil, nil, err
+	}
+	return withoutHalves(t), notices, nil
 }
 
 func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*dataset.Table, []dataset.Notice, error) {
 	o := job.DataOptions()
-	o.Workers = l.Workers
+	o.Workers, o.Halved = l.Workers, halved(job)
 	if graph != nil && !graph.unnamed && len(o.Columns) == 0 {
 		// A column outside the graph, such as an id, must not stop the job.
 		o.Columns = graph.Names()

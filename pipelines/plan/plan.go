@@ -28,6 +28,13 @@ type Plan struct {
 	Table   *dataset.Table // the variables of the graph; it may have missing values
 	Notices []result.Reason
 	Graph   *pag.Graph // the given PAG, or nil
+	Copies  pag.Set    // the variables that another one copies
+
+	// Fine is Table with a further column for each variable in Halved: which half of its bin the value is in.
+	Fine   *dataset.Table
+	Halved []pag.Node // the binned inputs of assignments
+	// Apart has plans for those questions that the gaps in other questions' columns would cost most of their graph's rows.
+	Apart []*Plan
 
 	Statistic citest.Statistic
 	Alpha     float64
@@ -89,6 +96,17 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	if err := b.keepSegment(); err != nil {
 		return nil, err
 	}
+	segment := b.table
+	p, err := b.plan(g)
+	if err == nil && g == nil {
+		p.Apart, err = apart(p, segment)
+	}
+	return p, err
+}
+
+func (b *binder) plan(g *given) (*Plan, error) {
+	job, fine := b.job, b.table
+	b.table = withoutHalves(fine)
 	graph, err := b.named(g)
 	if err != nil {
 		return nil, err
@@ -118,7 +136,7 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
 		return nil, err
 	}
-	if chosen.kept.Len() < t.Width() {
+	if chosen.kept.Len() < b.table.Width() {
 		b.table = b.table.Select(vars(chosen.kept)...)
 	}
 	if graph != nil {
@@ -134,8 +152,9 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 		}
 		p.Policies = append(p.Policies, policy)
 	}
-	b.noteCopies()
-	p.Table, p.Notices = b.table, b.notices
+	p.Table, p.Copies = b.table, b.noteCopies()
+	p.Notices = b.notices
+	p.keepHalves(fine)
 	return p, nil
 }
 
@@ -182,6 +201,7 @@ func (b *binder) adopt(notices []dataset.Notice) {
 const (
 	SparseColumn     result.Code = "sparse_column"
 	OutsideSegments  result.Code = "outside_segments"
+	UnreachableRule  result.Code = "unreachable_rule"
 	DroppedKnowledge result.Code = "dropped_knowledge"
 )
 

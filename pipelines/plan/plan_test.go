@@ -14,6 +14,7 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/plan"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // table has A, B, X, Y and Z in every combination, a constant K, a column S that is mostly
@@ -110,6 +111,11 @@ func TestAFewGapsKeepTheirColumn(t *testing.T) {
 	}
 	equal(t, bound(t, "", gaps(10)).Table.Width(), 2)
 	equal(t, bound(t, "", gaps(11)).Table.Width(), 1)
+}
+
+func TestARuleAfterOneForEveryoneIsNoticed(t *testing.T) {
+	p := bound(t, "policies: [{name: p, action: X, outcome: Y, utility: numeric, rules: [{choose: x0}, {when: {A: a0}, choose: x1}]}]", nil)
+	equal(t, slices.ContainsFunc(p.Notices, func(n result.Reason) bool { return n.Code == plan.UnreachableRule }), true)
 }
 
 func TestDeclaredLevelsKeepAConstant(t *testing.T) {

@@ -59,6 +59,9 @@ func (b *binder) draftPolicies() ([]draft, error) {
 				return b.at(d.key.At("rules").Item(n).At(part...)).about("rule %d of policy %q", n+1, p.Name)
 			}})
 		}
+		if n := slices.IndexFunc(p.Rules, func(r config.Rule) bool { return len(r.When) == 0 }); n >= 0 && n < len(p.Rules)-1 {
+			b.notice(UnreachableRule, pag.Set{}, "rule %d of policy %q matches everyone, so the rules after it never apply; put it last", n+1, p.Name)
+		}
 		if p.Table != "" {
 			var err error
 			if d.rules, err = b.readRules(d); err != nil {

@@ -14,6 +14,7 @@ import (
 )
 
 // keptShare is the part of the usable rows that columns which nobody asked about must leave.
+// It is high because hiding a column is always sound, and dropping rows only if their gaps are random.
 const keptShare = 0.9
 
 // need is a use of a column that keeps it among the variables.
@@ -219,7 +220,7 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 		b.notices = slices.DeleteFunc(b.notices, func(n result.Reason) bool {
 			return n.Code == result.Code(dataset.MissingValues) && slices.Contains(names, n.Variables[0])
 		})
-		b.notice(SparseColumn, sparse, "set aside, as no question needs them and their gaps would leave only %d of %d rows: %s; `missing: level` under data keeps such columns",
+		b.notice(SparseColumn, sparse, "set aside, as their gaps would leave the graph only %d of %d rows: %s; a column that a query, policy or assignment names is always kept",
 			withAll, usable.Total(), b.list(sparse))
 	}
 	if kept = kept.Minus(sparse); kept.Empty() || usable.Total() == 0 {
@@ -241,7 +242,14 @@ func (b *binder) requireRows(kept pag.Set) error {
 }
 
 // noteCopies names the variables that copy each other.
-func (b *binder) noteCopies() {
+func (b *binder) noteCopies() (copies pag.Set) {
 	_, notices := dataset.Screen(b.table)
-	b.adopt(slices.DeleteFunc(notices, func(n dataset.Notice) bool { return n.Code != dataset.CopiedColumns }))
+	notices = slices.DeleteFunc(notices, func(n dataset.Notice) bool { return n.Code != dataset.CopiedColumns })
+	b.adopt(notices)
+	for _, n := range notices {
+		for _, name := range n.Columns {
+			copies = copies.With(pag.Node(slices.Index(b.table.Names(), name)))
+		}
+	}
+	return copies
 }

@@ -212,7 +212,7 @@ type Rival struct {
 const rivalRounds = 4
 
 // Rivals returns the variants that add at most margin to the cost, leaving out most of those
-// that are equivalent to the current diagram or to an earlier one. A margin beyond [Reach] finds no more.
+// that are equivalent to the current diagram or to an earlier one. A margin beyond reach finds no more.
 func (s *Search) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
 	d := s.copies[0]
 	var rivals []Rival

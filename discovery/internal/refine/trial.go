@@ -17,8 +17,8 @@ type variant struct {
 const (
 	// maxRepairs is the most moves that follow a forced one.
 	maxRepairs = 6
-	// Reach is the most, in nats, that a rival may add to the cost. A new edge that adds more at once is not followed up.
-	Reach = 7
+	// reach is the most, in nats, that a rival may add to the cost. A new edge that adds more at once is not followed up.
+	reach = 7
 	// sparePenalty is how much a trial may enlarge the tables by moving edges.
 	// If larger ones fitted that much better, a new edge would show it.
 	sparePenalty = 100
@@ -48,7 +48,7 @@ func (d *diagram) change(m move, before price, spare float64) price {
 func (d *diagram) worthTrying(a, b pag.Node, marginal citest.Result) bool {
 	x, y := d.tables.Levels[a], d.tables.Levels[b]
 	penalty := d.tables.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
-	return marginal.Verdict == citest.Dependent || penalty-marginal.Statistic/2 <= Reach
+	return marginal.Verdict == citest.Dependent || penalty-marginal.Statistic/2 <= reach
 }
 
 // try appends the variants within reach that come of forcing each other link on a pair.
@@ -63,7 +63,7 @@ func (d *diagram) try(found []variant, a, b pag.Node, nearest citest.Result, dee
 	direct := unlimited
 	for _, l := range links {
 		// A hidden cause would also show as a direct one, whose tables are smaller.
-		if l == now || now == absent && (l > hidden || l == hidden && direct > Reach+hiddenPenalty) {
+		if l == now || now == absent && (l > hidden || l == hidden && direct > reach+hiddenPenalty) {
 			continue
 		}
 		forced := move{a, b, l}
@@ -71,12 +71,12 @@ func (d *diagram) try(found []variant, a, b pag.Node, nearest citest.Result, dee
 		v := variant{[]move{forced}, change.total()}
 		direct = min(direct, v.delta)
 		hopeless := v.delta == unlimited ||
-			l&now == now && v.delta > Reach ||
+			l&now == now && v.delta > reach ||
 			l == absent && firm && v.delta > firmness*d.tables.perEdge
 		if deep && !hopeless {
 			v = d.repair(v, sparePenalty+max(-change.penalty, 0))
 		}
-		if v.delta <= Reach {
+		if v.delta <= reach {
 			found = append(found, v)
 		}
 	}

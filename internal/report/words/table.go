@@ -201,5 +201,16 @@ func Comparisons(r *result.Result, most int) []Table {
 	for i, d := range r.Differences {
 		differences.Rows = append(differences.Rows, Row{[]string{d.Policy, d.Versus, Status(d.Status)}, d.Value, nil, unit, d.Status, i})
 	}
-	return append(tables, differences.finish("", r.Level, most))
+	differences = differences.finish("", r.Level, most)
+	if slices.ContainsFunc(r.Policies, func(p result.Policy) bool { return p.Learned }) {
+		differences.Notes = append(differences.Notes, "A learned policy is compared on the half of the rows that did not choose it, so its differences are not those of the values above.")
+	}
+	utility := map[string]map[string]float64{}
+	for _, p := range r.Policies {
+		utility[p.Name] = p.Utility
+	}
+	if slices.ContainsFunc(r.Differences, func(d result.Difference) bool { return !maps.Equal(utility[d.Policy], utility[d.Versus]) }) {
+		differences.Notes = append(differences.Notes, "Some of these policies have different utilities, so they would differ even if they chose alike.")
+	}
+	return append(tables, differences)
 }

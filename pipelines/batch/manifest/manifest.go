@@ -62,6 +62,7 @@ type Manifest struct {
 
 	Rows     int64          `json:"rows"`
 	Answers  []Answer       `json:"answers"`
+	Warnings int            `json:"warnings,omitempty"` // the result's notices, and its conflicts with the knowledge
 	Gates    []gate.Verdict `json:"gates,omitempty"`
 	Baseline string         `json:"baseline,omitempty"` // the hash of the result that this one was compared with
 	// Changes are the first differences from the baseline, and nil without one.
