@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/dopag/dopag/discovery"
@@ -22,6 +23,7 @@ const (
 type court struct {
 	*analysis
 	known      *knowledge.Knowledge
+	symbols    []string // the names of Fine's columns in formulas
 	main       *hypothesis
 	member     *pag.Graph // a MAG of the main class
 	fit        *discovery.Fit
@@ -55,6 +57,9 @@ type gap struct {
 
 func (a *analysis) convene() (*court, error) {
 	c := &court{analysis: a, known: a.Discovery.Knowledge}
+	for _, name := range a.Fine.Names() {
+		c.symbols = append(c.symbols, strings.TrimSpace(name))
+	}
 	graph := a.Graph
 	if a.learned != nil {
 		graph = a.learned.Class
@@ -178,8 +183,11 @@ func (c *court) strained(scope pag.Set) []discovery.Separation {
 	}
 	outside := func(a, b pag.Node) bool { return !scope.Has(a) || !scope.Has(b) }
 	tests := slices.DeleteFunc(slices.Clone(c.learned.Overruled), func(t discovery.Separation) bool { return outside(t.A, t.B) })
+	if len(tests) < fewest {
+		return nil
+	}
 	edges := slices.DeleteFunc(c.main.pag.Edges(), func(e pag.Edge) bool { return outside(e.From, e.To) })
-	if float64(len(tests)) < max(fewest, share*float64(len(edges))) {
+	if float64(len(tests)) < share*float64(len(edges)) {
 		return nil
 	}
 	return tests

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
@@ -109,9 +108,5 @@ func (c *court) notation(f formula.Formula) *result.Formula {
 	if f == nil {
 		return nil
 	}
-	names := slices.Clone(c.Fine.Names())
-	for i, name := range names {
-		names[i] = strings.TrimSpace(name)
-	}
-	return &result.Formula{Text: formula.Text(f, names), LaTeX: formula.LaTeX(f, names)}
+	return &result.Formula{Text: formula.Text(f, c.symbols), LaTeX: formula.LaTeX(f, c.symbols)}
 }

@@ -125,7 +125,9 @@ func (c *court) rank(t *dataset.Table, contenders []*contender) (s standings, er
 			return s, err
 		}
 		for j, k := range contenders {
-			widen(s.values, s.naive, estimate.Blur(k.blur), func(i int) bool { return i == j && due(i) && k.blur > 0 })
+			if due(j) && k.blur > 0 {
+				widen(s.values, s.naive, estimate.Blur(k.blur), func(i int) bool { return i == j })
+			}
 		}
 	}
 	for i, d := range s.values.Differences {

@@ -136,9 +136,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
 		return nil, err
 	}
-	if chosen.kept.Len() < b.table.Width() {
-		b.table = b.table.Select(vars(chosen.kept)...)
-	}
+	b.table = b.table.Select(vars(chosen.kept)...)
 	if graph != nil {
 		p.Graph = b.renumber(graph)
 	}
