@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/bayesnet"
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pag"
 )
 

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
-	"github.com/dopag/dopag/internal/kernel"
+	"github.com/dopag/dopag/dataset/internal/kernel"
 )
 
 // A codedColumn is an intake whose levels are settled.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/dopag/dopag/internal/kernel"
+	"github.com/dopag/dopag/dataset/internal/kernel"
 )
 
 // Counts lists the non-empty cells of a contingency table in lexicographic order.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/dopag/dopag/internal/kernel"
+	"github.com/dopag/dopag/dataset/internal/kernel"
 )
 
 // CanonicalOrder lists the columns in an order fixed by their contents, so that

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/dopag/dopag/internal/kernel"
+	"github.com/dopag/dopag/dataset/internal/kernel"
 )
 
 // Var is a column's position in its table.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )

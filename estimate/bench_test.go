@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/internal/synth"
 )
 
 func BenchmarkEvaluate(b *testing.B) {

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/internal/synth"
 )
 
 // For one proportion, coverage is a finite sum over the number of events.

@@ -4,10 +4,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pag"
 )
 

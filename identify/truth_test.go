@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/bayesnet"
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/identify/formula"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )

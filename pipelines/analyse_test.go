@@ -9,10 +9,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/result"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/identify"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/result"

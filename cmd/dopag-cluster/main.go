@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/contrib/envconfig"
 
-	"github.com/dopag/dopag/internal/cli"
-	"github.com/dopag/dopag/internal/cluster"
+	"github.com/dopag/dopag/cmd/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cluster"
 )
 
 func main() {

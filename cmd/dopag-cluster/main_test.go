@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/dopag/dopag/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cli"
 )
 
 func TestOnlyThisProgramLinksTemporal(t *testing.T) {

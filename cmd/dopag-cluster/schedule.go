@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dopag/dopag/internal/cli"
-	"github.com/dopag/dopag/internal/cluster"
+	"github.com/dopag/dopag/cmd/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cluster"
 )
 
 func (p *program) scheduleCommand() *cobra.Command {

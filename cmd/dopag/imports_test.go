@@ -9,7 +9,7 @@ import (
 
 func TestDataFlowsOneWay(t *testing.T) {
 	const module = "github.com/dopag/dopag/"
-	layers := []string{"dataset", "pag", "citest", "discovery", "identify", "estimate", "bayesnet", "pipelines", "cmd"}
+	layers := []string{"internal", "dataset", "pag", "citest", "discovery", "identify", "estimate", "bayesnet", "pipelines", "cmd"}
 	layer := func(path string) int {
 		top, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/")
 		return slices.Index(layers, top)

@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/dopag/dopag/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cli"
 )
 
 func main() {

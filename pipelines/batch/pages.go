@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dopag/dopag/internal/report"
 	"github.com/dopag/dopag/pipelines/batch/gate"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/report"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/cmd/internal/terminal"
 	"github.com/dopag/dopag/internal/suggest"
-	"github.com/dopag/dopag/internal/terminal"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/cmd/internal/terminal"
 	"github.com/dopag/dopag/discovery"
-	"github.com/dopag/dopag/internal/terminal"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/graphfile"
 	"github.com/dopag/dopag/pipelines/config"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dopag/dopag/internal/report/picture"
 	"github.com/dopag/dopag/pag/graphfile"
+	"github.com/dopag/dopag/pipelines/report/picture"
 )
 
 // svg is a picture, which package graphfile leaves to the report.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dopag/dopag/internal/report/words"
-	"github.com/dopag/dopag/internal/terminal"
+	"github.com/dopag/dopag/cmd/internal/terminal"
 	"github.com/dopag/dopag/pipelines/batch"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

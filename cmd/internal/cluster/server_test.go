@@ -19,7 +19,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
 
-	"github.com/dopag/dopag/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cli"
 )
 
 // program is dopag-cluster, built for these tests.
@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	program = filepath.Join(dir, "dopag-cluster")
-	if out, err := exec.Command("go", "build", "-o", program, "../../cmd/dopag-cluster").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", program, "../../dopag-cluster").CombinedOutput(); err != nil {
 		panic(string(out))
 	}
 	m.Run()

@@ -1,7 +1,7 @@
 // Trust measures how often dopag's answers are right, on models whose effects are known.
 //
-//	go run ./internal/trust                   # the table in docs/methods.md
-//	go run ./internal/trust -rows 50000 *.bif # the same for networks, with two common causes hidden
+//	go run ./cmd/internal/accuracy                   # the table in docs/methods.md
+//	go run ./cmd/internal/accuracy -rows 50000 *.bif # the same for networks, with two common causes hidden
 package main
 
 import (
@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/bayesnet"
-	"github.com/dopag/dopag/internal/synth"
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/pag"
 )
 

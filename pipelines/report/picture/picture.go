@@ -6,8 +6,8 @@ import (
 	"html"
 	"strings"
 
-	"github.com/dopag/dopag/internal/report/words"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/report/words"
 )
 
 // Graph is what to draw. It need not be legal.

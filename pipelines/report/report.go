@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

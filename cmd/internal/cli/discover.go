@@ -10,14 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/cmd/internal/terminal"
 	"github.com/dopag/dopag/discovery"
-	"github.com/dopag/dopag/internal/report/words"
-	"github.com/dopag/dopag/internal/terminal"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/graphfile"
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/plan"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dopag/dopag/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cli"
 )
 
 var batchTime = flag.Duration("batch-time", time.Minute, "how long the batch of BenchmarkTwoWorkers takes on one core")

@@ -12,7 +12,7 @@ import (
 
 func readPage(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../..", name+".md"))
+	text, err := os.ReadFile(filepath.Join("../../..", name+".md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/rivo/uniseg"
 
-	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

@@ -17,7 +17,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/dopag/dopag/internal/cli"
+	"github.com/dopag/dopag/cmd/internal/cli"
 )
 
 // logLines returns the lines of a log that tell of jobs, in order of text and without their timings.

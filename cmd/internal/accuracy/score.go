@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/parallel"
-	"github.com/dopag/dopag/internal/synth"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/config"

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/discovery"
-	"github.com/dopag/dopag/internal/report/words"
 	"github.com/dopag/dopag/pipelines/calibrate"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/report/words"
 )
 
 func (a *App) calibrateCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dopag/dopag/internal/report/picture"
-	"github.com/dopag/dopag/internal/report/words"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/report/picture"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/aclements/go-moremath/scale"
 
-	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"html/template"
 
-	"github.com/dopag/dopag/internal/report/mathml"
-	"github.com/dopag/dopag/internal/report/words"
+	"github.com/dopag/dopag/pipelines/report/mathml"
+	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 

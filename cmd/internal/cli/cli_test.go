@@ -31,7 +31,7 @@ func scripts(dir string) testscript.Params {
 	return testscript.Params{
 		Dir: dir, UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
-			return os.CopyFS(filepath.Join(env.WorkDir, "configs"), os.DirFS("../../configs"))
+			return os.CopyFS(filepath.Join(env.WorkDir, "configs"), os.DirFS("../../../configs"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": func(ts *testscript.TestScript, _ bool, args []string) {
 			got := "exit status 0"
