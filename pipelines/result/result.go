@@ -38,7 +38,12 @@ type Reason struct {
 	Code      Code     `json:"code"`
 	Message   string   `json:"message"`
 	Variables []string `json:"variables,omitempty"`
+	// Declare has the lines of YAML that follow a suggestion, to paste under `knowledge`.
+	Declare string `json:"declare,omitempty"`
 }
+
+// Mean stands in place of a level where the outcome is numeric.
+const Mean = "(mean)"
 
 // Levels gives each of some variables a level.
 type Levels map[string]string
@@ -56,6 +61,17 @@ type Value struct {
 	Unsupported float64 `json:"unsupported,omitempty"`
 }
 
+// Estimator names the way in which an answer's numbers were computed.
+type Estimator string
+
+// The estimators.
+const (
+	PlugIn             Estimator = "plug_in"
+	DoublyRobust       Estimator = "doubly_robust"
+	Bounds             Estimator = "bounds"
+	InstrumentalBounds Estimator = "instrument"
+)
+
 // Formula is an estimand in two notations.
 type Formula struct {
 	Text  string `json:"text"`
@@ -64,11 +80,15 @@ type Formula struct {
 
 // Verdict is what a query and a policy share: how they were answered, and on what grounds.
 type Verdict struct {
-	Status      Status   `json:"status"`
-	Reasons     []Reason `json:"reasons"`
-	Suggestions []Reason `json:"suggestions,omitempty"` // what would help
-	Formula     *Formula `json:"formula"`
-	Basis       string   `json:"basis,omitempty"` // what the formula follows from
+	Status      Status    `json:"status"`
+	Reasons     []Reason  `json:"reasons"`
+	Suggestions []Reason  `json:"suggestions,omitempty"` // what would help
+	Formula     *Formula  `json:"formula"`
+	Basis       string    `json:"basis,omitempty"` // what the formula follows from
+	Estimator   Estimator `json:"estimator,omitempty"`
+	// Adjustment describes the covariates of an adjustment formula or, without one, those of the adjusted value.
+	Adjustment *Adjustment `json:"adjustment,omitempty"`
+	Instrument *Instrument `json:"instrument,omitempty"`
 	// Stability is the share of half-samples whose graph gave this formula, or like it none.
 	Stability *float64 `json:"stability,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`
@@ -93,12 +113,13 @@ type Query struct {
 	Do      []string `json:"do"`
 	Outcome []string `json:"outcome"`
 	Given   []string `json:"given"`
+	Among   Levels   `json:"among,omitempty"` // the treatments that the units in fact got
 	Verdict
 	Effects   []Effect   `json:"effects"`
 	Contrasts []Contrast `json:"contrasts"`
 }
 
-// Effect is one probability of a query.
+// Effect is one probability or mean of a query.
 type Effect struct {
 	Do      Levels `json:"do"`
 	Given   Levels `json:"given"`
@@ -115,6 +136,23 @@ type Contrast struct {
 	Outcome Levels `json:"outcome"`
 	Value
 	Naive *float64 `json:"naive,omitempty"`
+	// Ratio is the effect at Do over that at Versus, where the data bound it.
+	Ratio *Value `json:"ratio,omitempty"`
+	// Simultaneous is an interval that holds for all of the answer's contrasts at once, where there are several.
+	Simultaneous *Interval `json:"simultaneous,omitempty"`
+	Companions
+}
+
+// Companions stand beside a contrast or a lift. Each is a narrower claim, which changes no status and passes no gate.
+type Companions struct {
+	// Adjusted is the value if the covariates of the answer's Adjustment hold all the confounding.
+	Adjusted *Value `json:"adjusted,omitempty"`
+	// TippingOdds is the least hidden_odds at which the interval of the adjusted or identified value reaches zero.
+	TippingOdds *float64 `json:"tipping_odds,omitempty"`
+	// Overlapping is the value among the units that could have had each of the actions, where some could not.
+	Overlapping *Value `json:"overlapping,omitempty"`
+	// Compliers is the value among the units whose treatment follows the instrument.
+	Compliers *Value `json:"compliers,omitempty"`
 }
 
 // Policy is the worth of a way of choosing the action.
@@ -126,12 +164,14 @@ type Policy struct {
 	// Utility is the worth of each level of the outcome.
 	Utility map[string]float64 `json:"utility,omitempty"`
 	Verdict
-	Value     Value          `json:"value"`
-	Lift      Value          `json:"lift"`   // Value minus Logged
-	Logged    float64        `json:"logged"` // the mean utility in the data
-	NaiveLift *float64       `json:"naive_lift,omitempty"`
-	Learned   bool           `json:"learned,omitempty"` // chosen on half of the rows, and valued on the rest
-	Contexts  []ContextValue `json:"contexts"`
+	Value      Value          `json:"value"`
+	Lift       Value          `json:"lift"`   // Value minus Logged
+	Logged     float64        `json:"logged"` // the mean utility in the data
+	NaiveLift  *float64       `json:"naive_lift,omitempty"`
+	Companions                // of the lift
+	Learned    bool           `json:"learned,omitempty"` // valued on rows that did not choose it
+	Contexts   []ContextValue `json:"contexts"`
+	Decision
 }
 
 // ContextValue is what a policy does, and is worth, in one context.
@@ -153,7 +193,9 @@ type Difference struct {
 // Data describes the table that was analysed.
 type Data struct {
 	Rows      int64      `json:"rows"`
-	GraphRows int64      `json:"graph_rows"` // those complete on all variables, from which the graph is learned or checked
+	GraphRows int64      `json:"graph_rows"`      // those complete on all variables, from which the graph is learned or checked
+	Units     int64      `json:"units,omitempty"` // where the job names a unit
+	Weighted  bool       `json:"weighted,omitempty"`
 	Variables []Variable `json:"variables"`
 }
 
@@ -162,6 +204,7 @@ type Variable struct {
 	Name    string   `json:"name"`
 	Levels  []string `json:"levels"`
 	Missing int64    `json:"missing,omitempty"`
+	Numeric bool     `json:"numeric,omitempty"` // its levels serve only the search for the graph
 }
 
 // Graph is a PAG, with the marks that knowledge adds.
