@@ -9,6 +9,27 @@ import (
 // k, if it finds one. It does when each treatment either has an assignment or
 // is known to cause no outcome or condition. The query must pass [Query.Check].
 func FromKnowledge(k *knowledge.Knowledge, q Query) (Answer, bool) {
+	answer, ok := gFormula(k, q)
+	if !ok {
+		return Answer{}, false
+	}
+	baseline := unaffected(k, q.Do, q.Given)
+	stage, inputs := nextStage(k, q.Do, baseline)
+	w := inputs.Minus(q.Given)
+	if stage != q.Do || w.Meets(q.Outcome) || baseline != q.Given && !w.Empty() {
+		return answer, true
+	}
+	answer.Adjustments = []pag.Set{w}
+	answer.safe = func() (pag.Set, bool) {
+		if baseline != q.Given {
+			return w, true
+		}
+		return unaffected(k, q.Do, k.Variables().Minus(q.Variables())), true
+	}
+	return answer, true
+}
+
+func gFormula(k *knowledge.Knowledge, q Query) (Answer, bool) {
 	active, steps := dropNotCauses(k, q)
 	if active.Do.Empty() {
 		return identified(q, noIndependencies.prob(q.Outcome, q.Given), ByNotCause, steps), true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -31,6 +32,8 @@ type Class struct {
 	member   func() *member
 	marked   func() marked
 	envelope func() *diagram
+	// namedEnvelope is the envelope with its nodes numbered as the member's are.
+	namedEnvelope func() *diagram
 }
 
 // member is one MAG of the class, with its nodes numbered by name.
@@ -74,6 +77,7 @@ func (c *Class) knowing(k *knowledge.Knowledge) *Class {
 		})
 	})
 	next.envelope = sync.OnceValue(func() *diagram { return newDiagram(next.marked().envelope(k)) })
+	next.namedEnvelope = sync.OnceValue(func() *diagram { return c.member().to.diagram(next.envelope().Diagram) })
 	return next
 }
 
@@ -103,6 +107,33 @@ func (c *Class) Identify(q Query) (Answer, error) {
 	if answer, ok := FromKnowledge(c.k, q); ok {
 		return answer, nil
 	}
+	answer, err := c.fromGraph(q)
+	if answer.Formula != nil {
+		c.addAdjustments(&answer, q)
+	}
+	return answer, err
+}
+
+// addAdjustments asks one member if the effect is the same in all of them. Otherwise it asks the envelope.
+func (c *Class) addAdjustments(answer *Answer, q Query) {
+	m := c.member()
+	d := m.diagram
+	if answer.Basis != ByGraph {
+		d = c.namedEnvelope()
+	}
+	b := newBackDoor(d, m.to.query(q))
+	b.usable = b.usable.Minus(b.affected)
+	own := formula.Variables(answer.Formula).Minus(q.Variables()).Relabel(m.to)
+	answer.Adjustments = m.back.sets(b.adjustments(own))
+	if answer.Adjustments != nil {
+		answer.safe = func() (pag.Set, bool) {
+			w, ok := b.largest(c.Affected(q.Do).Relabel(m.to))
+			return w.Relabel(m.back), ok
+		}
+	}
+}
+
+func (c *Class) fromGraph(q Query) (Answer, error) {
 	search := cidp{p: c.p}
 	failure := search.run(q)
 	switch {
@@ -133,7 +164,7 @@ func (c *Class) fromMember(q Query, basis Basis, steps []Step) (Answer, error) {
 func (c *Class) fromEnvelope(q Query, steps []Step) Answer {
 	m, envelope := c.member(), c.envelope()
 	steps = append(steps, Step{Kind: StepEnvelope})
-	f, h := derive(m.to.diagram(envelope.Diagram), m.diagram, m.to.query(q))
+	f, h := derive(c.namedEnvelope(), m.diagram, m.to.query(q))
 	if h == nil {
 		return identified(q, m.back.formula(f), ByGraphAndKnowledge, steps)
 	}

@@ -13,16 +13,19 @@ import (
 type diagram struct {
 	pag.Diagram
 	children []pag.Set
+	all      pag.Set
 }
 
 func newDiagram(d pag.Diagram) *diagram {
 	children := make([]pag.Set, len(d.Parents))
+	nodes := make([]pag.Node, len(d.Parents))
 	for child, parents := range d.Parents {
+		nodes[child] = pag.Node(child)
 		for parent := range parents.All() {
 			children[parent] = children[parent].With(pag.Node(child))
 		}
 	}
-	return &diagram{d, children}
+	return &diagram{d, children, pag.SetOf(nodes...)}
 }
 
 // ancestors returns s and its ancestors in the subgraph on within.
@@ -47,12 +50,25 @@ func follow(links []pag.Set, from, within pag.Set) pag.Set {
 
 // connected returns the nodes that an m-connecting walk within the subgraph
 // reaches from s. That includes the given nodes at which such a walk ends.
-func (d *diagram) connected(s, given, within pag.Set) pag.Set { return d.walk(s, given, within, true) }
+func (d *diagram) connected(s, given, within pag.Set) pag.Set {
+	return d.walk(s, d.childrenOf(s), given, given, within)
+}
 
 // backDoors is connected for the walks that do not start along an edge out of s.
-func (d *diagram) backDoors(s, given, within pag.Set) pag.Set { return d.walk(s, given, within, false) }
+func (d *diagram) backDoors(s, given, within pag.Set) pag.Set {
+	return d.walk(s, pag.Set{}, given, given, within)
+}
 
-func (d *diagram) walk(s, given, within pag.Set, outOfS bool) pag.Set {
+func (d *diagram) childrenOf(s pag.Set) (children pag.Set) {
+	for n := range s.All() {
+		children = children.Union(d.children[n])
+	}
+	return children
+}
+
+// walk returns the nodes reached by walks that leave s against an arrowhead, or to one of the given
+// children. A walk passes a non-collider unless it is given, and a collider only if it is open.
+func (d *diagram) walk(s, children, given, open, within pag.Set) pag.Set {
 	type way uint8
 	const byTail, byArrowhead way = 1, 2
 	within = within.Minus(s)
@@ -75,13 +91,16 @@ func (d *diagram) walk(s, given, within pag.Set, outOfS bool) pag.Set {
 			visit(d.Siblings[n], byArrowhead)
 		}
 	}
+	visit(children, byArrowhead)
 	for n := range s.All() {
-		leave(n, outOfS, true)
+		leave(n, false, true)
 	}
 	for i := 0; i < len(found); i++ { //nolint:intrange // the list grows on the way
-		// A walk passes a collider only if it is given, and a non-collider only if it is not.
-		held := given.Has(found[i])
-		leave(found[i], !held, held == (ways[i] == byArrowhead))
+		if n := found[i]; ways[i] == byArrowhead {
+			leave(n, !given.Has(n), open.Has(n))
+		} else if !given.Has(n) {
+			leave(n, true, true)
+		}
 	}
 	return pag.SetOf(found...)
 }

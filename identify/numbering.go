@@ -33,6 +33,13 @@ func (to numbering) query(q Query) Query {
 	return Query{q.Do.Relabel(to), q.Outcome.Relabel(to), q.Given.Relabel(to)}
 }
 
+func (to numbering) sets(sets []pag.Set) (renumbered []pag.Set) {
+	for _, s := range sets {
+		renumbered = append(renumbered, s.Relabel(to))
+	}
+	return renumbered
+}
+
 func (to numbering) diagram(d pag.Diagram) *diagram {
 	renumbered := pag.NewDiagram(len(to))
 	for from, n := range to {

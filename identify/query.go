@@ -41,6 +41,14 @@ func (q Query) Check(names []string) error {
 	return nil
 }
 
+// Model is what is taken to be true of the causal diagram.
+type Model interface {
+	// Identify returns an error only for an invalid query or model: "not identified" is an answer.
+	Identify(Query) (Answer, error)
+	// Affected returns the variables outside do that it may cause.
+	Affected(do pag.Set) pag.Set
+}
+
 // Answer is a formula for a query, or the reason why there is none.
 type Answer struct {
 	// Formula is nil if the effect is not identified. Its free variables lie within the query's.
@@ -53,6 +61,21 @@ type Answer struct {
 	Obstruction *Obstruction
 	// Steps is the derivation, or the attempt at one.
 	Steps []Step
+	// Adjustments are sets w, outside the query, for which the effect is [AdjustmentFormula].
+	// They are equal in the population, and listed in order of preference. The empty set can be one.
+	Adjustments []pag.Set
+
+	safe func() (pag.Set, bool)
+}
+
+// Safe returns a valid adjustment set of variables that the treatments cannot cause, to which no other
+// such variable can be added. It allows for weak edges that a learned graph lacks. It reports false
+// if there is none, and is worked out at each call.
+func (a Answer) Safe() (pag.Set, bool) {
+	if a.safe == nil {
+		return pag.Set{}, false
+	}
+	return a.safe()
 }
 
 func identified(q Query, f formula.Formula, basis Basis, steps []Step) Answer {

@@ -115,14 +115,30 @@ func (w *world) judge(t *testing.T, q identify.Query, a identify.Answer, k *know
 		}
 		return
 	}
+	sets := a.Adjustments
+	if safe, ok := a.Safe(); ok {
+		if safe.Meets(w.DAG().Descendants(q.Do)) {
+			t.Fatalf("%s: the safe set %v holds an effect", w.describe(q), safe.Names(w.Names()))
+		}
+		sets = append(slices.Clip(sets), safe)
+	}
+	formulas := []formula.Formula{a.Formula}
+	for _, set := range slices.Compact(sets) {
+		if set.Meets(q.Variables()) {
+			t.Fatalf("%s: the adjustment set %v meets the query", w.describe(q), set.Names(w.Names()))
+		}
+		formulas = append(formulas, identify.AdjustmentFormula(q, set))
+	}
 	if !formula.Free(a.Formula).SubsetOf(q.Variables()) {
 		t.Fatalf("%s: %s has a free variable outside the query", w.describe(q), formula.Text(a.Formula, w.Names()))
 	}
 	effect := w.Effect(q.Do, q.Outcome, q.Given)
 	w.each(q.Variables(), make([]dataset.Level, w.p.Len()), func(levels []dataset.Level) {
-		got, want := w.value(a.Formula, levels), effect.At(pick(levels, q.Do), pick(levels, q.Given), pick(levels, q.Outcome))
-		if !(math.Abs(got-want) < 1e-9) {
-			t.Fatalf("%s, knowing %s: by %s, %s = %v, want %v", w.describe(q), describe(k, w.Names()), a.Basis, formula.Text(a.Formula, w.Names()), got, want)
+		want := effect.At(pick(levels, q.Do), pick(levels, q.Given), pick(levels, q.Outcome))
+		for _, f := range formulas {
+			if got := w.value(f, levels); !(math.Abs(got-want) < 1e-9) {
+				t.Fatalf("%s, knowing %s: by %s, %s = %v, want %v", w.describe(q), describe(k, w.Names()), a.Basis, formula.Text(f, w.Names()), got, want)
+			}
 		}
 	})
 }

@@ -89,6 +89,9 @@ func (k *Knowledge) Statements() Statements {
 	return k.statements
 }
 
+// Variables returns all the variables, whether or not a statement names them. k must not be nil.
+func (k *Knowledge) Variables() pag.Set { return k.direct.All() }
+
 // Relabel returns the same knowledge about renumbered variables: to[n] stands for n.
 func (k *Knowledge) Relabel(to []pag.Node) *Knowledge {
 	if k == nil {
