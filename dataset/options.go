@@ -35,7 +35,19 @@ type Options struct {
 	Segments []string
 	// Count [data.count] names the column that says how many rows a row stands for.
 	Count string
+	// Weight [data.weight] names the column of sampling weights.
+	Weight string
+	// Unit [data.unit] names the column whose rows belong together, such as a customer's id.
+	Unit string
+	// Probabilities [probability, of an assignment] names, by variable, the column that logs the chance of its level.
+	Probabilities map[string]string
+	// Where [data.where] keeps the rows that meet every condition. Its columns need not be selected.
+	Where map[string]Condition
 
+	// Numeric [data.numeric] names quantities among the columns of few numbers.
+	Numeric []string
+	// Nominal [data.nominal] names columns whose whole numbers are levels, however many there are.
+	Nominal []string
 	// Bins [data.bins] turns columns of numbers into ranges.
 	Bins map[string]Bins
 	// Halved names binned columns whose bins are to be checked for being too coarse.
@@ -64,6 +76,8 @@ type Options struct {
 	SkipLines *int
 	// Encoding [data.encoding] is a WHATWG name, such as windows-1252. Empty means UTF-8.
 	Encoding string
+	// Sheet [data.sheet] names the sheet of a workbook.
+	Sheet string
 
 	// Workers is the number of goroutines that parse. Zero means GOMAXPROCS.
 	Workers int
@@ -177,6 +191,9 @@ func firstRepeat(texts []string) (string, bool) {
 	}
 	return "", false
 }
+
+// Clean returns a name or a label as a table holds it: without padding, and with its accents composed.
+func Clean(text string) string { return cells.Clean(text) }
 
 func cleanAll(texts []string) []string {
 	cleaned := slices.Clone(texts)

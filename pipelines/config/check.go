@@ -24,7 +24,7 @@ const (
 
 // Check reports the first fault of j that shows without the data, as an [*Error].
 func (j Job) Check() error {
-	return cmp.Or(j.checkData(), j.checkSettings(), j.checkNames(), j.checkQueries(), j.checkPolicies(), j.checkGates())
+	return cmp.Or(j.checkData(), j.checkSettings(), j.checkKnowledge(), j.checkNames(), j.checkQueries(), j.checkPolicies(), j.checkGates())
 }
 
 func (j Job) require(ok bool, key Key, format string, args ...any) error {
@@ -46,7 +46,11 @@ func oneOf[T ~string](j Job, key Key, value T, choices ...T) error {
 func (j Job) checkData() error {
 	d := j.Data
 	if err := cmp.Or(
-		j.require(d.Path != "", At("data", "path"), "the job must name its data, as in `data: {path: renewals.csv}`"),
+		j.require(!slices.Contains(d.Sources(), ""), At("data", "path"), "the job must name its data, as in `data: {path: renewals.csv}`"),
+		j.require(!slices.Contains(d.Paths, StandardInput), At("data", "path"), "standard input cannot be one of a list; write `path: \"-\"`"),
+		j.distinct(At("data", "path"), d.Paths),
+		j.distinct(At("data", "numeric"), d.Numeric),
+		j.checkConditions(At("data", "where"), d.Where),
 		oneOf(j, At("data", "missing"), d.Missing, dataset.DropMissing, dataset.MissingAsLevel, dataset.RefuseMissing),
 		j.require(d.Delimiter == "" || character(d.Delimiter) != 0, At("data", "delimiter"), "want one character or `tab`, but this is %q", d.Delimiter),
 		j.require(slices.Contains([]string{"", ".", ","}, d.Decimal), At("data", "decimal"), `want "." or ",", but this is %q`, d.Decimal),
@@ -72,6 +76,15 @@ func (j Job) checkData() error {
 	return nil
 }
 
+func (j Job) checkConditions(key Key, conditions map[string]Condition) error {
+	for _, name := range slices.Sorted(maps.Keys(conditions)) {
+		if err := conditions[name].Validate(); err != nil {
+			return j.Errorf(key.At(name), "%v", err)
+		}
+	}
+	return nil
+}
+
 func (j Job) distinct(key Key, names []string) error {
 	seen := map[string]bool{}
 	for i, name := range names {
@@ -83,10 +96,41 @@ func (j Job) distinct(key Key, names []string) error {
 	return nil
 }
 
+var graphFormats = []graphfile.Format{"", graphfile.Tetrad, graphfile.Pcalg, graphfile.CausalLearn, graphfile.Dagitty, graphfile.JSON}
+
+func (j Job) checkKnowledge() error {
+	k, key := j.Knowledge, At("knowledge", "diagram")
+	if err := cmp.Or(
+		oneOf(j, key.At("format"), k.Diagram.Format, graphFormats...),
+		j.require(k.Diagram.Path == "" || k.Diagram.Edges == nil, key, "give either `path` or `edges`"),
+		j.require(k.Diagram.Path != "" || k.Diagram.Format == "", key, "`format` is that of a file; name it with `path`"),
+		j.require(!k.Diagram.Given() || j.Graph.Path == "", key, "the job also has `graph`; keep one of the two"),
+	); err != nil {
+		return err
+	}
+	for i, a := range k.Assignments {
+		key := At("knowledge", "assignments").Item(i)
+		if err := cmp.Or(
+			j.require(a.HiddenOdds == 0 || a.HiddenOdds >= 1, key.At("hidden_odds"), "want a factor of 1 or more, such as 1.5, but this is %v", a.HiddenOdds),
+			j.require(a.Probability == "" || a.Probability != a.Variable && !slices.Contains(a.DependsOn, a.Probability), key.At("probability"),
+				"%q holds the logged probabilities, so it is not a variable; take it out of `variable` and `depends_on`", a.Probability),
+		); err != nil {
+			return err
+		}
+	}
+	for i, link := range k.Monotone {
+		if link[0] == link[1] {
+			return j.Errorf(At("knowledge", "monotone").Item(i), "want an instrument and then its treatment, but both are %q", link[0])
+		}
+	}
+	return nil
+}
+
 func (j Job) checkSettings() error {
 	d, u := j.Discovery, j.Uncertainty
 	return cmp.Or(
-		oneOf(j, At("graph", "format"), j.Graph.Format, "", graphfile.Tetrad, graphfile.Pcalg, graphfile.CausalLearn, graphfile.Dagitty, graphfile.JSON),
+		oneOf(j, At("graph", "format"), j.Graph.Format, graphFormats...),
+		oneOf(j, At("estimator"), j.Estimator, "", AutoEstimator, PlugIn, DoublyRobust),
 		oneOf(j, At("graph", "kind"), j.Graph.Kind, "", graphfile.Auto, graphfile.PAG, graphfile.MAG, graphfile.DAG),
 		oneOf(j, At("discovery", "test"), d.Test, citest.ChiSquared, citest.GSquared),
 		j.require(d.Alpha > 0 && d.Alpha < 1, At("discovery", "alpha"), "want a level between 0 and 1, such as 0.01, but this is %v", d.Alpha),
@@ -145,6 +189,11 @@ func (j Job) checkQueries() error {
 				roles[name] = part.role
 			}
 		}
+		for _, name := range slices.Sorted(maps.Keys(q.Among)) {
+			if roles[name] != "do" {
+				return j.Errorf(At("queries").Item(i).At("among", name), "%q is not in `do`; `among` takes the treatment that units in fact got, and `given` any other column", name)
+			}
+		}
 	}
 	return nil
 }
@@ -166,11 +215,17 @@ func (j Job) checkPolicies() error {
 			return err
 		}
 		if p.Best != nil {
-			if err := j.distinct(key.At("best", "context"), p.Best.Context); err != nil {
+			if err := cmp.Or(
+				j.distinct(key.At("best", "context"), p.Best.Context),
+				j.require(p.Best.Budget == nil || len(p.Cost) > 0, key.At("best", "budget"), "a budget limits the mean cost; give the policy a `cost`, as in {discount: 4}"),
+			); err != nil {
 				return err
 			}
 		}
 		for n, rule := range p.Rules {
+			if err := j.checkConditions(key.At("rules").Item(n).At("when"), rule.When); err != nil {
+				return err
+			}
 			if err := rule.Choose.Check(); err != nil {
 				return j.Errorf(key.At("rules").Item(n).At("choose"), "rule %d of policy %q: %v", n+1, p.Name, err)
 			}

@@ -25,6 +25,21 @@ func (s *source) decode(node *yaml.Node, key Key, v reflect.Value) error {
 			return s.want(node, key, "`numeric`, or the worth of each level as in {yes: 1}")
 		}
 		return nil
+	case *Condition:
+		if node.Kind != yaml.MappingNode {
+			return s.decode(node, key, reflect.ValueOf(&target.Levels).Elem())
+		}
+	case *Diagram:
+		if *target = (Diagram{}); node.Kind == yaml.SequenceNode {
+			return s.decode(node, key, reflect.ValueOf(&target.Edges).Elem())
+		}
+	case *Data:
+		if list := valueOf(node, "path"); list != nil && list.Kind == yaml.SequenceNode {
+			if err := s.decode(list, key.At("path"), reflect.ValueOf(&target.Paths).Elem()); err != nil {
+				return err
+			}
+			target.Path, node = "", without(node, "path")
+		}
 	case *Choice:
 		if node.Kind == yaml.ScalarNode && !isBlank(node) {
 			*target = Choice{node.Value: 1}
@@ -149,7 +164,7 @@ type field struct {
 func fieldsOf(t reflect.Type) (fields []field, names []string) {
 	for _, f := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if options := f.Tag.Get("job"); name != "" && options != "-" {
+		if options := f.Tag.Get("job"); name != "" && name != "-" && options != "-" {
 			fields = append(fields, field{f, name, strings.Contains(options, "required"), strings.Contains(options, "short")})
 			names = append(names, name)
 		}

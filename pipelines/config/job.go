@@ -37,6 +37,7 @@ type Job struct {
 	Knowledge   Knowledge         `json:"knowledge,omitzero"`
 	Queries     []Query           `json:"queries,omitzero"`
 	Policies    []Policy          `json:"policies,omitzero"`
+	Estimator   Estimator         `json:"estimator,omitzero"`
 	Uncertainty Uncertainty       `json:"uncertainty"`
 	Gates       Gates             `json:"gates,omitzero"`
 	Output      Output            `json:"output"`
@@ -73,7 +74,7 @@ func (j Job) Inputs() []string {
 
 // WithInputs returns the job with each of its [Job.Inputs] replaced.
 func (j Job) WithInputs(replace func(path string) string) Job {
-	j.Policies = slices.Clone(j.Policies)
+	j.Policies, j.Data.Paths = slices.Clone(j.Policies), slices.Clone(j.Data.Paths)
 	for _, path := range j.paths() {
 		if *path != "" {
 			*path = replace(*path)
@@ -83,59 +84,15 @@ func (j Job) WithInputs(replace func(path string) string) Job {
 }
 
 func (j *Job) paths() []*string {
-	paths := []*string{&j.Data.Path, &j.Graph.Path, &j.Knowledge.File}
+	paths := []*string{&j.Data.Path}
+	for i := range j.Data.Paths {
+		paths = append(paths, &j.Data.Paths[i])
+	}
+	paths = append(paths, &j.Graph.Path, &j.Knowledge.File, &j.Knowledge.Diagram.Path)
 	for i := range j.Policies {
 		paths = append(paths, &j.Policies[i].Table)
 	}
 	return paths
-}
-
-// Data says where the table is and how to read it. See [dataset.Options].
-type Data struct {
-	Path           string                       `json:"path"`
-	Columns        []string                     `json:"columns,omitzero"`
-	Exclude        []string                     `json:"exclude,omitzero"`
-	Count          string                       `json:"count,omitzero"`
-	Bins           map[string]Bins              `json:"bins,omitzero"`
-	Levels         map[string][]string          `json:"levels,omitzero"`
-	Recode         map[string]map[string]string `json:"recode,omitzero"`
-	Missing        dataset.MissingPolicy        `json:"missing"`
-	MissingMarkers []string                     `json:"missing_markers,omitzero"`
-	Delimiter      string                       `json:"delimiter,omitzero"`
-	Decimal        string                       `json:"decimal,omitzero"`
-	SkipLines      *int                         `json:"skip_lines,omitzero"`
-	Encoding       string                       `json:"encoding,omitzero"`
-}
-
-// DataOptions returns the settings for reading the job's whole table, with all its segments.
-func (j Job) DataOptions() dataset.Options {
-	d := j.Data
-	o := dataset.Options{
-		Columns: d.Columns, Exclude: d.Exclude, Segments: j.By, Count: d.Count, Levels: d.Levels, Recode: d.Recode,
-		Missing: d.Missing, MissingMarkers: d.MissingMarkers, SkipLines: d.SkipLines, Encoding: d.Encoding,
-		Delimiter: character(d.Delimiter), Decimal: character(d.Decimal), Bins: map[string]dataset.Bins{},
-	}
-	for name, bins := range d.Bins {
-		o.Bins[name] = dataset.Bins(bins)
-	}
-	return o
-}
-
-// character returns the one character that text is or names, or else 0.
-func character(text string) rune {
-	if text == "tab" || text == `\t` {
-		return '\t'
-	}
-	if chars := []rune(text); len(chars) == 1 {
-		return chars[0]
-	}
-	return 0
-}
-
-// Bins turns a numeric column into levels, at cut points or at quantiles.
-type Bins struct {
-	Cuts      []float64 `json:"cuts,omitzero" job:"short"`
-	Quantiles int       `json:"quantiles,omitzero"`
 }
 
 // Graph is a graph to take as given. Without a Path, the graph is learned.
@@ -175,7 +132,22 @@ type Knowledge struct {
 	NotAdjacent     []Link       `json:"not_adjacent,omitzero"`
 	// File holds further statements, in Tetrad's format.
 	File string `json:"file,omitzero"`
+	// Diagram is the causal diagram, exactly as drawn.
+	Diagram Diagram `json:"diagram,omitzero"`
+	// Monotone lists instruments, each with a treatment that it pushes no unit away from.
+	Monotone []Link `json:"monotone,omitzero"`
 }
+
+// Diagram is a causal diagram, in a file or as a list of edges.
+type Diagram struct {
+	Path   string           `json:"path,omitzero" job:"short"`
+	Format graphfile.Format `json:"format,omitzero"`
+	// Edges are written as in Tetrad's text, such as "Z --> X" and "X <-> Y".
+	Edges []string `json:"edges,omitzero"`
+}
+
+// Given reports whether the job has a diagram.
+func (d Diagram) Given() bool { return d.Path != "" || d.Edges != nil }
 
 // Link is a statement's subject and its object.
 type Link [2]string
@@ -184,6 +156,10 @@ type Link [2]string
 type Assignment struct {
 	Variable  string   `json:"variable" job:"required"`
 	DependsOn []string `json:"depends_on" job:"required"`
+	// Probability names the column that logs the chance of the level that each row got.
+	Probability string `json:"probability,omitzero"`
+	// HiddenOdds is the largest factor by which hidden causes move the odds of a level. Unless set, there are none.
+	HiddenOdds float64 `json:"hidden_odds,omitzero"`
 }
 
 // Query asks for P(Outcome | do(Do), Given).
@@ -192,6 +168,8 @@ type Query struct {
 	Do      []string `json:"do" job:"required"`
 	Outcome []string `json:"outcome" job:"required"`
 	Given   []string `json:"given,omitzero"`
+	// Among keeps the units that in fact got these levels of columns of Do.
+	Among map[string]string `json:"among,omitzero"`
 }
 
 // Policy is a way of choosing Action. It has exactly one of Rules, Table and Best.
@@ -200,9 +178,11 @@ type Policy struct {
 	Action  string  `json:"action" job:"required"`
 	Outcome string  `json:"outcome" job:"required"`
 	Utility Utility `json:"utility" job:"required"`
-	Rules   []Rule  `json:"rules,omitzero"`
-	Table   string  `json:"table,omitzero"` // a CSV file of rules
-	Best    *Best   `json:"best,omitzero"`
+	// Cost is taken off the utility, by level of the action. Levels left out cost 0.
+	Cost  map[string]float64 `json:"cost,omitzero"`
+	Rules []Rule             `json:"rules,omitzero"`
+	Table string             `json:"table,omitzero"` // a CSV file of rules
+	Best  *Best              `json:"best,omitzero"`
 }
 
 // Utility says what each level of the outcome is worth.
@@ -211,11 +191,14 @@ type Utility struct {
 	Values  map[string]float64 `json:"values,omitzero"`  // levels left out are worth 0
 }
 
-// Rule chooses the action where each column of When has one of its levels. The first match wins.
+// Rule chooses the action where each column of When meets its condition. The first match wins.
 type Rule struct {
-	When   map[string][]string `json:"when,omitzero"`
-	Choose Choice              `json:"choose" job:"required"`
+	When   map[string]Condition `json:"when,omitzero"`
+	Choose Choice               `json:"choose" job:"required"`
 }
+
+// Condition selects values of a column, in `where` and in a rule's `when`.
+type Condition = dataset.Condition
 
 // Choice gives the probability of each level of the action. Levels left out have none.
 type Choice map[string]float64
@@ -223,7 +206,19 @@ type Choice map[string]float64
 // Best asks for the best deterministic policy on a context.
 type Best struct {
 	Context []string `json:"context" job:"required"`
+	// Budget is the greatest mean cost allowed.
+	Budget *float64 `json:"budget,omitzero"`
 }
+
+// Estimator says how an adjustment formula is estimated. The zero value means [AutoEstimator].
+type Estimator string
+
+// The estimators. The automatic choice is the plug-in wherever its cells are well filled.
+const (
+	AutoEstimator Estimator = "auto"
+	PlugIn        Estimator = "plug_in"
+	DoublyRobust  Estimator = "doubly_robust"
+)
 
 // Uncertainty says how intervals are made.
 type Uncertainty struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -223,6 +224,9 @@ func (j *Job) nameAnswers() {
 			stem := strings.Join(q.Do, "+") + "-on-" + strings.Join(q.Outcome, "+")
 			if len(q.Given) > 0 {
 				stem += "-given-" + strings.Join(q.Given, "+")
+			}
+			for _, name := range slices.Sorted(maps.Keys(q.Among)) {
+				stem += "-among-" + name + "=" + q.Among[name]
 			}
 			j.Queries[i].Name = fresh(stem)
 		}

@@ -41,7 +41,7 @@ policies:
 	equal(t, job.Data.Levels, map[string][]string{"Age": {"1"}, "AGE": {"2"}, "null": {"null"}})
 	equal(t, job.Policies[0], Policy{
 		Name: "null-for-01", Action: "null", Outcome: "01", Utility: Utility{Values: map[string]float64{"~": 1, "1.10": 2}},
-		Rules: []Rule{{When: map[string][]string{"no": {"null"}, "Age": {"1", "01"}}, Choose: Choice{"null": 1}}},
+		Rules: []Rule{{When: map[string]Condition{"no": {Levels: []string{"null"}}, "Age": {Levels: []string{"1", "01"}}}, Choose: Choice{"null": 1}}},
 	})
 }
 

@@ -29,9 +29,12 @@ type setting struct{ key, flag, usage string }
 
 var settings = []setting{
 	{"data.count", "count", "`COLUMN` that says how many rows each row stands for"},
+	{"data.weight", "weight", "`COLUMN` of sampling weights"},
+	{"data.unit", "unit", "`COLUMN` whose rows belong together, such as a customer's id"},
+	{"data.sheet", "sheet", "`NAME` of the sheet in a workbook"},
 	{"data.missing", "missing", "`POLICY` for missing values: drop, level or refuse"},
 	{"data.delimiter", "delimiter", "`CHARACTER` between the cells of a text file, or tab"},
-	{"data.decimal", "decimal", "`CHARACTER` before the decimals in binned columns: . or ,"},
+	{"data.decimal", "decimal", "`CHARACTER` before the decimals of numbers: . or ,"},
 	{"data.encoding", "encoding", "`NAME` of a text file's encoding, such as windows-1252 (default utf-8)"},
 	{"data.skip_lines", "skip-lines", "skip `N` lines above the header (default: find the header)"},
 	{"discovery.test", "test", "`STATISTIC` of the independence tests: chi2 or g2"},
@@ -42,6 +45,7 @@ var settings = []setting{
 	{"discovery.budget", "budget", "end the search after `N` tests"},
 	{"discovery.selection_bias", "selection-bias", "allow for selection bias"},
 	{"discovery.refine", "refine", "improve FCI's graph by its likelihood"},
+	{"estimator", "estimator", "`ESTIMATOR` of adjustment formulas: auto, plug_in or doubly_robust"},
 	{"uncertainty.resamples", "resamples", "draw `N` bootstrap resamples; 0 for no intervals"},
 	{"uncertainty.level", "level", "`LEVEL` of the intervals"},
 	{"uncertainty.half_samples", "half-samples", "learn the graph again on `N` halves of the rows"},

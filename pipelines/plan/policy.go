@@ -132,7 +132,7 @@ func (b *binder) use(p *Policy, at place, name string) (pag.Node, error) {
 // addRule settles the conditions on columns of `by` at once, since they hold in all of a segment or in none of it.
 func (b *binder) addRule(p *Policy, r rule) error {
 	for name, level := range b.job.Segment {
-		if labels, ok := r.When[name]; ok && !slices.ContainsFunc(labels, func(label string) bool { return clean(label) == level }) {
+		if c, ok := r.When[name]; ok && !slices.ContainsFunc(c.Levels, func(label string) bool { return clean(label) == level }) {
 			return nil
 		}
 	}
@@ -147,11 +147,11 @@ func (b *binder) addRule(p *Policy, r rule) error {
 		if err != nil {
 			return err
 		}
-		if len(r.When[name]) == 0 {
+		if len(r.When[name].Levels) == 0 {
 			return at("the list of levels of %s is empty, so nothing can match; name some, or remove the condition", name)
 		}
 		condition := estimate.Condition{Var: dataset.Var(n)}
-		for _, label := range r.When[name] {
+		for _, label := range r.When[name].Levels {
 			level, err := b.level(at, n, label)
 			if err != nil {
 				return err
@@ -204,7 +204,7 @@ func (b *binder) checkPolicy(d draft, p Policy, known *knowledge.Knowledge) erro
 	// A segment's column is checked here, while the table still has it.
 	for _, r := range d.rules {
 		for by := range b.segmentColumns().All() {
-			for _, label := range r.When[b.name(by)] {
+			for _, label := range r.When[b.name(by)].Levels {
 				if _, err := b.level(r.at("when", b.name(by)), by, label); err != nil {
 					return err
 				}

@@ -59,10 +59,10 @@ func (b *binder) readRules(d draft) ([]rule, error) {
 				return nil, at("want a probability such as 0.5, but this is %q", row[probability])
 			}
 		}
-		when := map[string][]string{}
+		when := map[string]config.Condition{}
 		for i, name := range header {
 			if i != action && i != probability && row[i] != "" {
-				when[name] = []string{row[i]}
+				when[name] = config.Condition{Levels: []string{row[i]}}
 			}
 		}
 		context := fmt.Sprintf("%q", when)

@@ -1,0 +1,174 @@
+package dataset
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
+
+// A Condition selects the values of one column: those among Levels, or those in a
+// range of numbers or of dates. A missing value meets no range. Its JSON is a job's
+// own syntax: a list of levels, or an object of bounds.
+type Condition struct {
+	Levels  []string `json:"-"`
+	AtLeast Bound    `json:"at_least,omitzero"`
+	Above   Bound    `json:"above,omitzero"`
+	AtMost  Bound    `json:"at_most,omitzero"`
+	Below   Bound    `json:"below,omitzero"`
+}
+
+// A Bound is a number, an ISO 8601 date, or a date with a time, as typed. Empty means none.
+type Bound string
+
+// NumberBound returns the bound that is exactly x.
+func NumberBound(x float64) Bound { return Bound(formatNumber(x)) }
+
+// A Range holds the numbers from Low up to but not including High. Either may be infinite.
+type Range struct {
+	Low, High float64
+	Dates     bool // the numbers are days since 1970, as from [ParseDate]
+}
+
+// Contains reports whether x lies in r. NaN lies in no range.
+func (r Range) Contains(x float64) bool {
+	return r.Low <= x && (x < r.High || math.IsInf(r.High, 1))
+}
+
+// IsRange reports whether c has bounds rather than levels.
+func (c Condition) IsRange() bool { return c.AtLeast+c.Above+c.AtMost+c.Below != "" }
+
+// Range returns the values that meet the bounds of c. A date without a time stands for its whole day.
+func (c Condition) Range() (Range, error) {
+	if c.AtLeast != "" && c.Above != "" || c.AtMost != "" && c.Below != "" {
+		return Range{}, errors.New("give at most one of at_least and above, and one of at_most and below")
+	}
+	r, numbers := Range{Low: math.Inf(-1), High: math.Inf(1)}, false
+	for _, side := range []struct {
+		bound Bound
+		end   *float64
+		past  bool
+	}{{c.AtLeast, &r.Low, false}, {c.Above, &r.Low, true}, {c.AtMost, &r.High, true}, {c.Below, &r.High, false}} {
+		if side.bound == "" {
+			continue
+		}
+		span, err := side.bound.span()
+		if err != nil {
+			return Range{}, err
+		}
+		if *side.end = span.Low; side.past {
+			*side.end = span.High
+		}
+		r.Dates, numbers = r.Dates || span.Dates, numbers || !span.Dates
+	}
+	switch {
+	case r.Dates && numbers:
+		return Range{}, errors.New("one bound is a date and the other a number; make them alike")
+	case r.Low >= r.High:
+		return Range{}, fmt.Errorf("no value is %v; correct the bounds", c)
+	}
+	return r, nil
+}
+
+// span returns the values that equal b.
+func (b Bound) span() (Range, error) {
+	x, isNumber := b.number()
+	if !isNumber {
+		var isDate bool
+		if x, isDate = ParseDate(string(b)); !isDate {
+			return Range{}, fmt.Errorf("want a number such as 0.5 or a date such as 2026-12-31, but this is %q", b)
+		}
+		if len(b) == len(time.DateOnly) {
+			return Range{x, x + 1, true}, nil
+		}
+	}
+	return Range{x, math.Nextafter(x, math.Inf(1)), !isNumber}, nil
+}
+
+func (b Bound) number() (float64, bool) {
+	x, ok := plainNumber(string(b))
+	return x, ok && !math.IsInf(x, 0)
+}
+
+// Validate reports the faults of c that show without any data.
+func (c Condition) Validate() error {
+	if c.IsRange() == (len(c.Levels) > 0) {
+		return errors.New("give either levels, as in [DE, FR], or bounds, as in {at_least: 30, below: 50}")
+	}
+	_, err := c.Range()
+	return err
+}
+
+// String words c, as in "DE or FR" and "at least 30 and below 50".
+func (c Condition) String() string {
+	if !c.IsRange() {
+		return strings.Join(c.Levels, " or ")
+	}
+	var parts []string
+	for _, side := range [][2]Bound{{"at least ", c.AtLeast}, {"above ", c.Above}, {"at most ", c.AtMost}, {"below ", c.Below}} {
+		if side[1] != "" {
+			parts = append(parts, string(side[0]+side[1]))
+		}
+	}
+	return strings.Join(parts, " and ")
+}
+
+// bounds is a Condition without its methods.
+type bounds Condition
+
+// MarshalJSON implements [json.Marshaler].
+func (c Condition) MarshalJSON() ([]byte, error) {
+	if c.IsRange() {
+		return json.Marshal(bounds(c))
+	}
+	return json.Marshal(c.Levels)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *Condition) UnmarshalJSON(text []byte) error {
+	if *c = (Condition{}); text[0] == '{' {
+		return json.Unmarshal(text, (*bounds)(c))
+	}
+	return json.Unmarshal(text, &c.Levels)
+}
+
+// MarshalJSON writes a number as a number, if JSON spells it the same way.
+func (b Bound) MarshalJSON() ([]byte, error) {
+	if _, ok := b.number(); ok && json.Valid([]byte(b)) {
+		return []byte(b), nil
+	}
+	return json.Marshal(string(b))
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (b *Bound) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		return json.Unmarshal(text, (*string)(b))
+	}
+	return json.Unmarshal(text, (*json.Number)(b))
+}
+
+// dateLayouts are the forms of ISO 8601 that databases and data frames write. Seconds may have a fraction.
+var dateLayouts = []string{
+	time.DateOnly, time.DateTime, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
+	"2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 UTC", "2006-01-02 15:04", "2006-01-02 15:04Z07:00",
+}
+
+// ParseDate reads a date, with or without a time, as days since 1970. A time without an offset is in UTC.
+func ParseDate(text string) (days float64, ok bool) {
+	const day, secondsInDay = len(time.DateOnly), 24 * 60 * 60
+	if len(text) < day || text[4] != '-' {
+		return 0, false
+	}
+	if len(text) > day && text[day] == 'T' {
+		text = text[:day] + " " + text[day+1:]
+	}
+	for _, layout := range dateLayouts {
+		if at, err := time.Parse(layout, text); err == nil {
+			return float64(at.UnixMicro()) / (1e6 * secondsInDay), true
+		}
+	}
+	return 0, false
+}

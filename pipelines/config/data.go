@@ -1,0 +1,107 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// Data says where the table is and how to read it. See [dataset.Options].
+type Data struct {
+	// Path is a file, a folder or "-". If it is a glob, each file that it matches is a job.
+	Path string `json:"path"`
+	// Paths is set instead of Path if `path` is a list. Its files, folders and globs are read as one table.
+	Paths          []string                     `json:"paths,omitzero" job:"-"`
+	Sheet          string                       `json:"sheet,omitzero"`
+	Columns        []string                     `json:"columns,omitzero"`
+	Exclude        []string                     `json:"exclude,omitzero"`
+	Count          string                       `json:"count,omitzero"`
+	Weight         string                       `json:"weight,omitzero"`
+	Unit           string                       `json:"unit,omitzero"`
+	Where          map[string]Condition         `json:"where,omitzero"`
+	Numeric        []string                     `json:"numeric,omitzero"`
+	Nominal        []string                     `json:"nominal,omitzero"`
+	Bins           map[string]Bins              `json:"bins,omitzero"`
+	Levels         map[string][]string          `json:"levels,omitzero"`
+	Recode         map[string]map[string]string `json:"recode,omitzero"`
+	Missing        dataset.MissingPolicy        `json:"missing"`
+	MissingMarkers []string                     `json:"missing_markers,omitzero"`
+	Delimiter      string                       `json:"delimiter,omitzero"`
+	Decimal        string                       `json:"decimal,omitzero"`
+	SkipLines      *int                         `json:"skip_lines,omitzero"`
+	Encoding       string                       `json:"encoding,omitzero"`
+}
+
+// Sources returns Paths, or else Path alone.
+func (d Data) Sources() []string {
+	if len(d.Paths) > 0 {
+		return d.Paths
+	}
+	return []string{d.Path}
+}
+
+// DataOptions returns the settings for reading the job's whole table, with all its segments.
+func (j Job) DataOptions() dataset.Options {
+	d := j.Data
+	o := dataset.Options{
+		Columns: d.Columns, Exclude: d.Exclude, Segments: j.By, Count: d.Count, Levels: d.Levels, Recode: d.Recode,
+		Missing: d.Missing, MissingMarkers: d.MissingMarkers, SkipLines: d.SkipLines, Encoding: d.Encoding,
+		Delimiter: character(d.Delimiter), Decimal: character(d.Decimal), Bins: map[string]dataset.Bins{},
+		Sheet: d.Sheet, Weight: d.Weight, Unit: d.Unit, Where: d.Where, Numeric: d.Numeric,
+		Nominal: j.namedByLevel(), Probabilities: map[string]string{},
+	}
+	for _, a := range j.Knowledge.Assignments {
+		if a.Probability != "" {
+			o.Probabilities[a.Variable] = a.Probability
+		}
+	}
+	for name, bins := range d.Bins {
+		o.Bins[name] = dataset.Bins(bins)
+	}
+	return o
+}
+
+// namedByLevel lists the columns that the job uses level by level.
+func (j Job) namedByLevel() []string {
+	names := slices.Clone(j.Data.Nominal)
+	for _, q := range j.Queries {
+		names = slices.Concat(names, q.Do, q.Given)
+	}
+	for _, a := range j.Knowledge.Assignments {
+		names = append(names, a.Variable)
+	}
+	for _, p := range j.Policies {
+		if names = append(names, p.Action); !p.Utility.Numeric {
+			names = append(names, p.Outcome)
+		}
+		for _, rule := range p.Rules {
+			names = slices.AppendSeq(names, maps.Keys(levelsOnly(rule.When)))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func levelsOnly(when map[string]Condition) map[string]Condition {
+	when = maps.Clone(when)
+	maps.DeleteFunc(when, func(_ string, c Condition) bool { return c.IsRange() })
+	return when
+}
+
+// character returns the one character that text is or names, or else 0.
+func character(text string) rune {
+	if text == "tab" || text == `\t` {
+		return '\t'
+	}
+	if chars := []rune(text); len(chars) == 1 {
+		return chars[0]
+	}
+	return 0
+}
+
+// Bins turns a numeric column into levels, at cut points or at quantiles.
+type Bins struct {
+	Cuts      []float64 `json:"cuts,omitzero" job:"short"`
+	Quantiles int       `json:"quantiles,omitzero"`
+}
