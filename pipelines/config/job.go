@@ -27,7 +27,11 @@ const StandardInput = "-"
 type Job struct {
 	// Name is the job's sub-folder in a batch, and empty for a lone job.
 	Name string `json:"name,omitzero"`
-	Data Data   `json:"data"`
+	// Label is what Name stands for: the job's entry, file and segment as they are spelled. It is set by plan.Expand.
+	Label string `json:"label,omitzero" job:"-"`
+	// Parameters are the values that each ${name} of the file had.
+	Parameters map[string]string `json:"parameters,omitzero" job:"-"`
+	Data       Data              `json:"data"`
 	// By names the columns whose levels split the table into segments, one job each.
 	By []string `json:"by,omitzero"`
 	// Segment is this job's level of each column of By. It is set by plan.Expand.
@@ -241,4 +245,6 @@ type Gates struct {
 type Output struct {
 	Parquet bool `json:"parquet"`
 	Report  bool `json:"report"`
+	// By has the `by` columns of all the file's jobs, so that their tables have the same columns. It is set by plan.Expand.
+	By []string `json:"by,omitzero" job:"-"`
 }

@@ -82,7 +82,8 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 	if err := s.checkFormat(valueOf(root, "format")); err != nil {
 		return nil, err
 	}
-	if err := s.substitute(root, o.Parameters); err != nil {
+	parameters, err := s.substitute(root, o.Parameters)
+	if err != nil {
 		return nil, err
 	}
 	shared := without(root, "format", "parameters", "jobs")
@@ -115,6 +116,9 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 			return nil, err
 		}
 		job.resolvePaths(dir)
+		if len(parameters) > 0 {
+			job.Parameters = parameters
+		}
 		switch {
 		case list == nil && job.Name != "":
 			return nil, job.Errorf(At("name"), "only the entries of `jobs:` have names; remove it")

@@ -12,16 +12,17 @@ import (
 
 var reference = regexp.MustCompile(`\$*\$\{([^{}]*)\}`)
 
-// substitute fills in each ${name}. It works on the parsed text, so a value can never change the job's structure.
-func (s *source) substitute(root *yaml.Node, set map[string]string) error {
+// substitute fills in each ${name}, and returns their values. It works on the parsed text,
+// so a value can never change the job's structure.
+func (s *source) substitute(root *yaml.Node, set map[string]string) (values map[string]string, err error) {
 	p := parameters{source: s, values: map[string]string{}, used: map[string]bool{}, done: map[*yaml.Node]bool{}}
 	declared := valueOf(root, "parameters")
 	if declared != nil && declared.Kind != yaml.MappingNode && !isNull(declared) {
-		return s.want(declared, At("parameters"), "a mapping such as {date: 2026-12-31}")
+		return nil, s.want(declared, At("parameters"), "a mapping such as {date: 2026-12-31}")
 	}
 	for name, value := range entries(declared) {
 		if value.Kind != yaml.ScalarNode {
-			return s.want(value, At("parameters", name.Value), "text")
+			return nil, s.want(value, At("parameters", name.Value), "text")
 		}
 		if !isNull(value) {
 			p.values[name.Value] = value.Value
@@ -36,18 +37,18 @@ func (s *source) substitute(root *yaml.Node, set map[string]string) error {
 	// A mistyped --set is the likely cause of an unset parameter, so it is reported first.
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		if !p.used[name] {
-			return &Error{File: "--set " + name, Message: "the job never uses ${" + name + "}" + suggest.Hint(name, slices.Sorted(maps.Keys(p.used)))}
+			return nil, &Error{File: "--set " + name, Message: "the job never uses ${" + name + "}" + suggest.Hint(name, slices.Sorted(maps.Keys(p.used)))}
 		}
 	}
 	if p.unset != nil {
-		return p.unset
+		return nil, p.unset
 	}
 	for name := range entries(declared) {
 		if !p.used[name.Value] {
-			return s.errorf(name, At("parameters"), "the job never uses ${%s}; use it or remove it", name.Value)
+			return nil, s.errorf(name, At("parameters"), "the job never uses ${%s}; use it or remove it", name.Value)
 		}
 	}
-	return nil
+	return p.values, nil
 }
 
 type parameters struct {
