@@ -56,7 +56,7 @@ func BestPolicy(ctx context.Context, t *dataset.Table, e Estimand, utility []flo
 		rule := Rule{Choose: make([]float64, payoff.surface.do.size)}
 		rule.Choose[payoff.bestAction(z, logged)] = 1
 		for i, l := range contexts.at(z) {
-			rule.When = append(rule.When, Condition{contexts.vars[i], []dataset.Level{l}})
+			rule.When = append(rule.When, Condition{Var: contexts.vars[i], Levels: []dataset.Level{l}})
 		}
 		p.Rules = append(p.Rules, rule)
 	}

@@ -30,10 +30,11 @@ type Rule struct {
 	Choose []float64
 }
 
-// Condition holds where Var has one of Levels.
+// Condition holds where Var has one of Levels, or a number in Range. It has one of the two.
 type Condition struct {
 	Var    dataset.Var
 	Levels []dataset.Level
+	Range  *dataset.Range
 }
 
 // RuleError is a fault in one rule of a policy.
