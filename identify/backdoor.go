@@ -1,6 +1,7 @@
 package identify
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/dopag/dopag/identify/formula"
@@ -19,7 +20,7 @@ func AdjustmentFormula(q Query, w pag.Set) formula.Formula {
 // backDoor is the adjustment criterion for one query (Shpitser, VanderWeele and Robins 2010), as separation
 // in the diagram without the first edges of the causal paths (van der Zander, Liśkiewicz and Textor 2019).
 type backDoor struct {
-	d        *diagram
+	d        *admg
 	q        Query
 	relevant pag.Set // the ancestors of the query's variables
 	affected pag.Set // the descendants of the treatments
@@ -28,7 +29,7 @@ type backDoor struct {
 	usable   pag.Set // what a set may hold
 }
 
-func newBackDoor(d *diagram, q Query) backDoor {
+func newBackDoor(d *admg, q Query) backDoor {
 	rest := d.all.Minus(q.Do)
 	b := backDoor{d: d, q: q, relevant: d.ancestors(q.Variables(), d.all), affected: d.descendants(q.Do, d.all)}
 	b.causal = d.ancestors(q.Outcome, rest).Intersect(b.affected)
@@ -49,10 +50,13 @@ func (b backDoor) valid(w pag.Set) bool {
 // canonical returns a set that is valid if any set is.
 func (b backDoor) canonical() pag.Set { return b.usable.Intersect(b.relevant) }
 
-// nearTreatments returns the part of a valid set of ancestors that borders on the treatments in the moral graph.
-func (b backDoor) nearTreatments(w pag.Set) pag.Set {
-	return b.d.walk(b.q.Do, b.aside, w.Union(b.q.Given), b.relevant, b.relevant).Intersect(w)
+// treatmentsSide returns what the treatments reach in the moral graph of the ancestors, up to and including w.
+func (b backDoor) treatmentsSide(w pag.Set) pag.Set {
+	return b.d.walk(b.q.Do, b.aside, w.Union(b.q.Given), b.relevant, b.relevant)
 }
+
+// nearTreatments returns the part of a valid set of ancestors that borders on the treatments. It is valid too.
+func (b backDoor) nearTreatments(w pag.Set) pag.Set { return b.treatmentsSide(w).Intersect(w) }
 
 // nearOutcomes is the same for the outcomes.
 func (b backDoor) nearOutcomes(w pag.Set) pag.Set {
@@ -76,6 +80,40 @@ func (b backDoor) adjustments(preferred pag.Set) []pag.Set {
 		}
 	}
 	return sets
+}
+
+// minimalSets yields every valid set from which no node can be dropped. The successors of a set are
+// found by moving one of its nodes to the treatments' side (Berry, Bordat and Cogis 2000).
+func (b backDoor) minimalSets() iter.Seq[pag.Set] {
+	return func(yield func(pag.Set) bool) {
+		seen := map[pag.Set]bool{}
+		for queue := []pag.Set{b.canonical()}; len(queue) > 0; queue = queue[1:] {
+			if !b.valid(queue[0]) {
+				continue
+			}
+			w := b.nearOutcomes(b.nearTreatments(queue[0]))
+			if seen[w] {
+				continue
+			}
+			if seen[w] = true; !yield(w) {
+				return
+			}
+			beyond := b.canonical().Minus(b.treatmentsSide(w)).Union(w)
+			for n := range w.All() {
+				queue = append(queue, beyond.Without(n))
+			}
+		}
+	}
+}
+
+// optimal returns the O-set: the parents of the causal paths (Henckel, Perković and Maathuis 2022), with the
+// chains of colliders that hidden causes add, and their parents (Runge 2021). It is valid if any set is.
+// If one set has the least asymptotic variance whatever the distribution, this one has.
+func (b backDoor) optimal() pag.Set {
+	held := b.canonical().Union(b.q.Given)
+	nearTreatments := b.d.connected(b.q.Do, held, b.d.all).Minus(held)
+	colliders := b.usable.Union(b.q.Given).Minus(nearTreatments)
+	return b.d.WithParents(b.d.District(b.causal.Union(b.q.Outcome), colliders)).Intersect(b.usable)
 }
 
 // largest returns a valid set outside avoid to which no node outside avoid can be added.

@@ -31,15 +31,15 @@ type Class struct {
 	// Each of these is worked out when a query first needs it.
 	member   func() *member
 	marked   func() marked
-	envelope func() *diagram
+	envelope func() *admg
 	// namedEnvelope is the envelope with its nodes numbered as the member's are.
-	namedEnvelope func() *diagram
+	namedEnvelope func() *admg
 }
 
 // member is one MAG of the class, with its nodes numbered by name.
 type member struct {
 	mag      *pag.Graph
-	diagram  *diagram
+	diagram  *admg
 	to, back numbering
 }
 
@@ -64,7 +64,7 @@ func memberOf(p *pag.Graph) *member {
 	back := numbering(byName(p, p.All()))
 	to := back.inverse()
 	mag := pag.Member(p.Relabel(make([]string, p.Len()), to))
-	return &member{mag, newDiagram(pag.DiagramOf(mag)), to, back}
+	return &member{mag, newADMG(pag.DiagramOf(mag)), to, back}
 }
 
 // knowing returns the class of the same PAG under other knowledge.
@@ -76,8 +76,8 @@ func (c *Class) knowing(k *knowledge.Knowledge) *Class {
 			return m.mag.Separator(m.to[a], m.to[b]).Relabel(m.back)
 		})
 	})
-	next.envelope = sync.OnceValue(func() *diagram { return newDiagram(next.marked().envelope(k)) })
-	next.namedEnvelope = sync.OnceValue(func() *diagram { return c.member().to.diagram(next.envelope().Diagram) })
+	next.envelope = sync.OnceValue(func() *admg { return newADMG(next.marked().envelope(k)) })
+	next.namedEnvelope = sync.OnceValue(func() *admg { return c.member().to.diagram(next.envelope().Diagram) })
 	return next
 }
 
@@ -110,6 +110,8 @@ func (c *Class) Identify(q Query) (Answer, error) {
 	answer, err := c.fromGraph(q)
 	if answer.Formula != nil {
 		c.addAdjustments(&answer, q)
+	} else if c.k != nil {
+		answer.Instruments = Instruments(c.k, q)
 	}
 	return answer, err
 }

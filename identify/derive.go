@@ -12,20 +12,23 @@ const smallAdjustment = 2
 
 // deriver finds a small formula for a query in a diagram.
 type deriver struct {
-	*diagram
+	*admg
 	algebra
 	relevant pag.Set // the ancestors of the outcomes and conditions
 }
 
-// derive returns the smallest formula that it finds for q in d, or the hedge
-// that shows there is none. The observed distribution has the independencies of mag.
-func derive(d, mag *diagram, q Query) (formula.Formula, *hedge) {
+// newDeriver prepares for q in d. The observed distribution has the independencies of mag.
+func newDeriver(d, mag *admg, q Query) deriver {
 	relevant := d.Ancestors(q.observed())
 	within := mag.Ancestors(relevant)
-	v := deriver{d, algebra{func(of, given pag.Set) pag.Set {
+	return deriver{d, algebra{func(of, given pag.Set) pag.Set {
 		return mag.connected(of, given, within).Intersect(given)
 	}}, relevant}
+}
 
+// derive returns the smallest formula that it finds for q in d, or the hedge that shows there is none.
+func derive(d, mag *admg, q Query) (formula.Formula, *hedge) {
+	v := newDeriver(d, mag, q)
 	q = v.dropIdleTreatments(q)
 	reduced := v.dropIdleTreatments(v.setConditions(q))
 	var found []formula.Formula

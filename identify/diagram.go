@@ -1,129 +1,157 @@
 package identify
 
 import (
-	"cmp"
-	"slices"
+	"fmt"
+	"iter"
 
+	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 )
 
-// diagram is a causal diagram, or the union of several. A union may have
-// cycles, and then the ends of each edge on a cycle are siblings. Whatever the
-// methods rule out in a union is ruled out in every diagram within it.
-type diagram struct {
-	pag.Diagram
-	children []pag.Set
-	all      pag.Set
+// Diagram is the [Model] that takes one causal diagram as it is drawn: each
+// edge that it lacks is known to be absent. It is safe for concurrent use.
+type Diagram struct {
+	drawn pag.Diagram
+	names []string
+	// named is the same diagram with its nodes numbered by name.
+	named    *admg
+	to, back numbering
 }
 
-func newDiagram(d pag.Diagram) *diagram {
-	children := make([]pag.Set, len(d.Parents))
-	nodes := make([]pag.Node, len(d.Parents))
-	for child, parents := range d.Parents {
-		nodes[child] = pag.Node(child)
-		for parent := range parents.All() {
-			children[parent] = children[parent].With(pag.Node(child))
+// NewDiagram returns the model of d, whose node i is called names[i].
+// The diagram must not change afterwards. A cycle gives a [pag.IllegalError].
+func NewDiagram(names []string, d pag.Diagram) (*Diagram, error) {
+	g := pag.New(names)
+	for _, e := range d.Edges() {
+		switch {
+		case e.Marks != "-->":
+		case g.Adjacent(e.From, e.To) || e.From == e.To:
+			cycle := fmt.Sprintf("it has the cycle %[1]s --> %[2]s --> %[1]s", names[e.From], names[e.To])
+			return nil, &pag.IllegalError{Kind: "DAG", Why: cycle, Nodes: []pag.Node{e.From, e.To}}
+		default:
+			g.Add(e.From, e.Marks, e.To)
 		}
 	}
-	return &diagram{d, children, pag.SetOf(nodes...)}
+	if err := pag.CheckDAG(g); err != nil {
+		return nil, err
+	}
+	back := numbering(byName(g, g.All()))
+	to := back.inverse()
+	return &Diagram{d, names, to.diagram(d), to, back}, nil
 }
 
-// ancestors returns s and its ancestors in the subgraph on within.
-func (d *diagram) ancestors(s, within pag.Set) pag.Set { return follow(d.Parents, s, within) }
+// Names returns the variables' names. The caller must not change them.
+func (d *Diagram) Names() []string { return d.names }
 
-// descendants returns s and its descendants in the subgraph on within.
-func (d *diagram) descendants(s, within pag.Set) pag.Set { return follow(d.children, s, within) }
+// Drawn returns the diagram. The caller must not change it.
+func (d *Diagram) Drawn() pag.Diagram { return d.drawn }
 
-func follow(links []pag.Set, from, within pag.Set) pag.Set {
-	seen := make([]bool, len(links))
-	found := from.Nodes()
-	for i := 0; i < len(found); i++ {
-		for n := range links[found[i]].All() {
-			if !seen[n] && within.Has(n) {
-				seen[n] = true
-				found = append(found, n)
+// Affected returns the variables outside do that it causes.
+func (d *Diagram) Affected(do pag.Set) pag.Set {
+	return d.named.descendants(do.Relabel(d.to), d.named.all).Relabel(d.back).Minus(do)
+}
+
+// Identify is IDC (Shpitser and Pearl 2006), so there is a formula whenever the diagram fixes the effect.
+// Formula is a small one. The first of the Adjustments is the optimal set, which may be larger.
+func (d *Diagram) Identify(q Query) (Answer, error) {
+	if err := q.Check(d.names); err != nil {
+		return Answer{}, err
+	}
+	named := d.to.query(q)
+	f, h := derive(d.named, d.named, named)
+	if h != nil {
+		return Answer{
+			Obstruction: d.obstruction(q, hedge{h.wanted.Relabel(d.back), h.within.Relabel(d.back)}),
+			Steps:       d.steps(named, nil),
+			Instruments: d.Instruments(q),
+		}, nil
+	}
+	answer := identified(q, d.back.formula(f), ByDiagram, d.steps(named, f))
+	b := newBackDoor(d.named, named)
+	answer.Adjustments = d.back.sets(b.adjustments(b.optimal()))
+	answer.safe = func() (pag.Set, bool) {
+		w, ok := b.largest(b.affected)
+		return w.Relabel(d.back), ok
+	}
+	return answer, nil
+}
+
+// MinimalAdjustments yields every adjustment set for a valid query from which no variable can be dropped.
+// There can be exponentially many.
+func (d *Diagram) MinimalAdjustments(q Query) iter.Seq[pag.Set] {
+	return func(yield func(pag.Set) bool) {
+		for w := range newBackDoor(d.named, d.to.query(q)).minimalSets() {
+			if !yield(w.Relabel(d.back)) {
+				return
 			}
 		}
 	}
-	return pag.SetOf(found...)
 }
 
-// connected returns the nodes that an m-connecting walk within the subgraph
-// reaches from s. That includes the given nodes at which such a walk ends.
-func (d *diagram) connected(s, given, within pag.Set) pag.Set {
-	return d.walk(s, d.childrenOf(s), given, given, within)
+// Instruments lists the instruments for a valid query, whether or not it needs one.
+func (d *Diagram) Instruments(q Query) []Instrument {
+	return d.back.instruments(instruments(d.named, d.to.query(q), func(s pag.Set) pag.Set { return d.named.descendants(s, d.named.all) }))
 }
 
-// backDoors is connected for the walks that do not start along an edge out of s.
-func (d *diagram) backDoors(s, given, within pag.Set) pag.Set {
-	return d.walk(s, pag.Set{}, given, given, within)
-}
-
-func (d *diagram) childrenOf(s pag.Set) (children pag.Set) {
-	for n := range s.All() {
-		children = children.Union(d.children[n])
+// steps retraces how f was derived or, if it is nil, where that failed. Both q and f are numbered by name.
+func (d *Diagram) steps(q Query, f formula.Formula) (steps []Step) {
+	record := func(kind StepKind, depth int, nodes, other pag.Set) {
+		steps = append(steps, Step{kind, depth, nodes.Relabel(d.back), other.Relabel(d.back)})
 	}
-	return children
-}
-
-// walk returns the nodes reached by walks that leave s against an arrowhead, or to one of the given
-// children. A walk passes a non-collider unless it is given, and a collider only if it is open.
-func (d *diagram) walk(s, children, given, open, within pag.Set) pag.Set {
-	type way uint8
-	const byTail, byArrowhead way = 1, 2
-	within = within.Minus(s)
-	seen := make([]way, len(d.Parents))
-	found, ways := make([]pag.Node, 0, 32), make([]way, 0, 32)
-	visit := func(nodes pag.Set, by way) {
-		for n := range nodes.All() {
-			if seen[n]&by == 0 && within.Has(n) {
-				seen[n] |= by
-				found, ways = append(found, n), append(ways, by)
+	v := newDeriver(d.named, d.named, q)
+	for _, rule := range []func(Query) Query{v.dropIdleTreatments, v.setConditions, v.dropIdleTreatments} {
+		if f != nil && !q.Do.Empty() && formula.Free(f).Meets(q.Do) {
+			if w := formula.Variables(f).Minus(q.Variables()); newBackDoor(d.named, q).valid(w) {
+				record(StepAdjust, 0, w, pag.Set{})
+				return steps
 			}
 		}
-	}
-	leave := func(n pag.Node, down, up bool) {
-		if down {
-			visit(d.children[n], byArrowhead)
+		next := rule(q)
+		if idle := q.Do.Minus(next.Do); !idle.Empty() {
+			record(StepIdle, 0, idle, pag.Set{})
 		}
-		if up {
-			visit(d.Parents[n], byTail)
-			visit(d.Siblings[n], byArrowhead)
+		if set := next.Do.Minus(q.Do); !set.Empty() {
+			record(StepSet, 0, set, pag.Set{})
 		}
-	}
-	visit(children, byArrowhead)
-	for n := range s.All() {
-		leave(n, false, true)
-	}
-	for i := 0; i < len(found); i++ { //nolint:intrange // the list grows on the way
-		if n := found[i]; ways[i] == byArrowhead {
-			leave(n, !given.Has(n), open.Has(n))
-		} else if !given.Has(n) {
-			leave(n, true, true)
+		if q = next; q.Do.Empty() {
+			return steps
 		}
 	}
-	return pag.SetOf(found...)
+	causes := v.ancestors(q.observed(), v.relevant.Minus(q.Do))
+	record(StepExpand, 0, causes.Minus(q.Given), q.Given)
+	routes, h := v.routes(causes)
+	for _, route := range routes {
+		record(StepIdentify, 0, route[len(route)-1], pag.Set{})
+		var from pag.Set
+		for _, district := range route {
+			record(StepDistrict, 1, district, from)
+			from = district
+		}
+	}
+	if h != nil {
+		record(StepIdentify, 0, h.wanted, pag.Set{})
+		record(StepFail, 1, h.within.Minus(h.wanted), h.wanted)
+	}
+	return steps
 }
 
-// blocks splits s into single nodes and cycles of the subgraph on within, causes first.
-func (d *diagram) blocks(s, within pag.Set) []pag.Set {
-	if s.Len() == 1 {
-		return []pag.Set{s}
-	}
-	type block struct{ nodes, ancestors pag.Set }
-	var found []block
-	for n := range s.All() {
-		ancestors := d.ancestors(pag.SetOf(n), within)
-		if i := slices.IndexFunc(found, func(b block) bool { return b.ancestors == ancestors }); i >= 0 {
-			found[i].nodes = found[i].nodes.With(n)
-		} else {
-			found = append(found, block{pag.SetOf(n), ancestors})
+// obstruction words a hedge by a chain of hidden causes from a treatment to one of its direct effects.
+func (d *Diagram) obstruction(q Query, h hedge) *Obstruction {
+	hidden := pag.New(d.names)
+	for _, e := range d.drawn.Edges() {
+		if e.Marks == "<->" {
+			hidden.Add(e.From, e.Marks, e.To)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b block) int { return cmp.Compare(a.ancestors.Len(), b.ancestors.Len()) })
-	ordered := make([]pag.Set, len(found))
-	for i, b := range found {
-		ordered[i] = b.nodes
+	path := h.path(hidden, newADMG(d.drawn), q)
+	from, to := d.names[path[0]], path[len(path)-1]
+	message := fmt.Sprintf("In the diagram %s causes %s and a hidden cause drives both, so no formula can tell how much of their association is due to %[1]s.", from, d.names[to])
+	if len(path) > 2 {
+		message = fmt.Sprintf("In the diagram %s causes %s, and hidden causes also link them along %s. No formula can tell the two apart.", from, d.names[to], hidden.DescribePath(path))
 	}
-	return ordered
+	message += relevance(q, to, d.names)
+	if h.within.Len() > 2 {
+		message += fmt.Sprintf(" The hedge is {%s} over {%s}.", h.within.InCommas(d.names), h.wanted.InCommas(d.names))
+	}
+	return &Obstruction{Hedge, h.within, message}
 }

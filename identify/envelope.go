@@ -51,7 +51,7 @@ func mark(p *pag.Graph, k *knowledge.Knowledge, separator func(a, b pag.Node) pa
 // fits both m and k. On a disputed edge, it leaves every possibility open.
 func (m marked) envelope(k *knowledge.Knowledge) pag.Diagram {
 	d := pag.NewDiagram(m.Len())
-	confound := func(a, b pag.Node) { d.Siblings[a], d.Siblings[b] = d.Siblings[a].With(b), d.Siblings[b].With(a) }
+	confound := func(a, b pag.Node) { d.Add(pag.Edge{From: a, Marks: "<->", To: b}) }
 	for a := range m.Nodes() {
 		for _, b := range m.Neighbours(a) {
 			open := m.disputed[pag.PairOf(a, b)]
@@ -76,7 +76,7 @@ func (m marked) envelope(k *knowledge.Knowledge) pag.Diagram {
 }
 
 // path returns a chain of possible hidden causes from a node outside the wanted ones to a possible child among them.
-func (h *hedge) path(g *pag.Graph, d *diagram, q Query) []pag.Node {
+func (h *hedge) path(g *pag.Graph, d *admg, q Query) []pag.Node {
 	return blame(g, q, h.within.Minus(h.wanted), h.wanted, func(from pag.Node) []pag.Node {
 		ends := d.children[from].Intersect(h.wanted)
 		return shortestPath(g, from, ends, func(a, b pag.Node) bool { return h.within.Has(b) && d.Siblings[a].Has(b) })

@@ -40,13 +40,14 @@ func (to numbering) sets(sets []pag.Set) (renumbered []pag.Set) {
 	return renumbered
 }
 
-func (to numbering) diagram(d pag.Diagram) *diagram {
-	renumbered := pag.NewDiagram(len(to))
-	for from, n := range to {
-		renumbered.Parents[n], renumbered.Siblings[n] = d.Parents[from].Relabel(to), d.Siblings[from].Relabel(to)
+func (to numbering) instruments(found []Instrument) []Instrument {
+	for i, z := range found {
+		found[i] = Instrument{to[z.Variable], z.Given.Relabel(to), z.Unconfounded}
 	}
-	return newDiagram(renumbered)
+	return found
 }
+
+func (to numbering) diagram(d pag.Diagram) *admg { return newADMG(d.Relabel(to)) }
 
 func (to numbering) formula(f formula.Formula) formula.Formula {
 	switch f := f.(type) {

@@ -27,6 +27,8 @@ const (
 	HiddenPath Code = "hidden_path"
 	// Contradiction: the effect turns on an edge about which the graph and the knowledge disagree.
 	Contradiction Code = "knowledge_disputed"
+	// Hedge: in a diagram as drawn, hidden causes join a treatment to one of its direct effects (Shpitser and Pearl 2006).
+	Hedge Code = "hedge"
 )
 
 // path returns a path of possible hidden causes from a stuck node to one of its possible children.
@@ -105,11 +107,17 @@ func (m marked) obstruction(q Query, path []pag.Node) *Obstruction {
 		o.Code = HiddenCause
 		o.Message = fmt.Sprintf("The data cannot tell whether %[1]s causes %[2]s, a hidden cause drives both, or each is partly true (%[3]s).", a, b, shown)
 	}
-	switch {
-	case q.Given.Has(to):
-		o.Message += fmt.Sprintf(" That matters because the query conditions on %s.", b)
-	case !q.Outcome.Has(to):
-		o.Message += fmt.Sprintf(" That matters because %s may bear on %s.", b, inWords(q.Outcome, m.Names()))
-	}
+	o.Message += relevance(q, to, m.Names())
 	return o
+}
+
+// relevance says why the effect on n matters to q, unless n is an outcome.
+func relevance(q Query, n pag.Node, names []string) string {
+	switch {
+	case q.Given.Has(n):
+		return fmt.Sprintf(" That matters because the query conditions on %s.", names[n])
+	case !q.Outcome.Has(n):
+		return fmt.Sprintf(" That matters because %s may bear on %s.", names[n], q.Outcome.InWords(names))
+	}
+	return ""
 }

@@ -3,7 +3,6 @@ package identify
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
@@ -36,7 +35,7 @@ func (q Query) Check(names []string) error {
 	case q.Outcome.Empty():
 		return errors.New("the query has no outcome; name at least one")
 	case !q.repeated().Empty():
-		return fmt.Errorf("the query has %s under more than one of do, outcome and given; keep one role for each variable", inWords(q.repeated(), names))
+		return fmt.Errorf("the query has %s under more than one of do, outcome and given; keep one role for each variable", q.repeated().InWords(names))
 	}
 	return nil
 }
@@ -64,6 +63,8 @@ type Answer struct {
 	// Adjustments are sets w, outside the query, for which the effect is [AdjustmentFormula].
 	// They are equal in the population, and listed in order of preference. The empty set can be one.
 	Adjustments []pag.Set
+	// Instruments are offered where there is no formula. They follow from a diagram or from knowledge, never from a PAG.
+	Instruments []Instrument
 
 	safe func() (pag.Set, bool)
 }
@@ -95,35 +96,12 @@ const (
 	ByGraph Basis = "graph"
 	// ByGraphAndKnowledge holds in those diagrams of the class that obey the knowledge.
 	ByGraphAndKnowledge Basis = "graph_and_knowledge"
+	// ByDiagram holds in the diagram as it was drawn.
+	ByDiagram Basis = "diagram"
 )
 
-// RestsOnGraph reports whether a wrong graph could make the answer wrong.
+// RestsOnGraph reports whether a wrong PAG could make the answer wrong.
 func (b Basis) RestsOnGraph() bool { return b == ByGraph || b == ByGraphAndKnowledge }
-
-// shortList returns the names of s, with a count in place of the end of a long list.
-func shortList(s pag.Set, names []string) []string {
-	const most = 12
-	listed := s.Names(names)
-	if len(listed) > most {
-		listed = append(listed[:most-1], fmt.Sprintf("%d others", len(listed)-most+1))
-	}
-	return listed
-}
-
-func inCommas(s pag.Set, names []string) string { return strings.Join(shortList(s, names), ", ") }
-
-// inWords lists s as "A, B and C".
-func inWords(s pag.Set, names []string) string {
-	listed := shortList(s, names)
-	switch last := len(listed) - 1; last {
-	case -1:
-		return "nothing"
-	case 0:
-		return listed[0]
-	default:
-		return strings.Join(listed[:last], ", ") + " and " + listed[last]
-	}
-}
 
 // first returns the lowest node of a set that is not empty.
 func first(s pag.Set) pag.Node { return s.Nodes()[0] }

@@ -14,7 +14,7 @@ type Step struct {
 	Nodes, Other pag.Set
 }
 
-// StepKind names a step of CIDP, or one that knowledge allows.
+// StepKind names a step of CIDP or IDC, or one that knowledge allows.
 type StepKind string
 
 // The kinds of steps.
@@ -32,14 +32,18 @@ const (
 	StepNotCause  StepKind = "not_cause"  // the treatments Nodes cause none of Other
 	StepAssigned  StepKind = "assignment" // the treatments Nodes were set from Other
 	StepEnvelope  StepKind = "envelope"   // the envelope of the marked graph takes over
+	StepIdle      StepKind = "idle"       // rule 3 drops the treatments Nodes
+	StepSet       StepKind = "set"        // rule 2 makes treatments of the conditions Nodes
+	StepAdjust    StepKind = "adjust"     // Nodes close every back door
+	StepDistrict  StepKind = "district"   // Q[Nodes] follows from Q[Other] or, if that is empty, from the data
 )
 
 // Describe says in a sentence what the step does. Node i is called names[i].
 func (s Step) Describe(names []string) string {
-	nodes, other := inWords(s.Nodes, names), inWords(s.Other, names)
-	q := "Q[" + inCommas(s.Nodes, names) + "]"
+	nodes, other := s.Nodes.InWords(names), s.Other.InWords(names)
+	q := "Q[" + s.Nodes.InCommas(names) + "]"
 	if !s.Other.Empty() {
-		q = "Q[" + inCommas(s.Nodes, names) + " | " + inCommas(s.Other, names) + "]"
+		q = "Q[" + s.Nodes.InCommas(names) + " | " + s.Other.InCommas(names) + "]"
 	}
 	switch s.Kind {
 	case StepExpand:
@@ -57,7 +61,7 @@ func (s Step) Describe(names []string) string {
 	case StepRemove:
 		return fmt.Sprintf("Divide out %s: no hidden cause can link it to its possible effects.", nodes)
 	case StepRegions:
-		return fmt.Sprintf("Split into the regions {%s} and {%s}, and divide by their overlap, if any.", inCommas(s.Nodes, names), inCommas(s.Other, names))
+		return fmt.Sprintf("Split into the regions {%s} and {%s}, and divide by their overlap, if any.", s.Nodes.InCommas(names), s.Other.InCommas(names))
 	case StepFound:
 		return fmt.Sprintf("What remains is %s.", q)
 	case StepFail:
@@ -69,8 +73,26 @@ func (s Step) Describe(names []string) string {
 			return fmt.Sprintf("Observing %s is as good as setting it, because it was assigned at random.", nodes)
 		}
 		return fmt.Sprintf("Adjust for %s, from which alone %s was assigned.", other, nodes)
+	case StepIdle:
+		return fmt.Sprintf("Drop %s, from which no directed path leads to an outcome or condition, other than through another treatment.", nodes)
+	case StepSet:
+		return fmt.Sprintf("Setting %s has the same consequence here as observing it, so treat it as set.", nodes)
+	case StepAdjust:
+		if s.Nodes.Empty() {
+			return "No back door from the treatments to the outcomes is open, so observing the treatments is as good as setting them."
+		}
+		return fmt.Sprintf("Adjust for %s, which closes every back door from the treatments to the outcomes.", nodes)
+	case StepDistrict:
+		return fmt.Sprintf("{%s} is a district, a set joined by hidden causes, among its ancestors in %s, so its Q follows.", s.Nodes.InCommas(names), s.source(names))
 	case StepEnvelope:
 		return "Add the marks that knowledge implies, and apply Tian's algorithm to a diagram with every cause and hidden cause that remains possible."
 	}
 	return string(s.Kind)
+}
+
+func (s Step) source(names []string) string {
+	if s.Other.Empty() {
+		return "the diagram"
+	}
+	return "{" + s.Other.InCommas(names) + "}"
 }

@@ -136,7 +136,7 @@ func (s Suggestion) describe(names []string) string {
 	case s.Assignment.DependsOn.Empty():
 		statement = fmt.Sprintf("%s was assigned at random", names[s.Assignment.Variable])
 	default:
-		statement = fmt.Sprintf("%s was assigned from %s alone", names[s.Assignment.Variable], inWords(s.Assignment.DependsOn, names))
+		statement = fmt.Sprintf("%s was assigned from %s alone", names[s.Assignment.Variable], s.Assignment.DependsOn.InWords(names))
 	}
 	if s.NoEffect {
 		return fmt.Sprintf("If you know that %s, declare it: there is then no effect.", statement)

@@ -11,14 +11,9 @@ type hedge struct{ wanted, within pag.Set }
 // tian is the algorithm of Tian and Pearl (2002) for P(y, z | do(x)), followed by conditioning on z.
 func (v deriver) tian(q Query) (formula.Formula, *hedge) {
 	d := v.ancestors(q.observed(), v.relevant.Minus(q.Do))
-	var routes [][]pag.Set
-	for left := d; !left.Empty(); {
-		c := v.District(pag.SetOf(first(left)), d)
-		route, h := v.route(c)
-		if h != nil {
-			return nil, h
-		}
-		routes, left = append(routes, route), left.Minus(c)
+	routes, h := v.routes(d)
+	if h != nil {
+		return nil, h
 	}
 	var joint term
 	for _, route := range routes {
@@ -32,9 +27,26 @@ func (v deriver) tian(q Query) (formula.Formula, *hedge) {
 	free := formula.Free(effect.formula())
 	if stray := free.Minus(q.Variables()); !stray.Empty() {
 		weights := v.prob(stray, free.Minus(stray).Minus(q.Outcome))
+		if len(effect.below) > 0 {
+			// Nothing can be summed out of a ratio, and it reads best whole.
+			return formula.Sum{Over: stray, Body: formula.Product{weights, effect.formula()}}, nil
+		}
 		effect = v.sum(stray, effect.times(product(weights)))
 	}
 	return effect.formula(), nil
+}
+
+// routes returns the route to each district of d, up to the first that has a hedge.
+func (v deriver) routes(d pag.Set) (routes [][]pag.Set, h *hedge) {
+	for left := d; !left.Empty(); {
+		c := v.District(pag.SetOf(first(left)), d)
+		route, h := v.route(c)
+		if h != nil {
+			return routes, h
+		}
+		routes, left = append(routes, route), left.Minus(c)
+	}
+	return routes, nil
 }
 
 // route lists ever smaller districts that end with c. Each is the district of

@@ -22,6 +22,66 @@ func DiagramOf(g *Graph) Diagram {
 	return d
 }
 
+// LatentProjection returns the diagram of the nodes of a DAG that are not hidden (Verma and Pearl 1990).
+// They keep their order and are numbered afresh.
+func LatentProjection(dag *Graph, hidden Set) Diagram {
+	observed := dag.All().Minus(hidden).Nodes()
+	to := make([]Node, dag.Len())
+	for i, n := range observed {
+		to[n] = Node(i)
+	}
+	d, hiddenCauses := NewDiagram(len(observed)), make([]Set, len(observed))
+	for i, n := range observed {
+		causes := closure(dag.Len(), dag.Parents(n), func(a Node, visit func(Node)) {
+			if hidden.Has(a) {
+				for b := range dag.Each(a, "<--") {
+					visit(b)
+				}
+			}
+		})
+		d.Parents[i], hiddenCauses[i] = causes.Minus(hidden).Relabel(to), causes.Intersect(hidden)
+		for j := range i {
+			if hiddenCauses[i].Meets(hiddenCauses[j]) {
+				d.Add(Edge{Node(i), "<->", Node(j)})
+			}
+		}
+	}
+	return d
+}
+
+// Add adds an edge, which is --> or <->.
+func (d Diagram) Add(e Edge) {
+	if e.Marks == "-->" {
+		d.Parents[e.To] = d.Parents[e.To].With(e.From)
+		return
+	}
+	d.Siblings[e.From], d.Siblings[e.To] = d.Siblings[e.From].With(e.To), d.Siblings[e.To].With(e.From)
+}
+
+// Edges lists the edges by the node that they lead to, --> before <->. A <-> starts at its lower node.
+func (d Diagram) Edges() (edges []Edge) {
+	for b := range Node(len(d.Parents)) {
+		for a := range d.Parents[b].All() {
+			edges = append(edges, Edge{a, "-->", b})
+		}
+		for a := range d.Siblings[b].All() {
+			if a < b {
+				edges = append(edges, Edge{a, "<->", b})
+			}
+		}
+	}
+	return edges
+}
+
+// Relabel returns the diagram in which node to[n] stands for n.
+func (d Diagram) Relabel(to []Node) Diagram {
+	relabelled := NewDiagram(len(to))
+	for from, n := range to {
+		relabelled.Parents[n], relabelled.Siblings[n] = d.Parents[from].Relabel(to), d.Siblings[from].Relabel(to)
+	}
+	return relabelled
+}
+
 // Clone returns an independent copy.
 func (d Diagram) Clone() Diagram { return Diagram{slices.Clone(d.Parents), slices.Clone(d.Siblings)} }
 

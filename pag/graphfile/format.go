@@ -67,19 +67,24 @@ func FormatOf(path string) (Format, error) {
 }
 
 // Load is [Read] from a path.
-func Load(path string, format Format) (File, error) {
+func Load(path string, format Format) (File, error) { return load(path, format, Read) }
+
+func load(path string, format Format, read func(io.Reader, string, Format) (File, error)) (File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return File{}, err
 	}
 	defer func() { _ = file.Close() }()
-	return Read(file, path, format)
+	return read(file, path, format)
 }
 
 // Read reads a graph. Errors start with name and the line. With the empty
 // format, Tetrad, dagitty and JSON are told by their headers. A matrix's format
 // must be named, because one matrix can be two different graphs.
-func Read(r io.Reader, name string, format Format) (File, error) {
+func Read(r io.Reader, name string, format Format) (File, error) { return readAs("", r, name, format) }
+
+// readAs takes the graph to be of the given kind, unless the file says otherwise.
+func readAs(kind Kind, r io.Reader, name string, format Format) (File, error) {
 	format, err := parseFormat(string(format))
 	if err != nil {
 		return File{}, err
@@ -94,7 +99,7 @@ func Read(r io.Reader, name string, format Format) (File, error) {
 	if format == "" {
 		format = formatByHeader(text)
 	}
-	d := &draft{text: text}
+	d := &draft{File: File{Kind: kind}, text: text}
 	switch format {
 	case Tetrad:
 		err = d.readTetrad()

@@ -33,6 +33,8 @@ type Statements struct {
 	DirectCauses []Link
 	// NotAdjacent: some set of observed variables separates the two, so the PAG has no edge between them.
 	NotAdjacent []Link
+	// Monotone: the instrument From moves no unit's treatment To against the way that it moves the others'.
+	Monotone []Link
 }
 
 // Knowledge is a set of statements that were found free of contradiction, with
@@ -59,7 +61,7 @@ func New(names []string, s Statements) (*Knowledge, error) {
 	for _, l := range s.NotAdjacent {
 		k.apart[l.From] = k.apart[l.From].With(l.To)
 	}
-	for _, l := range slices.Concat(s.NotCauses, s.NotDirectCauses, s.DirectCauses, s.NotAdjacent) {
+	for _, l := range slices.Concat(s.NotCauses, s.NotDirectCauses, s.DirectCauses, s.NotAdjacent, s.Monotone) {
 		if l.From == l.To {
 			return nil, fmt.Errorf("a statement relates %s to itself; name two different variables", names[l.From])
 		}
@@ -92,6 +94,9 @@ func (k *Knowledge) Statements() Statements {
 // Variables returns all the variables, whether or not a statement names them. k must not be nil.
 func (k *Knowledge) Variables() pag.Set { return k.direct.All() }
 
+// Names returns the variables' names, which the caller must not change. k must not be nil.
+func (k *Knowledge) Names() []string { return k.names }
+
 // Relabel returns the same knowledge about renumbered variables: to[n] stands for n.
 func (k *Knowledge) Relabel(to []pag.Node) *Knowledge {
 	if k == nil {
@@ -110,7 +115,7 @@ func (k *Knowledge) Relabel(to []pag.Node) *Knowledge {
 	old := k.statements
 	s := Statements{
 		NotCauses: links(old.NotCauses), NotDirectCauses: links(old.NotDirectCauses),
-		DirectCauses: links(old.DirectCauses), NotAdjacent: links(old.NotAdjacent),
+		DirectCauses: links(old.DirectCauses), NotAdjacent: links(old.NotAdjacent), Monotone: links(old.Monotone),
 	}
 	for _, tier := range old.Tiers {
 		s.Tiers = append(s.Tiers, tier.Relabel(to))
@@ -157,6 +162,11 @@ func (k *Knowledge) Unconfounded(a, b pag.Node) bool {
 
 // NotAdjacent reports whether a and b are declared not to be adjacent.
 func (k *Knowledge) NotAdjacent(a, b pag.Node) bool { return k != nil && k.apart[b].Has(a) }
+
+// Monotone reports whether the instrument z is declared to move every unit's x the same way, if at all.
+func (k *Knowledge) Monotone(z, x pag.Node) bool {
+	return slices.Contains(k.Statements().Monotone, Link{z, x})
+}
 
 // Assigned returns what v was set from, if an assignment is declared for it.
 func (k *Knowledge) Assigned(v pag.Node) (dependsOn pag.Set, ok bool) {

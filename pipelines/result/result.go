@@ -18,6 +18,7 @@ type Result struct {
 	Data        Data         `json:"data"`
 	Graph       Graph        `json:"graph"`
 	Evidence    Evidence     `json:"evidence"`
+	Diagram     *Diagram     `json:"diagram,omitempty"`
 }
 
 // Status says how far an answer can be trusted.

@@ -1,0 +1,92 @@
+package identify
+
+import (
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+// Independence says that A and B are independent given some other variables. Data can refute it.
+type Independence struct {
+	A, B  pag.Node
+	Given pag.Set
+}
+
+// Independences lists one for each pair of variables that the diagram separates, with a minimal set that does so.
+func (d *Diagram) Independences() []Independence {
+	var found []Independence
+	for b := range d.named.all.All() {
+		adjacent := d.named.Parents[b].Union(d.named.Siblings[b]).Union(d.named.children[b])
+		for a := range b {
+			if adjacent.Has(a) {
+				continue
+			}
+			if w, ok := d.named.separator(pag.SetOf(a), pag.SetOf(b), pag.Set{}, d.named.all, d.named.all); ok {
+				found = append(found, Independence{d.back[a], d.back[b], w.Relabel(d.back)})
+			}
+		}
+	}
+	return found
+}
+
+// Implied lists independences that hold in every diagram that obeys k, which may be nil: one for each pair
+// that the statements separate, alone or together. Where a pair has an assigned variable that is
+// known not to cause the other, it is A, and Given is its inputs.
+func Implied(k *knowledge.Knowledge) []Independence {
+	if !rulesOutEdges(k) {
+		return nil
+	}
+	d := newADMG(k.Envelope())
+	order := byName(pag.New(k.Names()), d.all)
+	var found []Independence
+	for i, b := range order {
+		for _, a := range order[:i] {
+			if inputs, ok := localMarkov(k, a, b); ok {
+				found = append(found, Independence{a, b, inputs})
+			} else if inputs, ok := localMarkov(k, b, a); ok {
+				found = append(found, Independence{b, a, inputs})
+			} else if !k.NotDirectCause(a, b) || !k.NotDirectCause(b, a) || !k.Unconfounded(a, b) {
+				continue
+			} else if w, ok := d.separator(pag.SetOf(a), pag.SetOf(b), pag.Set{}, d.all, possibleCauses(k, pag.SetOf(a, b))); ok && separated(k, d, Independence{a, b, w}) {
+				found = append(found, Independence{a, b, w})
+			}
+		}
+	}
+	return found
+}
+
+// rulesOutEdges reports whether k can separate any pair. Only these statements rule out a hidden cause.
+func rulesOutEdges(k *knowledge.Knowledge) bool {
+	s := k.Statements()
+	return len(s.Assignments)+len(s.NotAdjacent) > 0
+}
+
+// localMarkov returns the inputs of x if they separate it from w, as they do from all that it does not cause.
+func localMarkov(k *knowledge.Knowledge, x, w pag.Node) (pag.Set, bool) {
+	inputs, assigned := k.Assigned(x)
+	return inputs, assigned && k.NotCause(x, w) && !inputs.Has(w)
+}
+
+// separated reports whether i holds in the envelope of k. A connecting path has only ancestors of its ends and conditions.
+func separated(k *knowledge.Knowledge, envelope *admg, i Independence) bool {
+	return !envelope.connected(pag.SetOf(i.A), i.Given, possibleCauses(k, i.Given.With(i.A, i.B))).Has(i.B)
+}
+
+// possibleCauses returns s and all that may cause one of s.
+func possibleCauses(k *knowledge.Knowledge, s pag.Set) pag.Set {
+	ruledOut := k.Variables()
+	for n := range s.All() {
+		ruledOut = ruledOut.Intersect(k.NotCauses(n))
+	}
+	return k.Variables().Minus(ruledOut)
+}
+
+// Grounds returns statements of k that imply one of its [Implied] independences, and of which
+// none can be spared. If the data refute the independence, one of them is false.
+func Grounds(k *knowledge.Knowledge, i Independence) *knowledge.Knowledge {
+	return k.Minimal(func(fewer *knowledge.Knowledge) bool {
+		if inputs, ok := localMarkov(fewer, i.A, i.B); ok && inputs == i.Given {
+			return true
+		}
+		return separated(fewer, newADMG(fewer.Envelope()), i)
+	})
+}
