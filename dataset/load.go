@@ -11,47 +11,48 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/dopag/dopag/dataset/internal/arrowfile"
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-// Load reads a text, Arrow or Parquet file, gzipped or not, or a folder of
-// Parquet files. The table depends on neither the format nor the order of the
-// rows. It keeps constant columns; see Screen.
+// Load reads a text, Excel, Arrow or Parquet file, or the files of a folder or
+// a glob as one table. The table depends on neither the format nor the order of
+// the rows. It keeps constant columns; see Screen.
 func Load(ctx context.Context, path string, o Options) (*Table, []Notice, error) {
-	source, err := openPath(ctx, path, o)
+	return LoadAll(ctx, []string{path}, o)
+}
+
+// LoadAll is Load for several files, folders or globs, whose columns are matched by name.
+func LoadAll(ctx context.Context, paths []string, o Options) (*Table, []Notice, error) {
+	source, err := openPaths(ctx, paths, o)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
+		return nil, nil, err
 	}
-	defer source.file.Close()
-	return loadNamed(ctx, source, path, o)
+	defer source.Close()
+	return loadNamed(ctx, source, o)
 }
 
 // Read is Load for a stream, such as standard input. Errors start with name.
 func Read(ctx context.Context, r io.Reader, name string, o Options) (*Table, []Notice, error) {
 	source, err := openStream(ctx, r, name, o)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", name, err)
+		return nil, nil, err
 	}
-	return loadNamed(ctx, source, name, o)
+	return loadNamed(ctx, source, o)
 }
 
 // FromRecords is Load for Arrow records of one schema. It does not keep or release them.
 func FromRecords(records []arrow.Record, o Options) (*Table, []Notice, error) {
-	if err := o.Validate(); err != nil {
-		return nil, nil, err
-	}
-	source, err := arrowfile.FromRecords(records)
+	source, err := openRecords(records, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	return load(context.Background(), opened{Source: source}, o)
+	return load(context.Background(), source, o)
 }
 
-func loadNamed(ctx context.Context, source opened, name string, o Options) (*Table, []Notice, error) {
+func loadNamed(ctx context.Context, source opened, o Options) (*Table, []Notice, error) {
 	t, notices, err := load(ctx, source, o)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", name, err)
+		return nil, nil, source.named(err)
 	}
 	return t, notices, nil
 }
@@ -77,7 +78,7 @@ type batch struct {
 var errNoRows = errors.New("there is a header but no data rows")
 
 func newLoader(source opened, o Options) (*loader, error) {
-	if source.text == nil {
+	if source.typed {
 		o.Decimal = 0 // typed numbers are spelled with a point, whatever text files use
 	}
 	header := cleanAll(source.Names())
@@ -195,10 +196,16 @@ func (l *loader) checkRows(source opened) error {
 			return l.count.errorf("%w", err)
 		}
 	}
-	if source.text == nil {
+	endings := source.endings()
+	if len(endings) == 0 {
 		return nil
 	}
-	return cmp.Or(l.checkTotals(source.text), l.checkHeader(), l.checkFirstRow(), l.checkLastCell(source.text))
+	for _, ending := range endings {
+		if err := cmp.Or(l.checkTotals(ending), l.checkLastCell(ending)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(l.checkHeader(), l.checkFirstRow())
 }
 
 // resolve settles the column's levels, and what each piece's codes stand for.

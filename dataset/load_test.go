@@ -172,7 +172,7 @@ var plansCSV = "Plan,Seats,Renewed\n" + plans(func(_ int, plan string, seats int
 
 var plansFiles = []string{
 	"pandas.csv", "pandas.parquet", "pandas.feather", "polars.csv", "polars.parquet", "polars.arrow", "polars.arrows",
-	"fallback.parquet", "delta.parquet",
+	"fallback.parquet", "delta.parquet", "lz4.parquet",
 }
 
 func TestFilesOfOtherPrograms(t *testing.T) {
@@ -185,8 +185,6 @@ func TestFilesOfOtherPrograms(t *testing.T) {
 			requireSame(t, mustLoad(t, filepath.Join("testdata", name), dataset.Options{}), want)
 		})
 	}
-	_, _, err := read(fixture(t, "lz4.parquet"), dataset.Options{})
-	requireError(t, err, "LZ4_RAW", "export it again with snappy")
 }
 
 func TestTypedValuesHaveOneSpelling(t *testing.T) {
@@ -224,11 +222,11 @@ func TestPartitionedFolder(t *testing.T) {
 		`"NA" (row 3 of`:       part("a", "NA"),
 	} {
 		save(t, folder, "Region=west/last.parquet", content)
-		_, _, err := dataset.Load(t.Context(), folder, dataset.Options{})
+		_, _, err := dataset.Load(t.Context(), folder, dataset.Options{Columns: []string{"Y"}})
 		requireError(t, err, "Region=west/last.parquet", fault)
 	}
 	_, _, err := dataset.Load(t.Context(), t.TempDir(), dataset.Options{})
-	requireError(t, err, "holds no Parquet files")
+	requireError(t, err, "holds no data files")
 }
 
 func TestTheFirstFaultIsReportedWhateverTheWorkers(t *testing.T) {

@@ -94,9 +94,9 @@ func TestDoubtfulFilesNameTheCauseAndTheRemedy(t *testing.T) {
 		"row of units":     {header + "\nname,count,\n" + body, "line 2", "units", "data.levels"},
 		"row of totals":    {plansCSV + "Total,100,\n", "line 42", "totals", "data.levels"},
 		"wide title":       {"Report,of,today\n" + plansCSV, "line 2", "data.skip_lines"},
-		"spreadsheet":      {"PK\x03\x04....", "spreadsheet", "export it as CSV"},
+		"spreadsheet":      {"PK\x03\x04....", "the workbook is damaged"},
 		"JSON":             {`[{"a": 1}]`, "not a delimited table"},
-		"zstd":             {"\x28\xb5\x2f\xfd....", "decompress it"},
+		"zstd":             {"\x28\xb5\x2f\xfd....", "the zstd data is damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := read(c[0], dataset.Options{})

@@ -3,17 +3,15 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -23,135 +21,118 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 	"github.com/dopag/dopag/dataset/internal/delimited"
 	"github.com/dopag/dopag/dataset/internal/parquetfile"
+	"github.com/dopag/dopag/dataset/internal/parts"
+	"github.com/dopag/dopag/dataset/internal/workbook"
 )
-
-// A Format is a kind of data file.
-type Format string
-
-// The formats that are both read and written.
-const (
-	CSV         Format = "csv"
-	TSV         Format = "tsv"
-	Arrow       Format = "arrow" // the IPC file format, also called Feather
-	ArrowStream Format = "arrows"
-	Parquet     Format = "parquet"
-)
-
-// FormatOf returns the format that the extension of path names.
-func FormatOf(path string) (Format, error) {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".csv":
-		return CSV, nil
-	case ".tsv", ".tab", ".txt":
-		return TSV, nil
-	case ".arrow", ".feather", ".ipc":
-		return Arrow, nil
-	case ".arrows":
-		return ArrowStream, nil
-	case ".parquet", ".pq":
-		return Parquet, nil
-	}
-	return "", fmt.Errorf("%s: the extension names no format; use .csv, .tsv, .arrow, .feather, .arrows or .parquet", path)
-}
-
-func (f Format) family() string {
-	switch f {
-	case Arrow, ArrowStream:
-		return "Arrow"
-	case Parquet:
-		return "Parquet"
-	}
-	return "text"
-}
 
 // An opened source comes with what its format adds.
 type opened struct {
 	cells.Source
-	text           *delimited.Reader // nil for other formats
-	pointsMayGroup bool              // semicolons suggest a locale that writes 1500 as 1.500
-	file           *os.File          // nil for a stream
+	io.Closer             // nil for a stream
+	name           string // starts its errors
+	family         string
+	typed          bool // numbers are spelled with a point, whatever text files use
+	pointsMayGroup bool // semicolons suggest a locale that writes 1500 as 1.500
+	// endings has one for each file whose lines may be other than data, once the tasks are handed out.
+	endings func() []delimited.Ending
 }
 
-// Files lists the files that Load reads for path, in a fixed order: path itself,
-// or the Parquet files under it if it is a folder.
-func Files(path string) ([]string, error) {
-	info, err := os.Stat(path)
+// named puts the source's name before an error.
+func (s opened) named(err error) error {
+	if err == nil || s.name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.name, err)
+}
+
+// finish readies what was opened under a name for reading.
+func (s opened) finish(name string, err error) (opened, error) {
+	s.name, s.Source = name, cells.Checked(s.Source)
+	return s, s.named(err)
+}
+
+// openPaths opens files, folders and globs as one table. Its errors name them.
+func openPaths(ctx context.Context, paths []string, o Options) (source opened, err error) {
+	found, err := parts.Find(paths)
 	if err != nil {
-		return nil, err
+		return opened{}, err
 	}
-	if !info.IsDir() {
-		return []string{path}, nil
+	switch err = o.Validate(); {
+	case err != nil:
+	case found[0].Name == "":
+		source, err = openFile(ctx, paths[0], o)
+	default:
+		source, err = openParts(ctx, found, o)
 	}
-	parts, err := parquetfile.Parts(path)
-	for i, part := range parts {
-		parts[i] = filepath.Join(path, part)
+	if len(paths) > 1 {
+		return source.finish(fmt.Sprintf("%s and %d more", paths[0], len(paths)-1), err)
 	}
-	return parts, err
+	return source.finish(paths[0], err)
 }
 
-func openPath(ctx context.Context, path string, o Options) (opened, error) {
+// openStream opens a stream. Its errors start with name.
+func openStream(ctx context.Context, r io.Reader, name string, o Options) (source opened, err error) {
+	if err = o.Validate(); err == nil {
+		source, err = openContent(&interruptible{ctx: ctx, r: r}, name, o)
+	}
+	return source.finish(name, err)
+}
+
+func openRecords(records []arrow.Record, o Options) (source opened, err error) {
+	if err = o.Validate(); err == nil {
+		source, err = typedSource(arrowfile.FromRecords(records))
+	}
+	return source.finish("", err)
+}
+
+func openFile(ctx context.Context, path string, o Options) (opened, error) {
 	file, err := os.Open(path)
-	if pathError := new(fs.PathError); errors.As(err, &pathError) {
-		return opened{}, pathError.Err // the caller names the path
+	if err != nil {
+		return opened{}, errors.Unwrap(err) // the caller names the path
 	}
-	info, err := file.Stat()
-	var source opened
-	switch {
-	case err != nil:
-	case info.IsDir():
-		if err = o.Validate(); err == nil {
-			source.Source, err = parquetfile.OpenFolder(path)
-		}
-	case info.Mode().IsRegular():
-		source, err = openContent(io.NewSectionReader(file, 0, info.Size()), path, o)
-	default:
-		source, err = openStream(ctx, file, path, o)
+	var content io.Reader = &interruptible{ctx: ctx, r: file}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		content = io.NewSectionReader(file, 0, info.Size())
 	}
+	source, err := openContent(content, path, o)
 	if err != nil {
 		file.Close()
 		return opened{}, err
 	}
-	source.file = file
+	source.Closer = file
 	return source, nil
 }
 
-func openStream(ctx context.Context, r io.Reader, name string, o Options) (opened, error) {
-	return openContent(&interruptible{ctx: ctx, r: r}, name, o)
-}
-
 // openContent tells the format by the first bytes, and requires name to agree.
-func openContent(r io.Reader, name string, o Options) (opened, error) {
-	if err := o.Validate(); err != nil {
-		return opened{}, err
-	}
+func openContent(r io.Reader, name string, o Options) (source opened, err error) {
 	input := bufio.NewReader(r)
 	start, err := input.Peek(8)
-	if bytes.HasPrefix(start, []byte("\x1f\x8b")) {
-		if r, err = gzip.NewReader(input); err != nil {
-			return opened{}, errGzip(err)
-		}
-		input = bufio.NewReader(gunzipped{r})
+	if plain := decompress(input, start); plain != nil {
+		r, input = plain, bufio.NewReader(plain)
 		start, err = input.Peek(8)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return opened{}, err
 	}
 	format, err := formatOfContent(start)
-	if err != nil {
-		return opened{}, err
+	if err == nil {
+		err = checkExtension(name, format)
 	}
-	if named, err := FormatOf(strings.TrimSuffix(strings.ToLower(name), ".gz")); err == nil && named.family() != format.family() {
-		if format == CSV {
-			return opened{}, fmt.Errorf("the extension says %s, but the file does not start as such a file does; if it is text, rename it to .csv", named.family())
-		}
-		return opened{}, fmt.Errorf("the extension says %s, but the content is %s; rename it to .%s", named.family(), format.family(), format)
+	switch {
+	case err != nil:
+	case format == CSV:
+		source, err = openText(input, start, o)
+	case format == xlsx:
+		source, err = openWorkbook(input, o)
+	default:
+		source, err = typedSource(openTyped(format, r, input))
 	}
+	source.family = format.family()
+	return source, err
+}
 
-	if format == CSV {
-		return openText(input, start, o)
-	}
-	source, err := openTyped(format, r, input)
-	return opened{Source: source}, err
+func typedSource(source cells.Source, err error) (opened, error) {
+	return opened{Source: source, typed: true, endings: func() []delimited.Ending { return nil }}, err
 }
 
 // openTyped opens r, of which input has buffered the start.
@@ -171,34 +152,6 @@ func openTyped(format Format, r, input io.Reader) (cells.Source, error) {
 		return arrowfile.OpenFile(file)
 	}
 	return parquetfile.Open(file)
-}
-
-func formatOfContent(start []byte) (Format, error) {
-	const remedy = "; export it as CSV or Parquet"
-	starts := func(signatures ...string) bool {
-		return slices.ContainsFunc(signatures, func(s string) bool { return bytes.HasPrefix(start, []byte(s)) })
-	}
-	switch {
-	case len(start) == 0:
-		return "", errors.New("the file is empty")
-	case starts("PAR1\x15"), starts("PAR1") && len(start) == 4:
-		return Parquet, nil
-	case starts("ARROW1\x00"):
-		return Arrow, nil
-	case starts("\xff\xff\xff\xff"):
-		return ArrowStream, nil
-	case starts("PARE\x15", "PARE\x1c"):
-		return "", errors.New("this Parquet file is encrypted; export it without encryption")
-	case starts("FEA1\x00"):
-		return "", errors.New("this is Feather version 1; save it as version 2")
-	case starts("PK\x03\x04", "\xd0\xcf\x11\xe0"):
-		return "", errors.New("this is a spreadsheet or a zip archive" + remedy)
-	case starts("\x28\xb5\x2f\xfd", "\xfd7zXZ", "BZh91AY", "\x04\x22\x4d\x18"):
-		return "", errors.New("this file is compressed, and not with gzip; decompress it first")
-	case starts("SQLite f", "%PDF-", "<?xml", "<!DOCTYP", "<!doctyp", "<html", `{"`, `[{"`, "{\n", "[\n"):
-		return "", fmt.Errorf("a file that starts with %q is not a delimited table%s", start, remedy)
-	}
-	return CSV, nil
 }
 
 // textEncoding returns the named encoding, or nil for UTF-8.
@@ -229,26 +182,56 @@ func openText(input io.Reader, start []byte, o Options) (opened, error) {
 	case bytes.IndexByte(start, 0) >= 0:
 		return opened{}, errors.New("the file is not UTF-8 text, Arrow or Parquet; if it is text, name its encoding in data.encoding, such as utf-16le")
 	}
-	text, err := delimited.Open(input, delimited.Layout{Delimiter: byte(o.Delimiter), SkipLines: o.SkipLines})
+	return openDelimited(input, delimited.Layout{Delimiter: byte(o.Delimiter), SkipLines: o.SkipLines})
+}
+
+func openDelimited(input io.Reader, layout delimited.Layout) (opened, error) {
+	text, err := delimited.Open(input, layout)
 	if err != nil {
 		return opened{}, err
 	}
-	return opened{Source: text, text: text, pointsMayGroup: text.Delimiter() == ';'}, nil
+	endings := func() []delimited.Ending { return []delimited.Ending{text.Ending()} }
+	return opened{Source: text, pointsMayGroup: text.Delimiter() == ';', endings: endings}, nil
 }
 
-func errGzip(cause error) error {
-	return fmt.Errorf("the gzip data is damaged or cut short: %w", cause)
-}
-
-// gunzipped says where its reader's errors come from.
-type gunzipped struct{ io.Reader }
-
-func (g gunzipped) Read(p []byte) (int, error) {
-	n, err := g.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = errGzip(err)
+func openWorkbook(input io.Reader, o Options) (opened, error) {
+	text, err := workbook.CSV(input, o.Sheet)
+	if err != nil {
+		return opened{}, err
 	}
-	return n, err
+	source, err := openDelimited(text, delimited.Layout{Delimiter: ',', SkipLines: o.SkipLines})
+	source.typed = true
+	return source, err
+}
+
+// decompress returns the content of gzip or zstd input, and otherwise nil.
+func decompress(input io.Reader, start []byte) io.Reader {
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		r, err := gzip.NewReader(input)
+		return &decompressed{"gzip", r, err}
+	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(start, []byte("\x50\x2a\x4d\x18")): // the second is pzstd's
+		r, err := zstd.NewReader(input, zstd.WithDecoderConcurrency(1)) // so it needs no Close
+		return &decompressed{"zstd", r, err}
+	}
+	return nil
+}
+
+// decompressed says where its reader's errors come from.
+type decompressed struct {
+	format string
+	r      io.Reader
+	err    error
+}
+
+func (d *decompressed) Read(p []byte) (n int, _ error) {
+	if d.err == nil {
+		n, d.err = d.r.Read(p)
+	}
+	if d.err == nil || errors.Is(d.err, io.EOF) {
+		return n, d.err
+	}
+	return n, fmt.Errorf("the %s data is damaged or cut short: %w", d.format, d.err)
 }
 
 // An interruptible reader gives up on a silent pipe when its context ends.

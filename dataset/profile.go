@@ -40,16 +40,13 @@ const (
 // Profile reads a file as Load does, but describes the columns that Load would
 // refuse, and suggests settings for them.
 func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
-	source, err := openPath(ctx, path, o)
+	source, err := openPaths(ctx, []string{path}, o)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	defer source.file.Close()
+	defer source.Close()
 	s, err := survey(ctx, source, o)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return s, nil
+	return s, source.named(err)
 }
 
 func survey(ctx context.Context, source opened, o Options) (*Survey, error) {

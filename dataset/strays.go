@@ -16,15 +16,15 @@ import (
 // commonRows is how often labels must occur for one that occurs once to stand out.
 const commonRows = 5
 
-func (l *loader) checkTotals(text *delimited.Reader) error {
-	line, label, ok := text.TotalsRow()
-	if !ok || slices.ContainsFunc(l.variables, func(in *intake) bool {
+func (l *loader) checkTotals(end delimited.Ending) error {
+	label := end.Totals
+	if label == "" || slices.ContainsFunc(l.variables, func(in *intake) bool {
 		_, recoded := in.recode[label]
 		return recoded || slices.Contains(in.declared, label)
 	}) {
 		return nil
 	}
-	return fmt.Errorf("line %d: the last row starts with %q and looks like a row of totals; delete it, or list the label in data.levels", line, label)
+	return fmt.Errorf("%s: the last row starts with %q and looks like a row of totals; delete it, or list the label in data.levels", end.At(end.TotalsLine), label)
 }
 
 // checkHeader refuses a file in which every name is also a label of its column.
@@ -79,15 +79,17 @@ func (l *loader) checkFirstRow() error {
 }
 
 // checkLastCell refuses a file that stops in the middle of a common label.
-func (l *loader) checkLastCell(text *delimited.Reader) error {
-	line, cell, unended := text.UnendedLine()
-	last := slices.Index(l.positions, len(text.Names())-1)
-	if !unended || last < 0 || l.count != nil {
+func (l *loader) checkLastCell(end delimited.Ending) error {
+	cell := end.LastCell
+	last := slices.IndexFunc(l.variables, func(in *intake) bool { return in.name == end.LastColumn })
+	if !end.Unended || last < 0 || l.count != nil {
 		return nil
 	}
 	in := l.variables[last]
 	seen := append(slices.Clip(in.labels), in.missing)
-	at := slices.IndexFunc(seen, func(s sighting) bool { return s.position == line && s.text == cell })
+	at := slices.IndexFunc(seen, func(s sighting) bool {
+		return s.position == end.LastLine && s.text == cell && s.origin.File == end.File
+	})
 	if at < 0 || slices.Contains(in.declared, cell) {
 		return nil
 	}

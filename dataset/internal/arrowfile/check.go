@@ -21,7 +21,7 @@ const (
 	footerSchema, footerDictionaries, footerBatches = 1, 2, 3
 	messageKind, messageHeader, messageBodyLength   = 1, 2, 3
 	schemaFields, schemaMetadata                    = 1, 2
-	fieldKind, fieldDictionary                      = 2, 4
+	fieldKind, fieldType, fieldDictionary           = 2, 3, 4
 	fieldChildren, fieldMetadata                    = 5, 6
 	dictionaryID, dictionaryData                    = 0, 1
 	batchLength, batchNodes, batchBuffers           = 0, 1, 2
@@ -95,20 +95,21 @@ func (b *bounded) Reallocate(size int, old []byte) []byte {
 
 // A checker knows how many view columns the batches have, since each needs a count of its buffers.
 type checker struct {
-	views map[int64]int // by the id of the dictionary, or noDictionary
+	views  map[int64]int // by the id of the dictionary, or noDictionary
+	scales map[int]int   // of the columns that retype changed
 }
 
 const noDictionary = -1
 
 func (c *checker) checkSchema(schema table) {
-	c.views = map[int64]int{}
+	c.views, c.scales = map[int64]int{}, map[int]int{}
 	budget := len(schema.Bytes) // fields can share children, or be their own
 	var check func(t table, children, metadata, depth int, within int64)
 	check = func(t table, children, metadata, depth int, within int64) {
 		fields := t.vector(children, 4)
 		budget -= len(fields) + len(t.vector(metadata, 4))
 		require(budget >= 0 && depth <= maxDepth)
-		for _, position := range fields {
+		for i, position := range fields {
 			field, id := t.at(position), within
 			if field.offset(fieldDictionary) != 0 {
 				id = field.child(fieldDictionary).integer(dictionaryID)
@@ -116,6 +117,9 @@ func (c *checker) checkSchema(schema table) {
 			}
 			if kind := field.GetByteSlot(slot(fieldKind), 0); kind == binaryView || kind == stringView {
 				c.views[id]++
+			}
+			if scale, changed := retype(field); changed && depth == 0 {
+				c.scales[i] = scale
 			}
 			check(field, fieldChildren, fieldMetadata, depth+1, id)
 		}
@@ -166,14 +170,14 @@ func section(file *io.SectionReader, offset, length int64) []byte {
 	return content
 }
 
-func checkFile(file *io.SectionReader) error {
+// checkFile returns the file as the library is to see it.
+func (c *checker) checkFile(file *io.SectionReader) (*io.SectionReader, error) {
 	end := file.Size() - int64(4+len(magic))
 	if end < 0 || string(section(file, end+4, int64(len(magic)))) != magic {
-		return errors.New("the file does not end as an Arrow file does")
+		return nil, errors.New("the file does not end as an Arrow file does")
 	}
 	size := int64(binary.LittleEndian.Uint32(section(file, end, 4)))
 	footer := root(section(file, end-size, size))
-	var c checker
 	c.checkSchema(footer.child(footerSchema))
 	for field, kind := range []ipc.MessageType{footerDictionaries: ipc.MessageDictionaryBatch, footerBatches: ipc.MessageRecordBatch} {
 		if kind == ipc.MessageNone {
@@ -191,7 +195,7 @@ func checkFile(file *io.SectionReader) error {
 			c.checkMessage(message, io.NewSectionReader(file, offset+metadataLength, bodyLength))
 		}
 	}
-	return nil
+	return io.NewSectionReader(overlay{file, footer.Bytes, end - size}, 0, file.Size()), nil
 }
 
 // messages is an ipc.MessageReader that checks each message. It insists on the

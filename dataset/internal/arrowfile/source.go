@@ -20,6 +20,7 @@ var origin = &cells.Origin{Unit: "row"}
 func guard(decode func() error) error { return cells.Guard("Arrow", decode) }
 
 type source struct {
+	checker
 	schema *arrow.Schema
 	next   func() (arrow.Record, error) // nil after the last
 }
@@ -50,7 +51,8 @@ func FromRecords(records []arrow.Record) (cells.Source, error) {
 func OpenFile(file *io.SectionReader) (cells.Source, error) {
 	s := new(source)
 	return s, guard(func() error {
-		if err := checkFile(file); err != nil {
+		file, err := s.checkFile(file)
+		if err != nil {
 			return err
 		}
 		reader, err := ipc.NewFileReader(file, ipc.WithAllocator(new(bounded)))
@@ -73,7 +75,7 @@ func OpenFile(file *io.SectionReader) (cells.Source, error) {
 func OpenStream(input io.Reader) (cells.Source, error) {
 	s := new(source)
 	return s, guard(func() error {
-		reader, err := ipc.NewReaderFromMessageReader(messages{new(checker), input}, ipc.WithAllocator(new(bounded)))
+		reader, err := ipc.NewReaderFromMessageReader(messages{&s.checker, input}, ipc.WithAllocator(new(bounded)))
 		if err != nil {
 			return err
 		}
@@ -96,7 +98,16 @@ func (s *source) Names() []string {
 	return names
 }
 
+func (s *source) Types() []cells.Type {
+	var types []cells.Type
+	for i := range s.schema.NumFields() {
+		types = append(types, s.typeOf(i))
+	}
+	return types
+}
+
 func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+	types := s.Types()
 	builders := sync.Pool{New: func() any { b := make([]cells.Builder, len(columns)); return &b }}
 	task := func(record arrow.Record, from int, firstRow int64) cells.Task {
 		return func(emit func(cells.Block) error) error {
@@ -107,7 +118,7 @@ func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 				for i, column := range columns {
 					b := &(*own)[i]
 					b.Start(firstRow, block.Rows)
-					code(b, record.Column(column), from)
+					code(b, record.Column(column), from, types[column])
 					block.Columns = append(block.Columns, b.Column)
 				}
 				return nil
@@ -118,12 +129,6 @@ func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 		}
 	}
 	return func(yield func(cells.Task, error) bool) {
-		for _, column := range columns {
-			if field := s.schema.Field(column); !isLabel(field.Type) {
-				yield(nil, cells.ErrType(field.Name, field.Type.Name()))
-				return
-			}
-		}
 		for row := int64(1); ; {
 			var record arrow.Record
 			if err := guard(func() (err error) { record, err = s.next(); return err }); err != nil {

@@ -1,6 +1,7 @@
 package arrowfile
 
 import (
+	"slices"
 	"strconv"
 	"time"
 	"unsafe"
@@ -11,27 +12,15 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-func isLabel(t arrow.DataType) bool {
-	switch t := t.(type) {
-	case *arrow.DictionaryType:
-		return isLabel(t.ValueType)
-	case arrow.ExtensionType:
-		return isLabel(t.StorageType())
-	case arrow.BinaryDataType, arrow.FixedWidthDataType, *arrow.NullType:
-		return true
-	}
-	return false
-}
-
 // code fills the block that b has started with the values from index from onward.
-func code(b *cells.Builder, values arrow.Array, from int) {
+func code(b *cells.Builder, values arrow.Array, from int, t cells.Type) {
 	if extension, ok := values.(array.ExtensionArray); ok {
 		values = extension.Storage()
 	}
 	nullable := values.NullN() > 0
 	if dictionary, ok := values.(*array.Dictionary); ok {
 		members := dictionary.Dictionary()
-		indexes, null := make([]uint32, len(b.Codes)), members.Len()
+		indexes, null := make([]int32, len(b.Codes)), members.Len()
 		for row := range indexes {
 			index := null
 			if !nullable || dictionary.IsValid(from+row) {
@@ -39,19 +28,14 @@ func code(b *cells.Builder, values arrow.Array, from int) {
 					panic("a value is not in its dictionary")
 				}
 			}
-			indexes[row] = uint32(index)
+			indexes[row] = int32(index)
 		}
-		b.SetIndexed(0, indexes, null+1, func(index int) string {
-			if index == null {
-				return ""
-			}
-			return spell(members, index)
-		})
+		b.SetIndexed(0, indexes, null, func(index int) string { return spell(members, index, t) })
 		return
 	}
 	var row int
 	raw := rawValues(values)
-	b.Spell = func([]byte) string { return spell(values, from+row) }
+	b.Spell = func([]byte) string { return spell(values, from+row, t) }
 	for row = range b.Codes {
 		if raw == nil || nullable && values.IsNull(from+row) {
 			b.SetNull(row)
@@ -87,14 +71,14 @@ func rawValues(values arrow.Array) func(i int) []byte {
 	return func(i int) []byte { return data[i*width:][:width] }
 }
 
-func spell(values arrow.Array, i int) string {
+func spell(values arrow.Array, i int, t cells.Type) string {
 	if values.DataType().ID() == arrow.NULL || values.IsNull(i) {
 		return ""
 	}
 	tick := func() time.Duration { return values.DataType().(arrow.TemporalWithUnit).TimeUnit().Multiplier() }
 	switch values := values.(type) {
 	case interface{ Value(int) []byte }:
-		return string(values.Value(i))
+		return spellBytes(values.Value(i), t)
 	case interface{ Value(int) string }:
 		return string([]byte(values.Value(i))) // a copy, which lets the record go
 	case *array.Float16:
@@ -104,9 +88,9 @@ func spell(values arrow.Array, i int) string {
 	case *array.Float64:
 		return cells.Float(values.Value(i), 64)
 	case *array.Decimal128:
-		return cells.Decimal(values.Value(i).BigInt(), int(values.DataType().(arrow.DecimalType).GetScale()))
+		return cells.Scaled(values.Value(i).BigInt(), t.Scale)
 	case *array.Decimal256:
-		return cells.Decimal(values.Value(i).BigInt(), int(values.DataType().(arrow.DecimalType).GetScale()))
+		return cells.Scaled(values.Value(i).BigInt(), t.Scale)
 	case *array.Date32:
 		return cells.Instant(int64(values.Value(i)), cells.Day)
 	case *array.Date64:
@@ -121,4 +105,16 @@ func spell(values arrow.Array, i int) string {
 		return strconv.FormatInt(int64(values.Value(i)), 10)
 	}
 	return values.ValueStr(i)
+}
+
+func spellBytes(raw []byte, t cells.Type) string {
+	switch t.Kind {
+	case cells.Decimal: // see retype
+		bigEndian := slices.Clone(raw)
+		slices.Reverse(bigEndian)
+		return cells.Scaled(cells.Signed(bigEndian), t.Scale)
+	case cells.Text:
+		return cells.UUID(raw)
+	}
+	return string(raw)
 }

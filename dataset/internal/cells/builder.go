@@ -15,7 +15,7 @@ type Builder struct {
 	rawCodes []uint16
 	null     int32   // the code plus one, or zero
 	indexed  []int32 // likewise, by index
-	used     []uint32
+	used     []int32
 }
 
 // Start begins a block of rows, the first of which has the number firstRow.
@@ -51,19 +51,23 @@ func (b *Builder) SetRaw(row int, raw []byte) {
 	b.Codes[row] = b.rawCodes[code]
 }
 
-// SetIndexed sets the cells from row onward to members of a dictionary of the
-// given size, which must be the same throughout the block.
-func (b *Builder) SetIndexed(row int, indexes []uint32, size int, text func(index int) string) {
-	if len(b.indexed) < size {
-		b.indexed = make([]int32, size)
+// SetIndexed sets the cells from row onward to members of a dictionary, which
+// must be the same throughout the block. The index after the last member is a null.
+func (b *Builder) SetIndexed(row int, indexes []int32, members int, text func(index int) string) {
+	if len(b.indexed) <= members {
+		b.indexed = make([]int32, members+1)
 	}
-	known, codes := b.indexed[:size], b.Codes[row:][:len(indexes)]
+	known, codes := b.indexed[:members+1], b.Codes[row:][:len(indexes)]
 	for i, index := range indexes {
-		if int(index) >= len(known) {
+		if uint(index) >= uint(len(known)) {
 			panic("a value is not in its dictionary")
 		}
 		if known[index] == 0 {
-			known[index], b.used = int32(b.enter(row+i, text(int(index))))+1, append(b.used, index)
+			label := ""
+			if int(index) < members {
+				label = text(int(index))
+			}
+			known[index], b.used = int32(b.enter(row+i, label))+1, append(b.used, index)
 		}
 		codes[i] = uint16(known[index] - 1)
 	}

@@ -22,8 +22,10 @@ const (
 type Source interface {
 	// Names lists the columns. A name may be empty or repeated.
 	Names() []string
+	// Types gives the type of each column.
+	Types() []Type
 	// Tasks divides the reading of some columns into tasks, in row order.
-	// They may run concurrently.
+	// They may run concurrently. The columns must be of readable types; see [Checked].
 	Tasks(columns []int) iter.Seq2[Task, error]
 }
 

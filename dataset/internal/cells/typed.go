@@ -21,14 +21,30 @@ func Float(value float64, bitSize int) string {
 	return strconv.FormatFloat(value, 'f', -1, bitSize)
 }
 
-// Decimal spells unscaled / 10^scale.
-func Decimal(unscaled *big.Int, scale int) string {
-	const mostDigits = 76 // of Arrow's widest decimal
-	if scale < -mostDigits || scale > mostDigits {
+// MaxDigits is the precision of Arrow's widest decimal.
+const MaxDigits = 76
+
+// Scaled spells unscaled / 10^scale.
+func Scaled(unscaled *big.Int, scale int) string {
+	if scale < -MaxDigits || scale > MaxDigits {
 		panic(fmt.Sprintf("a decimal has the scale %d", scale))
 	}
 	value, _ := new(big.Rat).SetString(fmt.Sprintf("%ve%d", unscaled, -scale))
 	return value.FloatString(max(0, scale))
+}
+
+// Signed reads a big-endian integer in two's complement.
+func Signed(raw []byte) *big.Int {
+	value := new(big.Int).SetBytes(raw)
+	if len(raw) > 0 && raw[0] >= 0x80 {
+		value.Sub(value, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+	}
+	return value
+}
+
+// UUID spells sixteen bytes.
+func UUID(raw []byte) string {
+	return fmt.Sprintf("%x-%x-%x-%x-%x", raw[:4], raw[4:6], raw[6:8], raw[8:10], raw[10:])
 }
 
 // Instant spells ticks since 1970 in UTC, and midnight as its date alone.
@@ -54,11 +70,6 @@ func sinceEpoch(ticks int64, tick time.Duration) time.Time {
 	}
 	perSecond := int64(time.Second / tick)
 	return time.Unix(ticks/perSecond, ticks%perSecond*int64(tick)).UTC()
-}
-
-// ErrType refuses a column whose values cannot be labels.
-func ErrType(column, kind string) error {
-	return fmt.Errorf("column %q: values of type %s cannot be labels; leave it out with data.exclude", column, kind)
 }
 
 // Guard runs decode, and reports its failure or panic as damage to the file.

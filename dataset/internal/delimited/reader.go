@@ -73,6 +73,11 @@ func Open(input io.Reader, layout Layout) (*Reader, error) {
 // Names returns the header.
 func (r *Reader) Names() []string { return r.names }
 
+// Types says that every column is text.
+func (r *Reader) Types() []cells.Type {
+	return slices.Repeat([]cells.Type{{Kind: cells.Text}}, len(r.names))
+}
+
 // Delimiter returns the delimiter in use.
 func (r *Reader) Delimiter() byte { return r.delimiter }
 

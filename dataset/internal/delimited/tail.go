@@ -27,12 +27,21 @@ func (r *Reader) noteLastLine(chunk []byte, firstLine int64) {
 	}
 }
 
-// TotalsRow reports, once the tasks are handed out, whether the file ends in a row of totals.
-func (r *Reader) TotalsRow() (line int64, label string, ok bool) {
-	return r.totalsLine, r.totalsLabel, r.totalsLabel != ""
+// An Ending is what the last line of a file may reveal of a fault.
+type Ending struct {
+	cells.Origin
+	Totals     string // the word that starts a last row of totals, if there is one
+	TotalsLine int64
+	Unended    bool // the file stops without a line break
+	LastLine   int64
+	LastColumn string
+	LastCell   string // if Unended
 }
 
-// UnendedLine reports, likewise, whether the file stops without a line break, and in which cell.
-func (r *Reader) UnendedLine() (line int64, cell string, ok bool) {
-	return r.line - 1, cells.Clean(r.lastCell), r.unended
+// Ending may be called once the tasks are handed out.
+func (r *Reader) Ending() Ending {
+	return Ending{
+		Origin: *origin, Totals: r.totalsLabel, TotalsLine: r.totalsLine,
+		Unended: r.unended, LastLine: r.line - 1, LastColumn: r.names[len(r.names)-1], LastCell: cells.Clean(r.lastCell),
+	}
 }

@@ -3,48 +3,66 @@ package parquetfile
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
-// The library takes memory on the word of a few numbers within a page, and
+// The library takes memory on the word of a few numbers in the file, and
 // running out of it is beyond recover. So this file checks them first.
 
-// encodedValues returns what follows the levels of a data page.
-func encodedValues(page file.Page, leaf *schema.Column) []byte {
-	content := page.Data()
-	if v2, ok := page.(*file.DataPageV2); ok {
-		return content[v2.RepetitionLevelByteLen()+v2.DefinitionLevelByteLen():]
+var compact = new(thrift.CompactProtocol)
+
+// decodeThrift reads a structure of at most size bytes.
+func decodeThrift[T format.FileMetaData | format.PageHeader](r thrift.Reader, size int64, into *T) {
+	if err := thrift.NewDecoder(shortLists{r, size}).Decode(into); err != nil {
+		panic(err)
 	}
-	if leaf.MaxDefinitionLevel() == 0 {
-		return content
-	}
-	require(page.(*file.DataPageV1).DefinitionLevelEncoding() == parquet.Encodings.RLE, "its nulls are in an unknown encoding")
-	return content[4+binary.LittleEndian.Uint32(content):]
 }
 
-// checkIndexes bounds the first byte, which gives the bits of an index. Some writers round it up.
-func checkIndexes(page file.Page, leaf *schema.Column, members int32) {
-	values := encodedValues(page, leaf)
-	require(len(values) == 0 || int(values[0]) <= max(24, bits.Len32(uint32(members))), "its indexes are too wide")
+type thriftReader = thrift.Reader // it has a method of its own name
+
+type shortLists struct {
+	thriftReader
+	most int64
+}
+
+func (s shortLists) ReadList() (thrift.List, error) {
+	list, err := s.thriftReader.ReadList()
+	require(int64(list.Size) <= s.most, "a list is longer than its bytes")
+	return list, err
+}
+
+// mostPadding bounds the values that a writer adds to fill its last run or block.
+const mostPadding = 1 << 20
+
+// runsOf returns the runs, repeated or bit-packed, that hold the first n values of the given width.
+func runsOf(runs []byte, width, n int) []byte {
+	end := 0
+	for n > 0 {
+		header, length := binary.Uvarint(runs[end:])
+		require(length > 0 && header>>1 <= uint64(n+mostPadding), "a run of values is malformed")
+		count, size, needed := int(header>>1), (width+7)/8, (width+7)/8
+		if packed := header&1 == 1; packed {
+			count, size, needed = 8*count, count*width, (min(8*count, n)*width+7)/8
+		}
+		require(end+length+needed <= len(runs), "a page has fewer values than it says")
+		end, n = end+length+size, n-count
+	}
+	if end > len(runs) { // some writers leave the padding out
+		return append(runs[:len(runs):len(runs)], make([]byte, end-len(runs))...)
+	}
+	return runs[:end]
 }
 
 // checkDeltas bounds the header of each run of delta-coded integers in a page.
-func checkDeltas(page file.Page, leaf *schema.Column) {
-	runs := map[parquet.Encoding]int{
-		parquet.Encodings.DeltaBinaryPacked: 1, parquet.Encodings.DeltaLengthByteArray: 1, parquet.Encodings.DeltaByteArray: 2,
-	}[parquet.Encoding(page.Encoding())]
-	if runs == 0 {
-		return
-	}
-	rest := bytes.NewBuffer(encodedValues(page, leaf))
+func checkDeltas(p page) {
+	runs := map[format.Encoding]int{format.DeltaBinaryPacked: 1, format.DeltaLengthByteArray: 1, format.DeltaByteArray: 2}[p.encoding]
+	rest := bytes.NewBuffer(p.values)
 	number := func() uint64 { return must(binary.ReadUvarint(rest)) }
 	for ; runs > 0 && rest.Len() > 0; runs-- {
 		block, parts, values, _ := number(), number(), number(), number()
-		require(0 < block && block <= 1<<20 && parts > 0 && block%(8*parts) == 0 && values <= uint64(page.NumValues()), "its deltas are malformed")
+		require(0 < block && block <= mostPadding && parts > 0 && block%(8*parts) == 0 && values <= uint64(p.rows), "its deltas are malformed")
 		for passed := uint64(1); runs > 1 && passed < values; { // to find the next run
 			number()
 			for _, width := range rest.Next(int(parts)) {

@@ -1,124 +1,136 @@
 package parquetfile
 
 import (
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/memory"
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"bytes"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-// A column reads a chunk, block by block.
-//
-// We want the indexes of a dictionary-coded page, not its values. The library
-// gives them only for strings, slowly, and shifted if a member is repeated. So
-// such a page is decoded as integers, against the dictionary 0, 1, 2, ...
+// A column reads a chunk, block by block. A row's index points into the chunk's
+// dictionary, or else into the values of its page; one past the last is a null.
 type column struct {
 	cells.Builder
-	leaf      *schema.Column
-	pages     file.PageReader
-	members   func(index int) []byte // of the chunk's dictionary
-	numbering *file.DictionaryPage   // its stand-in
-	indexes   *decoder
-	page      cursor
+	field   *field
+	pages   pages
+	unread  int64 // rows in the pages to come
+	members values
+	plain   values // nil raw if the page is dictionary-coded
+	indexes []int32
+	levels  []byte
+	at      int // in indexes
 }
 
-// A cursor is a place in a data page.
-type cursor struct {
-	at, rows int
-	// Other pages than those of indexes are decoded whole, since the library
-	// loses its place between two reads of delta-coded integers.
-	values func(row int) []byte
-	levels []int16
+// values are the stored bytes of decoded values.
+type values struct {
+	count int
+	raw   func(i int) []byte
 }
 
-func (c *column) open(leaf *schema.Column, pages file.PageReader) {
-	if c.leaf != leaf {
-		c.indexes = nil
-	}
-	c.leaf, c.pages, c.numbering, c.page = leaf, pages, nil, cursor{}
-	c.Spell = func(raw []byte) string { return spell(leaf, raw) }
+func (c *column) open(f *field, content *io.SectionReader, chunk *format.ColumnMetaData, rows int64) {
+	c.field, c.Spell, c.unread, c.members, c.indexes, c.at = f, f.spell, rows, values{}, c.indexes[:0], 0
+	c.pages.open(content, chunk, f.RepetitionType.V == format.Optional)
 }
 
-// fill sets the cells of the block that the builder has started, from a chunk with so many rows left.
-func (c *column) fill(left int64) {
+// fill sets the cells of the block that the builder has started.
+func (c *column) fill() {
 	for row := 0; row < len(c.Codes); {
-		for c.page.at == c.page.rows {
-			c.nextPage(left - int64(row))
+		for c.at == len(c.indexes) {
+			c.decode(c.pages.next())
 		}
-		n := min(c.page.rows-c.page.at, len(c.Codes)-row)
-		if c.page.values == nil {
-			c.setIndexed(row, n)
+		indexes := c.indexes[c.at:min(len(c.indexes), c.at+len(c.Codes)-row)]
+		if c.plain.raw == nil {
+			c.SetIndexed(row, indexes, c.members.count, func(index int) string { return c.Spell(c.members.raw(index)) })
 		} else {
-			c.setValues(row, n)
+			c.setPlain(row, indexes)
 		}
-		row, c.page.at = row+n, c.page.at+n
+		row, c.at = row+len(indexes), c.at+len(indexes)
 	}
 }
 
-func (c *column) nextPage(left int64) {
-	more := c.pages.Next()
-	require(must(more, c.pages.Err()), "it has fewer values than rows")
-	page := c.pages.Page()
-	if dictionary, ok := page.(*file.DictionaryPage); ok {
-		c.readDictionary(dictionary)
-		return
-	}
-	c.page = cursor{rows: int(page.NumValues())}
-	require(int64(c.page.rows) <= left, "it has more values than rows")
-	if e := parquet.Encoding(page.Encoding()); e != parquet.Encodings.RLEDict && e != parquet.Encodings.PlainDict {
-		checkDeltas(page, c.leaf)
-		d := newDecoder(c.leaf).feed(page)
-		c.page.levels = d.read(c.page.rows)
-		c.page.values = d.raw()
-		return
-	}
-	require(c.numbering != nil, "its dictionary is absent")
-	checkIndexes(page, c.leaf, c.numbering.NumValues())
-	if c.indexes == nil {
-		node := schema.NewInt32Node("index", parquet.Repetitions.Optional, -1)
-		c.indexes = newDecoder(schema.NewColumn(node, c.leaf.MaxDefinitionLevel(), 0))
-	}
-	c.indexes.feed(c.numbering, page)
-}
-
-func (c *column) readDictionary(page *file.DictionaryPage) {
-	size, content := page.NumValues(), page.Data()
-	require(c.numbering == nil && int(size) <= 8*len(content), "its dictionary is malformed")
-	plain := parquet.Encodings.Plain
-	d := newDecoder(schema.NewColumn(c.leaf.SchemaNode().(*schema.PrimitiveNode), 0, 0))
-	d.feed(file.NewDataPageV1(memory.NewBufferBytes(content), size, plain, plain, plain, int32(len(content)))).read(int(size))
-	numbers := make([]int32, size)
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
-	c.members, c.numbering = d.raw(), file.NewDictionaryPage(memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(numbers)), size, plain)
-}
-
-func (c *column) setValues(row, n int) {
-	for i := range n {
-		if at := c.page.at + i; c.page.levels != nil && c.page.levels[at] == 0 {
+func (c *column) setPlain(row int, indexes []int32) {
+	for i, index := range indexes {
+		if int(index) == c.plain.count {
 			c.SetNull(row + i)
 		} else {
-			c.SetRaw(row+i, c.page.values(at))
+			c.SetRaw(row+i, c.plain.raw(int(index)))
 		}
 	}
 }
 
-func (c *column) setIndexed(row, n int) {
-	levels := c.indexes.read(n)
-	indexes, size := arrow.Uint32Traits.CastFromBytes(c.indexes.Values())[:n], int(c.numbering.NumValues())
-	for i, level := range levels {
-		if level == 0 {
-			indexes[i] = uint32(size)
+func (c *column) decode(p page) {
+	if p.dictionary {
+		require(c.members.raw == nil && 0 <= p.rows && p.rows <= 8*len(p.values), "its dictionary is malformed")
+		c.members = c.field.decode(p, p.rows)
+		return
+	}
+	require(0 <= p.rows && int64(p.rows) <= c.unread, "it has more values than rows")
+	c.unread, c.at, c.plain = c.unread-int64(p.rows), 0, values{}
+	present := p.rows
+	if c.pages.optional {
+		c.levels = must((&rle.Encoding{BitWidth: 1}).DecodeLevels(c.levels, runsOf(p.levels, 1, p.rows)))[:p.rows]
+		present -= bytes.Count(c.levels, []byte{0})
+	}
+	null := c.members.count
+	switch {
+	case present == 0:
+	case p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary:
+		runs := runsOf(p.values[1:], int(p.values[0]), present)
+		c.indexes = must((&rle.Encoding{BitWidth: int(p.values[0])}).DecodeInt32(c.indexes, runs))
+	default:
+		c.plain, c.indexes, null = c.field.decode(p, present), c.indexes[:0], present
+		for i := range int32(present) {
+			c.indexes = append(c.indexes, i)
 		}
 	}
-	c.SetIndexed(row, indexes, size+1, func(index int) string {
-		if index == size {
-			return ""
+	c.indexes = slices.Grow(c.indexes[:present], p.rows-present)[:p.rows]
+	for row := p.rows - 1; row >= present; row-- { // until the nulls are used up
+		if c.levels[row] == 0 {
+			c.indexes[row] = int32(null)
+		} else {
+			present--
+			c.indexes[row] = c.indexes[present]
 		}
-		return c.Spell(c.members(index))
-	})
+	}
+}
+
+var physicalTypes = map[format.Type]parquet.Type{
+	format.Boolean: parquet.BooleanType, format.Int32: parquet.Int32Type, format.Int64: parquet.Int64Type, format.Int96: parquet.Int96Type,
+	format.Float: parquet.FloatType, format.Double: parquet.DoubleType, format.ByteArray: parquet.ByteArrayType,
+}
+
+// decode returns the first n values of a page that is not dictionary-coded.
+func (f *field) decode(p page, n int) values {
+	t, width := physicalTypes[f.Type.V], int(f.TypeLength.V)
+	if f.Type.V == format.FixedLenByteArray {
+		t = parquet.FixedLenByteArrayType(width)
+	} else {
+		width = t.Length() / 8
+	}
+	if checkDeltas(p); p.encoding == format.RLE {
+		runs, _ := cutPrefixed(p.values)
+		runs = runsOf(runs, 1, n)
+		p.values = append(little.AppendUint32(nil, uint32(len(runs))), runs...)
+	}
+	data, offsets := p.values, []uint32(nil)
+	if p.encoding != format.Plain || f.Type.V == format.ByteArray {
+		decoded := must(t.Decode(t.NewValues(nil, nil), p.values, parquet.LookupEncoding(p.encoding)))
+		data, offsets = decoded.Data()
+	}
+	const tooFew = "a page has fewer values than it says"
+	switch f.Type.V {
+	case format.ByteArray:
+		require(n == 0 || len(offsets) > n, tooFew)
+		return values{n, func(i int) []byte { return data[offsets[i]:offsets[i+1]] }}
+	case format.Boolean:
+		truth := []byte{0, 1}
+		return values{n, func(i int) []byte { return truth[data[i/8]>>(i%8)&1:][:1] }}
+	}
+	require(len(data) >= n*width, tooFew)
+	return values{n, func(i int) []byte { return data[i*width:][:width] }}
 }

@@ -1,18 +1,20 @@
-// Package parquetfile reads the flat columns of Parquet files and folders.
+// Package parquetfile reads and writes the flat columns of Parquet files.
+//
+// It reads with parquet-go's metadata, codecs and encodings, but walks the pages
+// itself. That library's own walk takes memory on the word of numbers within a
+// page, so that one damaged byte can end the process, and it lacks Hadoop's LZ4.
 package parquetfile
 
 import (
-	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"sync"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/compress"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/metadata"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
@@ -35,119 +37,96 @@ func must[T any](result T, err error) T {
 	return result
 }
 
-// A footer describes a file.
-type footer struct {
-	*metadata.FileMetaData
-	fields []field
-}
-
-// A field is a column at the top of the schema.
-type field struct {
-	name string
-	leaf int // its chunk in each row group, or -1 if it is nested
-}
-
-func readFooter(content *io.SectionReader) (f footer, err error) {
-	err = guard(func() {
-		f.FileMetaData = must(file.NewParquetReader(content)).MetaData()
-		rows := f.NumRows
-		for _, group := range f.RowGroups {
-			require(group.NumRows >= 0 && len(group.Columns) == f.Schema.NumColumns(), "a row group does not match the schema")
-			rows -= group.NumRows
-		}
-		require(rows == 0, "its row groups do not add up to its rows")
-		for i := range f.Schema.Root().NumFields() {
-			node, leaf := f.Schema.Root().Field(i), -1
-			if node.Type() == schema.Primitive && node.RepetitionType() != parquet.Repetitions.Repeated {
-				leaf = f.Schema.ColumnIndexByNode(node)
-			}
-			f.fields = append(f.fields, field{node.Name(), leaf})
-		}
-	})
-	return f, err
-}
-
-func (f footer) Names() []string {
-	names := make([]string, len(f.fields))
-	for i, field := range f.fields {
-		names[i] = field.name
-	}
-	return names
-}
-
 type source struct {
-	footer
 	content *io.SectionReader
+	groups  []format.RowGroup
+	fields  []field
 }
 
 // Open reads the footer of a file.
 func Open(content *io.SectionReader) (cells.Source, error) {
-	f, err := readFooter(content)
-	return source{f, content}, err
+	s := &source{content: content}
+	return s, guard(func() {
+		footer := readFooter(content)
+		var leaves int
+		s.groups = footer.RowGroups
+		s.fields, leaves = fieldsOf(footer.Schema)
+		rows := footer.NumRows
+		for _, group := range s.groups {
+			require(group.NumRows >= 0 && len(group.Columns) == leaves, "a row group does not match the schema")
+			rows -= group.NumRows
+		}
+		require(rows == 0, "its row groups do not add up to its rows")
+	})
+}
+
+func readFooter(content *io.SectionReader) (footer format.FileMetaData) {
+	var end [8]byte // the footer's length and a signature
+	must(content.ReadAt(end[:], content.Size()-8))
+	length := int64(binary.LittleEndian.Uint32(end[:]))
+	require(string(end[4:]) == "PAR1" && length <= content.Size()-8, "the file does not end as a Parquet file does")
+	stored := make([]byte, length)
+	must(content.ReadAt(stored, content.Size()-8-length))
+	decodeThrift(compact.NewReaderFromBytes(stored), length, &footer)
+	return footer
+}
+
+func (s *source) Names() []string {
+	names := make([]string, len(s.fields))
+	for i, f := range s.fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// Types takes a column of nulls to be of no type, since pandas gives it any.
+func (s *source) Types() []cells.Type {
+	types := make([]cells.Type, len(s.fields))
+	for i, f := range s.fields {
+		hasValues := func(g format.RowGroup) bool { return g.Columns[f.leaf].MetaData.Statistics.NullCount != g.NumRows }
+		if f.meaning.Kind == cells.Unreadable || slices.ContainsFunc(s.groups, hasValues) {
+			types[i] = f.meaning
+		}
+	}
+	return types
 }
 
 // Tasks returns one task for each row group.
-func (s source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
-	pool, origin := new(sync.Pool), &cells.Origin{Unit: "row"}
-	fields := make([]field, len(columns))
-	for i, column := range columns {
-		fields[i] = s.fields[column]
-	}
+func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+	readers := sync.Pool{New: func() any { return new(make([]column, len(columns))) }}
 	return func(yield func(cells.Task, error) bool) {
-		for g := range s.groups(fields, origin) {
-			if !yield(func(emit func(cells.Block) error) error { return g.read(s.content, pool, emit) }, nil) {
+		next := int64(1)
+		for _, group := range s.groups {
+			firstRow := next
+			if next += group.NumRows; group.NumRows > 0 && !yield(func(emit func(cells.Block) error) error {
+				own := readers.Get().(*[]column)
+				defer readers.Put(own)
+				return s.read(group, firstRow, columns, *own, emit)
+			}, nil) {
 				return
 			}
 		}
 	}
 }
 
-// A group is some columns of a row group.
-type group struct {
-	footer   footer
-	index    int
-	firstRow int64
-	fields   []field
-	origin   *cells.Origin
-}
+var origin = &cells.Origin{Unit: "row"}
 
-// groups yields the row groups that have rows.
-func (f footer) groups(fields []field, origin *cells.Origin) iter.Seq[group] {
-	return func(yield func(group) bool) {
-		row := int64(1)
-		for i, g := range f.RowGroups {
-			if g.NumRows > 0 && !yield(group{f, i, row, fields, origin}) {
-				return
-			}
-			row += g.NumRows
+func (s *source) read(group format.RowGroup, firstRow int64, columns []int, readers []column, emit func(cells.Block) error) error {
+	for i, column := range columns {
+		f := &s.fields[column]
+		chunk := &group.Columns[f.leaf]
+		if err := checkSupport(chunk); err != nil {
+			return fmt.Errorf("column %q: %w", f.Name, err)
 		}
+		readers[i].open(f, s.content, &chunk.MetaData, group.NumRows)
 	}
-}
-
-// read emits the group's blocks. The pool keeps the columns' buffers from one group to the next.
-func (g group) read(content *io.SectionReader, pool *sync.Pool, emit func(cells.Block) error) error {
-	columns, ok := pool.Get().(*[]column)
-	if !ok || len(*columns) != len(g.fields) {
-		columns = new(make([]column, len(g.fields)))
-	}
-	defer pool.Put(columns)
-	for i, f := range g.fields {
-		if f.leaf < 0 {
-			return cells.ErrType(f.name, "list, map or struct")
-		}
-		pages, err := g.pages(content, f.leaf)
-		if err != nil {
-			return fmt.Errorf("column %q: %w", f.name, err)
-		}
-		(*columns)[i].open(g.footer.Schema.Column(f.leaf), pages)
-	}
-	for from, rows := int64(0), g.footer.RowGroups[g.index].NumRows; from < rows; from += cells.BlockRows {
-		block := cells.Block{Origin: g.origin, Rows: int(min(cells.BlockRows, rows-from))}
-		for i, f := range g.fields {
-			c := &(*columns)[i]
-			c.Start(g.firstRow+from, block.Rows)
-			if err := guard(func() { c.fill(rows - from) }); err != nil {
-				return fmt.Errorf("column %q: %w", f.name, err)
+	for from := int64(0); from < group.NumRows; from += cells.BlockRows {
+		block := cells.Block{Origin: origin, Rows: int(min(cells.BlockRows, group.NumRows-from))}
+		for i := range readers {
+			c := &readers[i]
+			c.Start(firstRow+from, block.Rows)
+			if err := guard(c.fill); err != nil {
+				return fmt.Errorf("column %q: %w", c.field.Name, err)
 			}
 			block.Columns = append(block.Columns, c.Column)
 		}
@@ -158,41 +137,19 @@ func (g group) read(content *io.SectionReader, pool *sync.Pool, emit func(cells.
 	return nil
 }
 
-// byteStreamSplit is an encoding that the library neither names nor reads.
-const byteStreamSplit parquet.Encoding = 9
-
-// pages opens a column's chunk.
-func (g group) pages(content *io.SectionReader, leaf int) (pages file.PageReader, err error) {
-	var chunk *metadata.ColumnChunkMetaData
-	if err := guard(func() {
-		chunk = must(g.footer.RowGroup(g.index).ColumnChunk(leaf))
-		require(chunk.NumValues() == g.footer.RowGroups[g.index].NumRows, "it has more or fewer values than rows")
-	}); err != nil {
-		return nil, err
+func checkSupport(chunk *format.ColumnChunk) error {
+	switch {
+	case chunk.CryptoMetadata.Value != nil:
+		return errors.New("it is encrypted; export it without encryption, or leave it out with data.exclude")
+	case chunk.FilePath != "":
+		return fmt.Errorf("its values are in another file, %s; read the folder instead", chunk.FilePath)
+	case chunk.MetaData.Codec == format.LZO || chunk.MetaData.Codec > format.Lz4Raw:
+		return fmt.Errorf("its compression, %v, is not supported; export it again with snappy or zstd", chunk.MetaData.Codec)
 	}
-	if _, err := compress.GetCodec(chunk.Compression()); err != nil {
-		return nil, fmt.Errorf("its compression, %v, is not supported; export it again with snappy, zstd, gzip or brotli", chunk.Compression())
-	}
-	for _, e := range chunk.Encodings() {
-		if e == byteStreamSplit || e == parquet.Encodings.DeltaByteArray && chunk.Type() == parquet.Types.FixedLenByteArray {
-			return nil, fmt.Errorf("its encoding, %v, is not supported; export it again with the default encodings", e)
+	for _, e := range chunk.MetaData.Encoding {
+		if e > format.ByteStreamSplit {
+			return fmt.Errorf("its encoding, number %d, is not supported; export it again with the default encodings", e)
 		}
 	}
-	err = guard(func() {
-		start := chunk.DataPageOffset()
-		if chunk.HasDictionaryPage() && chunk.DictionaryPageOffset() > 0 {
-			start = min(start, chunk.DictionaryPageOffset())
-		}
-		require(start >= 0 && chunk.TotalCompressedSize() <= content.Size()-start, "it reaches past the end of the file")
-		stored := make([]byte, chunk.TotalCompressedSize())
-		must(content.ReadAt(stored, start))
-		pages = must(file.NewPageReader(peeker{bytes.NewBuffer(stored)}, chunk.NumValues(), chunk.Compression(), nil, nil))
-	})
-	return pages, err
+	return nil
 }
-
-// A peeker stands in for the library's buffer, which past its end serves the last page again for ever.
-type peeker struct{ *bytes.Buffer }
-
-func (p peeker) Peek(n int) ([]byte, error) { return p.Bytes()[:min(n, p.Len())], nil }
-func (p peeker) Discard(n int) (int, error) { return len(p.Next(n)), nil }

@@ -9,66 +9,162 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow/float16"
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-var ticks = [...]time.Duration{
-	schema.TimeUnitMillis: time.Millisecond,
-	schema.TimeUnitMicros: time.Microsecond,
-	schema.TimeUnitNanos:  time.Nanosecond,
+// A field is a column at the top of the schema.
+type field struct {
+	format.SchemaElement
+	leaf    int // its first chunk in each row group
+	meaning cells.Type
+	spell   func(raw []byte) string
 }
 
-// spell returns the text of a stored value.
-func spell(leaf *schema.Column, raw []byte) string {
-	little := binary.LittleEndian
-	switch leaf.PhysicalType() {
-	case parquet.Types.Boolean:
-		return strconv.FormatBool(raw[0] != 0)
-	case parquet.Types.Int32:
-		return spellInteger(leaf, int64(int32(little.Uint32(raw))), uint64(little.Uint32(raw)))
-	case parquet.Types.Int64:
-		return spellInteger(leaf, int64(little.Uint64(raw)), little.Uint64(raw))
-	case parquet.Types.Int96: // nanoseconds, then a Julian day; the library's ToTime overflows on 9999-12-31
-		const epoch = 2440588
-		day := int64(little.Uint32(raw[8:])) - epoch
-		return cells.Instant(day*cells.Day.Microseconds()+int64(little.Uint64(raw)/1000), time.Microsecond)
-	case parquet.Types.Float:
-		return cells.Float(float64(math.Float32frombits(little.Uint32(raw))), 32)
-	case parquet.Types.Double:
-		return cells.Float(math.Float64frombits(little.Uint64(raw)), 64)
-	}
-	switch meaning := leaf.LogicalType().(type) {
-	case *schema.DecimalLogicalType:
-		unscaled := new(big.Int).SetBytes(raw)
-		if raw[0] >= 0x80 { // two's complement
-			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+// fieldsOf reads a schema, which lists a tree depth first.
+func fieldsOf(schema []format.SchemaElement) (fields []field, leaves int) {
+	descendants := 0 // of the last field, still to come
+	for _, element := range schema[1:] {
+		if descendants == 0 {
+			f := field{SchemaElement: element, leaf: leaves}
+			f.meaning, f.spell = interpret(element)
+			fields = append(fields, f)
+		} else {
+			descendants--
 		}
-		return cells.Decimal(unscaled, int(meaning.Scale()))
-	case schema.UUIDLogicalType:
-		return fmt.Sprintf("%x-%x-%x-%x-%x", raw[:4], raw[4:6], raw[6:8], raw[8:10], raw[10:])
-	case schema.Float16LogicalType:
-		return cells.Float(float64(float16.FromLEBytes(raw).Float32()), 32)
+		if descendants += int(element.NumChildren.V); element.Type.Valid && element.NumChildren.V == 0 {
+			leaves++
+		}
 	}
-	return string(raw)
+	require(descendants == 0 && len(fields) == int(schema[0].NumChildren.V), "its schema is malformed")
+	return fields, leaves
 }
 
-func spellInteger(leaf *schema.Column, value int64, unsigned uint64) string {
-	switch meaning := leaf.LogicalType().(type) {
-	case *schema.IntLogicalType:
-		if !meaning.IsSigned() {
-			return strconv.FormatUint(unsigned, 10)
-		}
-	case *schema.DecimalLogicalType:
-		return cells.Decimal(big.NewInt(value), int(meaning.Scale()))
-	case schema.DateLogicalType:
-		return cells.Instant(value, cells.Day)
-	case *schema.TimeLogicalType:
-		return cells.Clock(value, ticks[meaning.TimeUnit()])
-	case *schema.TimestampLogicalType:
-		return cells.Instant(value, ticks[meaning.TimeUnit()])
+// logicalType also reads the annotations of older files.
+func logicalType(e format.SchemaElement) format.LogicalTypeValue {
+	if e.LogicalType.Value != nil || !e.ConvertedType.Valid {
+		return e.LogicalType.Value
 	}
-	return strconv.FormatInt(value, 10)
+	millis, micros := format.TimeUnit{Value: &format.MilliSeconds{}}, format.TimeUnit{Value: &format.MicroSeconds{}}
+	return map[deprecated.ConvertedType]format.LogicalTypeValue{
+		deprecated.UTF8: &format.StringType{}, deprecated.Enum: &format.EnumType{}, deprecated.Json: &format.JsonType{},
+		deprecated.List: &format.ListType{}, deprecated.Map: &format.MapType{},
+		deprecated.Uint32: &format.IntType{}, deprecated.Uint64: &format.IntType{},
+		deprecated.Decimal: &format.DecimalType{Scale: e.Scale.V}, deprecated.Date: &format.DateType{},
+		deprecated.TimeMillis: &format.TimeType{Unit: millis}, deprecated.TimeMicros: &format.TimeType{Unit: micros},
+		deprecated.TimestampMillis: &format.TimestampType{Unit: millis, IsAdjustedToUTC: true},
+		deprecated.TimestampMicros: &format.TimestampType{Unit: micros, IsAdjustedToUTC: true},
+	}[e.ConvertedType.V]
+}
+
+var little = binary.LittleEndian
+
+func signed(raw []byte) int64 {
+	if len(raw) == 4 {
+		return int64(int32(little.Uint32(raw)))
+	}
+	return int64(little.Uint64(raw))
+}
+
+func tick(unit format.TimeUnit) time.Duration {
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		return time.Millisecond
+	case *format.MicroSeconds:
+		return time.Microsecond
+	}
+	return time.Nanosecond
+}
+
+// interpret returns a column's type, and how to spell a stored value.
+func interpret(e format.SchemaElement) (cells.Type, func(raw []byte) string) {
+	unreadable := cells.Type{Kind: cells.Unreadable}
+	switch logical := logicalType(e).(type) {
+	case *format.ListType:
+		unreadable.Name = "list"
+	case *format.MapType:
+		unreadable.Name = "map"
+	case *format.VariantType:
+		unreadable.Name = "variant"
+	case *format.GeometryType, *format.GeographyType:
+		unreadable.Name = "geometry"
+	default:
+		switch {
+		case e.RepetitionType.V == format.Repeated:
+			unreadable.Name = "list"
+		case !e.Type.Valid || e.NumChildren.V > 0:
+			unreadable.Name = "struct"
+		case e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval:
+			unreadable.Name = "interval"
+		default:
+			return interpretLeaf(e, logical)
+		}
+	}
+	return unreadable, nil
+}
+
+func interpretLeaf(e format.SchemaElement, logical format.LogicalTypeValue) (cells.Type, func(raw []byte) string) {
+	switch logical := logical.(type) {
+	case *format.StringType, *format.EnumType, *format.JsonType:
+		return cells.Type{Kind: cells.Text}, verbatim
+	case *format.UUIDType:
+		return cells.Type{Kind: cells.Text}, cells.UUID
+	case *format.Float16Type:
+		return cells.Type{Kind: cells.Float32}, func(raw []byte) string { return cells.Float(float64(float16.FromLEBytes(raw).Float32()), 32) }
+	case *format.DecimalType:
+		return cells.Type{Kind: cells.Decimal, Scale: int(logical.Scale)}, func(raw []byte) string {
+			if e.Type.V == format.Int32 || e.Type.V == format.Int64 {
+				return cells.Scaled(big.NewInt(signed(raw)), int(logical.Scale))
+			}
+			return cells.Scaled(cells.Signed(raw), int(logical.Scale))
+		}
+	case *format.DateType:
+		return cells.Type{Kind: cells.Date}, func(raw []byte) string { return cells.Instant(signed(raw), cells.Day) }
+	case *format.TimeType:
+		return cells.Type{Kind: cells.Time}, func(raw []byte) string { return cells.Clock(signed(raw), tick(logical.Unit)) }
+	case *format.TimestampType:
+		return cells.Type{Kind: cells.Timestamp, UTC: logical.IsAdjustedToUTC}, func(raw []byte) string { return cells.Instant(signed(raw), tick(logical.Unit)) }
+	case *format.IntType:
+		switch {
+		case logical.IsSigned:
+		case e.Type.V == format.Int32:
+			return cells.Type{Kind: cells.Integer}, func(raw []byte) string { return strconv.FormatUint(uint64(little.Uint32(raw)), 10) }
+		default:
+			return cells.Type{Kind: cells.Unsigned}, func(raw []byte) string { return strconv.FormatUint(little.Uint64(raw), 10) }
+		}
+	}
+	return interpretPhysical(e)
+}
+
+func interpretPhysical(e format.SchemaElement) (cells.Type, func(raw []byte) string) {
+	switch e.Type.V {
+	case format.Boolean:
+		return cells.Type{Kind: cells.Boolean}, func(raw []byte) string { return strconv.FormatBool(raw[0] != 0) }
+	case format.Int32, format.Int64:
+		return cells.Type{Kind: cells.Integer}, func(raw []byte) string { return strconv.FormatInt(signed(raw), 10) }
+	case format.Int96:
+		return cells.Type{Kind: cells.Timestamp}, spellInt96
+	case format.Float:
+		return cells.Type{Kind: cells.Float32}, func(raw []byte) string { return cells.Float(float64(math.Float32frombits(little.Uint32(raw))), 32) }
+	case format.Double:
+		return cells.Type{Kind: cells.Float64}, func(raw []byte) string { return cells.Float(math.Float64frombits(little.Uint64(raw)), 64) }
+	case format.FixedLenByteArray:
+		name := fmt.Sprintf("%d-byte binary", e.TypeLength.V)
+		if e.TypeLength.V == 16 {
+			name += " (as Polars stores Int128)"
+		}
+		return cells.Type{Kind: cells.Binary, Name: name}, verbatim
+	}
+	return cells.Type{Kind: cells.Binary}, verbatim
+}
+
+func verbatim(raw []byte) string { return string(raw) }
+
+// spellInt96 reads nanoseconds and then a Julian day. Microseconds reach 9999-12-31, which is a common value.
+func spellInt96(raw []byte) string {
+	const epoch = 2440588
+	day := int64(little.Uint32(raw[8:])) - epoch
+	return cells.Instant(day*cells.Day.Microseconds()+int64(little.Uint64(raw)/1000), time.Microsecond)
 }
