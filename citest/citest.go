@@ -6,10 +6,7 @@
 package citest
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/stat/distuv"
-
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -26,11 +23,29 @@ type Test interface {
 
 // Result is the outcome of one test.
 type Result struct {
+	// Statistic and DF are those of the component with the smallest p-value.
 	Statistic float64
 	DF        int
+	// P allows for every component that was tried.
 	P         float64
+	Component Component
 	Verdict   Verdict
+	// Thin says that the table has too few rows for its size, so that the verdict could not have been Independent.
+	Thin bool
 }
+
+// Component names the kind of dependence that a statistic looks for.
+type Component uint8
+
+// The components of a [Discrete] test.
+const (
+	Saturated Component = iota // any, by χ² or G² summed over the strata
+	Pooled                     // the same in every stratum, by the Cochran–Mantel–Haenszel statistic
+	Trend                      // also rising or falling with the levels, by Mantel's statistic
+)
+
+// String returns the component's name.
+func (c Component) String() string { return [...]string{"saturated", "pooled", "trend"}[c] }
 
 // Verdict is what a test concludes.
 type Verdict uint8
@@ -63,15 +78,18 @@ const (
 	GSquared   Statistic = "g2"   // the likelihood ratio 2 Σ o ln(o/e)
 )
 
-// Failing to reject means little with fewer informative rows than this for each degree of freedom.
-const minRowsPerDF = 5
+// thin reports whether the informative rows are too few for a failure to reject to mean much.
+func thin(df int, rows int64) bool {
+	const minRowsPerDF = 5
+	return df == 0 || rows < minRowsPerDF*int64(df)
+}
 
-// judge gives the verdict on a p-value that rests on the given informative rows.
-func judge(p, alpha float64, df int, rows int64) Verdict {
+// at gives the verdict at a level.
+func (r Result) at(alpha float64) Verdict {
 	switch {
-	case df > 0 && p <= alpha:
+	case r.DF > 0 && r.P <= alpha:
 		return Dependent
-	case df == 0 || rows < minRowsPerDF*int64(df):
+	case r.Thin:
 		return Untestable
 	default:
 		return Independent
@@ -80,13 +98,8 @@ func judge(p, alpha float64, df int, rows int64) Verdict {
 
 // survival returns the upper tail of the χ² distribution.
 func survival(x float64, df int) float64 {
-	switch df {
-	case 0:
+	if df == 0 {
 		return 1
-	case 1:
-		// The general routine takes microseconds here.
-		return math.Erfc(math.Sqrt(x / 2))
-	default:
-		return distuv.ChiSquared{K: float64(df)}.Survival(x)
 	}
+	return portable.ChiSquaredSurvival(x, float64(df))
 }

@@ -171,6 +171,32 @@ func TestPlainMatchesTheFormulas(t *testing.T) {
 	}
 }
 
+// TestPooledComponentMatchesMantelHaenszel compares with the formula for 2×2 strata, Σ(o - e) squared over Σ variance.
+func TestPooledComponentMatchesMantelHaenszel(t *testing.T) {
+	strata := [][][]int64{{{5100, 4900}, {4900, 5100}}, {{2050, 5950}, {2950, 9050}}, {{710, 290}, {690, 310}}}
+	var excess, variance float64
+	for _, s := range strata {
+		a, b, c, d := float64(s[0][0]), float64(s[0][1]), float64(s[1][0]), float64(s[1][1])
+		n := a + b + c + d
+		excess += a - (a+b)*(a+c)/n
+		variance += (a + b) * (c + d) * (a + c) * (b + d) / (n * n * (n - 1))
+	}
+	r, want := citest.New(crosstab(t, strata...), citest.ChiSquared, 0.01).Test(0, 1, z), excess*excess/variance
+	if r.Component != citest.Pooled || r.DF != 1 || r.Statistic > want || r.Statistic < 0.99*want {
+		t.Errorf("got %+v, want a pooled statistic just under %v", r, want)
+	}
+}
+
+// In k copies of one table, the statistic of general association is k (n-1)/n times the table's Pearson χ².
+func TestGeneralAssociationOfEqualStrataIsPearsons(t *testing.T) {
+	one := [][]int64{{10100, 19800, 30100}, {19900, 40300, 59800}, {5050, 9900, 15050}, {7000, 14000, 21000}}
+	r := citest.New(crosstab(t, one, one, one), citest.ChiSquared, 0.01).Test(0, 1, z)
+	want := 3 * citest.Plain(crosstab(t, one), citest.ChiSquared, 0, 1, z).Statistic
+	if r.Component != citest.Pooled || r.DF != 6 || math.Abs(r.Statistic/want-1) > 0.01 {
+		t.Errorf("got %+v, want a pooled statistic of about %v on 6 df", r, want)
+	}
+}
+
 // TestCorrectedStatisticHasMeanDF averages over every 2×2 table with given margins.
 func TestCorrectedStatisticHasMeanDF(t *testing.T) {
 	choose := func(n, k int64) float64 {

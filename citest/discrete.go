@@ -1,7 +1,6 @@
 package citest
 
 import (
-	"math"
 	"sync"
 
 	"github.com/dopag/dopag/dataset"
@@ -11,21 +10,33 @@ import (
 // Discrete tests independence in a table, whose column i is node i, using the
 // rows that are complete on the variables of each test.
 //
-// Its G² is taken with exact factorials and centred on its exact mean given each
-// stratum's margins, which keeps the level on sparse tables. Its χ² is Pearson's,
-// capped by that G². On full tables both are close to the plain statistics.
+// It combines three statistics. The saturated one finds any dependence: its G² is taken with exact
+// factorials and centred on its exact mean given each stratum's margins, which keeps the level on sparse
+// tables, and its χ² is Pearson's, capped by that G². The other two pool the strata, and so need far
+// fewer rows to find a dependence that is alike in all of them, or that follows the order of the levels.
 type Discrete struct {
 	table     *dataset.Table
 	statistic Statistic
 	alpha     float64
 	rank      []int
+	codings   []coding
 }
 
-var scratch = sync.Pool{New: func() any { return new(strata) }}
+// workspace is the memory of one test.
+type workspace struct {
+	strata
+	pooling pooling
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // New returns a test that finds dependence when p ≤ alpha.
 func New(t *dataset.Table, s Statistic, alpha float64) *Discrete {
-	return &Discrete{t, s, alpha, ranks(t)}
+	d := &Discrete{table: t, statistic: s, alpha: alpha, rank: ranks(t)}
+	for v := range dataset.Var(t.Width()) {
+		d.codings = append(d.codings, newCoding(t, v))
+	}
+	return d
 }
 
 // Names returns the names of the table's columns.
@@ -40,69 +51,53 @@ func (d *Discrete) Order() []pag.Node {
 	return order
 }
 
-// With more degrees of freedom than this, the χ² tail stays above the probability of a single table.
-const fewDF = 6
-
 // Test implements [Test].
 func (d *Discrete) Test(x, y pag.Node, given []pag.Node) Result {
-	s := scratch.Get().(*strata)
-	var (
-		r               Result
-		rows            int64
-		pearson, excess float64
-		coarse          bool
-	)
-	for s.count(d.table, d.rank, x, y, given); s.next(); {
-		if !s.informative() {
-			continue
-		}
-		departure := s.departure()
-		pearson += departure.pearson
-		excess += departure.excess
-		coarse = coarse || departure.coarse
-		r.DF += s.df()
-		rows += s.n
-	}
-	r.Statistic = max(0, float64(r.DF)+excess)
-	if d.statistic != GSquared {
-		r.Statistic = min(r.Statistic, pearson)
-	}
-	r.P = survival(r.Statistic, r.DF)
-	if coarse && r.DF <= fewDF {
-		// No exact test gives less than the probability of what was seen.
-		r.P = max(r.P, s.probability())
-	}
-	r.Verdict = judge(r.P, d.alpha, r.DF, rows)
-	scratch.Put(s)
-	return r
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.count(d.table, d.rank, x, y, given)
+	return d.combine(w)
 }
 
-// informative reports whether the stratum's margins leave room for evidence.
-// If every unit has a level of its own, all tables are equally likely. If cells
-// far outnumber units, visiting them would cost much and show little.
-func (s *strata) informative() bool {
-	const maxDFPerRow = 100
-	return int64(max(len(s.rows), len(s.columns))) < s.n && int64(s.df()/maxDFPerRow) <= s.n
-}
+// Below this p-value, no use of a result turns on how much smaller it is.
+const overwhelming = 1e-20
 
-// probability returns the chance of the informative strata given their margins:
-// the product of Π r! Π c! / (n! Π o!), taken as exp(-G²/2) and what Stirling's formula leaves.
-func (s *strata) probability() float64 {
-	var log float64
-	for s.next() {
-		if !s.informative() {
-			continue
+// combine tests the counts in w by the smallest p-value of the components, with Šidák's correction.
+// That holds although they are correlated, since each accepts in a convex set symmetric about zero.
+func (d *Discrete) combine(w *workspace) Result {
+	best, rows := w.saturated(d.statistic)
+	df, tried := best.DF, 1
+	switch {
+	case df <= 1:
+	case best.P < overwhelming:
+		tried = 3
+	default:
+		x, y := w.pair()
+		for w.pooling.reset(&d.codings[x], &d.codings[y]); w.nextInformative(); {
+			w.pooling.add(&w.strata)
 		}
-		log -= s.gSquared()/2 + factorialRest(s.n)
-		for _, r := range s.rows {
-			log += factorialRest(r.total)
-			for _, o := range s.counts.N[r.start:r.end] {
-				log -= factorialRest(o)
+		trend, general := w.pooling.results()
+		wider := df
+		for _, r := range [...]Result{general, trend} {
+			// With as many degrees of freedom, a component is the one before it over again.
+			if r.DF == 0 || r.DF >= wider {
+				continue
+			}
+			wider, tried = r.DF, tried+1
+			if r.P = survival(r.Statistic, r.DF); r.P < best.P {
+				best = r
 			}
 		}
-		for _, y := range s.columns {
-			log += factorialRest(s.totals[y])
-		}
 	}
-	return min(1, math.Exp(log))
+	best.P, best.Thin = sidak(best.P, tried), thin(df, rows)
+	best.Verdict = best.at(d.alpha)
+	return best
+}
+
+// sidak returns 1 - (1-p)^tests, without losing a small p.
+func sidak(p float64, tests int) (some float64) {
+	for range tests {
+		some += float64(p * (1 - some))
+	}
+	return some
 }

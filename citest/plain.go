@@ -1,9 +1,8 @@
 package citest
 
 import (
-	"math"
-
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -29,7 +28,8 @@ func Plain(t *dataset.Table, statistic Statistic, x, y pag.Node, given []pag.Nod
 		rows += s.n
 	}
 	r.P = survival(r.Statistic, r.DF)
-	r.Verdict = judge(r.P, plainAlpha, r.DF, rows)
+	r.Thin = thin(r.DF, rows)
+	r.Verdict = r.at(plainAlpha)
 	return r
 }
 
@@ -40,20 +40,21 @@ func (s *strata) chiSquared() float64 {
 
 // gSquared adds e - o to each term. That sums to 0, and keeps large counts from cancelling.
 func (s *strata) gSquared() float64 {
-	filled, empty := s.sum(func(o, e float64) float64 { return max(0, o*logRatio(o, e)-(o-e)) })
-	return 2 * (filled + empty)
+	filled, empty := s.sum(func(o, e float64) float64 { return max(0, float64(o*logRatio(o, e))-(o-e)) })
+	return float64(2 * (filled + empty))
 }
 
 // sum adds up term(observed, expected) over the filled cells, and the expectations of the empty ones.
 func (s *strata) sum(term func(o, e float64) float64) (filled, empty float64) {
-	for _, r := range s.rows {
-		share, unseen := float64(r.total)/float64(s.n), s.n
-		for i := r.start; i < r.end; i++ {
-			column := s.totals[s.y(i)]
-			filled += term(float64(s.counts.N[i]), share*float64(column))
-			unseen -= column
+	i := s.start
+	for _, x := range s.rows {
+		share, unseen := float64(s.rowTotals[x])/float64(s.n), s.n
+		for end := s.rowEnd(i); i < end; i++ {
+			_, y := s.cell(i)
+			filled += term(float64(s.counts.N[i]), float64(share*float64(s.columnTotals[y])))
+			unseen -= s.columnTotals[y]
 		}
-		empty += share * float64(unseen)
+		empty += float64(share * float64(unseen))
 	}
 	return filled, empty
 }
@@ -61,7 +62,7 @@ func (s *strata) sum(term func(o, e float64) float64) (filled, empty float64) {
 // logRatio returns ln(o/e) to full precision, also where the two are close.
 func logRatio(o, e float64) float64 {
 	if o < e/2 {
-		return math.Log(o / e)
+		return portable.Log(o / e)
 	}
-	return math.Log1p((o - e) / e)
+	return portable.Log1p((o - e) / e)
 }

@@ -12,20 +12,13 @@ import (
 type strata struct {
 	vars   []dataset.Var // Z, X, Y
 	counts dataset.Counts
-	end    int // the first cell after the stratum
 
-	// The stratum in hand, without its empty rows and columns.
-	n       int64
-	rows    []row
-	columns []dataset.Level
-	totals  []int64 // by level of Y
-	line    []int64 // by level of Y; zero between uses
-}
-
-// row holds the cells from start up to end.
-type row struct {
-	start, end int
-	total      int64
+	// The stratum in hand.
+	start, end              int // its cells
+	n                       int64
+	rows, columns           []dataset.Level // the levels of X and of Y that occur
+	rowTotals, columnTotals []int64         // by level
+	line                    []int64         // by level of Y; zero between uses
 }
 
 // ranks gives each column's place in the canonical order. Counting in that order
@@ -49,11 +42,14 @@ func (s *strata) count(t *dataset.Table, rank []int, x, y pag.Node, given []pag.
 	slices.SortFunc(s.vars, func(a, b dataset.Var) int { return rank[a] - rank[b] })
 	s.vars = append(s.vars, dataset.Var(x), dataset.Var(y))
 	t.CountInto(&s.counts, s.vars...)
-	if levels := len(t.Labels(dataset.Var(y))); levels > len(s.totals) {
-		s.totals, s.line = make([]int64, levels), make([]int64, levels)
+	if levels := max(len(t.Labels(dataset.Var(x))), len(t.Labels(dataset.Var(y)))); levels > len(s.line) {
+		s.rowTotals, s.columnTotals, s.line = make([]int64, levels), make([]int64, levels), make([]int64, levels)
 	}
 	s.end = 0
 }
+
+// pair returns X and Y in the order in which they were counted.
+func (s *strata) pair() (x, y dataset.Var) { return s.vars[len(s.vars)-2], s.vars[len(s.vars)-1] }
 
 // next moves to the next stratum in which both X and Y vary.
 // After the last it returns false and starts over.
@@ -68,32 +64,48 @@ func (s *strata) next() bool {
 }
 
 func (s *strata) read() {
-	for _, y := range s.columns {
-		s.totals[y] = 0
+	for _, x := range s.rows {
+		s.rowTotals[x] = 0
 	}
-	s.n, s.rows, s.columns = 0, s.rows[:0], s.columns[:0]
+	for _, y := range s.columns {
+		s.columnTotals[y] = 0
+	}
+	s.start, s.n, s.rows, s.columns = s.end, 0, s.rows[:0], s.columns[:0]
 	width := len(s.vars)
-	z, x := s.counts.Cell(s.end)[:width-2], dataset.Missing
+	z := s.counts.Cell(s.end)[:width-2]
 	for ; s.end < len(s.counts.N); s.end++ {
 		cell, o := s.counts.Cells[s.end*width:][:width], s.counts.N[s.end]
 		if !slices.Equal(cell[:width-2], z) {
 			return
 		}
-		if cell[width-2] != x {
-			x, s.rows = cell[width-2], append(s.rows, row{start: s.end})
+		x, y := cell[width-2], cell[width-1]
+		if s.rowTotals[x] == 0 {
+			s.rows = append(s.rows, x)
 		}
-		y, r := cell[width-1], &s.rows[len(s.rows)-1]
-		if s.totals[y] == 0 {
+		if s.columnTotals[y] == 0 {
 			s.columns = append(s.columns, y)
 		}
-		r.end = s.end + 1
-		r.total += o
-		s.totals[y] += o
+		s.rowTotals[x] += o
+		s.columnTotals[y] += o
 		s.n += o
 	}
 }
 
 func (s *strata) df() int { return (len(s.rows) - 1) * (len(s.columns) - 1) }
 
-// y returns the level of Y in cell i.
-func (s *strata) y(i int) dataset.Level { return s.counts.Cells[(i+1)*len(s.vars)-1] }
+// cell returns the levels of X and Y in cell i.
+func (s *strata) cell(i int) (x, y dataset.Level) {
+	end := (i + 1) * len(s.vars)
+	return s.counts.Cells[end-2], s.counts.Cells[end-1]
+}
+
+// rowEnd returns the first cell after the row that starts at cell i.
+func (s *strata) rowEnd(i int) int {
+	row, _ := s.cell(i)
+	for i++; i < s.end; i++ {
+		if x, _ := s.cell(i); x != row {
+			break
+		}
+	}
+	return i
+}

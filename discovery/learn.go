@@ -40,7 +40,7 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	refined := s.start(t, found.informed.Graph)
 	var unsettled pag.Set
 	if o.Refine {
-		if unsettled, err = refined.Improve(ctx, o.Budget); err != nil {
+		if unsettled, err = s.refine(refined, found.informed.Graph); err != nil {
 			return nil, err
 		}
 	}
@@ -64,6 +64,41 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	r.Class, r.Repairs, r.refined = class, Changes(s.restore(found.informed.Graph), r.Graph), refined
 	r.Overruled = s.overruled(mag)
 	return r, nil
+}
+
+// refine improves the diagram. The score pays for every cell of a table, and so can drop an edge whose effect is
+// simple and clear. One that no set came near to removing, nor the diagram's own separators, goes back for good.
+func (s *search) refine(refined *refine.Search, found *pag.Graph) (unsettled pag.Set, err error) {
+	level := refined.Level()
+	clear := slices.DeleteFunc(s.strongestFirst(found), func(e pag.Edge) bool { return s.sepset(e.From, e.To).P > level })
+	unsettled, err = refined.Improve(s.ctx, s.Budget)
+	for a := (asker{search: s}); err == nil && unsettled.Empty(); {
+		mag := refined.Diagram().MAG(s.g.Names())
+		var back []pag.Edge
+		var ends pag.Set // one edge at a node may explain the others
+		clear = slices.DeleteFunc(clear, func(e pag.Edge) bool {
+			x, y := e.From, e.To
+			if mag.Adjacent(x, y) || ends.Has(x) || ends.Has(y) ||
+				a.test(x, y, mag.Separator(x, y).Nodes()...).P > level || a.test(x, y, mag.Separator(y, x).Nodes()...).P > level {
+				return false
+			}
+			back, ends = append(back, e), ends.With(x, y)
+			return true
+		})
+		if len(back) == 0 {
+			break
+		}
+		unsettled, err = refined.Keep(s.ctx, s.Budget, back)
+	}
+	return unsettled, err
+}
+
+func (s *search) strongestFirst(found *pag.Graph) []pag.Edge {
+	edges := pag.Member(found).Edges()
+	slices.SortStableFunc(edges, func(e, f pag.Edge) int {
+		return cmp.Compare(s.strength(f.From, f.To), s.strength(e.From, e.To))
+	})
+	return edges
 }
 
 func (s *search) overruled(mag *pag.Graph) []Separation {
@@ -94,11 +129,7 @@ func (s *search) start(t *dataset.Table, found *pag.Graph) *refine.Search {
 	}
 	refined := refine.New(data, s.Knowledge, tests, s.Workers)
 	refined.Report = func(done, total int) { s.report(Refinement, 0, done, total) }
-	edges := pag.Member(found).Edges()
-	slices.SortStableFunc(edges, func(e, f pag.Edge) int {
-		return cmp.Compare(s.strength(f.From, f.To), s.strength(e.From, e.To))
-	})
-	for _, e := range edges {
+	for _, e := range s.strongestFirst(found) {
 		refined.Adopt(e)
 	}
 	return refined

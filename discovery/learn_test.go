@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dopag/dopag/bayesnet"
 	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
@@ -143,6 +144,33 @@ func TestABorderlineEdgeHasARivalEitherWay(t *testing.T) {
 		edges = append(edges[:1], slices.DeleteFunc(slices.Compact(edges[1:]), func(n int) bool { return n == edges[0] })...)
 		if err != nil || !slices.Equal(edges, c.edges) {
 			t.Errorf("excess %d: graphs with %v edges, want %v; error %v", c.excess, edges, c.edges, err)
+		}
+	}
+}
+
+// X adds four points to Y in each of 64 strata, which a table of that size does not pay for.
+func TestASimpleEffectKeepsItsEdgeInALargeTable(t *testing.T) {
+	columns := []dataset.Column{{Name: "X"}, {Name: "Y"}, {Name: "A"}, {Name: "B"}, {Name: "C"}}
+	var counts []int64
+	for _, cell := range bayesnet.Cells([]int{2, 2, 4, 4, 4}) {
+		for j, l := range cell {
+			columns[j].Labels, columns[j].Codes = make([]string, 4), append(columns[j].Codes, l)
+		}
+		yes := int64(10 + 4*cell[0] + 7*cell[2] + 8*cell[3] + 9*cell[4])
+		counts = append(counts, []int64{100 - yes, yes}[cell[1]])
+	}
+	table, err := dataset.New(columns, counts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := discovery.DefaultOptions()
+	if o.Knowledge, err = knowledge.New(table.Names(), knowledge.Statements{Tiers: []pag.Set{pag.SetOf(0, 2, 3, 4), pag.SetOf(1)}}); err != nil {
+		t.Fatal(err)
+	}
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 10 {
+		if r := learn(t, table.Sample(rng, 25_000), o); r.Graph.String() != "X o-> Y; A o-> Y; B o-> Y; C o-> Y" {
+			t.Errorf("got %s", r.Graph)
 		}
 	}
 }

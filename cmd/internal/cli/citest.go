@@ -19,10 +19,11 @@ type statistic struct {
 
 type testOutput struct {
 	statistic
-	Search   statistic `json:"search"` // the test that discovery uses
-	Verdict  string    `json:"verdict"`
-	RowsUsed int64     `json:"rows_used"`
-	RowsLost int64     `json:"rows_lost"`
+	Search    statistic `json:"search"`    // the test that discovery uses
+	Component string    `json:"component"` // its strongest
+	Verdict   string    `json:"verdict"`
+	RowsUsed  int64     `json:"rows_used"`
+	RowsLost  int64     `json:"rows_lost"`
 }
 
 func (a *App) citestCommand() *cobra.Command {
@@ -32,8 +33,9 @@ func (a *App) citestCommand() *cobra.Command {
 		Long: `Test whether X is independent of Y given the --given columns.
 
 "plain" is the textbook statistic, with degrees of freedom counted per stratum.
-"search" is the test that discovery uses, which keeps its level on sparse tables.
-The verdict is the second one's.`,
+"search" is the test that discovery uses, which keeps its level on sparse tables and
+also pools the strata. It shows the strongest of its components (saturated, pooled or
+trend), with a p-value that allows for all of them. The verdict is this test's.`,
 		Example: `  dopag citest renewals.csv Offer Renewed --given Segment --given Region
   dopag citest renewals.csv Age Renewed --bins Age=q4 --test g2 --json`,
 		Args: Arguments("DATA", "X", "Y"),
@@ -67,7 +69,7 @@ The verdict is the second one's.`,
 		if a.JSON {
 			return a.PrintJSON(testOutput{
 				statistic{plain.Statistic, plain.DF, plain.P}, statistic{search.Statistic, search.DF, search.P},
-				search.Verdict.String(), used, t.Total() - used,
+				search.Component.String(), search.Verdict.String(), used, t.Total() - used,
 			})
 		}
 		question := args[1] + " and " + args[2]
@@ -79,7 +81,7 @@ The verdict is the second one's.`,
 		row := func(name string, r citest.Result) []string {
 			return []string{name, fmt.Sprintf("%.3f", r.Statistic), fmt.Sprint(r.DF), fmt.Sprintf("%.3g", r.P)}
 		}
-		out.table([]string{"test", string(d.Test), "df", "p"}, row("plain", plain), row("search", search))
+		out.table([]string{"test", string(d.Test), "df", "p"}, row("plain", plain), row("search, "+search.Component.String(), search))
 		return a.print(&out)
 	}
 	return cmd

@@ -95,6 +95,9 @@ func toggle(list []pag.Node, n pag.Node) []pag.Node {
 
 // permits reports whether knowledge allows the pair this link, taken alone.
 func (d *diagram) permits(m move) bool {
+	if m.link == absent && d.tables.kept[pag.PairOf(m.a, m.b)] {
+		return false
+	}
 	k := d.knowledge
 	direct := func(bit link, from, to pag.Node) bool {
 		if m.link&bit != 0 {

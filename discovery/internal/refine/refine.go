@@ -17,6 +17,7 @@ import (
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/internal/parallel"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -111,32 +112,57 @@ const patience = 3
 // Improve lowers the cost, first by single moves and then by whole trials. If it
 // has worked out more costs than the budget first, it returns the nodes left unsettled.
 func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, err error) {
-	tolerance := s.copies[0].tolerance()
 	for _, deep := range []bool{false, true} {
-		heat := slices.Repeat([]int{patience}, len(s.stale))
 		for v := range s.stale {
 			s.stale[v] = true
 		}
-		for slices.Contains(s.stale, true) {
-			if s.asked() > budget {
-				return s.staleNodes(), nil
-			}
-			variants, err := s.round(ctx, deep)
-			if err != nil {
-				return pag.Set{}, err
-			}
-			for v := range heat {
-				heat[v]--
-			}
-			for _, v := range variants {
-				if v.delta < -tolerance && s.delta(v.moves) < -tolerance {
-					for _, near := range s.commit(v.moves) {
-						heat[near] = patience
-					}
+		if unsettled, err = s.settle(ctx, budget, deep); err != nil || !unsettled.Empty() {
+			break
+		}
+	}
+	return unsettled, err
+}
+
+// Keep adds edges as Adopt does, but for good, and lets the diagram around them adapt.
+func (s *Search) Keep(ctx context.Context, budget int64, edges []pag.Edge) (unsettled pag.Set, err error) {
+	for _, e := range edges {
+		if s.Adopt(e); s.copies[0].link(e.From, e.To) != absent {
+			s.copies[0].tables.kept[pag.PairOf(e.From, e.To)] = true
+		}
+	}
+	return s.settle(ctx, budget, true)
+}
+
+// Level returns the p-value below which an edge between two binary nodes pays for itself.
+func (s *Search) Level() float64 {
+	return portable.ChiSquaredSurvival(2*s.copies[0].tables.lonePenalty(2, 2), 1)
+}
+
+func (s *Search) settle(ctx context.Context, budget int64, deep bool) (unsettled pag.Set, err error) {
+	tolerance := s.copies[0].tolerance()
+	heat := make([]int, len(s.stale))
+	for v := range s.staleNodes().All() {
+		heat[v] = patience
+	}
+	for slices.Contains(s.stale, true) {
+		if s.asked() > budget {
+			return s.staleNodes(), nil
+		}
+		variants, err := s.round(ctx, deep)
+		if err != nil {
+			return pag.Set{}, err
+		}
+		for v := range heat {
+			heat[v]--
+		}
+		for _, v := range variants {
+			if v.delta < -tolerance && s.delta(v.moves) < -tolerance {
+				for _, near := range s.commit(v.moves) {
+					heat[near] = patience
 				}
 			}
-			s.drift(variants, func(v pag.Node) bool { return heat[v] > 0 })
 		}
+		s.drift(variants, func(v pag.Node) bool { return heat[v] > 0 })
 	}
 	return pag.Set{}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -13,12 +14,17 @@ import (
 // An idle edge with df degrees of freedom gains about df/2 ± sqrt(df/2) by chance.
 // tablePenalty grows in the same way, so an edge is kept at about the same p-value
 // whatever its size. BIC would drop edges with p near 1e-7 from large tables.
-func tablePenalty(cells float64) float64 { return 0.55*cells + 7.5*math.Sqrt(cells) }
+func tablePenalty(cells float64) float64 { return float64(0.55*cells) + float64(7.5*math.Sqrt(cells)) }
 
 // edgePenalty is paid for each edge of the diagram's MAG. It grows with the nodes, as do a node's
 // chances of a false edge, and like BIC with the rows, since more rows leave a weak edge less room to hide.
 func edgePenalty(d Data) float64 {
-	return 4 + math.Log(float64(len(d.Levels))) + math.Log(min(max(d.Rows, 200), 1e6)/20_000)/2
+	return 4 + portable.Log(float64(len(d.Levels))) + float64(portable.Log(min(max(d.Rows, 200), 1e6)/20_000)/2)
+}
+
+// lonePenalty is what an edge adds between two nodes of x and y levels that have no other.
+func (t *tables) lonePenalty(x, y float64) float64 {
+	return t.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
 }
 
 // hiddenPenalty makes a hidden cause the explanation only where direct ones do worse.

@@ -19,7 +19,8 @@ type Data struct {
 type tables struct {
 	Data
 	perEdge float64
-	keys    []uint64 // a set's key is the XOR of its nodes' keys
+	kept    map[pag.Pair]bool // these always have a link
+	keys    []uint64          // a set's key is the XOR of its nodes' keys
 	shards  [64]struct {
 		sync.Mutex
 		misfits map[uint64]float64
@@ -28,7 +29,7 @@ type tables struct {
 }
 
 func newTables(d Data) *tables {
-	t := &tables{Data: d, perEdge: edgePenalty(d), keys: make([]uint64, len(d.Levels))}
+	t := &tables{Data: d, perEdge: edgePenalty(d), kept: map[pag.Pair]bool{}, keys: make([]uint64, len(d.Levels))}
 	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range t.keys {
 		t.keys[i] = rng.Uint64()

@@ -46,8 +46,7 @@ func (d *diagram) change(m move, before price, spare float64) price {
 
 // worthTrying reports whether two distant nodes are dependent, or would be within reach of an edge if they were alone.
 func (d *diagram) worthTrying(a, b pag.Node, marginal citest.Result) bool {
-	x, y := d.tables.Levels[a], d.tables.Levels[b]
-	penalty := d.tables.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
+	penalty := d.tables.lonePenalty(d.tables.Levels[a], d.tables.Levels[b])
 	return marginal.Verdict == citest.Dependent || penalty-marginal.Statistic/2 <= reach
 }
 
@@ -145,7 +144,7 @@ func (d *diagram) follow(moves []move) float64 {
 	}
 	before := d.price(unlimited, touched...)
 	for _, m := range moves {
-		if d.apply(m); !d.sound(m) {
+		if d.apply(m); !d.permits(m) || !d.sound(m) {
 			return unlimited
 		}
 	}
