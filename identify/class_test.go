@@ -106,17 +106,9 @@ func TestEachSuggestionSettlesItsQuery(t *testing.T) {
 		q := w.randomQuery(rng)
 		known := w.trueKnowledge(rng)
 		for _, s := range must(identify.NewClass(w.p, must(knowledge.New(w.Names(), known)))).Suggest(q) {
-			declared := known
-			switch s.Kind {
-			case identify.SuggestNotCause:
-				declared.NotCauses = append(slices.Clip(known.NotCauses), s.Link)
-			case identify.SuggestDirectCause:
-				declared.DirectCauses = append(slices.Clip(known.DirectCauses), s.Link)
-			case identify.SuggestAssignment:
-				declared.Assignments = append(slices.Clip(known.Assignments), s.Assignment)
-			}
+			declared := known.With(s.Statement)
 			a := must(must(identify.NewClass(w.p, must(knowledge.New(w.Names(), declared)))).Identify(q))
-			if a.Formula == nil || a.NoEffect != s.NoEffect {
+			if a.Formula == nil && (s.Kind != identify.SuggestNotDirectCause || a.Instruments == nil) || a.NoEffect != s.NoEffect {
 				t.Fatalf("%s: %q leads to %+v", w.describe(q), s.Message, a)
 			}
 			kinds[s.Kind]++
@@ -124,5 +116,22 @@ func TestEachSuggestionSettlesItsQuery(t *testing.T) {
 	}
 	if t.Log(kinds); len(kinds) < 3 {
 		t.Errorf("only %v were suggested", kinds)
+	}
+}
+
+func TestSuggestionsComeInTheOrderOfWhatIsLikelyKnown(t *testing.T) {
+	p := must(pag.Parse("Z o-o X; X o-o Y; Z o-o Y"))
+	tiers := knowledge.Statements{Tiers: []pag.Set{pag.SetOf(0), pag.SetOf(1), pag.SetOf(2)}, Assignments: []knowledge.Assignment{{Variable: 0}}}
+	for want, s := range map[string]knowledge.Statements{
+		"X was assigned at random; X is not a cause of Y":                                                            {},
+		"X was assigned at random; X was assigned from Z alone; Z is not a direct cause of Y; X is not a cause of Y": tiers,
+	} {
+		var got []string
+		for _, s := range must(identify.NewClass(p, must(knowledge.New(p.Names(), s)))).Suggest(query(p, "X", "Y", "")) {
+			got = append(got, s.Statement.Describe(p.Names())...)
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

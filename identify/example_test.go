@@ -60,7 +60,20 @@ func ExampleClass_Suggest() {
 	}
 	// Output:
 	// The data cannot tell whether Offer causes Renewed, a hidden cause drives both, or each is partly true (Offer o-> Renewed).
-	// If you know that Offer is not a cause of Renewed, declare it: there is then no effect.
-	// If you know that Offer is not a cause of Segment, declare it: there is then a formula.
 	// If you know that Offer was assigned at random, declare it: there is then a formula.
+	// If you know that Offer is not a cause of Segment, declare it: there is then a formula.
+	// If you know that Offer is not a cause of Renewed, declare it: there is then no effect.
+}
+
+func ExampleDiagram() {
+	names := []string{"Smoking", "Tar", "Cancer"}
+	const smoking, tar, cancer = 0, 1, 2
+	drawn := pag.NewDiagram(len(names))
+	drawn.Add(pag.Edge{From: smoking, Marks: "-->", To: tar})
+	drawn.Add(pag.Edge{From: tar, Marks: "-->", To: cancer})
+	drawn.Add(pag.Edge{From: smoking, Marks: "<->", To: cancer})
+	model, _ := identify.NewDiagram(names, drawn)
+	answer, _ := model.Identify(identify.Query{Do: pag.SetOf(smoking), Outcome: pag.SetOf(cancer)})
+	fmt.Println(formula.Text(answer.Formula, names))
+	// Output: Σ_{Tar} P(Tar | Smoking) Σ_{Smoking'} P(Cancer | Smoking', Tar) P(Smoking')
 }

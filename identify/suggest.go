@@ -1,21 +1,23 @@
 package identify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
-// Suggestion is one statement that would identify an effect. The graph does not
-// contradict it, but only the analyst can say whether it is true.
+// Suggestion is a statement that would identify an effect, or give it an instrument.
+// The graph does not contradict it, but only the analyst can say whether it is true.
 type Suggestion struct {
 	Kind SuggestionKind
-	// Link is set for [SuggestNotCause] and [SuggestDirectCause].
-	Link knowledge.Link
-	// Assignment is set for [SuggestAssignment].
-	Assignment knowledge.Assignment
+	// Statement is one statement, or an assignment for each treatment that has none.
+	Statement knowledge.Statements
+	// Knowledge is the class's knowledge with the statement. Data may refute what is then [Implied].
+	Knowledge *knowledge.Knowledge
 	// NoEffect says that the effect would then be none.
 	NoEffect bool
 	Message  string
@@ -24,62 +26,94 @@ type Suggestion struct {
 // SuggestionKind names a kind of statement.
 type SuggestionKind string
 
-// The kinds of statement, weakest first.
+// The kinds of statement, first those that an analyst is likeliest to know: how
+// a treatment was set, then what came first, then what acts on what.
 const (
-	SuggestNotCause    SuggestionKind = "not_a_cause"
-	SuggestDirectCause SuggestionKind = "direct_cause"
-	SuggestAssignment  SuggestionKind = "assignment"
+	SuggestAssignment     SuggestionKind = "assignment"
+	SuggestNotCause       SuggestionKind = "not_a_cause"
+	SuggestNotDirectCause SuggestionKind = "not_a_direct_cause"
+	SuggestDirectCause    SuggestionKind = "direct_cause"
 )
 
 // Each statement that is tried costs a pass over the graph, so only this many
 // circles are looked at, those nearest the obstruction.
 const mostCircles = 16
 
-// Suggest lists single statements that would identify q, weakest first. It leaves out
-// one that implies another on the list, and is empty if q is identified or invalid.
+// Suggest lists statements that would help with q, in the order of their kinds. Those that would deny
+// the effect come last, since whoever knew that would not ask. It leaves out a direct cause
+// that implies another statement on the list, and is empty if q is identified or invalid.
 func (c *Class) Suggest(q Query) []Suggestion {
 	answer, err := c.Identify(q)
 	if err != nil || answer.Obstruction == nil {
 		return nil
 	}
 	var found []Suggestion
-	for _, s := range c.candidates(q, answer.Obstruction.Nodes) {
-		impliesFound := s.Kind == SuggestDirectCause && slices.ContainsFunc(found, func(weaker Suggestion) bool {
-			return weaker.Kind == SuggestNotCause && weaker.Link == knowledge.Link{From: s.Link.To, To: s.Link.From}
-		})
-		if impliesFound {
-			continue
-		}
-		if settled, ok := c.supposing(s, q); ok {
-			s.NoEffect = settled.NoEffect
-			s.Message = s.describe(c.p.Names())
+	try := func(kind SuggestionKind, statement knowledge.Statements) bool {
+		s, ok := c.supposing(Suggestion{Kind: kind, Statement: statement}, q)
+		if ok {
 			found = append(found, s)
 		}
+		return ok
 	}
+	for _, assignments := range c.assignments(q) {
+		try(SuggestAssignment, knowledge.Statements{Assignments: assignments})
+	}
+	circles, enough := circlesNear(c.Graph(), answer.Obstruction.Nodes), map[knowledge.Link]bool{}
+	for _, l := range slices.Concat(circles, c.denial(q)) {
+		enough[l] = try(SuggestNotCause, knowledge.Statements{NotCauses: []knowledge.Link{l}})
+	}
+	if answer.Instruments == nil {
+		for _, links := range c.exclusions(q) {
+			try(SuggestNotDirectCause, knowledge.Statements{NotDirectCauses: links})
+		}
+	}
+	for _, l := range circles {
+		if !enough[knowledge.Link{From: l.To, To: l.From}] {
+			try(SuggestDirectCause, knowledge.Statements{DirectCauses: []knowledge.Link{l}})
+		}
+	}
+	denies := map[bool]int{true: 1}
+	slices.SortStableFunc(found, func(a, b Suggestion) int { return cmp.Compare(denies[a.NoEffect], denies[b.NoEffect]) })
 	return found
 }
 
-func (c *Class) candidates(q Query, obstructed pag.Set) []Suggestion {
+// assignments returns those of a randomised trial, and then those from all that is known to come before each treatment.
+func (c *Class) assignments(q Query) [][]knowledge.Assignment {
 	g := c.Graph()
-	circles := circlesNear(g, obstructed)
-	notCauses := slices.Clone(circles)
-	if q.Do.Len() == 1 && q.observed().Len() == 1 {
-		if x, y := first(q.Do), first(q.Outcome); !g.Adjacent(x, y) && !c.mustCause(x, y) {
-			notCauses = append(notCauses, knowledge.Link{From: x, To: y})
+	var random, informed []knowledge.Assignment
+	for _, x := range byName(g, q.Do) {
+		if _, assigned := c.k.Assigned(x); assigned {
+			continue
+		}
+		earlier := filter(g.All().Minus(q.Outcome).Minus(c.k.NotCauses(x)), func(n pag.Node) bool { return c.k.NotCause(x, n) || g.Is(x, "<-*", n) })
+		random = append(random, knowledge.Assignment{Variable: x})
+		informed = append(informed, knowledge.Assignment{Variable: x, DependsOn: earlier})
+	}
+	return slices.CompactFunc([][]knowledge.Assignment{random, informed}, slices.Equal)
+}
+
+// denial returns the link from the one treatment to the one outcome, where no circle stands for it.
+func (c *Class) denial(q Query) []knowledge.Link {
+	x, y := first(q.Do), first(q.Outcome)
+	if q.Variables().Len() > 2 || c.Graph().Adjacent(x, y) || c.mustCause(x, y) {
+		return nil
+	}
+	return []knowledge.Link{{From: x, To: y}}
+}
+
+// exclusions returns, for each assigned variable beside a treatment, its links to the outcomes.
+func (c *Class) exclusions(q Query) (found [][]knowledge.Link) {
+	g := c.Graph()
+	for _, z := range byName(g, g.All().Minus(q.Variables())) {
+		if _, assigned := c.k.Assigned(z); assigned && pag.SetOf(g.Neighbours(z)...).Meets(q.Do) {
+			var links []knowledge.Link
+			for _, y := range byName(g, q.Outcome) {
+				links = append(links, knowledge.Link{From: z, To: y})
+			}
+			found = append(found, links)
 		}
 	}
-	var candidates []Suggestion
-	for _, l := range notCauses {
-		candidates = append(candidates, Suggestion{Kind: SuggestNotCause, Link: l})
-	}
-	for _, l := range circles {
-		candidates = append(candidates, Suggestion{Kind: SuggestDirectCause, Link: l})
-	}
-	for _, x := range byName(g, q.Do) {
-		inputs := pag.SetOf(slices.Collect(g.Each(x, "<-*"))...)
-		candidates = append(candidates, Suggestion{Kind: SuggestAssignment, Assignment: knowledge.Assignment{Variable: x, DependsOn: inputs}})
-	}
-	return candidates
+	return found
 }
 
 func (c *Class) mustCause(a, b pag.Node) bool { return c.Graph().Ancestors(pag.SetOf(b)).Has(a) }
@@ -103,43 +137,28 @@ func circlesNear(g *pag.Graph, s pag.Set) []knowledge.Link {
 	return circles[:min(len(circles), mostCircles)]
 }
 
-// supposing answers q with one more statement, unless that contradicts the rest or leaves q open.
-func (c *Class) supposing(s Suggestion, q Query) (Answer, bool) {
-	k, err := knowledge.New(c.p.Names(), s.addTo(c.k.Statements()))
+// supposing completes s, unless its statement contradicts the rest or does nothing for q.
+func (c *Class) supposing(s Suggestion, q Query) (Suggestion, bool) {
+	k, err := knowledge.New(c.p.Names(), c.k.Statements().With(s.Statement))
 	if err != nil {
-		return Answer{}, false
+		return s, false
 	}
 	informed := c.knowing(k)
 	answer, err := informed.Identify(q)
-	return answer, err == nil && answer.Formula != nil && len(informed.marked().disputed) <= len(c.marked().disputed)
-}
-
-func (s Suggestion) addTo(known knowledge.Statements) knowledge.Statements {
-	switch s.Kind {
-	case SuggestNotCause:
-		known.NotCauses = append(slices.Clip(known.NotCauses), s.Link)
-	case SuggestDirectCause:
-		known.DirectCauses = append(slices.Clip(known.DirectCauses), s.Link)
-	case SuggestAssignment:
-		known.Assignments = append(slices.Clip(known.Assignments), s.Assignment)
-	}
-	return known
-}
-
-func (s Suggestion) describe(names []string) string {
-	var statement string
+	var gain string
 	switch {
-	case s.Kind == SuggestNotCause:
-		statement = fmt.Sprintf("%s is not a cause of %s", names[s.Link.From], names[s.Link.To])
-	case s.Kind == SuggestDirectCause:
-		statement = fmt.Sprintf("%s is a direct cause of %s", names[s.Link.From], names[s.Link.To])
-	case s.Assignment.DependsOn.Empty():
-		statement = fmt.Sprintf("%s was assigned at random", names[s.Assignment.Variable])
+	case err != nil:
+		return s, false
+	case answer.NoEffect:
+		gain = "there is then no effect"
+	case answer.Formula != nil:
+		gain = "there is then a formula"
+	case answer.Instruments != nil && s.Kind == SuggestNotDirectCause:
+		gain = fmt.Sprintf("%s is then an instrument, which narrows the bounds", c.p.Name(answer.Instruments[0].Variable))
 	default:
-		statement = fmt.Sprintf("%s was assigned from %s alone", names[s.Assignment.Variable], s.Assignment.DependsOn.InWords(names))
+		return s, false
 	}
-	if s.NoEffect {
-		return fmt.Sprintf("If you know that %s, declare it: there is then no effect.", statement)
-	}
-	return fmt.Sprintf("If you know that %s, declare it: there is then a formula.", statement)
+	s.Knowledge, s.NoEffect = k, answer.NoEffect
+	s.Message = fmt.Sprintf("If you know that %s, declare it: %s.", strings.Join(s.Statement.Describe(c.p.Names()), ", and that "), gain)
+	return s, len(informed.marked().disputed) <= len(c.marked().disputed)
 }

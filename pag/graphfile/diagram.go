@@ -31,6 +31,12 @@ func (f File) Diagram() ([]string, pag.Diagram, error) {
 	return f.Graph.All().Minus(f.Hidden).Names(f.Graph.Names()), pag.LatentProjection(f.Graph, f.Hidden), nil
 }
 
+// IsDiagram reports whether the file looks like a causal diagram: it is a DAG, perhaps with hidden causes.
+func (f File) IsDiagram() bool {
+	_, _, err := f.Diagram()
+	return err == nil && f.kind() != PAG && (f.kind() == DAG || pag.CheckDAG(f.Graph) == nil)
+}
+
 func (f File) checkDiagram() error {
 	for _, e := range f.Graph.Edges() {
 		if e.Marks != "-->" && e.Marks != "<->" {

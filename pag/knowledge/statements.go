@@ -58,6 +58,16 @@ func prune[T any](list *[]T, low, high int, ok func() bool) {
 	}
 }
 
+// With returns s and more, whose tiers come after those of s.
+func (s Statements) With(more Statements) Statements {
+	return Statements{
+		slices.Concat(s.Tiers, more.Tiers), slices.Concat(s.Assignments, more.Assignments),
+		slices.Concat(s.NotCauses, more.NotCauses), slices.Concat(s.NotDirectCauses, more.NotDirectCauses),
+		slices.Concat(s.DirectCauses, more.DirectCauses), slices.Concat(s.NotAdjacent, more.NotAdjacent),
+		slices.Concat(s.Monotone, more.Monotone),
+	}
+}
+
 // Describe gives a clause for each statement, such as "X was assigned at random". Variable i is called names[i].
 func (s Statements) Describe(names []string) (clauses []string) {
 	for _, a := range s.Assignments {

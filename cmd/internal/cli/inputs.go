@@ -101,7 +101,10 @@ func (a *App) logConflicts(conflicts []result.Reason) {
 }
 
 // graphInput is how to read a graph file.
-type graphInput struct{ format, kind string }
+type graphInput struct {
+	format, kind string
+	drawn        bool // it is a causal diagram
+}
 
 func graphFlags(cmd *cobra.Command) *graphInput {
 	var g graphInput
@@ -111,10 +114,14 @@ func graphFlags(cmd *cobra.Command) *graphInput {
 }
 
 func (a *App) readGraph(path string, g *graphInput) (file graphfile.File, err error) {
+	read, load := graphfile.Read, graphfile.Load
+	if g.drawn {
+		read, load = graphfile.ReadDiagram, graphfile.LoadDiagram
+	}
 	if path == config.StandardInput {
-		file, err = graphfile.Read(a.In, "standard input", graphfile.Format(g.format))
+		file, err = read(a.In, "standard input", graphfile.Format(g.format))
 	} else {
-		file, err = graphfile.Load(path, graphfile.Format(g.format))
+		file, err = load(path, graphfile.Format(g.format))
 	}
 	if g.kind != "" {
 		file.Kind = graphfile.Kind(g.kind)
