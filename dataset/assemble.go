@@ -13,9 +13,8 @@ import (
 
 // A codedColumn is an intake whose levels are settled.
 type codedColumn struct {
-	name   string
-	labels []string
-	pieces []codedPiece // one for each batch
+	FrameColumn
+	pieces []codedPiece // of a nominal column, in place of its codes
 }
 
 type codedPiece struct {
@@ -27,30 +26,45 @@ type codedPiece struct {
 // it, equal rows are merged while several columns still share one code.
 const mostUnpackedCells = 1 << 24
 
-func assemble(ctx context.Context, coded []codedColumn, batches []batch, workers int) (*Table, error) {
-	rows := 0
-	var weights []int64
-	for _, b := range batches {
-		rows, weights = rows+b.rows, append(weights, b.weights...)
+func (l *loader) assemble(ctx context.Context, coded []codedColumn, workers int) (*Table, error) {
+	f := &l.rows
+	for _, c := range coded {
+		f.Columns = append(f.Columns, c.FrameColumn)
 	}
-	columns := make([]Column, len(coded))
-	if rows*len(coded) <= mostUnpackedCells {
-		if err := forEach(ctx, len(coded), workers, func(j int) { columns[j] = coded[j].unpack(batches, rows) }); err != nil {
-			return nil, err
+	for _, r := range l.probabilities {
+		f.Columns[slices.Index(l.variables, r.of)].Probabilities, r.pieces = r.numbers(nil, l), nil
+	}
+	if l.weight != nil {
+		f.Weights, l.weight.pieces = l.weight.numbers(nil, l), nil
+	}
+	if l.unit != nil {
+		f.Units, l.ids = numberUnits(l.ids, l.length), nil
+	}
+	if f.plain() && l.length*len(coded) > mostUnpackedCells {
+		return l.assembleInBundles(ctx, coded, workers)
+	}
+	if err := forEach(ctx, len(coded), workers, func(j int) {
+		if c := &coded[j]; c.Scale == Nominal {
+			f.Columns[j].Codes, c.pieces = c.unpack(l.lengths, l.length), nil
 		}
-		return New(columns, weights)
-	}
-
-	bundles := bundleUp(coded)
-	joint := make([]kernel.Column, len(bundles))
-	if err := forEach(ctx, len(bundles), workers, func(i int) { joint[i] = bundles[i].join(coded, batches, rows) }); err != nil {
+	}); err != nil {
 		return nil, err
 	}
-	distinct := kernel.Collapse(joint, weights, rows)
+	return FromFrame(*f)
+}
+
+func (l *loader) assembleInBundles(ctx context.Context, coded []codedColumn, workers int) (*Table, error) {
+	columns := make([]Column, len(coded))
+	bundles := bundleUp(coded)
+	joint := make([]kernel.Column, len(bundles))
+	if err := forEach(ctx, len(bundles), workers, func(i int) { joint[i] = bundles[i].join(coded, l.lengths, l.length) }); err != nil {
+		return nil, err
+	}
+	distinct := kernel.Collapse(joint, l.rows.Counts, l.length)
 	if err := forEach(ctx, len(bundles), workers, func(i int) {
 		for _, f := range bundles[i] {
 			c := coded[f.column]
-			columns[f.column] = Column{c.name, c.labels, f.extract(distinct.Column(i).Codes, len(c.labels))}
+			columns[f.column] = Column{c.Name, c.Labels, f.extract(distinct.Column(i).Codes, len(c.Labels))}
 		}
 	}); err != nil {
 		return nil, err
@@ -72,14 +86,14 @@ func forEach(ctx context.Context, n, workers int, work func(i int)) error {
 	return group.Wait()
 }
 
-func (c codedColumn) unpack(batches []batch, rows int) Column {
+func (c codedColumn) unpack(lengths []int, rows int) []Level {
 	codes := make([]Level, rows)
 	rest := codes
 	for i, p := range c.pieces {
-		cells.Unpack(rest[:batches[i].rows], p.codes, p.meaning)
-		rest = rest[batches[i].rows:]
+		cells.Unpack(rest[:lengths[i]], p.codes, p.meaning)
+		rest = rest[lengths[i]:]
 	}
-	return Column{c.name, c.labels, codes}
+	return codes
 }
 
 // A bundle is a run of columns whose levels fit one code together.
@@ -93,7 +107,7 @@ func bundleUp(coded []codedColumn) (bundles []bundle) {
 	const room = 15 // a full 16 bits could spell kernel.Missing
 	used := room
 	for j, c := range coded {
-		largest := len(c.labels) - 1
+		largest := len(c.Labels) - 1
 		if slices.ContainsFunc(c.pieces, func(p codedPiece) bool { return slices.Contains(p.meaning, Missing) }) {
 			largest++
 		}
@@ -108,18 +122,18 @@ func bundleUp(coded []codedColumn) (bundles []bundle) {
 }
 
 // join returns the bundle's code in each row, and lets go of its columns' pieces.
-func (b bundle) join(coded []codedColumn, batches []batch, rows int) kernel.Column {
+func (b bundle) join(coded []codedColumn, lengths []int, rows int) kernel.Column {
 	joint := kernel.Column{Codes: make([]uint16, rows), Levels: 1}
 	part := make([]Level, cells.BlockRows)
 	for _, f := range b {
 		c, rest := &coded[f.column], joint.Codes
-		largest := min(len(c.labels), 1<<f.width-1)
+		largest := min(len(c.Labels), 1<<f.width-1)
 		joint.Levels += largest << f.shift
 		for i, p := range c.pieces {
 			for code, level := range p.meaning {
 				p.meaning[code] = min(level, Level(largest)) << f.shift
 			}
-			n := batches[i].rows
+			n := lengths[i]
 			cells.Unpack(part[:n], p.codes, p.meaning)
 			for row, placed := range part[:n] {
 				rest[row] |= uint16(placed)

@@ -1,44 +1,40 @@
 package dataset
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
+	"time"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-// binLevels returns the cut points of a binned column and the names of its bins.
-func (in *intake) binLevels() (cuts []float64, levels []string, notices []Notice, err error) {
-	cuts = in.bins.Cuts
-	if want := in.bins.Quantiles; want > 0 {
-		if cuts = quantileCuts(massesOf(in.pieces), want); len(cuts)+1 < want {
-			if in.declared != nil {
-				return nil, nil, nil, in.errorf("ties leave %d of the %d bins that data.levels names; give cut points in data.bins", len(cuts)+1, want)
-			}
-			notices = append(notices, in.notice(FewerBins, "ties leave %d of the %d quantile bins", len(cuts)+1, want))
-		}
-	}
-	if in.declared != nil {
-		return cuts, in.declared, notices, nil
-	}
-	return cuts, binLabels(cuts), notices, nil
-}
-
 // binLabels words the bins so that a job file can name them without quotes.
-func binLabels(cuts []float64) []string {
+func binLabels(cuts []float64, dates bool) []string {
 	if len(cuts) == 0 {
 		return []string{"all"}
 	}
-	labels := []string{"below " + formatNumber(cuts[0])}
-	for i, cut := range cuts[1:] {
-		labels = append(labels, formatNumber(cuts[i])+" up to "+formatNumber(cut))
+	spell := formatNumber
+	if dates {
+		spell = func(days float64) string {
+			return cells.Instant(int64(math.Round(days*float64(cells.Day/time.Microsecond))), time.Microsecond)
+		}
 	}
-	return append(labels, formatNumber(cuts[len(cuts)-1])+" and above")
+	labels := []string{"below " + spell(cuts[0])}
+	for i, cut := range cuts[1:] {
+		labels = append(labels, spell(cuts[i])+" up to "+spell(cut))
+	}
+	return append(labels, spell(cuts[len(cuts)-1])+" and above")
 }
 
-func binOf(value float64, cuts []float64) Level {
-	return Level(sort.Search(len(cuts), func(i int) bool { return cuts[i] > value }))
+// binOf counts the cut points that x reaches. For a few, that beats a search, whose branches cannot be predicted.
+func binOf(x float64, cuts []float64) (bin Level) {
+	for _, cut := range cuts {
+		if x >= cut {
+			bin++
+		}
+	}
+	return bin
 }
 
 // A mass is a number with its rows.
@@ -47,71 +43,111 @@ type mass struct {
 	rows  int64
 }
 
-// massesOf returns a column's numbers in increasing order.
-func massesOf(pieces []piece) []mass {
-	var masses []mass
-	for _, p := range pieces {
-		for code, value := range p.values {
-			if rows := p.weights[code]; rows > 0 && !math.IsNaN(value) {
-				if value == 0 {
-					value = 0 // -0 would name its bin differently
-				}
-				masses = append(masses, mass{value, rows})
-			}
+// massesOf returns the distinct numbers in increasing order, without NaN. Nil counts are all 1.
+func massesOf(numbers []float64, counts []int64) []mass {
+	sorted := make([]keyed, 0, len(numbers))
+	for i, x := range numbers {
+		if n := countOf(counts, i); n > 0 && !math.IsNaN(x) {
+			sorted = append(sorted, keyed{orderedBits(x), n})
 		}
 	}
-	slices.SortFunc(masses, func(a, b mass) int { return cmp.Compare(a.value, b.value) })
+	sortKeyed(sorted)
+	masses := make([]mass, 0, len(sorted))
+	for i, item := range sorted {
+		if i == 0 || item.key != sorted[i-1].key {
+			masses = append(masses, mass{value: fromOrderedBits(item.key)})
+		}
+		masses[len(masses)-1].rows += item.value
+	}
 	return masses
 }
 
-// quantileCuts returns, for each k, the least value with at least k/bins of the
-// rows below it, or else the greatest value. Equal values share a bin. No bin
-// is empty, and an inner bin that ties squeeze to a sliver joins the next.
-func quantileCuts(masses []mass, bins int) []float64 {
-	var total int64
+func rowsOf(masses []mass) (rows int64) {
 	for _, m := range masses {
-		total += m.rows
+		rows += m.rows
 	}
-	var cuts []float64
+	return rows
+}
+
+// quantileStarts returns where the bins after the first start: for each k, at the least value with
+// at least k/bins of the rows below it, or else at the greatest value. No bin is empty, and an
+// inner bin that ties squeeze to a sliver joins the next.
+func quantileStarts(masses []mass, bins int64) (starts []int) {
+	total := rowsOf(masses)
 	var below, belowCut, reached int64 // rows so far and up to the last cut, and the quantiles passed
 	for i, m := range masses {
-		if i > 0 && m.value > masses[i-1].value && reached < int64(bins)-1 {
-			if passed := below * int64(bins) / total; passed > reached || m.value == masses[len(masses)-1].value {
-				if sliver := below-belowCut < total/int64(4*bins); len(cuts) == 0 || !sliver {
-					cuts, belowCut = append(cuts, shortest(masses[i-1].value, m.value)), below
-				}
-				reached = passed
+		if i > 0 && reached < bins-1 && (below*bins >= (reached+1)*total || i == len(masses)-1) {
+			if sliver := below-belowCut < total/(4*bins); len(starts) == 0 || !sliver {
+				starts, belowCut = append(starts, i), below
 			}
+			reached = below * bins / total
 		}
 		below += m.rows
+	}
+	return starts
+}
+
+func quantileCuts(masses []mass, bins int) []float64 {
+	return cutsAt(masses, quantileStarts(masses, int64(bins)))
+}
+
+// searchBins is the number of bins that some rows support. Given k bins of a common cause, its effects keep a
+// correlation of the order 1/k², so k grows with the fourth root of the rows to keep that within sampling error.
+func searchBins(rows int64) int64 {
+	const most = 32
+	return min(max(2, int64(math.Ceil(0.6*math.Sqrt(math.Sqrt(float64(rows)))))), most)
+}
+
+// searchCuts cuts a measurement for the search. Each spike has a bin to itself, and
+// the stretches between the spikes have quantile bins in proportion to their rows.
+func searchCuts(masses []mass) []float64 {
+	total := rowsOf(masses)
+	bins := searchBins(total)
+	var starts []int
+	for start, end := 0, 0; start < len(masses); start = end {
+		if end = start + 1; !isSpike(masses, start, total, bins) {
+			for end < len(masses) && !isSpike(masses, end, total, bins) {
+				end++
+			}
+		}
+		stretch := masses[start:end]
+		starts = append(starts, start)
+		for _, i := range quantileStarts(stretch, (2*bins*rowsOf(stretch)+total)/(2*total)) {
+			starts = append(starts, start+i)
+		}
+	}
+	return cutsAt(masses, withoutSlivers(masses, starts, min(20, total/(4*bins))))
+}
+
+// isSpike reports whether one value fills a bin alone, or has a tenth of the rows and towers over its neighbours.
+func isSpike(masses []mass, i int, total, bins int64) bool {
+	rows := masses[i].rows
+	return rows*bins >= total || 10*rows >= total && 5*rows >= 4*rowsOf(masses[max(0, i-1):min(i+2, len(masses))])
+}
+
+// withoutSlivers joins each bin of too few rows to a neighbour, while more than two bins are left.
+// It takes the starts of all bins, and returns those after the first.
+func withoutSlivers(masses []mass, starts []int, fewest int64) []int {
+	edges := append(starts, len(masses))
+	for i := len(edges) - 2; i >= 0 && len(edges) > 3; i-- {
+		if rowsOf(masses[edges[i]:edges[i+1]]) < fewest {
+			edges = slices.Delete(edges, max(1, i), max(1, i)+1)
+		}
+	}
+	return edges[min(1, len(edges)-1) : len(edges)-1]
+}
+
+// cutsAt returns cut points just below some of the masses.
+func cutsAt(masses []mass, starts []int) []float64 {
+	cuts := make([]float64, len(starts))
+	for j, i := range starts {
+		cuts[j] = shortest(masses[i-1].value, masses[i].value)
 	}
 	return cuts
 }
 
-// HalfOf names the column that says whether a value of a column in [Options.Halved] lies
-// in the lower or the upper half of its bin. No file's column has the name, as it ends in a space.
+// HalfOf names the column that says in which half of its bin a value lies.
 func HalfOf(name string) string { return name + " within its bin " }
-
-// halve returns the further column of a binned one. It cuts each bin at its median.
-func (in *intake) halve(binned codedColumn) codedColumn {
-	medians := make([][]float64, len(binned.labels))
-	for masses := massesOf(in.pieces); len(masses) > 0; {
-		bin := binOf(masses[0].value, in.cuts)
-		end := sort.Search(len(masses), func(i int) bool { return binOf(masses[i].value, in.cuts) > bin })
-		medians[bin], masses = quantileCuts(masses[:end], 2), masses[end:]
-	}
-	half := codedColumn{name: HalfOf(in.name), labels: []string{"lower", "upper"}}
-	for i, p := range binned.pieces {
-		meaning := slices.Clone(p.meaning)
-		for code, bin := range meaning {
-			if bin != Missing {
-				meaning[code] = binOf(in.pieces[i].values[code], medians[bin])
-			}
-		}
-		half.pieces = append(half.pieces, codedPiece{p.codes, meaning})
-	}
-	return half
-}
 
 // shortest returns a cut point that parts below from value, with few digits, since it names the bins.
 func shortest(below, value float64) float64 {

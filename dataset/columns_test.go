@@ -92,11 +92,11 @@ func TestColumnsThatStopTheJob(t *testing.T) {
 	}{
 		"row id":          {text: column(numbered("%d", 50)...), want: []string{`column "X"`, "an id", "data.exclude"}},
 		"text id":         {text: column(numbered("user-%d", 50)...), want: []string{`column "X"`, "an id", "data.exclude"}},
-		"real-valued":     {text: column(slices.Repeat(numbered("%d.5", 30), 9)...), want: []string{`column "X"`, "real-valued", "data.bins"}},
+		"real-valued":     {text: column(slices.Repeat(numbered("%d.5", 30), 9)...), o: dataset.Options{ByLevel: []string{"X"}}, want: []string{`column "X"`, "needs its levels", "data.bins"}},
 		"new level":       {column("north", "suoth"), dataset.Options{Levels: byColumn{"X": {"north", "south"}}}, []string{`"suoth" (line 3)`, "data.levels", `"south"`}},
 		"refused gap":     {column("a", ""), dataset.Options{Missing: dataset.RefuseMissing}, []string{`column "X"`, "line 3", "data.missing"}},
 		"misspelled name": {"Age,B\n1,2\n", dataset.Options{Columns: []string{"Agee"}}, []string{"data.columns", `"Age"`}},
-		"word in bins":    {column("1", "NA"), binned, []string{`"NA" (line 3) is not a number`, "data.missing_markers"}},
+		"word in bins":    {column("1", "n.k."), binned, []string{`"n.k." (line 3) is not a number`, "data.missing_markers"}},
 		"1,500":           {column("1,500", "2"), binned, []string{"decimals or thousands", "data.decimal"}},
 		"1.500":           {"X;Y\n1.500;a\n", binned, []string{"decimals or thousands", "data.decimal"}},
 		"mixed marks":     {column("1,5", "2.5"), binned, []string{"has a point but", "data.decimal"}},
@@ -160,14 +160,5 @@ func TestProfileFindsOptionsThatLoad(t *testing.T) {
 	table := mustLoad(t, path, survey.Options)
 	if got := summary(table); table.Width() != 2 || len(table.Labels(0)) != 4 || !strings.HasSuffix(got, "Smoker: no=600 yes=1800 ?=600") {
 		t.Error(got)
-	}
-}
-
-func TestHalvesOfBinsAndShortCutPoints(t *testing.T) {
-	table := mustRead(t, "X,Y\n1.5,a\n2.5,a\n3.5,a\n4.5,a\n5.123456789,a\n6,a\n7,a\n8,a\n,a\n",
-		dataset.Options{Bins: map[string]dataset.Bins{"X": {Quantiles: 2}}, Halved: []string{"X"}})
-	if table.Name(2) != dataset.HalfOf("X") || table.Labels(0)[0] != "below 5.123" || table.MissingRows(2) != 1 ||
-		!slices.Equal(table.Count(0, 2).N, []int64{2, 2, 2, 2}) {
-		t.Error(summary(table))
 	}
 }

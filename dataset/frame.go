@@ -1,23 +1,14 @@
 package dataset
 
-// Scale says what a column's levels stand for.
-type Scale uint8
+import (
+	"fmt"
+	"math"
+	"slices"
 
-const (
-	// Nominal levels are the labels in the file.
-	Nominal Scale = iota
-	// Binned levels are ranges of numbers that the job chose.
-	Binned
-	// Numeric levels are ranges that serve only the search for a graph. As an outcome, the column gives means.
-	Numeric
+	"github.com/zeebo/xxh3"
+
+	"github.com/dopag/dopag/dataset/internal/kernel"
 )
-
-// Scale returns the scale of v.
-func (t *Table) Scale(v Var) Scale { return Nominal }
-
-// Plain reports whether the table's counts are all that there is to know about vars:
-// none of them has numbers, and the rows have no weights, units or logged probabilities.
-func (t *Table) Plain(vars ...Var) bool { return true }
 
 // Frame is the rows behind a table, over some of its variables, with their numbers and roles.
 // Equal rows are merged. Their order depends on their content and on the columns' names,
@@ -38,10 +29,19 @@ type FrameColumn struct {
 	Numbers []float64
 	// Probabilities has the logged chance of the level that each row has, or is nil.
 	Probabilities []float64
+	// Cuts are the lower ends of the levels after the first, unless Scale is Nominal.
+	Cuts []float64
+
+	dates bool // the numbers are days since 1970
 }
 
 // Len returns the number of distinct rows.
-func (f *Frame) Len() int { return len(f.Counts) }
+func (f *Frame) Len() int {
+	if f.Counts == nil && len(f.Columns) > 0 {
+		return max(len(f.Columns[0].Codes), len(f.Columns[0].Numbers))
+	}
+	return len(f.Counts)
+}
 
 // Column returns the column of v, or nil if the frame lacks it.
 func (f *Frame) Column(v Var) *FrameColumn {
@@ -53,12 +53,190 @@ func (f *Frame) Column(v Var) *FrameColumn {
 	return nil
 }
 
+// FromFrame builds a table from rows in any order, and takes over their slices. Nil Counts
+// are all 1, and Var is ignored. A column that has Numbers and no Codes is cut at its Cuts
+// or, if it has none, as [Load] cuts a measurement.
+func FromFrame(f Frame) (*Table, error) {
+	rows := f.Len()
+	fits := func(length int) bool { return length == 0 || length == rows }
+	if !fits(len(f.Weights)) || !fits(len(f.Units)) || slices.ContainsFunc(f.Units, func(unit int32) bool { return unit < 0 }) {
+		return nil, fmt.Errorf("each of the %d rows needs a weight and a unit from 0, if any has one", rows)
+	}
+	f.Columns = slices.Clone(f.Columns)
+	columns := make([]Column, len(f.Columns))
+	for j := range f.Columns {
+		c := &f.Columns[j]
+		if !fits(len(c.Probabilities)) || c.Scale != Nominal && len(c.Numbers) != rows || c.Scale == Nominal && c.Numbers != nil {
+			return nil, fmt.Errorf("column %q needs a number in each of the %d rows if it is not nominal, and none if it is", c.Name, rows)
+		}
+		if c.Scale != Nominal && c.Codes == nil {
+			if c.Cuts == nil {
+				c.Cuts = searchCuts(massesOf(c.Numbers, f.Counts))
+			}
+			c.cut(c.Cuts)
+		}
+		columns[j] = c.Column
+	}
+	t, err := New(columns, f.Counts)
+	if err == nil && !f.plain() {
+		if t.rows = &f; slices.Contains(f.Counts, 0) {
+			t.rows = f.recount(f.Counts)
+		}
+	}
+	return t, err
+}
+
+// table is [FromFrame] for rows that came from a table.
+func (f *Frame) table() *Table {
+	t, err := FromFrame(*f)
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
 // Frame returns the table's rows over vars, including those with missing values.
 func (t *Table) Frame(vars ...Var) *Frame {
+	if !t.Plain(vars...) {
+		return t.rows.over(vars).merged()
+	}
 	selected := t.Select(vars...)
 	f := &Frame{Counts: selected.Weights()}
 	for i, v := range vars {
 		f.Columns = append(f.Columns, FrameColumn{Column: Column{t.names[v], t.labels[v], selected.Codes(Var(i))}, Var: v})
 	}
-	return f
+	return f.merged()
+}
+
+// plain reports whether f has only codes and counts.
+func (f *Frame) plain() bool {
+	return f.Weights == nil && f.Units == nil &&
+		!slices.ContainsFunc(f.Columns, func(c FrameColumn) bool { return c.Scale != Nominal || c.Probabilities != nil })
+}
+
+// over returns some columns of f, by position. It shares their slices.
+func (f *Frame) over(vars []Var) *Frame {
+	g := &Frame{Columns: make([]FrameColumn, len(vars)), Counts: f.Counts, Weights: f.Weights, Units: f.Units}
+	for j, v := range vars {
+		g.Columns[j] = f.Columns[v]
+		g.Columns[j].Var = v
+	}
+	if len(vars) == 0 && f.Counts == nil {
+		g.Counts = slices.Repeat([]int64{1}, f.Len())
+	}
+	return g
+}
+
+// merged returns the distinct rows in the order of their hashes. Rows of one hash count as
+// equal: among ten million distinct rows, some two share one with a chance of 3 in a million.
+func (f *Frame) merged() *Frame {
+	g := *f
+	g.Units = renumber(f.Units)
+	order := g.hashes()
+	sortKeyed(order)
+	distinct := 0
+	for i := range order {
+		if i == 0 || order[i].key != order[i-1].key {
+			distinct++
+		}
+	}
+	rows, counts := make([]int32, 0, distinct), make([]int64, 0, distinct)
+	for i, row := range order {
+		if i == 0 || row.key != order[i-1].key {
+			rows, counts = append(rows, int32(row.value)), append(counts, 0)
+		}
+		counts[len(counts)-1] += countOf(f.Counts, int(row.value))
+	}
+	return g.take(rows, counts)
+}
+
+// hashes returns a hash of each row's content, with the row's position. It is a sum, so the columns have no order.
+func (f *Frame) hashes() []keyed {
+	rows := make([]keyed, f.Len())
+	for i := range rows {
+		rows[i].value = int64(i)
+	}
+	addNumbers := func(salt uint64, numbers []float64) {
+		for i, x := range numbers {
+			if !math.IsNaN(x) {
+				rows[i].key += kernel.Mix(salt + kernel.Mix(orderedBits(x)))
+			}
+		}
+	}
+	for _, c := range f.Columns {
+		salt := xxh3.HashString(c.Name)
+		if c.Scale == Nominal {
+			for i, code := range c.Codes {
+				rows[i].key += kernel.Mix(salt + uint64(code))
+			}
+		}
+		addNumbers(salt, c.Numbers)
+		addNumbers(^salt, c.Probabilities)
+	}
+	addNumbers(0, f.Weights)
+	for i, unit := range f.Units {
+		rows[i].key += kernel.Mix(uint64(unit))
+	}
+	return rows
+}
+
+// renumber closes the gaps between the numbers of the units, and keeps their order.
+func renumber(units []int32) []int32 {
+	if len(units) == 0 {
+		return units
+	}
+	ranks := make([]int32, slices.Max(units)+2)
+	for _, unit := range units {
+		ranks[unit+1] = 1
+	}
+	for i := range ranks[1:] {
+		ranks[i+1] += ranks[i]
+	}
+	return gather(ranks, units)
+}
+
+// filter returns the rows that keep accepts.
+func (f *Frame) filter(keep func(row int) bool) *Frame {
+	var rows []int32
+	for i := range f.Len() {
+		if keep(i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return f.take(rows, gather(f.Counts, rows))
+}
+
+// recount returns the rows with other counts, less those of count 0.
+func (f *Frame) recount(counts []int64) *Frame {
+	g := *f
+	g.Counts = counts
+	return g.filter(func(row int) bool { return counts[row] > 0 })
+}
+
+func (f *Frame) take(rows []int32, counts []int64) *Frame {
+	g := &Frame{slices.Clone(f.Columns), counts, gather(f.Weights, rows), gather(f.Units, rows)}
+	for j := range g.Columns {
+		c := &g.Columns[j]
+		c.Codes, c.Numbers, c.Probabilities = gather(c.Codes, rows), gather(c.Numbers, rows), gather(c.Probabilities, rows)
+	}
+	return g
+}
+
+// gather returns the values at some positions, and nil for nil.
+func gather[T any](values []T, positions []int32) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = values[position]
+	}
+	return picked
+}
+
+func countOf(counts []int64, row int) int64 {
+	if counts == nil {
+		return 1
+	}
+	return counts[row]
 }

@@ -1,9 +1,13 @@
 package dataset
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
@@ -23,54 +27,70 @@ func (s *sighting) String() string { return fmt.Sprintf("%.60q (%s)", s.text, s.
 // it is read, so its cells wait in pieces, packed under each block's own codes.
 type intake struct {
 	name     string
+	at       int // its position in a block
 	markers  []string
 	recode   map[string]string
 	declared []string
 	bins     *Bins
-	numeric  bool // binned, or the count
 	segment  bool
-	halved   bool
+	nominal  bool // the job uses its levels
+	numeric  bool // the job says that it holds numbers
 	decimal  rune
 	// anyLength lets a profile pass over long texts.
 	anyLength bool
+	// measured is set once the column is known to be either numbers or a fault. From then on, no label is kept.
+	measured atomic.Bool
 
 	pieces  []piece
-	cuts    []float64  // once they are settled
 	labels  []sighting // in order of arrival
 	index   map[string]int32
 	missing sighting
-	styles  styleEvidence
+	spelling
 }
 
-// A piece is one block of an intake. Its slices are indexed by the block's codes.
+// A piece is one block of an intake. It has either codes and labels, or numbers.
 type piece struct {
 	codes   cells.Packed
-	seen    []sighting // until merged
-	styles  styleEvidence
-	labels  []int32   // index into the intake's labels, or -1 for missing
-	values  []float64 // in place of labels if the column is numeric; NaN for missing
-	weights []int64   // kept for quantiles and halves
+	seen    []sighting // by code, until merged
+	labels  []int32    // by code: an index into the intake's labels, or -1 for missing
+	numbers []float64  // by row; NaN for missing
+	spelling
 }
 
-func newIntakes(names []string, o Options) []*intake {
+// spelling is what the texts of a column of numbers show.
+type spelling struct {
+	styles styleEvidence
+	stray  *sighting // the first text that is no number
+	cause  error
+}
+
+func (s *spelling) add(later spelling) {
+	for style, first := range later.styles {
+		s.styles[style] = cmp.Or(s.styles[style], first)
+	}
+	if s.stray == nil {
+		s.stray, s.cause = later.stray, later.cause
+	}
+}
+
+// intakes returns a function that makes the intake of a column.
+func (o Options) intakes() func(name string, at int) *intake {
 	recodes, levels, bins := byCleanName(o.Recode), byCleanName(o.Levels), byCleanName(o.Bins)
-	markers, segments := cleanAll(o.MissingMarkers), cleanAll(o.Segments)
-	intakes := make([]*intake, len(names))
-	for i, name := range names {
+	markers, segments, nominal, numeric := cleanAll(o.MissingMarkers), setOf(o.Segments), setOf(slices.Concat(o.Nominal, o.ByLevel)), setOf(o.Numeric)
+	return func(name string, at int) *intake {
 		in := &intake{
-			name: name, markers: markers, recode: byCleanName(recodes[name]), declared: cleanAll(levels[name]),
-			segment: slices.Contains(segments, name), decimal: o.Decimal, index: map[string]int32{},
-			numeric: o.Count != "" && i == len(names)-1,
+			name: name, at: at, markers: markers, recode: byCleanName(recodes[name]), declared: cleanAll(levels[name]),
+			segment: segments[name], nominal: nominal[name], numeric: numeric[name], decimal: o.Decimal, index: map[string]int32{},
 		}
 		if b, ok := bins[name]; ok {
-			in.bins, in.numeric, in.halved = &b, true, slices.Contains(cleanAll(o.Halved), name)
+			in.bins, in.numeric = &b, true
 		} else {
 			// A declared level is a label here, whatever it means in other columns.
 			in.markers = slices.DeleteFunc(slices.Clone(markers), func(m string) bool { return slices.Contains(in.declared, m) })
 		}
-		intakes[i] = in
+		in.measured.Store(in.numeric)
+		return in
 	}
-	return intakes
 }
 
 func (in *intake) errorf(format string, arguments ...any) error {
@@ -89,107 +109,128 @@ func (in *intake) label(cell string) string {
 	return text
 }
 
-// digest does the work on a block that needs no other block. Nil weights are all 1.
-func (in *intake) digest(column cells.Column, origin *cells.Origin, weights []int64) (piece, error) {
-	limit := len(column.Entries)
-	p := piece{codes: cells.Pack(column.Codes, limit), seen: make([]sighting, limit)}
-	var rows []int64
-	if weights == nil {
-		rows = p.codes.Tally(column.Codes, limit)
-	} else {
-		rows = make([]int64, limit)
-		for i, code := range column.Codes {
-			rows[code] += weights[i]
-		}
-	}
+// sightings returns the labels of a block's entries, without their rows.
+func (in *intake) sightings(column cells.Column, origin *cells.Origin) ([]sighting, error) {
+	seen := make([]sighting, len(column.Entries))
 	for code, entry := range column.Entries {
-		s := &p.seen[code]
-		*s = sighting{in.label(entry.Text), origin, entry.First, rows[code]}
+		s := &seen[code]
+		*s = sighting{text: in.label(entry.Text), origin: origin, position: entry.First}
 		if err := checkText(s.text); err != nil && (!in.anyLength || len(s.text) <= MaxLabelBytes) {
-			return piece{}, in.errorf("%s: %w", s.place(), err)
+			return nil, in.errorf("%s: %w", s.place(), err)
 		}
 	}
-	if in.bins != nil && (in.bins.Quantiles > 0 || in.halved) {
-		p.weights = rows
+	return seen, nil
+}
+
+// digest does the work on a block that needs no other block. Nil counts are all 1.
+func (in *intake) digest(column cells.Column, origin *cells.Origin, counts []int64) (p piece, err error) {
+	if p.seen, err = in.sightings(column, origin); err != nil {
+		return p, err
 	}
-	if in.numeric {
-		return p, in.parseValues(&p)
+	if !in.measured.Load() && in.mayBeMeasured() && !in.anyLength && tooManyLabels(p.seen) {
+		in.measured.Store(true)
+	}
+	if in.measured.Load() {
+		in.readNumbers(&p, column, counts)
+		return p, nil
+	}
+	p.codes = cells.Pack(column.Codes, len(p.seen))
+	if counts == nil {
+		for code, rows := range p.codes.Tally(column.Codes, len(p.seen)) {
+			p.seen[code].rows = rows
+		}
+	}
+	for i, n := range counts {
+		p.seen[column.Codes[i]].rows += n
 	}
 	return p, nil
 }
 
-func (in *intake) parseValues(p *piece) error {
-	p.values = make([]float64, len(p.seen))
-	for code := range p.seen {
-		s := &p.seen[code]
-		if s.text == "" {
-			p.values[code] = math.NaN()
+func (in *intake) mayBeMeasured() bool { return in.declared == nil && !in.segment && !in.nominal }
+
+func tooManyLabels(seen []sighting) bool {
+	if len(seen) <= MaxFoundLevels {
+		return false
+	}
+	labels := map[string]bool{"": true}
+	return slices.ContainsFunc(seen, func(s sighting) bool {
+		labels[s.text] = true
+		return len(labels) > MaxFoundLevels+1
+	})
+}
+
+// readNumbers gives p the number of each row, and leaves only the missing cells in p.seen.
+func (in *intake) readNumbers(p *piece, column cells.Column, counts []int64) {
+	var values []float64
+	values, p.spelling = parseAll(p.seen, in.decimal)
+	direct := column.Numbers()
+	p.numbers = make([]float64, len(column.Codes))
+	copy(p.numbers, direct)
+	var missing sighting
+	for row, code := range column.Codes {
+		if direct != nil && !math.IsNaN(direct[row]) {
 			continue
 		}
-		value, style, err := parseNumber(s.text, in.decimal)
-		if err != nil {
-			return in.errorf("%v %w", s, err)
-		}
-		if p.values[code] = value; p.styles[style] == nil {
-			first := *s
-			p.styles[style] = &first
-		}
-	}
-	return nil
-}
-
-// counts returns the weights that a block of the count column gives its rows.
-func (in *intake) counts(p piece, codes []uint16) (weights []int64, total int64, err error) {
-	for code, value := range p.values {
-		if s := &p.seen[code]; s.text == "" {
-			return nil, 0, in.errorf("%s: the count is missing; write 0 for a row that did not occur", s.place())
-		} else if value < 0 || value != math.Trunc(value) || value > MaxRows {
-			if err := p.styles.doubt(true); err != nil {
-				return nil, 0, in.errorf("%w", err)
+		if p.numbers[row] = values[code]; math.IsNaN(values[code]) {
+			if missing.rows == 0 {
+				missing.origin, missing.position = p.seen[code].origin, p.seen[code].position
 			}
-			return nil, 0, in.errorf("%v is not a count: data.count needs whole numbers from 0 to %d", s, int64(MaxRows))
+			missing.rows += countOf(counts, row)
 		}
 	}
-	weights = make([]int64, len(codes))
-	for i, code := range codes {
-		weights[i] = int64(p.values[code])
-		if total += weights[i]; total > MaxRows {
-			return nil, 0, in.errTooManyRows()
-		}
-	}
-	return weights, total, nil
+	p.seen = []sighting{missing}
 }
 
-func (in *intake) errTooManyRows() error {
-	return in.errorf("the counts add up to more than the limit of %d", int64(MaxRows))
+// parseAll returns the number of each text, or NaN. Among numbers, a usual marker can only mean missing.
+func parseAll(seen []sighting, decimal rune) (values []float64, found spelling) {
+	values = make([]float64, len(seen))
+	for i, s := range seen {
+		if values[i] = math.NaN(); s.text == "" {
+			continue
+		}
+		switch value, style, err := parseQuantity(s.text, decimal); {
+		case err == nil:
+			if values[i] = value; found.styles[style] == nil {
+				found.styles[style] = new(s)
+			}
+		case found.stray == nil && !slices.Contains(usualMarkers, s.text):
+			found.stray, found.cause = new(s), err
+		}
+	}
+	return values, found
+}
+
+// ask lets the source parse the numbers of later blocks, in the style that p has put beyond doubt.
+func (in *intake) ask(direct *cells.Direct, p piece) {
+	if direct == nil || direct.Mark != 0 || p.numbers == nil || p.styles[dated] != nil || len(in.recode) > 0 ||
+		slices.ContainsFunc(in.markers, func(marker string) bool { return strings.ContainsAny(marker, "0123456789") }) {
+		return
+	}
+	switch direct.Asked = true; {
+	case in.decimal != 0:
+		direct.Mark = byte(in.decimal)
+	case p.styles[surePoint] != nil:
+		direct.Mark = '.'
+	case p.styles[sureComma] != nil:
+		direct.Mark = ','
+	}
 }
 
 // merge adds the next piece.
 func (in *intake) merge(p piece) {
-	for style, first := range p.styles {
-		if in.styles[style] == nil {
-			in.styles[style] = first
-		}
-	}
-	if !in.numeric {
-		p.labels = make([]int32, len(p.seen))
-	}
+	in.add(p.spelling)
+	p.labels = make([]int32, len(p.seen))
 	for code, s := range p.seen {
-		label := int32(-1)
-		switch {
-		case s.rows == 0: // it occurs only in rows with a count of 0
-		case s.text == "" && in.missing.rows == 0:
+		switch p.labels[code] = -1; {
+		case s.text != "":
+			p.labels[code] = in.sight(s)
+		case in.missing.rows == 0:
 			in.missing = s
-		case s.text == "":
+		default:
 			in.missing.rows += s.rows
-		case !in.numeric:
-			label = in.sight(s)
-		}
-		if !in.numeric {
-			p.labels[code] = label
 		}
 	}
-	p.seen = nil
+	p.seen, p.spelling = nil, spelling{}
 	in.pieces = append(in.pieces, p)
 }
 
@@ -199,7 +240,17 @@ func (in *intake) sight(s sighting) int32 {
 		in.labels[label].rows += s.rows
 		return label
 	}
-	label = int32(len(in.labels))
+	label, s.text = int32(len(in.labels)), strings.Clone(s.text)
 	in.index[s.text], in.labels = label, append(in.labels, s)
 	return label
+}
+
+// errStray explains a text among numbers.
+func (in *intake) errStray(found spelling) error {
+	if in.numeric || !in.measured.Load() || !errors.Is(found.cause, errNotNumber) {
+		return in.errorf("%v %w", found.stray, found.cause)
+	}
+	return in.errorf("it holds over %d distinct values and %v is not a number, so it looks like an id or free text; "+
+		"leave it out with data.exclude, name it as data.unit if rows share it, or list its categories in data.levels; "+
+		"if it is a quantity, add that text to data.missing_markers or replace it with data.recode", MaxFoundLevels, found.stray)
 }

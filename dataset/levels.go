@@ -2,8 +2,11 @@ package dataset
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,9 +22,19 @@ var usualMarkers = []string{
 	"#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
 }
 
+// Whole numbers under such names are no quantities.
+var (
+	idName   = regexp.MustCompile(`(?i:(^|[^a-z])(id|uid|uuid|key))$|[a-z](Id|ID|Key)$|(?i:^id[^a-z])`)
+	codeName = regexp.MustCompile(`(?i:(^|[^a-z])(code|zip|zipcode|postcode|sku|fips))$|[a-z]Code$`)
+)
+
 const (
-	// With more distinct numbers than these, a column is a measurement.
-	mostFractions, mostIntegers = 20, 100
+	// mostCodes is the most distinct numbers that pass for categories, as months do.
+	mostCodes = 12
+	// mostFractions is the most for numbers with fractions, such as doses, whose levels the job uses.
+	mostFractions = 20
+	// mostRepeatedIDs is the most for whole numbers under the name of an id.
+	mostRepeatedIDs = 100
 	// manyLevels is where tests of independence start to lose most of their power.
 	manyLevels = 30
 )
@@ -45,8 +58,13 @@ func (in *intake) overLimit() error {
 		return in.checkDeclared()
 	case in.segment && len(in.labels) > MaxDeclaredLevels:
 		return in.errorf("it splits the table into more than the limit of %d segments", MaxDeclaredLevels)
-	case in.declared == nil && !in.segment && len(in.labels) > MaxFoundLevels:
-		return in.errNotCategorical(in.kind(), fmt.Sprint("over ", MaxFoundLevels))
+	case in.declared == nil && !in.segment && in.nominal && len(in.labels) > MaxFoundLevels:
+		return in.errNotCategorical(fmt.Sprint("over ", MaxFoundLevels))
+	case in.stray != nil || in.mayBeMeasured() && len(in.labels) > MaxFoundLevels && !in.measured.Swap(true):
+		_, found := parseAll(in.labels, in.decimal)
+		if found.add(in.spelling); found.stray != nil {
+			return in.errStray(found)
+		}
 	}
 	return nil
 }
@@ -54,7 +72,7 @@ func (in *intake) overLimit() error {
 // A Kind is what a column's values look like.
 type Kind string
 
-// The kinds of column. Only the first can be searched as it is.
+// The kinds of column. The first two can be searched.
 const (
 	KindCategorical Kind = "categorical"
 	KindMeasurement Kind = "measurement" // many distinct numbers
@@ -63,30 +81,46 @@ const (
 	KindEmpty       Kind = "empty"
 )
 
-func (in *intake) kind() Kind {
-	var rows int64
-	distinct, numbers, fractions := 0, 0, 0
-	for _, s := range in.labels {
-		if slices.Contains(usualMarkers, s.text) {
+// A census counts a column's labels, other than the usual markers.
+type census struct {
+	rows                         int64
+	distinct, numbers, fractions int
+	spelling
+}
+
+func (in *intake) census() (c census) {
+	var values []float64
+	values, c.spelling = parseAll(in.labels, in.decimal)
+	for i, s := range in.labels {
+		if !math.IsNaN(values[i]) {
+			if c.numbers++; values[i] != math.Trunc(values[i]) {
+				c.fractions++
+			}
+		} else if slices.Contains(usualMarkers, s.text) {
 			continue
 		}
-		distinct, rows = distinct+1, rows+s.rows
-		if value, ok := plainNumber(strings.Replace(s.text, ",", ".", 1)); ok {
-			if numbers++; value != math.Trunc(value) {
-				fractions++
-			}
-		}
+		c.distinct, c.rows = c.distinct+1, c.rows+s.rows
 	}
-	unique := distinct >= 10 && int64(distinct) == rows
-	scattered := unique || distinct > mostFractions && 2*int64(distinct) > rows || len(in.labels) > MaxFoundLevels
-	switch numeric := numbers == distinct; {
-	case distinct == 0:
+	return c
+}
+
+// kind judges a column by its labels. A measurement may yet turn out to have a stray text, or to be a row number.
+func (in *intake) kind() Kind {
+	c := in.census()
+	unique := c.distinct >= 10 && int64(c.distinct) == c.rows
+	scattered := unique || c.distinct > mostFractions && 2*int64(c.distinct) > c.rows || len(in.labels) > MaxFoundLevels
+	numbers := c.numbers == c.distinct
+	codes := c.styles[padded] != nil || c.styles[dated] != nil ||
+		c.fractions == 0 && (in.nominal || codeName.MatchString(in.name) || idName.MatchString(in.name) && c.distinct <= mostRepeatedIDs)
+	switch {
+	case c.distinct == 0:
 		return KindEmpty
-	case distinct == 1:
+	case c.distinct == 1:
 		return KindConstant
-	case numeric && fractions > 0 && (scattered || distinct > mostFractions):
-		return KindMeasurement
-	case numeric && !unique && (scattered || distinct > mostIntegers):
+	case numbers && scattered,
+		numbers && !codes && !in.nominal && c.distinct > mostCodes,
+		!codes && c.fractions > 0 && c.numbers > mostFractions && 2*c.numbers > c.distinct,
+		errors.Is(c.cause, errGrouped) && c.distinct > mostFractions:
 		return KindMeasurement
 	case scattered:
 		return KindIdentifier
@@ -94,13 +128,25 @@ func (in *intake) kind() Kind {
 	return KindCategorical
 }
 
-func (in *intake) errNotCategorical(kind Kind, distinct string) error {
-	if kind == KindMeasurement {
-		return in.errorf("it holds %s distinct numbers, so it is real-valued or an id; cut it with data.bins, as in {%s: {quantiles: 4}}, "+
-			"leave it out with data.exclude, or list its categories in data.levels", distinct, in.name)
+func (in *intake) errNotCategorical(distinct string) error {
+	if in.kind() == KindMeasurement {
+		return in.errorf("it holds %s distinct numbers, but the job needs its levels, as for a treatment or a condition; "+
+			"cut it with data.bins, as in {%s: {quantiles: 4}}, or list its categories in data.levels", distinct, in.name)
 	}
 	return in.errorf("it holds %s distinct values, so it looks like an id or free text; leave it out with data.exclude, "+
-		"cut it with data.bins if it is a quantity, or list its categories in data.levels", distinct)
+		"name it as data.unit if rows share it, or list its categories in data.levels", distinct)
+}
+
+// dropMarkers counts the rows that have a usual marker as missing.
+func (in *intake) dropMarkers() {
+	for _, marker := range in.suspectedMarkers() {
+		s := in.labels[in.index[marker]]
+		if s.rows += in.missing.rows; in.missing.rows > 0 && in.missing.position < s.position {
+			s.origin, s.position = in.missing.origin, in.missing.position
+		}
+		in.missing = s
+		delete(in.index, marker)
+	}
 }
 
 func (in *intake) checkDeclared() error {
@@ -138,11 +184,15 @@ func (in *intake) declaredLevels() ([]string, []Notice, error) {
 // foundLevels orders the labels, and checks that they mean what they seem to.
 // The notices quote no line, so that they do not depend on row order or format.
 func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) {
-	levels := in.texts()
+	if !markersDeclared && in.suspectedMarkers() != nil {
+		if c := in.census(); c.numbers == c.distinct {
+			in.dropMarkers()
+		}
+	}
+	levels := slices.Collect(maps.Keys(in.index))
 	sortLabels(levels)
-	kind := in.kind()
-	if !in.segment && (kind == KindMeasurement || kind == KindIdentifier) {
-		return nil, nil, in.errNotCategorical(kind, fmt.Sprint(len(levels)))
+	if kind := in.kind(); !in.segment && (kind == KindMeasurement || kind == KindIdentifier) {
+		return nil, nil, in.errNotCategorical(fmt.Sprint(len(levels)))
 	}
 	var notices []Notice
 	for _, marker := range in.suspectedMarkers() {
@@ -170,11 +220,13 @@ func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) 
 	return levels, notices, nil
 }
 
-func (in *intake) suspectedMarkers() []string {
-	return slices.DeleteFunc(slices.Clone(usualMarkers), func(marker string) bool {
-		_, seen := in.index[marker]
-		return !seen
-	})
+func (in *intake) suspectedMarkers() (markers []string) {
+	for _, marker := range usualMarkers {
+		if _, seen := in.index[marker]; seen {
+			markers = append(markers, marker)
+		}
+	}
+	return markers
 }
 
 // sortLabels puts labels in numeric order if all are numbers, and else in text order.

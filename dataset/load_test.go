@@ -119,7 +119,7 @@ func TestEveryFormatGivesTheSameTable(t *testing.T) {
 	for _, format := range allFormats {
 		t.Run(string(format), func(t *testing.T) {
 			content, name := encode(t, format, columns), "table."+string(format)
-			o := dataset.Options{Levels: map[string][]string{"V4": columns[4].Labels}}
+			o := dataset.Options{Levels: map[string][]string{"V4": columns[4].Labels}, Nominal: []string{"V2"}}
 			requireSame(t, mustLoad(t, save(t, t.TempDir(), name, content), o), want)
 			o.Workers = 5
 			requireSame(t, mustLoad(t, save(t, t.TempDir(), name+".gz", gzipped(t, content)), o), want)

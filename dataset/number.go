@@ -1,15 +1,18 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-// A numberStyle is what the spelling of a number tells of its column's decimal mark.
+// A numberStyle is what the spelling of a number tells of its column, above all of its decimal mark.
 type numberStyle uint8
 
 const (
@@ -18,6 +21,9 @@ const (
 	sureComma                // 1,5
 	pointOrGroup             // 1.500
 	commaOrGroup             // 1,500
+	padded                   // 007
+	infinite
+	dated // 2026-12-31
 	numberStyles
 )
 
@@ -31,14 +37,11 @@ var (
 
 // plainNumber parses a decimal number with an optional exponent, or an infinity.
 func plainNumber(text string) (float64, bool) {
-	if strings.ContainsAny(text, "xX_") {
-		return 0, false
-	}
 	value, err := strconv.ParseFloat(text, 64)
-	return value, err == nil && !math.IsNaN(value)
+	return value, err == nil && !math.IsNaN(value) && !strings.ContainsAny(text, "xX_")
 }
 
-// parseNumber reads a cell of a binned or count column. With no decimal mark
+// parseNumber reads a cell as a number. With no decimal mark
 // given it accepts either, and styleEvidence must then judge the column.
 func parseNumber(text string, decimal rune) (float64, numberStyle, error) {
 	style, plain := unmarked, text
@@ -62,6 +65,38 @@ func parseNumber(text string, decimal rune) (float64, numberStyle, error) {
 		return 0, style, errGrouped
 	}
 	return 0, style, errNotNumber
+}
+
+// parseQuantity is parseNumber for a cell that may also be a date.
+func parseQuantity(text string, decimal rune) (float64, numberStyle, error) {
+	if days, ok := ParseDate(text); ok {
+		return days, dated, nil
+	}
+	value, style, err := parseNumber(text, decimal)
+	switch {
+	case math.IsInf(value, 0):
+		style = infinite
+	case len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == "":
+		style = padded
+	}
+	return value, style, err
+}
+
+// labelNumbers returns what the labels of one column spell, with NaN for [MissingLabel].
+func labelNumbers(labels []string) ([]float64, bool) {
+	seen := make([]sighting, len(labels))
+	for i, label := range labels {
+		if label != MissingLabel {
+			seen[i] = sighting{text: label, origin: new(cells.Origin)}
+		}
+	}
+	numbers, found := parseAll(seen, 0)
+	for i, x := range numbers {
+		if math.IsInf(x, 0) || math.IsNaN(x) && labels[i] != MissingLabel {
+			return nil, false
+		}
+	}
+	return numbers, found.styles.doubt(false) == nil
 }
 
 func styleOf(text string) numberStyle {
@@ -89,6 +124,9 @@ type styleEvidence [numberStyles]*sighting
 // pointsMayGroup says that 1.500 alone is already in doubt.
 func (e *styleEvidence) doubt(pointsMayGroup bool) error {
 	const remedy = `set data.decimal to the decimal mark, "." or ","`
+	if number := cmp.Or(e[:dated]...); number != nil && e[dated] != nil {
+		return fmt.Errorf("%v is a date but %v is a number; mend one, or replace it with data.recode", e[dated], number)
+	}
 	for _, point := range []*sighting{e[surePoint], e[pointOrGroup]} {
 		for _, comma := range []*sighting{e[sureComma], e[commaOrGroup]} {
 			if point != nil && comma != nil {

@@ -48,11 +48,12 @@ type Options struct {
 	Numeric []string
 	// Nominal [data.nominal] names columns whose whole numbers are levels, however many there are.
 	Nominal []string
+	// ByLevel is like Nominal, for the columns that questions use level by level. It may name columns that the data lack.
+	ByLevel []string
 	// Bins [data.bins] turns columns of numbers into ranges.
 	Bins map[string]Bins
-	// Halved names binned columns whose bins are to be checked for being too coarse.
-	// Each gets a further column after the selected ones; see [HalfOf].
-	Halved []string
+	// OneHot [data.one_hot] makes one variable of several columns of 0 and 1, by its name.
+	OneHot map[string][]string
 	// Levels [data.levels] declares a column's levels and their order; any
 	// other label is an error. For a binned column it names the bins, from the lowest.
 	Levels map[string][]string
@@ -63,13 +64,14 @@ type Options struct {
 	// Missing [data.missing] says what becomes of missing cells.
 	Missing MissingPolicy
 	// MissingMarkers [data.missing_markers] are the texts that mean missing,
-	// beside the empty cell. While it is nil, a usual marker such as NA is an
-	// error. Once it is set, even to an empty list, all other texts are labels.
+	// beside the empty cell. While it is nil, a usual marker such as NA is missing
+	// among numbers, and an error among other labels. Once it is set, even to an empty
+	// list, all other texts in a nominal column are labels.
 	MissingMarkers []string
 
 	// Delimiter [data.delimiter] separates the cells of a text file. Zero finds it out.
 	Delimiter rune
-	// Decimal [data.decimal] is '.' or ',' in binned and count columns; the
+	// Decimal [data.decimal] is '.' or ',' in numbers; the
 	// other then groups thousands. Zero accepts either where there is no doubt.
 	Decimal rune
 	// SkipLines [data.skip_lines] is the number of lines above the header. Nil finds it out.
@@ -144,10 +146,23 @@ func (o Options) Validate() error {
 			return fmt.Errorf("data.levels of %q: %w", name, err)
 		}
 	}
-	if _, binned := o.Bins[o.Count]; o.Count != "" && (binned || o.Levels[o.Count] != nil || slices.Contains(o.Segments, o.Count)) {
-		return fmt.Errorf("%q is the count column, so it cannot have bins or levels, or split the table", o.Count)
+	for _, name := range slices.Sorted(maps.Keys(o.Where)) {
+		if err := o.Where[name].Validate(); err != nil {
+			return fmt.Errorf("data.where of %q: %w", name, err)
+		}
 	}
-	return nil
+	for _, name := range slices.Sorted(maps.Keys(o.OneHot)) {
+		if n := len(o.OneHot[name]); n < 2 || n > MaxFoundLevels {
+			return fmt.Errorf("data.one_hot of %q: list from 2 to %d columns", name, MaxFoundLevels)
+		}
+	}
+	byLevel := setOf(slices.Concat(o.Segments, o.Nominal, o.ByLevel, slices.Collect(maps.Keys(o.Levels)), slices.Collect(maps.Keys(o.OneHot))))
+	for _, name := range o.Numeric {
+		if _, binned := o.Bins[name]; !binned && byLevel[Clean(name)] {
+			return fmt.Errorf("%q is in data.numeric, but the job needs its levels, as for a treatment or a condition; take it out, or cut it with data.bins", name)
+		}
+	}
+	return o.validateRoles()
 }
 
 func (b Bins) validate(names int) error {

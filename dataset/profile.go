@@ -33,8 +33,6 @@ type ColumnProfile struct {
 
 const (
 	suggestedQuantiles = 4
-	// mostCodes is the most distinct numbers that pass for the codes of categories.
-	mostCodes = 10
 )
 
 // Profile reads a file as Load does, but describes the columns that Load would
@@ -51,7 +49,7 @@ func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
 
 func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 	bare := o
-	bare.Bins = nil
+	bare.Bins, bare.Numeric = nil, nil
 	l, err := newLoader(source, bare)
 	if err != nil {
 		return nil, err
@@ -61,10 +59,10 @@ func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 		in.anyLength = true
 	}
 	if err := scan(ctx, source, l.positions, o.workers(), l.digest, func(b batch) error {
-		for i, in := range l.variables {
-			b.pieces[i] = piece{seen: traits[i].observe(in, b.pieces[i].seen)}
+		for i, p := range b.pieces {
+			b.pieces[i] = piece{seen: traits[i].observe(l.variables[i], p.seen)}
 		}
-		b.weights = nil
+		b.counts = nil
 		return l.merge(b)
 	}); err != nil {
 		return nil, err
@@ -142,7 +140,7 @@ func (t *columnTraits) profile(in *intake, rows int64, pointsMayGroup bool) Colu
 	slices.Sort(t.markers)
 	p := ColumnProfile{Name: in.name, Kind: in.kind(), Distinct: min(len(in.labels), MaxFoundLevels+1), Missing: in.missing.rows, Markers: t.markers}
 	switch {
-	case t.tooBig || t.text && p.Kind == KindMeasurement:
+	case t.tooBig || p.Kind == KindMeasurement && (t.text || in.serial()):
 		p.Kind = KindIdentifier
 	case !t.text && p.Kind == KindCategorical && p.Distinct > mostCodes:
 		p.Kind = KindMeasurement
@@ -187,4 +185,9 @@ func (in *intake) commonestSpellings(labels []string) (recode map[string]string)
 		}
 	}
 	return recode
+}
+
+func (in *intake) serial() bool {
+	values, _ := parseAll(in.labels, in.decimal)
+	return isSerial(in.masses(values, nil, nil))
 }

@@ -60,7 +60,7 @@ func (l *loader) checkFirstRow() error {
 		if in.missing.rows > 0 && in.missing.position == line {
 			continue
 		}
-		if l.count != nil || in.numeric || in.declared != nil {
+		if l.count != nil || in.measured.Load() || in.declared != nil {
 			return nil // these refuse such a text themselves
 		}
 		first := in.labels[0]

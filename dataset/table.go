@@ -28,12 +28,15 @@ type Column struct {
 }
 
 // Table is an immutable list of distinct rows, in lexicographic order, each with
-// a positive weight. It is safe for concurrent use. Callers must not change the
+// a positive count. Where there are numbers, sampling weights, units or logged
+// probabilities, it also carries the rows behind them; see [Table.Frame]. It is safe for concurrent use. Callers must not change the
 // slices that it returns. Methods panic on a Var that is not in the table.
 type Table struct {
 	names  []string
 	labels [][]string
 	frame  *kernel.Frame
+	// rows is nil if the counts are all that there is to know. Its rows are in any order and not merged, and its Counts may be nil.
+	rows *Frame
 
 	ordering sync.Once
 	order    []Var
@@ -150,6 +153,11 @@ func (t *Table) Select(vars ...Var) *Table {
 		return t
 	}
 	s.frame = kernel.Collapse(columns, t.Weights(), t.Distinct())
+	if t.rows != nil {
+		if rows := t.rows.over(vars); !rows.plain() {
+			s.rows = rows
+		}
+	}
 	return s
 }
 
@@ -158,37 +166,38 @@ func (t *Table) Complete(vars ...Var) *Table {
 	if len(vars) == 0 {
 		vars = t.allVars()
 	}
-	var weights []int64
-	for _, v := range vars {
-		if !t.frame.Gaps(int(v)) {
-			continue
-		}
-		if weights == nil {
-			weights = slices.Clone(t.Weights())
-		}
-		for i, l := range t.Codes(v) {
-			if l == Missing {
-				weights[i] = 0
-			}
-		}
-	}
-	if weights == nil {
+	vars = slices.DeleteFunc(slices.Clone(vars), func(v Var) bool { return !t.frame.Gaps(int(v)) })
+	if len(vars) == 0 {
 		return t
 	}
-	return t.reweigh(weights)
+	return t.keep(vars, func(l Level) bool { return l != Missing })
 }
 
 // Where returns the rows in which v has the level l.
 func (t *Table) Where(v Var, l Level) *Table {
-	weights := slices.Clone(t.Weights())
-	for i, code := range t.Codes(v) {
-		if code != l {
-			weights[i] = 0
-		}
-	}
-	return t.reweigh(weights)
+	return t.keep([]Var{v}, func(code Level) bool { return code == l })
 }
 
+// keep returns the rows in which each of vars has a wanted level.
+func (t *Table) keep(vars []Var, wanted func(Level) bool) *Table {
+	weights := slices.Clone(t.Weights())
+	for _, v := range vars {
+		for i, l := range t.Codes(v) {
+			if !wanted(l) {
+				weights[i] = 0
+			}
+		}
+	}
+	kept := t.reweigh(weights)
+	if kept.rows = t.rows; t.rows != nil && kept.Total() < t.Total() {
+		kept.rows = t.rows.filter(func(row int) bool {
+			return !slices.ContainsFunc(vars, func(v Var) bool { return !wanted(t.rows.Columns[v].Codes[row]) })
+		})
+	}
+	return kept
+}
+
+// reweigh returns the table with other counts, and without its rows.
 func (t *Table) reweigh(weights []int64) *Table {
 	return &Table{names: t.names, labels: t.labels, frame: t.frame.Reweigh(weights)}
 }

@@ -22,6 +22,7 @@ type Data struct {
 	Where          map[string]Condition         `json:"where,omitzero"`
 	Numeric        []string                     `json:"numeric,omitzero"`
 	Nominal        []string                     `json:"nominal,omitzero"`
+	OneHot         map[string][]string          `json:"one_hot,omitzero"`
 	Bins           map[string]Bins              `json:"bins,omitzero"`
 	Levels         map[string][]string          `json:"levels,omitzero"`
 	Recode         map[string]map[string]string `json:"recode,omitzero"`
@@ -49,7 +50,7 @@ func (j Job) DataOptions() dataset.Options {
 		Missing: d.Missing, MissingMarkers: d.MissingMarkers, SkipLines: d.SkipLines, Encoding: d.Encoding,
 		Delimiter: character(d.Delimiter), Decimal: character(d.Decimal), Bins: map[string]dataset.Bins{},
 		Sheet: d.Sheet, Weight: d.Weight, Unit: d.Unit, Where: d.Where, Numeric: d.Numeric,
-		Nominal: j.namedByLevel(), Probabilities: map[string]string{},
+		Nominal: d.Nominal, ByLevel: j.namedByLevel(), OneHot: d.OneHot, Probabilities: map[string]string{},
 	}
 	for _, a := range j.Knowledge.Assignments {
 		if a.Probability != "" {
@@ -64,7 +65,7 @@ func (j Job) DataOptions() dataset.Options {
 
 // namedByLevel lists the columns that the job uses level by level.
 func (j Job) namedByLevel() []string {
-	names := slices.Clone(j.Data.Nominal)
+	var names []string
 	for _, q := range j.Queries {
 		names = slices.Concat(names, q.Do, q.Given)
 	}

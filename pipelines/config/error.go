@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/dopag/dopag/dataset"
 )
 
 // Error is a fault in what the user configured, with the place to correct it.
@@ -81,15 +83,42 @@ func (j Job) Errorf(key Key, format string, args ...any) error {
 	if j.source == nil {
 		return &Error{Key: key, Message: fmt.Sprintf(format, args...)}
 	}
-	node := j.source.root
-	for _, s := range key {
-		if next := s.follow(node); next != nil {
-			node = next
-		} else {
+	return j.source.errorf(j.source.nearest(key), key, format, args...)
+}
+
+func (s *source) nearest(key Key) *yaml.Node {
+	node := s.root
+	for _, step := range key {
+		next := step.follow(node)
+		if next == nil {
 			break
 		}
+		node = next
 	}
-	return j.source.errorf(node, key, format, args...)
+	return node
+}
+
+// Find extends key to the first place under it where the file names a column, if there is one.
+func (j Job) Find(key Key, column string) Key {
+	if j.source != nil {
+		if found, ok := find(j.source.nearest(key), key, column); ok {
+			return found
+		}
+	}
+	return key
+}
+
+func find(node *yaml.Node, key Key, column string) (Key, bool) {
+	for i, child := range node.Content {
+		at := key.Item(i)
+		if node.Kind == yaml.MappingNode {
+			at = key.At(node.Content[i-i%2].Value)
+		}
+		if found, ok := find(child, at, column); ok {
+			return found, true
+		}
+	}
+	return key, node.Kind == yaml.ScalarNode && dataset.Clean(node.Value) == column
 }
 
 func (s step) follow(node *yaml.Node) *yaml.Node {

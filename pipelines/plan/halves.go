@@ -1,29 +1,12 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
-	"github.com/dopag/dopag/pipelines/config"
 )
-
-// halved returns the columns whose bins may hide what an assignment depended on.
-func halved(job config.Job) []string {
-	binned := slices.Sorted(maps.Keys(job.Data.Bins))
-	if job.Data.Path == config.StandardInput {
-		return binned // it is read once, for jobs with any knowledge
-	}
-	var inputs []string
-	for _, a := range job.Knowledge.Assignments {
-		inputs = append(inputs, a.DependsOn...)
-	}
-	return slices.DeleteFunc(binned, func(name string) bool {
-		return !slices.ContainsFunc(inputs, func(input string) bool { return clean(input) == clean(name) })
-	})
-}
 
 // withoutHalves returns the columns that came from the file.
 func withoutHalves(t *dataset.Table) *dataset.Table {

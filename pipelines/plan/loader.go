@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +30,7 @@ type Loader struct {
 
 type loaded struct {
 	key     [sha256.Size]byte
+	byLevel []string // the one option that is not in the key, since it seldom matters
 	table   *dataset.Table
 	notices []dataset.Notice
 	err     error
@@ -52,35 +51,35 @@ func (l *Loader) Load(ctx context.Context, job config.Job) (*dataset.Table, []da
 
 func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*dataset.Table, []dataset.Notice, error) {
 	o := job.DataOptions()
-	o.Workers, o.Halved = l.Workers, halved(job)
+	o.Workers = l.Workers
 	if graph != nil && !graph.unnamed && len(o.Columns) == 0 {
 		// A column outside the graph, such as an id, must not stop the job.
 		o.Columns = graph.Names()
 	}
-	got := l.get(ctx, job.Data.Path, o)
+	got := l.get(ctx, job.Data.Sources(), o)
 	if got.err != nil {
-		return nil, nil, blame(job, o, got.err)
+		return nil, nil, locate(job, got.err)
 	}
 	return got.table, got.notices, nil
 }
 
-func (l *Loader) get(ctx context.Context, path string, o dataset.Options) *loaded {
+func (l *Loader) get(ctx context.Context, paths []string, o dataset.Options) *loaded {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key, err := keyOf(path, o)
+	key, err := keyOf(paths, o)
 	if err != nil {
 		return &loaded{err: err}
 	}
 	for _, kept := range []*loaded{l.last, l.piped} {
-		if kept != nil && kept.key == key {
+		if kept != nil && kept.key == key && kept.serves(o.ByLevel) {
 			return kept
 		}
 	}
 	l.last = nil // so that two large tables are not in memory at once
-	got := &loaded{key: key}
+	got := &loaded{key: key, byLevel: o.ByLevel}
 	switch {
-	case path != config.StandardInput:
-		if got.table, got.notices, got.err = dataset.Load(ctx, path, o); got.err == nil {
+	case paths[0] != config.StandardInput:
+		if got.table, got.notices, got.err = dataset.LoadAll(ctx, paths, o); got.err == nil {
 			l.last = got
 		}
 	case l.Stdin == nil:
@@ -94,62 +93,46 @@ func (l *Loader) get(ctx context.Context, path string, o dataset.Options) *loade
 	return got
 }
 
-// keyOf changes when the options do, or the size or time of a file at or under path.
-func keyOf(path string, o dataset.Options) (key [sha256.Size]byte, err error) {
+// serves reports whether a job that uses other columns by level would load the same table.
+func (got *loaded) serves(byLevel []string) bool {
+	return got.err != nil || !slices.ContainsFunc(slices.Concat(byLevel, got.byLevel), func(name string) bool {
+		v, ok := lookup(got.table, name)
+		return ok && slices.Contains(byLevel, name) != slices.Contains(got.byLevel, name) && got.table.ManyNumbers(v)
+	})
+}
+
+// keyOf changes when the options do, or the name, size or time of a file.
+func keyOf(paths []string, o dataset.Options) (key [sha256.Size]byte, err error) {
 	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode(o); err != nil {
+	o.ByLevel = nil
+	if err := json.NewEncoder(hash).Encode([]any{paths, o}); err != nil {
 		return key, err
 	}
-	if path != config.StandardInput {
-		stamp := func(path string) {
+	if paths[0] != config.StandardInput {
+		files, _ := dataset.Files(paths...) // what cannot be found, loading will report
+		for _, path := range files {
 			if info, err := os.Stat(path); err == nil {
 				fmt.Fprintln(hash, path, info.Size(), info.ModTime().UnixNano())
 			}
 		}
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && isPattern(path) {
-			return key, fmt.Errorf("no file matches %s", path)
-		}
-		stamp(path)
-		// Whatever cannot be walked, loading will report.
-		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, _ fs.DirEntry, _ error) error {
-			stamp(filepath.Join(path, name))
-			return nil
-		})
 	}
 	return [sha256.Size]byte(hash.Sum(nil)), nil
 }
 
-// blame gives a column that the job names, and the data lack, its line in the job.
-func blame(job config.Job, o dataset.Options, err error) error {
-	type use struct {
-		setting, name string
-		key           config.Key
+// locate gives a column that the job names, and the data lack, its line in the job.
+func locate(job config.Job, err error) error {
+	unknown, ok := errors.AsType[*dataset.UnknownColumnError](err)
+	if !ok {
+		return err
 	}
-	uses := []use{{"data.count", o.Count, config.At("data", "count")}}
-	add := func(setting string, names []string, listed bool) {
-		for i, name := range names {
-			key := config.At(strings.Split(setting, ".")...)
-			if listed {
-				uses = append(uses, use{setting, name, key.Item(i)})
-			} else {
-				uses = append(uses, use{setting, name, key.At(name)})
-			}
+	file, key := filepath.Base(job.Data.Sources()[0]), config.At(strings.Split(unknown.Setting, ".")...)
+	switch unknown.Setting {
+	case "data.columns":
+		if len(job.Data.Columns) == 0 {
+			return job.Errorf(config.At("graph"), "the graph has a node %q, but %s has no such column%s", unknown.Column, file, unknown.Hint)
 		}
+	case "probability":
+		key = config.At("knowledge", "assignments")
 	}
-	add("data.columns", o.Columns, true)
-	add("data.exclude", o.Exclude, true)
-	add("by", o.Segments, true)
-	add("data.bins", slices.Collect(maps.Keys(o.Bins)), false)
-	add("data.levels", slices.Collect(maps.Keys(o.Levels)), false)
-	add("data.recode", slices.Collect(maps.Keys(o.Recode)), false)
-	for _, u := range uses {
-		fault := fmt.Sprintf("there is no column %q", clean(u.name))
-		if _, hint, found := strings.Cut(err.Error(), u.setting+": "+fault); found {
-			if u.setting == "data.columns" && len(job.Data.Columns) == 0 {
-				return job.Errorf(config.At("graph"), "the graph has a node %q, but %s has no such column%s", u.name, filepath.Base(job.Data.Path), hint)
-			}
-			return job.Errorf(u.key, "%s in %s%s", fault, filepath.Base(job.Data.Path), hint)
-		}
-	}
-	return err
+	return job.Errorf(job.Find(key, unknown.Column), "there is no column %q in %s%s", unknown.Column, file, unknown.Hint)
 }

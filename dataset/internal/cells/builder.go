@@ -23,6 +23,10 @@ func (b *Builder) Start(firstRow int64, rows int) {
 	b.Entries, b.Codes = b.Entries[:0], slices.Grow(b.Codes[:0], rows)[:rows]
 	b.firstRow, b.null, b.rawCodes = firstRow, 0, b.rawCodes[:0]
 	b.raw.Reset()
+	if b.Direct == nil {
+		b.Direct = new(Direct)
+	}
+	b.Direct.Position = func(row int) int64 { return firstRow + int64(row) }
 	for _, index := range b.used {
 		b.indexed[index] = 0
 	}

@@ -43,6 +43,7 @@ type Block struct {
 type Column struct {
 	Entries []Entry
 	Codes   []uint16 // indexes Entries
+	Direct  *Direct  // may be nil
 }
 
 // An Entry is a text that occurs in a Column. The empty text stands for null.

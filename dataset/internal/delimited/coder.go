@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
@@ -21,10 +22,12 @@ type coder struct {
 	columns []int
 	ends    bitmap // of the chunk's delimiters and newlines
 	line    int64
+	lines   []int64 // of the block's rows
 }
 
 type field struct {
 	wanted     bool
+	numbers    []float64 // those of Direct
 	dictionary cells.Dictionary
 	cells.Column
 }
@@ -33,6 +36,7 @@ func newCoder(s syntax, width int, columns []int) *coder {
 	c := &coder{syntax: s, fields: make([]field, width), columns: columns}
 	for _, column := range columns {
 		c.fields[column].wanted = true
+		c.fields[column].Direct = &cells.Direct{Position: func(row int) int64 { return c.lines[row] }}
 	}
 	return c
 }
@@ -47,13 +51,17 @@ func (c *coder) code(chunk []byte, firstLine int64, lines int, emit func(cells.B
 			f := &c.fields[column]
 			f.dictionary.Reset()
 			f.Entries, f.Codes = f.Entries[:0], slices.Grow(f.Codes[:0], room)[:room]
+			f.Direct.Start(room)
+			f.numbers = f.Direct.Numbers
 		}
+		c.lines = c.lines[:0]
 		for block.Rows = 0; block.Rows < room && at < len(chunk); c.line++ {
 			if end := c.blankEnd(chunk, at); end >= 0 {
 				at = end + 1
 				continue
 			}
 			var err error
+			c.lines = append(c.lines, c.line)
 			if at, err = c.record(chunk, at, block.Rows); err != nil {
 				return fmt.Errorf("line %d: %w", c.line, err)
 			}
@@ -61,7 +69,7 @@ func (c *coder) code(chunk []byte, firstLine int64, lines int, emit func(cells.B
 		}
 		for i, column := range c.columns {
 			f := &c.fields[column]
-			block.Columns[i] = cells.Column{Entries: f.Entries, Codes: f.Codes[:block.Rows]}
+			block.Columns[i] = cells.Column{Entries: f.Entries, Codes: f.Codes[:block.Rows], Direct: f.Direct}
 		}
 		if block.Rows > 0 {
 			if err := emit(block); err != nil {
@@ -78,6 +86,8 @@ func (c *coder) record(chunk []byte, at, row int) (int, error) {
 	for i := range fields {
 		f, length, code := &fields[i], ends.distance(at), -1
 		switch {
+		case f.numbers != nil && f.number(padded[at:at+length], row):
+			code = 0
 		case length >= reach:
 		case !f.wanted:
 			if padded[at] > '"' { // neither quoted nor padded
@@ -106,6 +116,21 @@ func (c *coder) record(chunk []byte, at, row int) (int, error) {
 		}
 	}
 	return c.surplus(chunk, at)
+}
+
+// number reports whether a cell could be read without the dictionary.
+func (f *field) number(cell []byte, row int) bool {
+	if f.numbers[row] = math.NaN(); len(cell) == 0 || len(cell) >= reach {
+		return false
+	}
+	if last := len(cell) - 1; cell[last] == '\r' {
+		cell = cell[:last]
+	}
+	if last := len(cell) - 1; last > 0 && cell[0] == '"' && cell[last] == '"' {
+		cell = cell[1:last]
+	}
+	f.numbers[row] = f.Direct.Parse(cell)
+	return !math.IsNaN(f.numbers[row])
 }
 
 // cell parses the cell at chunk[at] in full, and returns its end.

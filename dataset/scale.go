@@ -1,0 +1,110 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+)
+
+// Scale says what a column's levels stand for.
+type Scale uint8
+
+const (
+	// Nominal levels are the labels in the file.
+	Nominal Scale = iota
+	// Binned levels are ranges of numbers that the job chose.
+	Binned
+	// Numeric levels are ranges that serve only the search for a graph. As an outcome, the column gives means.
+	Numeric
+)
+
+// Scale returns the scale of v.
+func (t *Table) Scale(v Var) Scale {
+	if t.rows == nil {
+		return Nominal
+	}
+	return t.rows.Columns[v].Scale
+}
+
+// Plain reports whether the table's counts are all that there is to know about vars or, without vars,
+// about any column: none of them has numbers or logged probabilities, and the rows have no weights or units.
+func (t *Table) Plain(vars ...Var) bool {
+	return t.rows == nil || len(vars) > 0 && t.rows.over(vars).plain()
+}
+
+// HasWeights reports whether the rows have sampling weights. Only [Table.Frame] gives them; counts ignore them.
+func (t *Table) HasWeights() bool { return t.rows != nil && t.rows.Weights != nil }
+
+// HasUnits reports whether the rows belong to units, within which they are not independent.
+func (t *Table) HasUnits() bool { return t.rows != nil && t.rows.Units != nil }
+
+// Logged reports whether each row has the probability of its level of v.
+func (t *Table) Logged(v Var) bool { return t.rows != nil && t.rows.Columns[v].Probabilities != nil }
+
+// Cuts returns the lower ends of the levels of v after the first, or nil if v is nominal.
+func (t *Table) Cuts(v Var) []float64 {
+	if t.rows == nil {
+		return nil
+	}
+	return t.rows.Columns[v].Cuts
+}
+
+// LevelNumbers returns the number or date that each level of a nominal column spells, with NaN
+// for [MissingLabel]. It reports false if some level spells none, or can be read in two ways.
+func (t *Table) LevelNumbers(v Var) ([]float64, bool) {
+	if t.Scale(v) != Nominal {
+		return nil, false
+	}
+	return labelNumbers(t.labels[v])
+}
+
+// Ordered reports whether the levels of v are ranges or numbers, in increasing order.
+func (t *Table) Ordered(v Var) bool {
+	numbers, ok := t.LevelNumbers(v)
+	return !slices.Contains(t.labels[v], MissingLabel) && (t.Scale(v) != Nominal || ok && slices.IsSorted(numbers))
+}
+
+// ManyNumbers reports whether v is [Numeric], or might be but for [Options.ByLevel].
+func (t *Table) ManyNumbers(v Var) bool {
+	_, numbers := t.LevelNumbers(v)
+	return t.Scale(v) == Numeric || numbers && len(t.labels[v]) > mostCodes
+}
+
+// Recut returns the table with v [Binned] at the given increasing cut points. It panics if v is nominal.
+func (t *Table) Recut(v Var, cuts []float64) *Table {
+	if t.Scale(v) == Nominal {
+		panic("dataset: " + t.names[v] + " has no numbers to cut")
+	}
+	f := t.rows.over(t.allVars())
+	f.Columns[v].Scale = Binned
+	f.Columns[v].cut(slices.Clone(cuts))
+	return f.table()
+}
+
+// Rebin returns the table with each [Numeric] column cut as finely as the present rows support.
+func (t *Table) Rebin() *Table {
+	if !slices.ContainsFunc(t.allVars(), func(v Var) bool { return t.Scale(v) == Numeric }) {
+		return t
+	}
+	f := t.rows.over(t.allVars())
+	for j := range f.Columns {
+		if c := &f.Columns[j]; c.Scale == Numeric {
+			c.cut(searchCuts(massesOf(c.Numbers, f.Counts)))
+		}
+	}
+	return f.table()
+}
+
+// cut sets the levels from the numbers. Missing values stay a level if they are one.
+func (c *FrameColumn) cut(cuts []float64) {
+	labels := binLabels(cuts, c.dates)
+	if slices.Contains(c.Labels, MissingLabel) {
+		labels = append(labels, MissingLabel)
+	}
+	c.Cuts, c.Labels, c.Codes = cuts, labels, make([]Level, len(c.Numbers))
+	gap := Level(slices.Index(labels, MissingLabel)) // -1 becomes Missing
+	for i, x := range c.Numbers {
+		if c.Codes[i] = binOf(x, cuts); math.IsNaN(x) {
+			c.Codes[i] = gap
+		}
+	}
+}
