@@ -29,7 +29,7 @@ jobs:
   - {name: none, data: {path: "*.tsv"}}
 `, files{"in/eu/web.csv": table(), "in/us/bad.csv": "A,B\n1\n", "in/us/.hidden.csv": ""})
 	equal(t, names(jobs), []string{"all_eu_web", "all_us_bad", "split_eu_web_A=a0", "split_eu_web_A=a1", "split_us_bad", "none"})
-	for i, want := range []string{"<nil>", "bad.csv", "<nil>", "<nil>", "bad.csv", "no file matches"} {
+	for i, want := range []string{"<nil>", "bad.csv", "<nil>", "<nil>", "bad.csv", "none matches"} {
 		if _, err := plan.Prepare(t.Context(), jobs[i], &plan.Loader{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", jobs[i].Name, err, want)
 		}

@@ -195,7 +195,7 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 		{"data: {path: d.csv, columns: [X, Y]}\nqueries: [{do: X, outcome: Z}]", `"Z" is not among data.columns`},
 		{"data:\n  path: d.csv\n  columns:\n  - X\n  - y", `job.yaml:5:5: data.columns[2]: there is no column "y" in d.csv; did you mean "Y"?`},
 		{"data:\n  path: d.csv\n  bins: {Age: [1]}", `job.yaml:3:15: data.bins.Age: there is no column "Age"`},
-		{"by: Region", `job.yaml:1:5: by[1]: there is no column "Region"`},
+		{"by: Region", `job.yaml:1:5: by: there is no column "Region"`},
 		{"by: A\nqueries: [{do: X, outcome: Y, given: A}]", "A is in `by`"},
 		{"by: A\nqueries: [{do: X, outcome: Y}]\nknowledge: {tiers: [X, A]}", "the tiers put A after X, so splitting by it would bias"},
 		{"queries: [{do: K, outcome: Y}]", `K is "k" in every row`},
