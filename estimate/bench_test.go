@@ -13,7 +13,7 @@ func BenchmarkEvaluate(b *testing.B) {
 	data := synth.Random(rng, synth.Spec{Observed: 4, Levels: []int{3}}).Sample(rng, 20_000)
 	for _, c := range []struct {
 		name string
-		estimate.Estimand
+		estimate.Estimator
 	}{
 		{"2 variables", estimate.PlugIn(yDoX, prob(Y, X))},
 		{"3 variables", estimate.PlugIn(yDoX, adjusted)},
@@ -25,7 +25,7 @@ func BenchmarkEvaluate(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d resamples", c.name, r.Resamples), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					must(estimate.Evaluate(b.Context(), data, c.Estimand, r))
+					must(estimate.Evaluate(b.Context(), data, c.Estimator, r))
 				}
 			})
 		}

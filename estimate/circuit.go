@@ -8,12 +8,12 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// circuit is a formula laid out over the cells of a sample.
+// circuit is a formula laid out over the cells of some counts.
 //
 // A conditional probability without rows counts as 0, so each term is a lower
 // limit. A distribution's upper limit is its lower one plus the mass it lacks.
 type circuit struct {
-	sample *sample
+	counts *counts
 	steps  []func() // bring the terms up to date, inner ones first
 }
 
@@ -40,7 +40,7 @@ func (c *circuit) compile(f formula.Formula) (term, error) {
 }
 
 func (c *circuit) conditional(p formula.Prob) term {
-	joint, given := c.sample.tally(p.Of.Union(p.Given)), c.sample.tally(p.Given)
+	joint, given := c.counts.tally(p.Of.Union(p.Given)), c.counts.tally(p.Given)
 	of, values := joint.cells.Match(given.cells), make([]float64, len(joint.n))
 	c.steps = append(c.steps, func() {
 		for i, n := range joint.n {
@@ -64,7 +64,7 @@ func (c *circuit) sumProduct(f formula.Formula, keep pag.Set) (term, error) {
 		}
 		cells, inputs = append(cells, t.cells), append(inputs, t.values)
 	}
-	plan, err := factor.NewPlan(cells, columns(keep))
+	plan, err := factor.NewPlan(cells, Columns(keep))
 	if err != nil {
 		return term{}, err
 	}
@@ -75,7 +75,7 @@ func (c *circuit) sumProduct(f formula.Formula, keep pag.Set) (term, error) {
 // reciprocal returns 1 over the upper limit of t, a distribution for each
 // combination of given.
 func (c *circuit) reciprocal(t term, given pag.Set) term {
-	groups, group := t.cells.Marginal(columns(given))
+	groups, group := t.cells.Marginal(Columns(given))
 	mass, values := make([]float64, groups.Len()), make([]float64, len(t.values))
 	c.steps = append(c.steps, func() {
 		sumInto(mass, t.values, group)

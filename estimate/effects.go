@@ -2,26 +2,23 @@ package estimate
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 )
 
-// Effects is P(outcome | do, given) at every level.
-//
-// Rows and Contrasts are in the lexicographic order of Do, Given and Outcome, so
-// all estimands of one query on one table align by index.
+// Effects is P(outcome | do, given) at every level or, for a numeric outcome, its mean.
+// Rows and Contrasts are in the lexicographic order of Do, Given and Outcome.
 type Effects struct {
 	Rows      []Effect
 	Contrasts []Contrast
-	// Used counts the rows that have all the estimand's variables, and Lost the others.
+	// Used counts the rows that the estimator could use, and Lost the others.
 	Used, Lost int64
 }
 
-// Effect is one probability. Levels are in node order, and are shared between
-// rows: do not change them.
+// Effect is one probability or, if Outcome is nil, one mean.
+// Levels are in node order, and are shared between rows: do not change them.
 type Effect struct {
 	Do, Given, Outcome []dataset.Level
 	Value
@@ -33,106 +30,76 @@ type Contrast struct {
 	Value
 }
 
-// Evaluate computes e on the rows of t that have all its variables.
-//
-// A contrast that changes only treatments absent from a [PlugIn]'s formula is
-// exactly 0, with an interval of width 0. Errors include [ErrTooManyRows] and [ErrTooWide].
-func Evaluate(ctx context.Context, t *dataset.Table, e Estimand, r Resampling) (*Effects, error) {
-	if err := r.check(); err != nil {
-		return nil, err
-	}
-	if err := e.check(t); err != nil {
-		return nil, err
-	}
-	if err := e.checkRows(t, combinations(t, e.query.Given)); err != nil {
-		return nil, err
-	}
-	sample := newSample(t, e.Variables())
-	s, err := e.surface(sample, everyLevel(t, e.query.Given))
+// Evaluate computes the effects of e's query on t. Errors include [ErrTooManyRows] and [ErrTooWide].
+func Evaluate(ctx context.Context, t *dataset.Table, e Estimator, r Resampling) (*Effects, error) {
+	fit, err := e.Fit(ctx, Sample{Table: t, Seed: r.Seed})
 	if err != nil {
 		return nil, err
 	}
-	// The quantities are the rows, then their contrasts with the first perDo of them.
-	rows, perDo, null := len(s.ranges), s.given.size*s.outcome.size, e.nullContrasts(s.do)
-	m, err := gauge{sample, 2*rows - perDo, func(into []Interval) {
-		s.update()
-		copy(into, s.ranges)
-		for x := 1; x < s.do.size; x++ {
-			if !null[x] {
-				for i, reference := range s.ranges[:perDo] {
-					into[rows+(x-1)*perDo+i] = s.ranges[x*perDo+i].minus(reference)
-				}
-			}
-		}
-	}}.measure(ctx, r, s)
+	targets, err := EffectTargets(t, e.Query(), nil)
 	if err != nil {
 		return nil, err
 	}
-
-	effects := &Effects{Rows: e.effects(sample, s, m), Contrasts: make([]Contrast, rows-perDo), Used: sample.used, Lost: sample.lost}
-	for i, row := range effects.Rows[perDo:] {
-		reference := effects.Rows[i%perDo]
-		value := m.difference(rows+i, anyContrast, row.Value, reference.Value)
-		if null[1+i/perDo] {
-			value.Estimate, value.Unsupported = new(0.0), 0
+	values, err := fit.Estimate(ctx, targets, r)
+	if err != nil {
+		return nil, err
+	}
+	effects := &Effects{}
+	effects.Used, effects.Lost = fit.Rows()
+	for i, target := range targets {
+		if first := target.Terms[0]; len(target.Terms) == 1 {
+			effects.Rows = append(effects.Rows, Effect{first.Do, target.Given, first.Utility.Event, values[i]})
+		} else {
+			effects.Contrasts = append(effects.Contrasts, Contrast{first.Do, target.Terms[1].Do, target.Given, first.Utility.Event, values[i]})
 		}
-		effects.Contrasts[i] = Contrast{row.Do, reference.Do, row.Given, row.Outcome, value}
 	}
 	return effects, nil
 }
 
-// nullContrasts reports which combinations of treatments differ from the first
-// in nothing that the formula reads.
-func (e Estimand) nullContrasts(do axis) []bool {
-	null, free := make([]bool, do.size), formula.Free(e.formula)
-	for x := range null {
-		null[x] = e.method == byFormula
-		for i, l := range do.at(x) {
-			if l != 0 && free.Has(pag.Node(do.vars[i])) {
-				null[x] = false
+// EffectTargets returns the targets of [Effects]: one of a single term for each row, and then one of two for each contrast.
+// With among, they are about the units that got those levels of the treatments.
+func EffectTargets(t *dataset.Table, q identify.Query, among []dataset.Level) ([]Target, error) {
+	if err := checkRows(t, q.Do.Union(q.Outcome), q.Given, Combinations(t, q.Given)); err != nil {
+		return nil, err
+	}
+	return effectTargets(t, q, everyLevel(t, q.Given), among), nil
+}
+
+// OccurringEffectTargets is [EffectTargets] at only those combinations of the conditions that some row has.
+func OccurringEffectTargets(t *dataset.Table, q identify.Query) ([]Target, error) {
+	given := occurring(t, q.Given)
+	if err := checkRows(t, q.Do.Union(q.Outcome), q.Given, float64(given.size)); err != nil {
+		return nil, err
+	}
+	return effectTargets(t, q, given, nil), nil
+}
+
+func effectTargets(t *dataset.Table, q identify.Query, given axis, among []dataset.Level) []Target {
+	do, utilities := everyLevel(t, q.Do), utilitiesOf(t, q.Outcome)
+	var rows, contrasts []Target
+	for x := range do.size {
+		for z := range given.size {
+			for _, u := range utilities {
+				target := Target{Terms: []Term{{Weight: 1, Do: do.at(x), Utility: u}}, Given: given.at(z), Among: among}
+				if rows = append(rows, target); x > 0 {
+					target.Terms = []Term{target.Terms[0], {Weight: -1, Do: do.at(0), Utility: u}}
+					contrasts = append(contrasts, target)
+				}
 			}
 		}
 	}
-	return null
+	return append(rows, contrasts...)
 }
 
-// effects reads off the rows of s, which are the first quantities of m.
-func (e Estimand) effects(sample *sample, s *surface, m measured) []Effect {
-	var empty []bool
-	if e.method != byFormula {
-		empty = untried(sample, s.grid)
+// utilitiesOf returns a numeric outcome's own number, or else each event.
+func utilitiesOf(t *dataset.Table, outcome pag.Set) []*Utility {
+	if vars := Columns(outcome); len(vars) == 1 && t.Scale(vars[0]) == dataset.Numeric {
+		return []*Utility{{}}
 	}
-	rows := make([]Effect, 0, len(s.ranges))
-	for b := range s.do.size * s.given.size {
-		block := m.ranges[len(rows):][:s.outcome.size]
-		var supported, unsupported float64
-		if e.method == byFormula {
-			unsupported = lacking(total(block).Low)
-			supported = 1 - unsupported
-		} else if empty[b] {
-			unsupported = 1
-		}
-		for y, r := range block {
-			var estimate *float64
-			if supported > 0 {
-				estimate = new(r.Low / supported)
-			}
-			value := m.value(len(rows), anyProbability, estimate, unsupported)
-			rows = append(rows, Effect{s.do.at(b / s.given.size), s.given.at(b % s.given.size), s.outcome.at(y), value})
-		}
+	events := everyLevel(t, outcome)
+	utilities := make([]*Utility, events.size)
+	for y := range utilities {
+		utilities[y] = &Utility{Event: events.at(y)}
 	}
-	return rows
-}
-
-// Widen returns a copy of e in which each row and contrast is widened by its like in other,
-// by [Value.Hull] or [Blur]. Both must answer the same query on a table with the same levels.
-func (e *Effects) Widen(other *Effects, by func(v, like Value) Value) *Effects {
-	wide := &Effects{slices.Clone(e.Rows), slices.Clone(e.Contrasts), e.Used, e.Lost}
-	for i, row := range wide.Rows {
-		wide.Rows[i].Value = by(row.Value, other.Rows[i].Value)
-	}
-	for i, contrast := range wide.Contrasts {
-		wide.Contrasts[i].Value = by(contrast.Value, other.Contrasts[i].Value)
-	}
-	return wide
+	return utilities
 }

@@ -102,7 +102,7 @@ func TestRowsUsedAndLost(t *testing.T) {
 		t.Errorf("used %d, lost %d, interval %v", e.Used, e.Lost, e.Rows[0].Interval)
 	}
 	data = table(row{0, -1, 0, 5}, row{-1, 1, 0, 5})
-	for _, e := range []estimate.Estimand{
+	for _, e := range []estimate.Estimator{
 		estimate.PlugIn(yDoX, adjusted), estimate.Bounds(yDoX, none), estimate.BoundsThrough(yDoX, set(Z), set(Z), prob(Y, Z)),
 	} {
 		expect(t, "no complete row", must(estimate.Evaluate(t.Context(), data, e, usual)).Rows[0].Value, math.NaN(), 0, 1, 1)
@@ -147,36 +147,34 @@ func TestSeedAloneFixesTheResult(t *testing.T) {
 	}
 }
 
-func TestWiden(t *testing.T) {
+func TestHullAndFloor(t *testing.T) {
 	point := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, adjusted), usual))
 	none := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y)), usual))
-	hull := point.Widen(none, estimate.Value.Hull)
-	expect(t, "hull", hull.Rows[3].Value, 0.75, 0.5, 0.8, 0.2)
-	expect(t, "hull of contrasts", hull.Contrasts[1].Value, 0.45, 0, 0.5, 0.2)
-	expect(t, "the original", point.Rows[3].Value, 0.75, 0.6, 0.8, 0.2)
+	expect(t, "hull", point.Rows[3].Hull(none.Rows[3].Value), 0.75, 0.5, 0.8, 0.2)
+	expect(t, "hull of contrasts", point.Contrasts[1].Hull(none.Contrasts[1].Value), 0.45, 0, 0.5, 0.2)
 
-	naive := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y, X)), usual))
-	blurred := none.Widen(naive, estimate.Blur(1)).Contrasts[1]
-	if want := naive.Contrasts[1].Interval.Width(); *blurred.Estimate != 0 || !near(blurred.Interval.Width(), want) {
-		t.Errorf("no effect, blurred: %v in %v, want 0 in a width of %v", *blurred.Estimate, *blurred.Interval, want)
+	naive := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y, X)), usual)).Contrasts[1]
+	floored := none.Contrasts[1].AtLeast(1, naive.Value)
+	if want := naive.Interval.Width(); *floored.Estimate != 0 || !near(floored.Interval.Width(), want) {
+		t.Errorf("no effect, with a floor: %v in %v, want 0 in a width of %v", *floored.Estimate, *floored.Interval, want)
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	fine := estimate.PlugIn(yDoX, adjusted)
 	for want, c := range map[string]struct {
-		estimate.Estimand
+		estimate.Estimator
 		estimate.Resampling
 	}{
 		"level is 95":                 {fine, estimate.Resampling{Resamples: 1, Level: 95}},
 		"resamples is -1":             {fine, estimate.Resampling{Resamples: -1}},
-		"no outcome":                  {},
+		"no outcome":                  {estimate.Bounds(identify.Query{}, none), exact},
 		"two roles":                   {estimate.BoundsThrough(yDoX, none, set(X), prob(Y, X)), exact},
 		"3 columns":                   {estimate.PlugIn(yDoX, adjust(none, set(W))), exact},
 		`["Z"], outside the query`:    {estimate.PlugIn(yDoX, prob(Y, Z)), exact},
 		`depend on the outcome ["Y"]`: {estimate.PlugIn(yDoX, nil), exact},
 	} {
-		if _, err := estimate.Evaluate(t.Context(), gappy, c.Estimand, c.Resampling); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := estimate.Evaluate(t.Context(), gappy, c.Estimator, c.Resampling); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -33,7 +33,7 @@ func Example() {
 		formula.Prob{Of: pag.SetOf(renewed), Given: pag.SetOf(offer, segment)},
 		formula.Prob{Of: pag.SetOf(segment)},
 	}}
-	for _, e := range []estimate.Estimand{estimate.PlugIn(q, adjusted), estimate.Bounds(q, pag.Set{})} {
+	for _, e := range []estimate.Estimator{estimate.PlugIn(q, adjusted), estimate.Bounds(q, pag.Set{})} {
 		effects, err := estimate.Evaluate(context.Background(), renewals(), e, estimate.Resampling{Resamples: 200, Level: 0.95, Seed: 1})
 		if err != nil {
 			log.Fatal(err)
@@ -46,17 +46,21 @@ func Example() {
 	// range {-0.60 0.40}, interval {-0.61 0.41}
 }
 
-func ExampleEvaluatePolicies() {
-	p := &estimate.Policy{Action: offer, Outcome: renewed, Utility: []float64{0, 1}, Rules: []estimate.Rule{
+func ExampleTarget() {
+	p := &estimate.Policy{Action: offer, Outcome: renewed, Rules: []estimate.Rule{
 		{When: []estimate.Condition{{Var: segment, Levels: []dataset.Level{0}}}, Choose: []float64{0, 1}},
 		{Choose: []float64{1, 0}},
 	}}
+	renewal := &estimate.Utility{Worth: []float64{0, 1}}
+	value := estimate.Term{Weight: 1, Policy: p, Utility: renewal}
+	lessAsLogged := estimate.Term{Weight: -1, Utility: renewal}
+	targets := []estimate.Target{{Terms: []estimate.Term{value}}, {Terms: []estimate.Term{value, lessAsLogged}}}
+
 	e := estimate.PlugIn(p.Query(), formula.Prob{Of: pag.SetOf(renewed), Given: pag.SetOf(offer, segment)})
-	values, err := estimate.EvaluatePolicies(context.Background(), renewals(), []estimate.Candidate{{Policy: p, Estimand: e}}, estimate.Resampling{})
+	values, err := estimate.NewFits(estimate.Sample{Table: renewals()}).Estimate(context.Background(), e, targets, estimate.Resampling{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	v := values.Policies[0]
-	fmt.Printf("value %.2f, lift %.2f\n", *v.Value.Estimate, *v.Lift.Estimate)
+	fmt.Printf("value %.2f, lift %.2f\n", *values[0].Estimate, *values[1].Estimate)
 	// Output: value 0.60, lift 0.02
 }

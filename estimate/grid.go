@@ -10,11 +10,11 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// MaxRows is the most combinations of levels at which an estimand is evaluated:
+// MaxRows is the most combinations of levels at which an estimator is evaluated:
 // those of its treatments, conditions and outcomes, and of what it bounds through.
 const MaxRows = 200_000
 
-// ErrTooManyRows means that an estimand has more than [MaxRows] combinations of levels.
+// ErrTooManyRows means that a question has more than [MaxRows] combinations of levels.
 var ErrTooManyRows = errors.New("too many combinations of levels")
 
 // axis lists some combinations of the levels of some variables.
@@ -40,36 +40,47 @@ func (a axis) times(b axis) axis {
 	return both
 }
 
+// numbering returns a function that finds a combination on a, or gives -1.
+func (a axis) numbering() func([]dataset.Level) int {
+	numbers := factor.New(a.vars, a.cells, make([]float64, a.size))
+	return numbers.Index
+}
+
 // find returns the cell of f that agrees with each combination, or -1.
 func (a axis) find(f factor.Factor) []int32 { return f.Find(a.vars, a.cells, a.size) }
+
+// levelsUpTo lists the first n levels of v.
+func levelsUpTo(v dataset.Var, n int) axis {
+	one := axis{vars: []dataset.Var{v}, size: n}
+	for l := range n {
+		one.cells = append(one.cells, dataset.Level(l))
+	}
+	return one
+}
 
 // everyLevel lists all combinations of the levels of s, in lexicographic order.
 func everyLevel(t *dataset.Table, s pag.Set) axis {
 	all := axis{size: 1}
-	for _, v := range columns(s) {
-		one := axis{vars: []dataset.Var{v}, size: len(t.Labels(v))}
-		for l := range one.size {
-			one.cells = append(one.cells, dataset.Level(l))
-		}
-		all = all.times(one)
+	for _, v := range Columns(s) {
+		all = all.times(levelsUpTo(v, len(t.Labels(v))))
 	}
 	return all
 }
 
 // occurring lists the combinations of the levels of s that some row has.
 func occurring(t *dataset.Table, s pag.Set) axis {
-	counts := t.Count(columns(s)...)
+	counts := t.Count(Columns(s)...)
 	return axis{counts.Vars, len(counts.N), counts.Cells}
 }
 
-// checkRows refuses e if it has too many rows, with its conditions taking the
-// given number of combinations.
-func (e Estimand) checkRows(t *dataset.Table, conditions float64) error {
-	if rows := conditions * combinations(t, e.asked().Minus(e.query.Given)); rows > MaxRows {
+// checkRows refuses a grid with too many rows: every level of some variables, in so many combinations of the conditions.
+func checkRows(t *dataset.Table, every, given pag.Set, conditions float64) error {
+	all := every.Union(given)
+	if rows := conditions * Combinations(t, every); rows > MaxRows {
 		return fmt.Errorf("%w: %q have %.6g, and the limit is %d; ask about fewer variables or merge levels",
-			ErrTooManyRows, e.asked().Names(t.Names()), rows, MaxRows)
+			ErrTooManyRows, all.Names(t.Names()), rows, MaxRows)
 	}
-	for _, v := range columns(e.asked()) {
+	for _, v := range Columns(all) {
 		if len(t.Labels(v)) == 0 {
 			return fmt.Errorf("column %q has no values", t.Name(v))
 		}
@@ -77,7 +88,8 @@ func (e Estimand) checkRows(t *dataset.Table, conditions float64) error {
 	return nil
 }
 
-func combinations(t *dataset.Table, s pag.Set) float64 {
+// Combinations returns the product of the numbers of levels.
+func Combinations(t *dataset.Table, s pag.Set) float64 {
 	n := 1.0
 	for v := range s.All() {
 		n *= float64(len(t.Labels(dataset.Var(v))))
@@ -92,3 +104,20 @@ type grid struct{ do, given, outcome axis }
 func (g grid) blocks() axis { return g.do.times(g.given) }
 
 func (g grid) rows() axis { return g.blocks().times(g.outcome) }
+
+// Columns lists the columns of the nodes of s, in node order.
+func Columns(s pag.Set) []dataset.Var {
+	vars := make([]dataset.Var, 0, s.Len())
+	for n := range s.All() {
+		vars = append(vars, dataset.Var(n))
+	}
+	return vars
+}
+
+func nodes(vars ...dataset.Var) pag.Set {
+	var s pag.Set
+	for _, v := range vars {
+		s = s.With(pag.Node(v))
+	}
+	return s
+}

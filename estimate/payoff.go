@@ -2,135 +2,86 @@ package estimate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/dopag/dopag/dataset"
 )
 
-// payoff is the range of the mean utility of each action in each context.
+// payoff is a [Utility] on a grid.
 type payoff struct {
-	estimand  Estimand
-	surface   *surface
-	utility   []float64
-	ascending []int    // the outcomes by utility
-	possible  Interval // the least and greatest utility
-	untried   []bool   // by block
-	contexts  column
-	outcomes  column
-	everyone  *tally
-
-	// Under the sample's weights at the last update:
-	means  []Interval // by block
-	shares []float64  // by context
-	logged float64    // the mean utility of the rows
+	event     int       // the one outcome that is worth 1, if there are no worths
+	worths    []float64 // by outcome
+	ascending []int     // the outcomes by worth
+	cost      []float64
+	gross     Interval // the least and the greatest worth
+	possible  Interval // the same, less any cost
 }
 
-func newPayoff(s *sample, e Estimand, contexts axis, utility []float64) (*payoff, error) {
-	surface, err := e.surface(s, contexts)
-	if err != nil {
-		return nil, err
+func newPayoff(u *Utility, g grid, outcomeAt func([]dataset.Level) int, knots []float64) (*payoff, error) {
+	p := &payoff{worths: u.Worth, cost: u.Cost, gross: anyProbability}
+	if u.Event != nil {
+		if p.event = outcomeAt(u.Event); p.event < 0 {
+			return nil, fmt.Errorf("the outcomes have no levels %v", u.Event)
+		}
+	} else {
+		if u.Worth == nil {
+			p.worths = knots
+		}
+		if len(p.worths) != g.outcome.size {
+			return nil, fmt.Errorf("there are %d utilities for %d levels of the outcome", len(p.worths), g.outcome.size)
+		}
+		p.gross = Interval{slices.Min(p.worths), slices.Max(p.worths)}
+		for y := range p.worths {
+			p.ascending = append(p.ascending, y)
+		}
+		slices.SortStableFunc(p.ascending, func(a, b int) int { return cmp.Compare(p.worths[a], p.worths[b]) })
 	}
-	p := &payoff{
-		estimand: e, surface: surface, utility: utility,
-		possible: Interval{slices.Min(utility), slices.Max(utility)},
-		untried:  untried(s, surface.grid),
-		contexts: s.column(contexts, e.query.Given),
-		outcomes: s.column(surface.outcome, e.query.Outcome),
-		everyone: s.tally(nodes()),
-		means:    make([]Interval, surface.do.size*contexts.size),
-		shares:   make([]float64, contexts.size),
+	if p.possible = p.gross; p.cost != nil {
+		p.possible = p.gross.minus(Interval{slices.Min(p.cost), slices.Max(p.cost)})
 	}
-	for y := range utility {
-		p.ascending = append(p.ascending, y)
-	}
-	slices.SortStableFunc(p.ascending, func(a, b int) int { return cmp.Compare(utility[a], utility[b]) })
 	return p, nil
 }
 
-func (p *payoff) update() {
-	p.surface.update()
-	for b, untried := range p.untried {
-		p.means[b] = p.possible
-		if !untried {
-			p.means[b] = p.mean(p.surface.block(b))
-		}
+func (p *payoff) worth(y int) float64 {
+	switch {
+	case p.worths != nil:
+		return p.worths[y]
+	case y == p.event:
+		return 1
 	}
-	p.logged = 0
-	for y, u := range p.utility {
-		p.logged += u * p.outcomes.at(y) / p.everyone.n[0]
-	}
-	for z := range p.shares {
-		p.shares[z] = p.contexts.at(z) / p.everyone.n[0]
-	}
+	return 0
 }
 
-// mean returns the range of the mean utility over all distributions within the
-// block's ranges: what the lower limits leave of 1 fills the worst outcomes
-// first, or the best.
+// net takes the cost of the treatment x off a range.
+func (p *payoff) net(r Interval, x int) Interval {
+	if p.cost == nil {
+		return r
+	}
+	return r.minus(Interval{p.cost[x], p.cost[x]})
+}
+
+// mean returns the range of the mean worth over all distributions within the block's ranges:
+// what the lower limits leave of 1 fills the worst outcomes first, or the best.
 func (p *payoff) mean(block []Interval) Interval {
+	if p.worths == nil {
+		return block[p.event]
+	}
 	var m Interval
-	down := lacking(total(block).Low)
+	whole := total(block)
+	down := lacking(whole.Low)
 	up := down
 	for i, worse := range p.ascending {
 		better := p.ascending[len(block)-1-i]
 		toWorse, toBetter := min(down, max(0, block[worse].Width())), min(up, max(0, block[better].Width()))
 		down, up = down-toWorse, up-toBetter
 		m.add(1, Interval{
-			(block[worse].Low + toWorse) * (p.utility[worse] - p.possible.Low),
-			(block[better].Low + toBetter) * (p.utility[better] - p.possible.Low),
+			(block[worse].Low + toWorse) * (p.worths[worse] - p.gross.Low),
+			(block[better].Low + toBetter) * (p.worths[better] - p.gross.Low),
 		})
 	}
-	if total(block).Width() == 0 {
+	if whole.Width() == 0 {
 		m.High = m.Low // the two sums differ by rounding alone
 	}
-	return Interval{p.possible.Low + m.Low, p.possible.Low + m.High}
-}
-
-// weigh returns the range of Σ_z P(z) Σ_x weights(x, z) E[utility | do(x), z],
-// and puts the inner sums in byContext unless it is nil.
-func (p *payoff) weigh(weights []float64, byContext []Interval) (whole Interval) {
-	for z, share := range p.shares {
-		var within Interval
-		for b := z; b < len(weights); b += len(p.shares) {
-			within.add(weights[b], p.means[b])
-		}
-		whole.add(share, within)
-		if byContext != nil {
-			byContext[z] = within
-		}
-	}
-	return whole
-}
-
-// support is some probability mass, split by whether rows speak for it.
-type support struct {
-	known, unknown float64
-	utility        float64 // earned by the known mass
-}
-
-func (s *support) add(weight float64, other support) {
-	s.known += weight * other.known
-	s.unknown += weight * other.unknown
-	s.utility += weight * other.utility
-}
-
-// estimate returns the mean utility of the known mass, if there is any.
-func (s support) estimate() *float64 {
-	if s.known == 0 {
-		return nil
-	}
-	return new(s.utility / s.known)
-}
-
-// support describes one block. Bounds have no known mass.
-func (p *payoff) support(b int) (s support) {
-	switch {
-	case p.untried[b]:
-		s.unknown = 1
-	case p.estimand.method == byFormula:
-		for y, r := range p.surface.block(b) {
-			s.known += r.Low
-			s.utility += r.Low * p.utility[y]
-		}
-		s.unknown = lacking(s.known)
-	}
-	return s
+	return Interval{p.gross.Low + m.Low, p.gross.Low + m.High}
 }

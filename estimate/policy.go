@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
@@ -69,35 +70,45 @@ func (p *Policy) Query() identify.Query {
 
 // Check returns the first fault of p on t, which may be a [*RuleError] or an [*UnmatchedError].
 func (p *Policy) Check(t *dataset.Table) error {
-	_, _, err := p.choices(t)
+	if err := p.checkRoles(t); err != nil {
+		return err
+	}
+	_, err := p.chancesAt(t, occurring(t, p.Query().Given))
 	return err
 }
 
-// choices returns the contexts that occur in t, and the probability of each
-// action in each, block by block of a grid.
-func (p *Policy) choices(t *dataset.Table) (axis, []float64, error) {
-	if err := p.checkRoles(t); err != nil {
-		return axis{}, nil, err
-	}
+// chancesAt returns the probability of each action in each context, block by block of a grid.
+func (p *Policy) chancesAt(t *dataset.Table, contexts axis) ([]float64, error) {
 	if err := p.checkRules(t); err != nil {
-		return axis{}, nil, err
+		return nil, err
 	}
-	q := p.Query()
-	contexts := occurring(t, q.Given)
-	if err := Bounds(q, pag.Set{}).checkRows(t, float64(contexts.size)); err != nil {
-		return axis{}, nil, err
+	if outside := p.Query().Given.Minus(contexts.set()); !outside.Empty() {
+		return nil, fmt.Errorf("the policy reads %q, outside the query", outside.Names(t.Names()))
 	}
 	chances := make([]float64, len(t.Labels(p.Action))*contexts.size)
 	for z, first := range firstMatches(p.Rules, contexts) {
 		if first == len(p.Rules) {
-			return axis{}, nil, unmatched(t, contexts.vars, contexts.at(z))
+			return nil, unmatched(t, contexts.vars, contexts.at(z))
 		}
 		whole := sum(p.Rules[first].Choose)
 		for x, chance := range p.Rules[first].Choose {
 			chances[x*contexts.size+z] = chance / whole
 		}
 	}
-	return contexts, chances, nil
+	return chances, nil
+}
+
+// ChancesIn returns the probability of each action in each of some contexts, all of which a rule must match.
+func (p *Policy) ChancesIn(contexts dataset.Counts) [][]float64 {
+	var chances [][]float64
+	for _, first := range firstMatches(p.Rules, axis{contexts.Vars, len(contexts.N), contexts.Cells}) {
+		choose, whole := slices.Clone(p.Rules[first].Choose), sum(p.Rules[first].Choose)
+		for x := range choose {
+			choose[x] /= whole
+		}
+		chances = append(chances, choose)
+	}
+	return chances
 }
 
 func unmatched(t *dataset.Table, context []dataset.Var, levels []dataset.Level) error {

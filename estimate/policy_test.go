@@ -24,76 +24,95 @@ func policy(rules ...estimate.Rule) *estimate.Policy {
 	return &estimate.Policy{Action: X, Outcome: Y, Rules: rules, Utility: []float64{0, 1}}
 }
 
-func value(t *testing.T, data *dataset.Table, e estimate.Estimand, policies ...*estimate.Policy) *estimate.PolicyValues {
+// valued is what a policy is worth: in all, over the log, in each context that occurs, and over each policy.
+type valued struct {
+	Value, Lift    estimate.Value
+	Contexts, Over []estimate.Value
+}
+
+// valueOn values policies that have the utilities of the first.
+func valueOn(t *testing.T, data *dataset.Table, e estimate.Estimator, r estimate.Resampling, policies ...*estimate.Policy) (all []valued) {
 	t.Helper()
-	var candidates []estimate.Candidate
+	u, contexts := &estimate.Utility{Worth: policies[0].Utility}, data.Count(estimate.Columns(e.Query().Given)...)
+	var targets []estimate.Target
 	for _, p := range policies {
-		candidates = append(candidates, estimate.Candidate{Policy: p, Estimand: e})
+		own := estimate.Term{Weight: 1, Policy: p, Utility: u}
+		targets = append(targets, estimate.Target{Terms: []estimate.Term{own}, Paired: true}, estimate.Target{Terms: []estimate.Term{own, {Weight: -1, Utility: u}}})
+		for z := range contexts.N {
+			targets = append(targets, estimate.Target{Terms: []estimate.Term{own}, Given: contexts.Cell(z)})
+		}
+		for _, other := range policies {
+			targets = append(targets, estimate.Target{Terms: []estimate.Term{own, {Weight: -1, Policy: other, Utility: u}}})
+		}
 	}
-	return must(estimate.EvaluatePolicies(t.Context(), data, candidates, usual))
+	values := must(estimate.NewFits(estimate.Sample{Table: data}).Estimate(t.Context(), e, targets, r))
+	for v := range slices.Chunk(values, len(values)/len(policies)) {
+		all = append(all, valued{v[0], v[1], v[2:][:len(contexts.N)], v[2+len(contexts.N):]})
+	}
+	return all
+}
+
+func value(t *testing.T, data *dataset.Table, e estimate.Estimator, policies ...*estimate.Policy) []valued {
+	t.Helper()
+	return valueOn(t, data, e, usual, policies...)
 }
 
 func TestPolicyThatLeavesTheLog(t *testing.T) {
 	values := value(t, gappy, byContext, policy(when(1, 1, 0), always(0, 1)), policy(when(0, 0, 1), always(0, 1)), policy(when(0, 1, 0), always(0, 1)))
-	inside, outside := values.Policies[0], values.Policies[1]
+	inside, outside := values[0], values[1]
 	expect(t, "inside", inside.Value, 0.7, 0.7, 0.7, 0)
 	expect(t, "its lift", inside.Lift, 0.2, 0.2, 0.2, 0)
 	expect(t, "outside", outside.Value, 0.75, 0.6, 0.8, 0.2)
 	expect(t, "its lift", outside.Lift, 0.25, 0.1, 0.3, 0.2)
-	expect(t, "its tried context", outside.Contexts[0].Value, 0.75, 0.75, 0.75, 0)
-	expect(t, "its untried context", outside.Contexts[1].Value, math.NaN(), 0, 1, 1)
-	expect(t, "outside minus inside", values.Differences[0].Value, 0.05, -0.1, 0.1, 0.2)
-	expect(t, "the same unknown cancels", values.Differences[2].Value, -0.4, -0.4, -0.4, 0.2)
-	if c := outside.Contexts[1]; !near(c.Share, 0.2) || !slices.Equal(c.Choose, []float64{0, 1}) || outside.Used != 1000 {
-		t.Errorf("context %+v of %d rows", c, outside.Used)
-	}
+	expect(t, "its tried context", outside.Contexts[0], 0.75, 0.75, 0.75, 0)
+	expect(t, "its untried context", outside.Contexts[1], math.NaN(), 0, 1, 1)
+	expect(t, "outside minus inside", outside.Over[0], 0.05, -0.1, 0.1, 0.2)
+	expect(t, "the same unknown cancels", values[2].Over[1], -0.4, -0.4, -0.4, 0.2)
 }
 
 func TestUntriedActionIsUnsupportedWhateverTheFormula(t *testing.T) {
 	treat := policy(always(0, 1))
-	expect(t, "in a stratum", value(t, gappy, estimate.PlugIn(yDoX, adjusted), treat).Policies[0].Value, 0.75, 0.6, 0.8, 0.2)
+	expect(t, "in a stratum", value(t, gappy, estimate.PlugIn(yDoX, adjusted), treat)[0].Value, 0.75, 0.6, 0.8, 0.2)
 	treat.Context = []dataset.Var{Z}
-	expect(t, "in a context that the formula drops", value(t, gappy, estimate.PlugIn(yDoXZ, prob(Y, X)), treat).Policies[0].Value, 0.75, 0.6, 0.8, 0.2)
-	expect(t, "under bounds", value(t, gappy, estimate.Bounds(yDoXZ, set(Z)), treat).Policies[0].Value, math.NaN(), 0.3, 0.9, 0.2)
+	expect(t, "in a context that the formula drops", value(t, gappy, estimate.PlugIn(yDoXZ, prob(Y, X)), treat)[0].Value, 0.75, 0.6, 0.8, 0.2)
+	expect(t, "under bounds", value(t, gappy, estimate.Bounds(yDoXZ, set(Z)), treat)[0].Value, math.NaN(), 0.3, 0.9, 0.2)
 }
 
 func TestPolicyBoundsSumToOne(t *testing.T) {
 	data := table(row{1, 0, 10}, row{1, 1, 20}, row{1, 2, 30}, row{0, 0, 40})
 	p := policy(always(0, 1))
 	p.Utility = []float64{10, 30, 20}
-	expect(t, "value", value(t, data, estimate.Bounds(yDoX, none), p).Policies[0].Value, math.NaN(), 13+0.4*10, 13+0.4*30, 0)
+	expect(t, "value", value(t, data, estimate.Bounds(yDoX, none), p)[0].Value, math.NaN(), 13+0.4*10, 13+0.4*30, 0)
 }
 
 func TestDifferencesArePaired(t *testing.T) {
 	a, b := policy(when(0, 0.5, 0.5), always(1, 0)), policy(when(0, 0.45, 0.55), always(1, 0))
-	other := &estimate.Policy{Action: X, Outcome: Z, Rules: []estimate.Rule{always(1, 0)}, Utility: []float64{0, 1}}
-	values := must(estimate.EvaluatePolicies(t.Context(), gappy, []estimate.Candidate{
-		{Policy: a, Estimand: byContext},
-		{Policy: other, Estimand: estimate.Bounds(other.Query(), none)},
-		{Policy: b, Estimand: byContext},
-	}, usual))
-	if d := values.Differences; len(d) != 1 || d[0].Of != 2 || d[0].Versus != 0 || !near(*d[0].Estimate, 0.02) ||
-		d[0].Interval.Width() > values.Policies[0].Value.Interval.Width()/5 {
-		t.Errorf("differences %+v", d)
+	together := value(t, gappy, byContext, a, b)
+	apart := value(t, gappy, byContext, b)[0].Value.Minus(together[0].Value, usual.Level)
+	// Under one fit even the cells that both policies use cancel.
+	for narrower, d := range map[float64]estimate.Value{5: together[1].Over[0], 2: apart} {
+		if !near(*d.Estimate, 0.02) || d.Interval.Width() > together[0].Value.Interval.Width()/narrower {
+			t.Errorf("the difference is %v in %v", *d.Estimate, *d.Interval)
+		}
 	}
 }
 
-func TestPolicyHull(t *testing.T) {
-	p := policy(when(0, 0, 1), always(1, 0))
-	other := value(t, gappy, estimate.PlugIn(yDoXZ, prob(Y, Z)), p).Policies[0]
-	hull := value(t, gappy, byContext, p).Policies[0].Widen(other, estimate.Value.Hull)
-	expect(t, "value", hull.Value, 0.7, 0.5, 0.7, 0)
-	expect(t, "lift", hull.Lift, 0.2, 0, 0.2, 0)
-	expect(t, "context", hull.Contexts[0].Value, 0.75, 0.5, 0.75, 0)
+func TestCostsAreTakenOff(t *testing.T) {
+	u := &estimate.Utility{Worth: []float64{0, 1}, Cost: []float64{0, 0.1}}
+	own := estimate.Term{Weight: 1, Policy: policy(when(0, 0, 1), always(1, 0)), Utility: u}
+	targets := []estimate.Target{{Terms: []estimate.Term{own}}, {Terms: []estimate.Term{own, {Weight: -1, Utility: u}}}}
+	values := must(estimate.NewFits(estimate.Sample{Table: gappy}).Estimate(t.Context(), byContext, targets, usual))
+	expect(t, "value", values[0], 0.62, 0.62, 0.62, 0)
+	expect(t, "lift", values[1], 0.16, 0.16, 0.16, 0)
 }
 
 func TestFirstMatchWins(t *testing.T) {
 	data := table(row{0, 0, 0, 1}, row{0, 0, 1, 1}, row{0, 0, 2, 1}, row{0, 0, 3, 1})
 	oneOrTwo := estimate.Rule{When: []estimate.Condition{{Var: Z, Levels: []dataset.Level{1, 2}}}, Choose: []float64{0.3, 0.7}}
 	p := policy(when(1, 0.1, 0.9), when(1, 0.2, 0.8), oneOrTwo, when(2, 0.4, 0.6), when(0, 0.5, 0.5), always(0.6, 0.4), when(3, 0.7, 0.3))
-	contexts := value(t, data, byContext, p).Policies[0].Contexts
+	contexts := p.ChancesIn(data.Count(Z))
 	for z, want := range []float64{0.5, 0.1, 0.3, 0.6} {
-		if got := contexts[z].Choose[0]; !near(got, want) {
+		if got := contexts[z][0]; !near(got, want) {
 			t.Errorf("context %d: chance %g, want %g", z, got, want)
 		}
 	}
@@ -122,38 +141,28 @@ func TestFaultyRulesAreNamed(t *testing.T) {
 	}
 }
 
-func TestFaultyCandidates(t *testing.T) {
-	fine := estimate.Candidate{Policy: policy(when(0, 1, 0), always(1, 0)), Estimand: byContext}
-	var fault *estimate.CandidateError
-	_, err := estimate.EvaluatePolicies(t.Context(), gappy, []estimate.Candidate{fine, {Policy: policy(always(1, 0)), Estimand: byContext}}, usual)
-	if !errors.As(err, &fault) || fault.Candidate != 1 {
-		t.Errorf("another query's estimand: %v", err)
-	}
-	if _, err := estimate.EvaluatePolicies(t.Context(), table(row{0, -1, 0, 9}), []estimate.Candidate{fine}, usual); !errors.Is(err, estimate.ErrNoRows) {
-		t.Errorf("no complete row: %v", err)
-	}
-}
-
 func TestPolicyOnAWideContext(t *testing.T) {
 	data, covariates := wide()
 	p := policy(always(0.25, 0.75))
 	for n := range covariates.All() {
 		p.Context = append(p.Context, dataset.Var(n))
 	}
-	expect(t, "value", value(t, data, estimate.PlugIn(p.Query(), adjust(covariates, none)), p).Policies[0].Value, 0.75, 0.75, 0.75, 0)
+	expect(t, "value", value(t, data, estimate.PlugIn(p.Query(), adjust(covariates, none)), p)[0].Value, 0.75, 0.75, 0.75, 0)
 }
 
 func TestBestPolicyAvoidsUntriedActions(t *testing.T) {
 	// Where Z = 1 the one action that was tried always fails, and the formula would lend the other a good value.
 	data := table(row{0, 0, 0, 300}, row{0, 1, 0, 100}, row{1, 0, 0, 100}, row{1, 1, 0, 300}, row{0, 0, 1, 200}, row{1, 0, 2, 1})
-	best := must(estimate.BestPolicy(t.Context(), data, estimate.PlugIn(yDoXZ, prob(Y, X)), []float64{0, 1}, usual))
+	e := estimate.PlugIn(yDoXZ, prob(Y, X))
+	best, heldOut, err := estimate.BestPolicy(t.Context(), estimate.Sample{Table: data, Seed: 1}, e, []float64{0, 1})
+	best = must(best, err)
 	for z, want := range []int{1, 0, 1} {
-		if got := slices.Index(best.Policy.Rules[z].Choose, 1); got != want {
+		if got := slices.Index(best.Rules[z].Choose, 1); got != want {
 			t.Errorf("context %d: action %d, want %d", z, got, want)
 		}
 	}
-	if v := best.Value; v.Used != best.HeldOut.Total() || v.Used < 400 || v.Used > 600 || v.Value.Unsupported != 0 {
-		t.Errorf("valued on %d rows with %g unsupported", v.Used, v.Value.Unsupported)
+	if v, n := value(t, heldOut, e, best)[0], heldOut.Total(); n < 400 || n > 600 || v.Value.Unsupported != 0 {
+		t.Errorf("valued on %d rows with %g unsupported", n, v.Value.Unsupported)
 	}
 }
 
@@ -167,14 +176,14 @@ func TestBestPolicyIsValuedOnOtherRows(t *testing.T) {
 		for range 3000 {
 			rows = append(rows, row{rng.Int64N(2), rng.Int64N(2), rng.Int64N(100), 1})
 		}
-		best := must(estimate.BestPolicy(t.Context(), table(rows...), byContext, []float64{0, 1}, estimate.Resampling{Seed: uint64(trial)}))
-		lift += *best.Value.Lift.Estimate / trials
+		best, heldOut, err := estimate.BestPolicy(t.Context(), estimate.Sample{Table: table(rows...), Seed: uint64(trial)}, byContext, []float64{0, 1})
+		lift += *valueOn(t, heldOut, byContext, exact, must(best, err))[0].Lift.Estimate / trials
 	}
 	if math.Abs(lift) > 0.015 {
 		t.Errorf("mean lift %g, want 0", lift)
 	}
 	twoActions := estimate.Bounds(identify.Query{Do: set(X, Z), Outcome: set(Y)}, none)
-	if _, err := estimate.BestPolicy(t.Context(), gappy, twoActions, []float64{0, 1}, exact); err == nil {
+	if _, _, err := estimate.BestPolicy(t.Context(), estimate.Sample{Table: gappy}, twoActions, []float64{0, 1}); err == nil {
 		t.Error("two actions were accepted")
 	}
 }

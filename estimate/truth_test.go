@@ -11,16 +11,16 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// question is a random query on a random model, with every estimand that is right for it.
+// question is a random query on a random model, with every estimator that is right for it.
 type question struct {
 	model           synth.Model
 	query           identify.Query
-	plugIn, through []estimate.Estimand
-	bounds          estimate.Estimand
+	plugIn, through []estimate.Estimator
+	bounds          estimate.Estimator
 }
 
-func (q question) estimands() []estimate.Estimand {
-	return append(append([]estimate.Estimand{q.bounds}, q.plugIn...), q.through...)
+func (q question) estimators() []estimate.Estimator {
+	return append(append([]estimate.Estimator{q.bounds}, q.plugIn...), q.through...)
 }
 
 // ask draws up to most treatments and outcomes.
@@ -64,7 +64,7 @@ func TestPopulationGivesTheTrueEffect(t *testing.T) {
 		q := ask(seeded(trial), synth.Family(trial%2), 2)
 		population, truth := q.model.Population(), q.model.Effect(q.query.Do, q.query.Outcome, q.query.Given)
 		var all []*estimate.Effects
-		for _, e := range q.estimands() {
+		for _, e := range q.estimators() {
 			all = append(all, must(estimate.Evaluate(t.Context(), population, e, exact)))
 			judge(all[len(all)-1], truth, func(v estimate.Value, truth float64) {
 				wellFormed(t, v)
@@ -88,7 +88,7 @@ func TestSparseSamplesGiveNumbers(t *testing.T) {
 		rng := seeded(trial)
 		q := ask(rng, synth.Dirichlet, 2)
 		data := q.model.Sample(rng, 1+rng.IntN(60))
-		for _, e := range q.estimands() {
+		for _, e := range q.estimators() {
 			effects := must(estimate.Evaluate(t.Context(), data, e, estimate.Resampling{Resamples: 3, Level: 0.9}))
 			judge(effects, q.model.Effect(q.query.Do, q.query.Outcome, q.query.Given), func(v estimate.Value, _ float64) { wellFormed(t, v) })
 		}
@@ -147,18 +147,18 @@ func trueValue(m synth.Model, p *estimate.Policy) (value, lift float64) {
 }
 
 // judgePolicies values two random policies and calls visit with each quantity and its true value.
-func judgePolicies(t *testing.T, rng *rand.Rand, q question, data *dataset.Table, e estimate.Estimand, r estimate.Resampling, visit func(estimate.Value, float64)) {
+func judgePolicies(t *testing.T, rng *rand.Rand, q question, data *dataset.Table, e estimate.Estimator, r estimate.Resampling, visit func(estimate.Value, float64)) {
 	t.Helper()
 	if q.model.DAG().Descendants(q.query.Do).Meets(q.query.Given) {
 		return
 	}
-	candidates := []estimate.Candidate{{Policy: randomPolicy(rng, data, q.query), Estimand: e}, {Policy: randomPolicy(rng, data, q.query), Estimand: e}}
-	values := must(estimate.EvaluatePolicies(t.Context(), data, candidates, r))
-	first, lift := trueValue(q.model, candidates[0].Policy)
-	second, _ := trueValue(q.model, candidates[1].Policy)
-	visit(values.Policies[0].Value, first)
-	visit(values.Policies[0].Lift, lift)
-	visit(values.Differences[0].Value, second-first)
+	a, b := randomPolicy(rng, data, q.query), randomPolicy(rng, data, q.query)
+	values := valueOn(t, data, e, r, a, b)
+	first, lift := trueValue(q.model, a)
+	second, _ := trueValue(q.model, b)
+	visit(values[0].Value, first)
+	visit(values[0].Lift, lift)
+	visit(values[1].Over[0], second-first)
 }
 
 func TestPopulationGivesTheTruePolicyValue(t *testing.T) {
@@ -166,7 +166,7 @@ func TestPopulationGivesTheTruePolicyValue(t *testing.T) {
 		rng := seeded(trial)
 		q := ask(rng, synth.Family(trial%2), 1)
 		population := q.model.Population()
-		for _, e := range q.estimands() {
+		for _, e := range q.estimators() {
 			judgePolicies(t, rng, q, population, e, exact, func(v estimate.Value, truth float64) {
 				wellFormed(t, v)
 				if !holds(v.Range, truth, 1e-6) || v.Estimate != nil && v.Range.Width() > 1e-6 {

@@ -1,56 +1,116 @@
 package estimate
 
-// Interval is the closed range from Low to High.
-type Interval struct{ Low, High float64 }
+import (
+	"math"
 
-// Width returns High − Low.
-func (a Interval) Width() float64 { return a.High - a.Low }
-
-// Contains reports whether x lies in a.
-func (a Interval) Contains(x float64) bool { return a.Low <= x && x <= a.High }
-
-// Hull returns the smallest interval that holds both a and b.
-func (a Interval) Hull(b Interval) Interval { return Interval{min(a.Low, b.Low), max(a.High, b.High)} }
-
-func (a Interval) minus(b Interval) Interval { return Interval{a.Low - b.High, a.High - b.Low} }
-
-// add adds weight·b to a.
-func (a *Interval) add(weight float64, b Interval) {
-	if weight < 0 {
-		b.Low, b.High = b.High, b.Low
-	}
-	a.Low += weight * b.Low
-	a.High += weight * b.High
-}
-
-func (a Interval) clamp(x float64) float64 { return min(max(x, a.Low), a.High) }
-
-// clip moves the ends of b into a, and mends an order that rounding has broken.
-func (a Interval) clip(b Interval) Interval {
-	return Interval{a.clamp(min(b.Low, b.High)), a.clamp(max(b.Low, b.High))}
-}
-
-var (
-	anyProbability = Interval{0, 1}
-	anyContrast    = Interval{-1, 1}
+	"github.com/dopag/dopag/internal/portable"
 )
 
-// Value is one estimated quantity. Estimate lies in Range, and Range in Interval.
+// Value is the estimate of one target. Estimate lies in Range, and Range in Interval.
 type Value struct {
-	// Estimate is the plug-in value. Under partial support it is the value among
-	// the supported mass. It is nil for bounds, and when nothing is supported.
+	// Estimate is nil for bounds, and when no row supports the target.
+	// Under partial support it is the value among the supported units.
 	Estimate *float64
 	// Interval is Range with its sampling error, or nil without resamples.
 	Interval *Interval
-	// Range holds every value that the observed frequencies allow: a point, or
-	// bounds, or the spread that unsupported mass leaves open.
+	// Range holds every value that the data would allow without sampling error:
+	// a point, or bounds, or the spread that unsupported units leave open.
 	Range Interval
-	// Unsupported is the share of probability that flows into cells without rows.
-	// For bounds it is 1 where no row has the treatments and conditions, else 0.
-	// For a difference it is that of the worse side.
+	// Unsupported is the share of the population for which no row shows what a treatment does.
+	// For a target of several terms it is that of the worst.
 	Unsupported float64
 
-	possible Interval
+	possible Interval // what the target can be at all
+	error    *samplingError
+}
+
+// samplingError is what an interval at any level is made from.
+type samplingError struct {
+	variance Interval // of each end of the range
+	df       float64  // of the variances, or +Inf
+	// leverage is Σ d², where d is how far one more row of unknown outcome in a cell could move the value.
+	leverage float64
+	// allowance is added to the margin as it is, for an error that no variance shows.
+	allowance Interval
+	paired    *deviations // only for a [Target] that asks
+}
+
+// deviations are independent parts of a sampling error, whose squares sum to its variance: scaled
+// bootstrap draws, or influence values. Those of one basis belong together index by index.
+type deviations struct {
+	basis     string
+	low, high []float64
+}
+
+// newValue returns a value whose ends lie within what is possible. Without e, it has no interval.
+func newValue(estimate *float64, r, possible Interval, unsupported float64, e *samplingError, level float64) Value {
+	v := Value{Range: possible.clip(r), Unsupported: unsupported, possible: possible, error: e}
+	if estimate != nil {
+		v.Estimate = new(v.Range.clamp(*estimate))
+	}
+	return v.At(level)
+}
+
+// At returns v with the interval for another level of confidence. It undoes [Value.Hull].
+func (v Value) At(level float64) Value {
+	if v.error != nil {
+		margin := v.error.margin(level)
+		v.Interval = new(v.possible.clip(Interval{v.Range.Low - margin.Low, v.Range.High + margin.High}))
+	}
+	return v
+}
+
+// margin returns sqrt((t·s)² + (c·d)²) for each end.
+//
+// s is the standard error, and t Student's quantile. A standard error cannot show an outcome that a cell
+// has not shown yet. So d is the leverage of one more row, and c is about how many such rows
+// can stay unseen: for no events in n rows the margin is z²/(n+1), near Wilson's.
+func (e *samplingError) margin(level float64) Interval {
+	t, c := criticalValues(level, e.df)
+	unseen := float64(c * c * e.leverage)
+	return Interval{e.allowance.Low + math.Sqrt(float64(t*t*e.variance.Low)+unseen), e.allowance.High + math.Sqrt(float64(t*t*e.variance.High)+unseen)}
+}
+
+func criticalValues(level, df float64) (t, c float64) {
+	tail := (1 - level) / 2
+	z := portable.NormalQuantile(tail)
+	if t = z; !math.IsInf(df, 1) {
+		t = portable.StudentQuantile(tail, df)
+	}
+	return t, max(z*z, -portable.Log(tail))
+}
+
+// Minus returns v − other. Their errors cancel as far as they are paired, and otherwise add up.
+func (v Value) Minus(other Value, level float64) Value {
+	var estimate *float64
+	if v.Estimate != nil && other.Estimate != nil {
+		estimate = new(*v.Estimate - *other.Estimate)
+	}
+	var e *samplingError
+	if a, b := v.error, other.error; a != nil && b != nil {
+		e = &samplingError{
+			variance: Interval{atWorst(a.variance.Low, b.variance.High), atWorst(a.variance.High, b.variance.Low)},
+			df:       min(a.df, b.df), leverage: atWorst(a.leverage, b.leverage),
+			allowance: Interval{a.allowance.Low + b.allowance.High, a.allowance.High + b.allowance.Low},
+		}
+		if a.paired != nil && b.paired != nil && a.paired.basis == b.paired.basis {
+			e.variance = Interval{squaredDistance(a.paired.low, b.paired.high), squaredDistance(a.paired.high, b.paired.low)}
+		}
+	}
+	return newValue(estimate, v.Range.minus(other.Range), v.possible.minus(other.possible), max(v.Unsupported, other.Unsupported), e, level)
+}
+
+// atWorst returns the greatest variance that the difference of two errors can have.
+func atWorst(a, b float64) float64 {
+	sum := math.Sqrt(a) + math.Sqrt(b)
+	return sum * sum
+}
+
+func squaredDistance(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64((a[i] - b[i]) * (a[i] - b[i]))
+	}
+	return sum
 }
 
 // Hull returns v with its Range and Interval widened to hold those of other.
@@ -62,20 +122,13 @@ func (v Value) Hull(other Value) Value {
 	return v
 }
 
-// Blur returns a function that gives v at least so many times the sampling error of other.
-func Blur(times float64) func(v, other Value) Value {
-	return func(v, other Value) Value {
-		if v.Interval != nil && other.Interval != nil {
-			below, above := other.Range.Low-other.Interval.Low, other.Interval.High-other.Range.High
-			v.Interval = new(v.Interval.Hull(v.possible.clip(Interval{v.Range.Low - times*below, v.Range.High + times*above})))
-		}
-		return v
+// AtLeast returns v with at least so many times the sampling error of other.
+func (v Value) AtLeast(times float64, other Value) Value {
+	if v.Interval != nil && other.Interval != nil {
+		below, above := other.Range.Low-other.Interval.Low, other.Interval.High-other.Range.High
+		v.Interval = new(v.Interval.Hull(v.possible.clip(Interval{v.Range.Low - float64(times*below), v.Range.High + float64(times*above)})))
 	}
-}
-
-// Minus returns the range of v − other if nothing is known of how they vary together.
-func (v Value) Minus(other Value) Value {
-	return Value{Range: v.Range.minus(other.Range), Interval: new(v.widest().minus(other.widest()))}
+	return v
 }
 
 func (v Value) widest() Interval {
@@ -83,28 +136,4 @@ func (v Value) widest() Interval {
 		return *v.Interval
 	}
 	return v.Range
-}
-
-// measured holds some quantities' ranges and, given resamples, their intervals.
-type measured struct{ ranges, intervals []Interval }
-
-// value returns the i-th quantity, which can only lie in possible.
-func (m measured) value(i int, possible Interval, estimate *float64, unsupported float64) Value {
-	v := Value{Range: possible.clip(m.ranges[i]), Unsupported: unsupported, possible: possible}
-	if estimate != nil {
-		v.Estimate = new(v.Range.clamp(*estimate))
-	}
-	if m.intervals != nil {
-		v.Interval = new(possible.clip(m.intervals[i]).Hull(v.Range))
-	}
-	return v
-}
-
-// difference returns the i-th quantity, which is a − b.
-func (m measured) difference(i int, possible Interval, a, b Value) Value {
-	var estimate *float64
-	if a.Estimate != nil && b.Estimate != nil {
-		estimate = new(*a.Estimate - *b.Estimate)
-	}
-	return m.value(i, possible, estimate, max(a.Unsupported, b.Unsupported))
 }

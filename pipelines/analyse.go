@@ -1,27 +1,31 @@
 // Package pipelines takes a job to its result.
 //
-// [config.Load] reads a job file, [plan.Prepare] binds a job to its data, and
-// [Analyse] runs the stages:
+// Every question, query or policy, takes the same six steps:
 //
-//  1. learn the graph, or take the given one, and test it against the data;
-//  2. gather its rivals: the graphs that the data do not rule out;
-//  3. identify each query and policy in the graph and in the rivals, which gives the status;
-//  4. estimate it, with intervals that hold what the rivals say.
+//  1. bind: [config.Load] reads a job file, and [plan.Prepare] turns its names into columns and levels;
+//  2. model: learn the graph, or take the given one, and test it against the data (model.go);
+//  3. identify the question in that model, and
+//  4. check the answer against rival models, which gives the status (package robustness);
+//  5. estimate its targets, with intervals that hold what the rivals say (answer.go);
+//  6. report it in names (verdict.go, query.go, policy.go).
 //
-// The same plan gives the same result for any number of workers. Package batch
-// runs many jobs and stores their results.
+// [Analyse] runs steps 2 to 6. The same plan gives the same result for any number
+// of workers. Package batch runs many jobs and stores their results.
 package pipelines
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // Options change how a job runs, and never its result.
@@ -46,10 +50,13 @@ type analysis struct {
 	*plan.Plan
 	Options
 	ctx      context.Context
-	names    []string
+	names    robustness.Names
 	complete *dataset.Table // the rows from which the graph is learned or checked
 	test     citest.Test
-	learned  *discovery.Result // nil if the graph is given
+
+	learned    *discovery.Result // nil if the graph is given
+	evidence   *robustness.Evidence
+	replicates []Replicate
 }
 
 func newAnalysis(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
@@ -66,86 +73,69 @@ func newAnalysis(ctx context.Context, p *plan.Plan, o Options) (*analysis, error
 // Discover returns the job's graph with the search's evidence. It neither checks the graph nor answers anything.
 func Discover(ctx context.Context, p *plan.Plan, o Options) (*result.Result, error) {
 	a, err := newAnalysis(ctx, p, o)
+	if err == nil {
+		err = a.learn()
+	}
 	if err != nil {
 		return nil, err
 	}
-	return a.discover()
+	return a.graphResult(), nil
 }
 
 // Analyse runs the whole job. An effect that is not identified is an answer, not an error.
 func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, error) {
-	a, err := newAnalysis(ctx, p, o)
+	whole, err := modelled(ctx, p, o)
 	if err != nil {
 		return nil, err
 	}
-	r, err := a.discover()
-	if err != nil {
-		return nil, err
-	}
-	c, err := a.convene()
-	if err != nil {
-		return nil, err
-	}
-	c.record(r)
-	if r.Queries, err = c.answerQueries(); err != nil {
-		return nil, err
-	}
-	if r.Policies, r.Differences, err = c.valuePolicies(); err != nil {
-		return nil, err
-	}
+	r := whole.graphResult()
+	whole.recordChecks(r)
+
+	// A question is answered in the job's model, unless the plan gives it one of its own.
+	byQuery, forPolicies := map[string]*analysis{}, whole
 	for _, own := range p.Apart {
-		if err := a.answerApart(r, own); err != nil {
+		a, err := modelled(ctx, own, Options{Workers: o.Workers, Progress: o.Progress})
+		if err != nil {
 			return nil, err
 		}
+		for _, q := range own.Queries {
+			byQuery[q.Name] = a
+		}
+		if len(own.Policies) > 0 {
+			forPolicies = a
+		}
 	}
-	return r, nil
-}
-
-// answerApart replaces some answers by those from a graph of their own.
-func (a *analysis) answerApart(r *result.Result, p *plan.Plan) error {
-	own, err := Analyse(a.ctx, p, Options{Workers: a.Workers, Progress: a.Progress})
+	r.Queries = make([]result.Query, len(p.Queries))
+	err = whole.each(Answering, o.Workers, len(p.Queries), func(i int) (err error) {
+		a, q := whole, p.Queries[i]
+		if own := byQuery[q.Name]; own != nil {
+			a, q = own, own.Queries[slices.IndexFunc(own.Queries, func(other plan.Query) bool { return other.Name == q.Name })]
+		}
+		if r.Queries[i], err = a.answerQuery(q); err != nil {
+			return fmt.Errorf("query %q: %w", q.Name, err)
+		}
+		whole.noteOwnModel(a, &r.Queries[i].Verdict)
+		return nil
+	})
 	if err != nil {
-		return err
-	}
-	note := a.ownGraph(p, own.Data.GraphRows)
-	for _, q := range own.Queries {
-		q.Reasons = append(q.Reasons, note)
-		r.Queries[slices.IndexFunc(r.Queries, func(old result.Query) bool { return old.Name == q.Name })] = q
-	}
-	for i, policy := range own.Policies {
-		policy.Reasons = append(policy.Reasons, note)
-		r.Policies[i], r.Differences = policy, own.Differences
-	}
-	return nil
-}
-
-func (a *analysis) discover() (*result.Result, error) {
-	r := &result.Result{
-		Format: result.Format, Level: a.Resampling.Level, Notices: a.Notices, Data: a.data(),
-		Queries: []result.Query{}, Policies: []result.Policy{},
-		Evidence: result.Evidence{
-			Test: string(a.Statistic), Alpha: a.Alpha, Marks: []result.Orientation{}, Separations: []result.Test{},
-		},
-	}
-	if a.Graph != nil {
-		r.Graph = result.GraphOf(a.Graph)
-		return r, nil
-	}
-	o := a.Discovery
-	o.Workers, o.Progress = a.Workers, a.Progress
-	var err error
-	if a.learned, err = discovery.Learn(a.ctx, a.complete, a.test, o); err != nil {
 		return nil, err
 	}
-	r.Graph = result.GraphOf(a.learned.Graph)
-	a.recordSearch(&r.Evidence)
+	if r.Policies, r.Differences, err = forPolicies.answerPolicies(); err != nil {
+		return nil, err
+	}
+	for i := range r.Policies {
+		whole.noteOwnModel(forPolicies, &r.Policies[i].Verdict)
+	}
 	return r, nil
 }
 
-func (a *analysis) data() result.Data {
-	d := result.Data{Rows: a.Table.Total(), GraphRows: a.complete.Total()}
-	for v := range dataset.Var(a.Table.Width()) {
-		d.Variables = append(d.Variables, result.Variable{Name: a.Table.Name(v), Levels: a.Table.Labels(v), Missing: a.Table.MissingRows(v)})
+// noteOwnModel says why an answer rests on another graph than the job's, if it does.
+func (a *analysis) noteOwnModel(own *analysis, v *result.Verdict) {
+	if own == a {
+		return
 	}
-	return d
+	left := slices.DeleteFunc(slices.Clone(a.names), func(name string) bool { return slices.Contains(own.names, name) })
+	v.Reasons = append(v.Reasons, result.Reason{Code: robustness.OwnGraph, Variables: left, Message: fmt.Sprintf(
+		"Gaps in %s leave the job's graph only %d rows. This answer does not need them, so it rests on a graph of its own, from %d rows.",
+		strings.Join(left, ", "), a.complete.Total(), own.complete.Total())})
 }

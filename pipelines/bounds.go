@@ -8,47 +8,62 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // maxThroughCells keeps bounds through other variables quick, and their cells populated.
 const maxThroughCells = 2048
 
-// bounds returns the narrowest range for q that the backed part of the graph allows, and then
-// the same under each rival. The treatments are taken not to cause the variables in earlier.
-func (c *court) bounds(q identify.Query, earlier pag.Set) []estimate.Estimand {
-	unaffected := c.unaffected(q).Union(earlier)
-	best := []estimate.Estimand{estimate.Bounds(q, unaffected)}
-	narrowest, err := c.width(best[0])
-	if err != nil || c.main.class == nil {
-		return best
+// bounds returns the narrowest range for a question that the backed part of the graph allows, and
+// then the same under each rival. The treatments are taken not to cause the variables in earlier.
+func (a *analysis) bounds(s *robustness.Assessment, earlier pag.Set) ([]estimate.Estimator, error) {
+	unaffected, err := s.Unaffected(a.ctx)
+	if err != nil {
+		return nil, err
 	}
-	for _, through := range c.screens(q) {
-		r := c.judge(identify.Query{Do: q.Do, Outcome: q.Outcome, Given: q.Given.Union(through)})
-		if r.status() != result.Identified {
+	unaffected = unaffected.Union(earlier)
+	best, screens := []estimate.Estimator{estimate.Bounds(s.Query, unaffected)}, a.screens(s.Query)
+	if len(screens) == 0 {
+		return best, nil
+	}
+	narrowest, err := a.width(s, best[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, through := range screens {
+		screened := s.Question
+		screened.Given, screened.Targets = s.Given.Union(through), nil
+		g, err := a.evidence.Assess(a.ctx, screened)
+		if err != nil {
+			return nil, err
+		}
+		if g.Status() != result.Identified {
 			continue
 		}
-		e := estimate.BoundsThrough(q, unaffected, through, r.answer.Formula)
-		width, err := c.width(e)
-		if err != nil || width > narrowest-1e-9 {
+		e := estimate.BoundsThrough(s.Query, unaffected, through, g.Answer.Formula)
+		width, err := a.width(s, e)
+		if err != nil {
+			return nil, err
+		}
+		if width > narrowest-1e-9 {
 			continue
 		}
-		best, narrowest = []estimate.Estimand{e}, width
-		for _, alt := range r.alternatives {
-			if alt.plausible && alt.evaluated {
-				best = append(best, estimate.BoundsThrough(q, unaffected, through, alt.formula))
+		best, narrowest = []estimate.Estimator{e}, width
+		for _, r := range g.Rivals {
+			if r.Plausible && r.Estimator != nil {
+				best = append(best, estimate.BoundsThrough(s.Query, unaffected, through, r.Answer.Formula))
 			}
 		}
 	}
-	return best
+	return best, nil
 }
 
-// width returns the total width of an estimand's ranges.
-func (c *court) width(e estimate.Estimand) (float64, error) {
-	effects, err := c.point(e)
+// width returns the total width of an estimator's ranges for the effects.
+func (a *analysis) width(s *robustness.Assessment, e estimate.Estimator) (total float64, err error) {
+	effects, err := estimate.Evaluate(a.ctx, s.Fits.Table, e, estimate.Resampling{})
 	if err != nil {
 		return 0, err
 	}
-	total := 0.0
 	for _, row := range effects.Rows {
 		total += row.Range.Width()
 	}
@@ -57,15 +72,19 @@ func (c *court) width(e estimate.Estimand) (float64, error) {
 
 // screens returns sets of variables given which q may have a formula: those through
 // which the treatments' effect must leave them, and those through which it must reach the outcomes.
-func (c *court) screens(q identify.Query) []pag.Set {
-	g := c.main.class.Graph()
+func (a *analysis) screens(q identify.Query) []pag.Set {
+	class := a.evidence.Main.Class()
+	if class == nil {
+		return nil
+	}
+	g := class.Graph()
 	causes := g.Within(g.All()).PossibleAncestors(q.Outcome)
 	between := g.Within(causes.Union(q.Do)).PossibleDescendants(q.Do)
-	first, last := c.around(q.Do).Intersect(causes), c.around(q.Outcome).Intersect(causes)
+	first, last := a.evidence.Around(q.Do).Intersect(causes), a.evidence.Around(q.Outcome).Intersect(causes)
 	var screens []pag.Set
 	for _, s := range []pag.Set{first.Intersect(between), last.Intersect(between), first, last} {
 		s = s.Minus(q.Variables())
-		if !s.Empty() && !slices.Contains(screens, s) && c.isSmallAndFull(s, q) {
+		if !s.Empty() && !slices.Contains(screens, s) && a.isSmallAndFull(s, q) {
 			screens = append(screens, s)
 		}
 	}
@@ -73,41 +92,7 @@ func (c *court) screens(q identify.Query) []pag.Set {
 }
 
 // isSmallAndFull reports whether q can be tabulated by the further variables, at no cost in rows.
-func (c *court) isSmallAndFull(further pag.Set, q identify.Query) bool {
-	cells := 1.0
-	for _, v := range columns(further.Union(q.Variables())) {
-		cells *= float64(len(c.Table.Labels(v)))
-	}
-	return cells <= maxThroughCells && !slices.ContainsFunc(columns(further), func(v dataset.Var) bool { return c.Table.MissingRows(v) > 0 })
-}
-
-// unaffected returns the variables that the treatments cause in no graph that the data leave standing.
-func (c *court) unaffected(q identify.Query) pag.Set {
-	all := c.main.pag.All()
-	known := all
-	for n := range all.All() {
-		if !q.Do.SubsetOf(c.known.NotCauses(n)) {
-			known = known.Without(n)
-		}
-	}
-	scope := c.scope(q)
-	gaps := c.gapsNear(scope, q.Variables())
-	if len(c.unfinished(scope)) > 0 || len(c.strained(scope)) > 0 || len(gaps) > maxGaps || q.Do.Meets(c.Copies) {
-		return known
-	}
-	standing := append(c.plausible(scope), c.main)
-	for _, g := range gaps {
-		standing = append(standing, g.restored()...)
-	}
-	if len(gaps) > 1 {
-		standing = append(standing, c.restore(gaps...)...)
-	}
-	backed := scope.Minus(q.Do)
-	for _, h := range standing {
-		if h.class == nil {
-			return known
-		}
-		backed = backed.Minus(h.class.Affected(q.Do))
-	}
-	return known.Union(backed)
+func (a *analysis) isSmallAndFull(further pag.Set, q identify.Query) bool {
+	return estimate.Combinations(a.Table, further.Union(q.Variables())) <= maxThroughCells &&
+		!slices.ContainsFunc(estimate.Columns(further), func(v dataset.Var) bool { return a.Table.MissingRows(v) > 0 })
 }

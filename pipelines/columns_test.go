@@ -1,15 +1,13 @@
 package pipelines_test
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // extended returns the table with a further column, which is worked out from each unit's level of another.
@@ -48,7 +46,7 @@ func TestAQuestionAboutAnEmptyColumnSpoilsNoOther(t *testing.T) {
 	})
 	const policy = "policies: [{name: p, action: X, outcome: Y, utility: {b: 1}, rules: [{choose: a}]}]\n"
 	alone, both := run(t, table, policy+xOnY), run(t, table, policy+"queries: [{do: X, outcome: Survey}, {do: X, outcome: Y}]")
-	expect(t, both.Queries[1].Verdict, result.Identified, pipelines.OwnGraph, "Gaps in Survey")
+	expect(t, both.Queries[1].Verdict, result.Identified, robustness.OwnGraph, "Gaps in Survey")
 	if !reflect.DeepEqual(alone.Queries[0].Effects, both.Queries[1].Effects) || !reflect.DeepEqual(alone.Policies[0].Lift, both.Policies[0].Lift) {
 		t.Errorf("alone it is %+v, and beside the other %+v", alone.Queries[0], both.Queries[1])
 	}
@@ -63,28 +61,5 @@ func TestNoEffectIsAsSharpAsTheGraphsRows(t *testing.T) {
 	// The assignment keeps Rare, and so leaves the graph one row in 25.
 	if ratio := widthWith("knowledge: {assignments: [{variable: Z, depends_on: [Rare]}]}") / widthWith(""); ratio < 4.5 {
 		t.Errorf("the interval is %.1f times as wide", ratio)
-	}
-}
-
-func TestBinsThatHideAnAssignmentsInputAreDoubted(t *testing.T) {
-	// The drug does nothing, and goes mostly to those over 80, who die most.
-	rng, text := seeded(3), new(strings.Builder)
-	text.WriteString("Age,X,Y\n")
-	for range 30_000 {
-		age := 20 + rng.IntN(70)
-		chance := 0.1 + 0.6*float64(age/80)
-		fmt.Fprintf(text, "%d,%t,%t\n", age, rng.Float64() < chance, rng.Float64() < chance)
-	}
-	const job = xOnY + "knowledge: {tiers: [[Age], [X], [Y]], assignments: [{variable: X, depends_on: [Age]}]}\n" +
-		"policies: [{name: p, action: X, outcome: Y, utility: {true: 1}, best: {context: [Age]}}]"
-	for status, bins := range map[result.Status]dataset.Bins{result.Uncertain: {Quantiles: 4}, result.Identified: {Cuts: []float64{50, 80}}} {
-		table, _, err := dataset.Read(t.Context(), strings.NewReader(text.String()), "ages", dataset.Options{Bins: map[string]dataset.Bins{"Age": bins}, Halved: []string{"Age"}})
-		r := run(t, must(table, err), job)
-		if q := r.Queries[0]; q.Status != status || r.Policies[0].Status != status || !holds(q.Contrasts[0].Interval, 0) || len(r.Graph.Nodes) != 3 {
-			t.Errorf("with %v: %+v in %v", bins, q.Verdict, *q.Contrasts[0].Interval)
-		}
-		if status == result.Uncertain {
-			expect(t, r.Queries[0].Verdict, status, pipelines.CoarseInput, "X depends on Age even within its bins")
-		}
 	}
 }

@@ -1,10 +1,36 @@
 package pipelines
 
 import (
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
+
+// graphResult returns a result with the data and the graph, and no answers yet.
+func (a *analysis) graphResult() *result.Result {
+	r := &result.Result{
+		Format: result.Format, Level: a.Resampling.Level, Notices: a.Notices,
+		Data:    result.Data{Rows: a.Table.Total(), GraphRows: a.complete.Total()},
+		Queries: []result.Query{}, Policies: []result.Policy{},
+		Evidence: result.Evidence{
+			Test: string(a.Statistic), Alpha: a.Alpha, Marks: []result.Orientation{}, Separations: []result.Test{},
+		},
+	}
+	for v := range dataset.Var(a.Table.Width()) {
+		r.Data.Variables = append(r.Data.Variables, result.Variable{
+			Name: a.Table.Name(v), Levels: a.Table.Labels(v), Missing: a.Table.MissingRows(v), Numeric: a.Table.Scale(v) == dataset.Numeric,
+		})
+	}
+	if a.learned == nil {
+		r.Graph = result.GraphOf(a.Graph)
+	} else {
+		r.Graph = result.GraphOf(a.learned.Graph)
+		a.recordSearch(&r.Evidence)
+	}
+	return r
+}
 
 // recordSearch writes down why each edge is missing and each mark is there.
 func (a *analysis) recordSearch(e *result.Evidence) {
@@ -34,30 +60,35 @@ func (a *analysis) recordSearch(e *result.Evidence) {
 	}
 }
 
-// record adds what the checks and the half-samples found.
-func (c *court) record(r *result.Result) {
-	e := &r.Evidence
-	e.Fit, e.HalfSamples = result.FitOf(c.fit, c.names), len(c.replicates)
-	for _, d := range c.disputes {
-		e.Conflicts = append(e.Conflicts, d.reason)
+func (a *analysis) conflict(k discovery.Conflict) result.Reason {
+	const code = robustness.KnowledgeConflict
+	pair, x, y, p := pag.SetOf(k.A, k.B), a.names[k.A], a.names[k.B], robustness.PValue(k.P)
+	switch k.Kind {
+	case discovery.Separated:
+		return a.names.Reason(code, pair, "The data say that %s (%s), but one is declared a direct cause of the other. The knowledge won: the edge stays.", a.names.Independence(k.Separation), p)
+	case discovery.Inseparable:
+		return a.names.Reason(code, pair, "%s and %s are declared not adjacent, but no set separates them (%s at best). The knowledge won: they have no edge.", x, y, p)
 	}
-	switch {
-	case c.learned != nil:
-		e.Stability = c.stability(c.learned.Graph, c.replicates)
-	case c.main.class != nil:
-		r.Graph = result.GraphOf(c.main.class.Graph())
-		e.Conflicts = append(e.Conflicts, c.givenConflicts()...)
-	}
+	return a.names.Reason(code, pair, "Without the knowledge the graph has %s %s %s, which goes against it. The knowledge won.", x, k.Marks, y)
 }
 
-// givenConflicts lists the edges of a given graph that go against the knowledge.
-func (c *court) givenConflicts() []result.Reason {
-	var conflicts []result.Reason
-	for _, p := range c.known.Clashes(c.Graph) {
-		conflicts = append(conflicts, c.reason(KnowledgeConflict, pag.SetOf(p.A, p.B),
-			"The given graph has %s, which goes against the knowledge. An answer that follows from the knowledge alone takes its side, and any other the graph's.", c.Graph.Describe(p.A, p.B)))
+// recordChecks adds what the tests of the graph and of the knowledge found, and the half-samples.
+func (a *analysis) recordChecks(r *result.Result) {
+	e := &r.Evidence
+	e.Fit, e.HalfSamples = result.FitOf(a.evidence.Fit, a.names), len(a.replicates)
+	for _, d := range a.evidence.Disputes {
+		e.Conflicts = append(e.Conflicts, d.Reason)
 	}
-	return conflicts
+	switch class := a.evidence.Main.Class(); {
+	case a.learned != nil:
+		e.Stability = a.stability(a.learned.Graph, a.replicates)
+	case class != nil:
+		r.Graph = result.GraphOf(class.Graph())
+		for _, p := range a.Discovery.Knowledge.Clashes(a.Graph) {
+			e.Conflicts = append(e.Conflicts, a.names.Reason(robustness.KnowledgeConflict, pag.SetOf(p.A, p.B),
+				"The given graph has %s, which goes against the knowledge. An answer that follows from the knowledge alone takes its side, and any other the graph's.", a.Graph.Describe(p.A, p.B)))
+		}
+	}
 }
 
 func (a *analysis) named(changes []discovery.Change) []result.Change {

@@ -13,6 +13,7 @@ import (
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 const policies = `
@@ -75,7 +76,7 @@ func TestAConfoundedPolicyGetsBounds(t *testing.T) {
 func TestAPolicyInheritsDoubt(t *testing.T) {
 	table := counted("X Y", "a a 5080", "a b 4920", "b a 4920", "b b 5080")
 	p := run(t, table, "policies: [{name: p, action: X, outcome: Y, utility: {b: 1}, rules: [{choose: b}]}]").Policies[0]
-	expect(t, p.Verdict, result.Uncertain, pipelines.RivalGraph, "X o-o Y")
+	expect(t, p.Verdict, result.Uncertain, robustness.RivalGraph, "X o-o Y")
 	if *p.Lift.Estimate != 0 || width(p.Lift.Interval) < 0.5 {
 		t.Errorf("the lift is %v in %v", *p.Lift.Estimate, *p.Lift.Interval)
 	}
@@ -85,7 +86,7 @@ func TestAnUntriedActionIsReportedAndWidensTheInterval(t *testing.T) {
 	table := counted("Z X Y", "a a a 3000", "a a b 1000", "a b a 1000", "a b b 3000", "b a a 1000", "b a b 1000")
 	r := run(t, table, policies+"knowledge: {assignments: [{variable: X, depends_on: [Z]}]}")
 	tried, untried := r.Policies[0], r.Policies[1]
-	expect(t, untried.Verdict, result.Identified, pipelines.Unsupported, "For 20% of the population")
+	expect(t, untried.Verdict, result.Identified, robustness.Unsupported, "For 20% of the population")
 	if untried.Value.Unsupported != 0.2 || width(untried.Value.Interval) < 0.2 || width(tried.Value.Interval) > 0.03 {
 		t.Errorf("got %+v and %+v", untried.Value, tried.Value)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 const xOnY = "queries: [{do: X, outcome: Y}]\n"
@@ -44,7 +45,7 @@ func TestNoEffectIsExactOnlyByKnowledge(t *testing.T) {
 
 func TestABorderlineEdgeNamesItselfAndItsRival(t *testing.T) {
 	q := run(t, counted("X Y", "a a 5080", "a b 4920", "b a 4920", "b b 5080"), xOnY).Queries[0]
-	expect(t, q.Verdict, result.Uncertain, pipelines.RivalGraph, "the further edge X o-o Y")
+	expect(t, q.Verdict, result.Uncertain, robustness.RivalGraph, "the further edge X o-o Y")
 	if len(q.Suggestions) == 0 || !q.Rivals[0].Plausible || q.Rivals[0].Formula != nil || width(q.Effects[0].Interval) < 0.5 {
 		t.Errorf("suggestions %v, rivals %+v, interval %v", q.Suggestions, q.Rivals, *q.Effects[0].Interval)
 	}
@@ -60,7 +61,7 @@ func TestMostHalfSamplesMustAgree(t *testing.T) {
 			t.Errorf("with %d of 3 against: %s, stability %v", dissent, q.Status, *q.Stability)
 		}
 		if status == result.Uncertain {
-			expect(t, q.Verdict, status, pipelines.Unstable, "2 of 3 random halves")
+			expect(t, q.Verdict, status, robustness.Unstable, "2 of 3 random halves")
 			if !holds(q.Effects[0].Interval, *q.Rivals[0].Estimates[0]) {
 				t.Errorf("the interval %v misses the rival's value", *q.Effects[0].Interval)
 			}
@@ -74,7 +75,7 @@ func TestAGivenGraphIsDoubtedOnlyWhereItIsWrong(t *testing.T) {
 	p := bind(t, m.Sample(seeded(2), 100_000), "queries: [{do: X, outcome: Y}, {do: U, outcome: V}]")
 	p.Graph = given(p.Table, "A o-> X; B o-> X; X --> Y; C o-> U; D o-> U; U --> V")
 	r := analyse(t, p)
-	expect(t, r.Queries[0].Verdict, result.Uncertain, pipelines.Misfit, "A and Y are independent given")
+	expect(t, r.Queries[0].Verdict, result.Uncertain, robustness.Misfit, "A and Y are independent given")
 	expect(t, r.Queries[1].Verdict, result.Identified, "", "")
 	for i, q := range r.Queries {
 		if truth := truths(m, p, p.Queries[i], q)[0]; !holds(q.Effects[0].Interval, truth) {
@@ -92,7 +93,7 @@ func TestAnUntestableIndependenceBacksNothing(t *testing.T) {
 	p := bind(t, table, xOnY)
 	p.Graph = given(table, "A o-> X; B o-> X; X --> Y")
 	q := analyse(t, p).Queries[0]
-	expect(t, q.Verdict, result.Uncertain, pipelines.Untested, "too few to test")
+	expect(t, q.Verdict, result.Uncertain, robustness.Untested, "too few to test")
 }
 
 func TestASearchCutShortIdentifiesNothingButByAssignment(t *testing.T) {
@@ -103,7 +104,7 @@ func TestASearchCutShortIdentifiesNothingButByAssignment(t *testing.T) {
 	table := model(3, edges).Sample(seeded(3), 20_000)
 	const job = xOnY + "discovery: {budget: 400}\nuncertainty: {half_samples: 0}\n"
 	r := run(t, table, job)
-	cut := slices.ContainsFunc(r.Queries[0].Reasons, func(r result.Reason) bool { return r.Code == pipelines.SearchCutShort })
+	cut := slices.ContainsFunc(r.Queries[0].Reasons, func(r result.Reason) bool { return r.Code == robustness.SearchCutShort })
 	if len(r.Evidence.Unfinished) == 0 || r.Queries[0].Status == result.Identified || !cut {
 		t.Errorf("%d unfinished pairs, and the verdict %+v", len(r.Evidence.Unfinished), r.Queries[0].Verdict)
 	}
@@ -117,7 +118,7 @@ func TestAnAssignmentThatTheDataRejectIsDoubted(t *testing.T) {
 	m := model(4, "Z --> X; Z --> Y; X --> Y")
 	p := bind(t, m.Sample(seeded(4), 20_000), xOnY+"knowledge: {tiers: [[Z], [X]], assignments: [{variable: X, depends_on: []}]}")
 	r := analyse(t, p)
-	expect(t, r.Queries[0].Verdict, result.Uncertain, pipelines.AssignmentDisputed, "X and Z are independent")
+	expect(t, r.Queries[0].Verdict, result.Uncertain, robustness.AssignmentDisputed, "X and Z are independent")
 	if truth := truths(m, p, p.Queries[0], r.Queries[0])[0]; !holds(r.Queries[0].Effects[0].Interval, truth) || len(r.Evidence.Conflicts) == 0 {
 		t.Errorf("%v for %v, with the conflicts %v", *r.Queries[0].Effects[0].Interval, truth, r.Evidence.Conflicts)
 	}
@@ -126,12 +127,12 @@ func TestAnAssignmentThatTheDataRejectIsDoubted(t *testing.T) {
 func TestAnAssignmentThatForgetsItsInputsIsDoubtedWithoutTiers(t *testing.T) {
 	table := model(4, "A --> X; B --> X; C --> X; A --> Y; X --> Y").Sample(seeded(4), 200_000)
 	q := run(t, table, xOnY+"knowledge: {assignments: [{variable: X, depends_on: []}]}").Queries[0]
-	expect(t, q.Verdict, result.Uncertain, pipelines.AssignmentDisputed, "independent until X is held fixed")
+	expect(t, q.Verdict, result.Uncertain, robustness.AssignmentDisputed, "independent until X is held fixed")
 }
 
 func TestSelectionBiasLeavesOnlyBounds(t *testing.T) {
 	q := run(t, model(1, "A --> X; B --> X; X --> Y").Population(), xOnY+"discovery: {selection_bias: true}").Queries[0]
-	expect(t, q.Verdict, result.NotIdentified, pipelines.SelectionBias, "selection bias")
+	expect(t, q.Verdict, result.NotIdentified, robustness.SelectionBias, "selection bias")
 }
 
 func TestTiersGiveAnArrowheadAndNoTail(t *testing.T) {
@@ -162,7 +163,7 @@ func TestARequiredEdgeSurvivesAndTheDataHaveTheirSay(t *testing.T) {
 func TestAnUnseenTreatmentGetsNoNumber(t *testing.T) {
 	table := counted("Z X Y", "a a a 300", "a a b 100", "a b a 100", "a b b 300", "b a a 200", "b a b 200")
 	q := run(t, table, "queries: [{do: X, outcome: Y, given: Z}]\nknowledge: {assignments: [{variable: X, depends_on: [Z]}]}").Queries[0]
-	expect(t, q.Verdict, result.Identified, pipelines.Unsupported, "2 of the 8")
+	expect(t, q.Verdict, result.Identified, robustness.Unsupported, "2 of the 8")
 	if e := q.Effects[7]; e.Estimate != nil || e.Unsupported != 1 || width(e.Interval) != 1 {
 		t.Errorf("got %+v", e)
 	}
@@ -179,9 +180,9 @@ func TestAHiddenCauseOfManyMisleadsNoAnswer(t *testing.T) {
 		if truth := truths(m, p, p.Queries[0], q)[0]; !holds(q.Effects[0].Interval, truth) {
 			t.Errorf("seed %d: %s in %v, and the truth is %v", seed, q.Status, *q.Effects[0].Interval, truth)
 		}
-		if len(q.Reasons) > 0 && q.Reasons[0].Code == pipelines.Unfaithful {
+		if len(q.Reasons) > 0 && q.Reasons[0].Code == robustness.Unfaithful {
 			strained++
-			expect(t, q.Verdict, result.Uncertain, pipelines.Unfaithful, "edges between variables that a test separates")
+			expect(t, q.Verdict, result.Uncertain, robustness.Unfaithful, "edges between variables that a test separates")
 		}
 	}
 	if strained == 0 || strained > 6 {

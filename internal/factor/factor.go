@@ -42,6 +42,9 @@ func (f Factor) Cell(i int) []dataset.Level { return f.cells.at(i) }
 // Values lists the value of each cell. The caller must not change the slice.
 func (f Factor) Values() []float64 { return f.values }
 
+// Index returns the number of the cell with the given levels, one for each of Vars, or -1.
+func (f Factor) Index(levels []dataset.Level) int { return int(f.cells.find(levels)) }
+
 // At returns the value at the given levels, one for each of Vars.
 func (f Factor) At(levels ...dataset.Level) float64 {
 	if i := f.cells.find(levels); i >= 0 {

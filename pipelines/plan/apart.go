@@ -18,11 +18,10 @@ func apart(p *Plan, segment *dataset.Table) ([]*Plan, error) {
 	if rows >= apartShare*float64(p.Table.Total()) {
 		return nil, nil
 	}
-	whole := binder{table: p.Table}
 	var gaps []pag.Set
 	var jobs []config.Job
 	group := func(named pag.Set) *config.Job {
-		if named = whole.incomplete(named); !slices.Contains(gaps, named) {
+		if named = incomplete(p.Table, named); !slices.Contains(gaps, named) {
 			job := p.Job
 			job.Queries, job.Policies = nil, nil
 			gaps, jobs = append(gaps, named), append(jobs, job)

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
 )
@@ -120,8 +121,8 @@ func (b *binder) keepSegment() error {
 		return err
 	}
 	var outside int64
-	if slices.ContainsFunc(vars(by), func(v dataset.Var) bool { return b.table.MissingRows(v) > 0 }) {
-		outside = b.table.Total() - b.table.Complete(vars(by)...).Total()
+	if slices.ContainsFunc(estimate.Columns(by), func(v dataset.Var) bool { return b.table.MissingRows(v) > 0 }) {
+		outside = b.table.Total() - b.table.Complete(estimate.Columns(by)...).Total()
 		b.notice(OutsideSegments, by, "%d rows lack a value of %s and are in no segment; `missing: level` under data gives them one", outside, b.list(by))
 	}
 	if outside == b.table.Total() {

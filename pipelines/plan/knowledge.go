@@ -189,10 +189,7 @@ func (b *binder) restrict(known *knowledge.Knowledge, chosen selection) (*knowle
 	if known == nil || chosen.kept == b.all() {
 		return known, nil
 	}
-	to := make([]pag.Node, b.table.Width())
-	for i, n := range chosen.kept.Nodes() {
-		to[n] = pag.Node(i)
-	}
+	to := chosen.numbering()
 	narrow := func(s pag.Set) pag.Set { return s.Intersect(chosen.kept).Relabel(to) }
 	var lost int
 	var culprits pag.Set

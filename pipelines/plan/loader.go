@@ -42,11 +42,7 @@ func (l *Loader) Load(ctx context.Context, job config.Job) (*dataset.Table, []da
 	if err != nil {
 		return nil, nil, err
 	}
-	t, notices, err := l.load(ctx, job, graph)
-	if err != nil {
-		return nil, nil, err
-	}
-	return withoutHalves(t), notices, nil
+	return l.load(ctx, job, graph)
 }
 
 func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*dataset.Table, []dataset.Notice, error) {

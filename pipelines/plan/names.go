@@ -99,11 +99,3 @@ func (b *binder) all() pag.Set {
 	}
 	return pag.SetOf(nodes...)
 }
-
-func vars(nodes pag.Set) []dataset.Var {
-	var list []dataset.Var
-	for n := range nodes.All() {
-		list = append(list, dataset.Var(n))
-	}
-	return list
-}

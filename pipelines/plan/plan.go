@@ -6,11 +6,9 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
@@ -20,6 +18,7 @@ import (
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // Plan is a job that is ready to run. Node i is column i of Table.
@@ -30,9 +29,6 @@ type Plan struct {
 	Graph   *pag.Graph // the given PAG, or nil
 	Copies  pag.Set    // the variables that another one copies
 
-	// Fine is Table with a further column for each variable in Halved: which half of its bin the value is in.
-	Fine   *dataset.Table
-	Halved []pag.Node // the binned inputs of assignments
 	// Apart has plans for those questions that the gaps in other questions' columns would cost most of their graph's rows.
 	Apart []*Plan
 
@@ -44,12 +40,19 @@ type Plan struct {
 	Policies    []Policy
 	Resampling  estimate.Resampling
 	HalfSamples int
+	Thresholds  robustness.Thresholds
 }
 
-// Query is a query with its name.
-type Query struct {
-	Name string
-	identify.Query
+// Questions returns what the job's queries and policies ask.
+func (p *Plan) Questions() []identify.Query {
+	var asked []identify.Query
+	for _, q := range p.Queries {
+		asked = append(asked, q.Query)
+	}
+	for _, policy := range p.Policies {
+		asked = append(asked, policy.Query())
+	}
+	return asked
 }
 
 // Prepare loads the job's data and binds the job to it.
@@ -104,23 +107,29 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	return p, err
 }
 
+// plan looks every name up among all columns, since what the job needs decides which of them stay. It then numbers those afresh.
 func (b *binder) plan(g *given) (*Plan, error) {
-	job, fine := b.job, b.table
-	b.table = withoutHalves(fine)
+	job := b.job
+	p := &Plan{
+		Job: job, Statistic: job.Discovery.Test, Alpha: job.Discovery.Alpha, Discovery: job.Discovery.Options(),
+		Resampling:  estimate.Resampling{Resamples: job.Uncertainty.Resamples, Level: job.Uncertainty.Level, Seed: job.Seed},
+		HalfSamples: job.Uncertainty.HalfSamples, Thresholds: robustness.DefaultThresholds(),
+	}
 	graph, err := b.named(g)
 	if err != nil {
 		return nil, err
 	}
-	// Every name is looked up among all columns first, since what is needed decides which ones stay.
 	known, err := b.knowledge()
 	if err != nil {
 		return nil, err
 	}
-	drafts, err := b.draftPolicies()
-	if err != nil {
+	if p.Queries, err = b.queries(); err != nil {
 		return nil, err
 	}
-	needs, err := b.needs(drafts, known)
+	if p.Policies, err = b.policies(known); err != nil {
+		return nil, err
+	}
+	needs, err := b.needs(p, known)
 	if err != nil {
 		return nil, err
 	}
@@ -128,65 +137,23 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{
-		Job: job, Statistic: job.Discovery.Test, Alpha: job.Discovery.Alpha, Discovery: job.Discovery.Options(),
-		Resampling:  estimate.Resampling{Resamples: job.Uncertainty.Resamples, Level: job.Uncertainty.Level, Seed: job.Seed},
-		HalfSamples: job.Uncertainty.HalfSamples,
-	}
 	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
 		return nil, err
 	}
-	b.table = b.table.Select(vars(chosen.kept)...)
+	b.table = b.table.Select(estimate.Columns(chosen.kept)...)
+	to := chosen.numbering()
+	for i := range p.Queries {
+		p.Queries[i].renumber(to)
+	}
+	for i := range p.Policies {
+		p.Policies[i].renumber(to, b.table.Names())
+	}
 	if graph != nil {
 		p.Graph = b.renumber(graph)
 	}
-	if p.Queries, err = b.queries(); err != nil {
-		return nil, err
-	}
-	for _, draft := range drafts {
-		policy, err := b.policy(draft)
-		if err != nil {
-			return nil, err
-		}
-		p.Policies = append(p.Policies, policy)
-	}
 	p.Table, p.Copies = b.table, b.noteCopies()
 	p.Notices = b.notices
-	p.keepHalves(fine)
 	return p, nil
-}
-
-func (b *binder) queries() ([]Query, error) {
-	var queries []Query
-	for i, q := range b.job.Queries {
-		key := config.At("queries").Item(i)
-		do, doErr := b.nodes(key.At("do"), q.Do)
-		outcome, outcomeErr := b.nodes(key.At("outcome"), q.Outcome)
-		given, givenErr := b.nodes(key.At("given"), q.Given)
-		if err := cmp.Or(doErr, outcomeErr, givenErr); err != nil {
-			return nil, err
-		}
-		query := Query{q.Name, identify.Query{Do: do, Outcome: outcome, Given: given}}
-		if err := b.checkSize(key, query.Variables()); err != nil {
-			return nil, err
-		}
-		queries = append(queries, query)
-	}
-	return queries, nil
-}
-
-func (b *binder) checkSize(key config.Key, nodes pag.Set) error {
-	rows := 1.0
-	var sizes []string
-	for _, v := range vars(nodes) {
-		rows *= float64(len(b.table.Labels(v)))
-		sizes = append(sizes, fmt.Sprintf("%s has %d", b.table.Name(v), len(b.table.Labels(v))))
-	}
-	if rows > estimate.MaxRows {
-		return b.job.Errorf(key, "the answer would have %.0f rows, one for each combination of levels (%s), and the limit is %d; name fewer columns, or merge levels with data.bins or data.recode",
-			rows, strings.Join(sizes, ", "), estimate.MaxRows)
-	}
-	return nil
 }
 
 func (b *binder) adopt(notices []dataset.Notice) {

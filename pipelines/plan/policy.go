@@ -37,6 +37,44 @@ func (p Policy) ContextError(n pag.Node, why string) error {
 	return p.uses[n]("%s, so %s is not known when %s is chosen; take it out of the context", why, p.names[n], p.names[p.Policy.Action])
 }
 
+func (p *Policy) renumber(to []pag.Node, names []string) {
+	rules, uses := &p.Policy, map[pag.Node]place{}
+	move := func(v *dataset.Var) { *v = dataset.Var(to[*v]) }
+	move(&rules.Action)
+	move(&rules.Outcome)
+	for i := range rules.Context {
+		move(&rules.Context[i])
+	}
+	for _, rule := range rules.Rules {
+		for i := range rule.When {
+			move(&rule.When[i].Var)
+		}
+	}
+	for n, at := range p.uses {
+		uses[to[n]] = at
+	}
+	p.names, p.uses = names, uses
+}
+
+func (b *binder) policies(known *knowledge.Knowledge) ([]Policy, error) {
+	drafts, err := b.draftPolicies()
+	if err != nil {
+		return nil, err
+	}
+	var policies []Policy
+	for _, d := range drafts {
+		p, err := b.policy(d)
+		if err != nil {
+			return nil, err
+		}
+		if err := b.checkPolicy(d, p, known); err != nil {
+			return nil, err
+		}
+		policies = append(policies, p)
+	}
+	return policies, nil
+}
+
 // draft is a policy by name, with the rules of its table file read.
 type draft struct {
 	config.Policy
@@ -109,7 +147,7 @@ func (b *binder) policy(d draft) (Policy, error) {
 			return Policy{}, err
 		}
 	}
-	p.Policy.Context = vars(pag.SetOf(slices.Collect(maps.Keys(p.uses))...))
+	p.Policy.Context = estimate.Columns(pag.SetOf(slices.Collect(maps.Keys(p.uses))...))
 	return p, nil
 }
 
@@ -214,7 +252,7 @@ func (b *binder) checkPolicy(d draft, p Policy, known *knowledge.Knowledge) erro
 	// Only the contexts that occur are listed.
 	contexts := 1
 	if !q.Given.Empty() {
-		contexts = len(b.table.Count(vars(q.Given)...).N)
+		contexts = len(b.table.Count(estimate.Columns(q.Given)...).N)
 	}
 	if rows := contexts * len(b.table.Labels(p.Policy.Action)) * len(p.Policy.Utility); rows > estimate.MaxRows {
 		return b.job.Errorf(d.key, "policy %q has %d contexts, which make %d rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, estimate.MaxRows)

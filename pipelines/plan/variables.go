@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
@@ -30,28 +31,24 @@ type selection struct {
 	hidden pag.Set // they vary, and now count as hidden variables
 }
 
-func (b *binder) needs(policies []draft, known *knowledge.Knowledge) ([]need, error) {
+// numbering gives each column that is kept its place among those.
+func (s selection) numbering() []pag.Node {
+	kept := s.kept.Nodes()
+	to := make([]pag.Node, kept[len(kept)-1]+1)
+	for i, n := range kept {
+		to[n] = pag.Node(i)
+	}
+	return to
+}
+
+func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 	var needs []need
-	queries, err := b.queries()
-	if err != nil {
-		return nil, err
-	}
-	for i, q := range queries {
+	for i, q := range p.Questions() {
 		at := b.at(config.At("queries").Item(i))
+		if i >= len(p.Queries) {
+			at = b.at(config.At("policies").Item(i - len(p.Queries)))
+		}
 		if err := b.checkSegments(at, q.Do, q.Variables(), known); err != nil {
-			return nil, err
-		}
-		for n := range q.Variables().All() {
-			needs = append(needs, need{n, at, true})
-		}
-	}
-	for _, d := range policies {
-		p, err := b.policy(d)
-		if err != nil {
-			return nil, err
-		}
-		at, q := b.at(d.key), p.Query()
-		if err := cmp.Or(b.checkSegments(at, q.Do, q.Variables(), known), b.checkPolicy(d, p, known)); err != nil {
 			return nil, err
 		}
 		for n := range q.Variables().All() {
@@ -87,7 +84,7 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 	if b.table.Total() == 0 {
 		return selection{}, errors.New("the data have no rows")
 	}
-	constant := b.constant(b.table, b.all())
+	constant := constantIn(b.table, b.all())
 	var needed pag.Set
 	for _, n := range needs {
 		if constant.Has(n.node) {
@@ -122,12 +119,12 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 		return selection{}, errors.New("no column is left that takes two values in the same rows; there is nothing to analyse")
 	}
 	// A column that is one value or blank may stand for a yes and a no, so it is hidden rather than constant.
-	s.hidden = b.all().Minus(s.kept).Minus(constant.Minus(b.incomplete(constant)))
+	s.hidden = b.all().Minus(s.kept).Minus(constant.Minus(incomplete(b.table, constant)))
 	return s, b.requireRows(s.kept)
 }
 
-// constant returns those of the columns that take fewer than two values in t.
-func (b *binder) constant(t *dataset.Table, among pag.Set) pag.Set {
+// constantIn returns those of the columns that take fewer than two values in t.
+func constantIn(t *dataset.Table, among pag.Set) pag.Set {
 	for n := range among.All() {
 		first := dataset.Missing
 		for _, code := range t.Codes(dataset.Var(n)) {
@@ -142,9 +139,9 @@ func (b *binder) constant(t *dataset.Table, among pag.Set) pag.Set {
 	return among
 }
 
-func (b *binder) incomplete(among pag.Set) pag.Set {
+func incomplete(t *dataset.Table, among pag.Set) pag.Set {
 	for n := range among.All() {
-		if b.table.MissingRows(dataset.Var(n)) == 0 {
+		if t.MissingRows(dataset.Var(n)) == 0 {
 			among = among.Without(n)
 		}
 	}
@@ -177,13 +174,13 @@ func (b *binder) checkConstant(n need) error {
 // dropSparse sets aside the emptiest columns that are not needed, for as long as
 // they cost too many of the rows that are complete on the needed ones.
 func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
-	optional := b.incomplete(kept.Minus(needed))
-	if b.incomplete(kept).Empty() {
+	optional := incomplete(b.table, kept.Minus(needed))
+	if incomplete(b.table, kept).Empty() {
 		return kept
 	}
 	usable := b.table
 	if !needed.Empty() {
-		usable = usable.Complete(vars(needed)...)
+		usable = usable.Complete(estimate.Columns(needed)...)
 	}
 	holes := make([]int, usable.Distinct())
 	complete, weights := usable.Total(), usable.Weights()
@@ -226,7 +223,7 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 	if kept = kept.Minus(sparse); kept.Empty() || usable.Total() == 0 {
 		return kept
 	}
-	flat := b.constant(usable.Complete(vars(kept)...), kept.Minus(needed))
+	flat := constantIn(usable.Complete(estimate.Columns(kept)...), kept.Minus(needed))
 	for n := range flat.All() {
 		b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s has one value in all rows that are complete, so it is set aside", b.name(n))
 	}
@@ -234,8 +231,8 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 }
 
 func (b *binder) requireRows(kept pag.Set) error {
-	gappy := b.incomplete(kept)
-	if gappy.Empty() || b.table.Complete(vars(gappy)...).Total() > 0 {
+	gappy := incomplete(b.table, kept)
+	if gappy.Empty() || b.table.Complete(estimate.Columns(gappy)...).Total() > 0 {
 		return nil
 	}
 	return fmt.Errorf("no row is complete on %s, which the job needs together; ask about them in separate jobs, or set `missing: level` under data", b.list(gappy))

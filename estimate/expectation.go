@@ -1,0 +1,241 @@
+package estimate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pag"
+)
+
+// expectations computes targets from a distribution, as weighted sums of expected utilities over its blocks.
+type expectations struct {
+	*distribution
+	counts                   *counts
+	targets                  []expectation
+	payoffs                  map[*Utility]*payoff
+	chances                  map[*Policy][]float64
+	doAt, givenAt, outcomeAt func([]dataset.Level) int
+	xz, z, zy                column // the last only if some term is of the data as they are
+	everyone                 *tally
+}
+
+// expectation is one target.
+type expectation struct {
+	terms    []weightedTerm
+	summands []summand // of all terms, with like ones merged, so that what two terms share cancels
+	possible Interval
+}
+
+type weightedTerm struct {
+	weight   float64
+	summands []summand
+}
+
+// summand is weight · E[utility | do(x), z].
+type summand struct {
+	payoff *payoff
+	source source
+	block  int // or, for the data as they are, the combination of conditions
+	weight float64
+	mixed  bool // it is further weighted by P(z)
+}
+
+// source says where an expected utility comes from.
+type source uint8
+
+const (
+	fromDistribution source = iota
+	fromData                // the treatments are as they were
+	fromNothing             // a policy picks an action that the log never tried there, so no formula is believed
+)
+
+func newExpectations(c *counts, d *distribution, targets []Target) (*expectations, error) {
+	blocks := d.blocks()
+	e := &expectations{
+		distribution: d, counts: c, payoffs: map[*Utility]*payoff{}, chances: map[*Policy][]float64{},
+		doAt: d.do.numbering(), givenAt: d.given.numbering(), outcomeAt: d.outcome.numbering(),
+		xz: c.column(blocks, blocks.set()), z: c.column(d.given, d.given.set()), everyone: c.tally(pag.Set{}),
+	}
+	for _, target := range targets {
+		if target.Among != nil {
+			return nil, errors.New("an effect among the treated needs an adjustment formula")
+		}
+		var sum expectation
+		for _, term := range target.Terms {
+			summands, err := e.expand(term, target.Given)
+			if err != nil {
+				return nil, err
+			}
+			sum.terms = append(sum.terms, weightedTerm{term.Weight, summands})
+			sum.possible.add(term.Weight, e.payoffs[term.Utility].possible)
+		}
+		sum.summands = merged(sum.terms)
+		e.targets = append(e.targets, sum)
+	}
+	return e, nil
+}
+
+// expand writes a term, without its weight, as a sum over blocks.
+func (e *expectations) expand(term Term, given []dataset.Level) (summands []summand, err error) {
+	if e.payoffs[term.Utility] == nil {
+		if e.payoffs[term.Utility], err = newPayoff(term.Utility, e.grid, e.outcomeAt, e.counts.knots); err != nil {
+			return nil, err
+		}
+	}
+	if term.Policy != nil && e.chances[term.Policy] == nil {
+		if e.chances[term.Policy], err = term.Policy.chancesAt(e.counts.table, e.given); err != nil {
+			return nil, err
+		}
+	}
+	from, to := 0, e.given.size
+	mixed := given == nil && len(e.given.vars) > 0
+	if given != nil {
+		from = e.givenAt(given)
+		to = from + 1
+	}
+	for z := from; z < to; z++ {
+		s := summand{payoff: e.payoffs[term.Utility], weight: 1, mixed: mixed}
+		switch {
+		case term.Policy != nil:
+			for b := z; b < len(e.xz.cell); b += e.given.size {
+				if s.block, s.weight, s.source = b, e.chances[term.Policy][b], fromDistribution; e.xz.cell[b] < 0 {
+					s.source = fromNothing
+				}
+				if s.weight > 0 {
+					summands = append(summands, s)
+				}
+			}
+			continue
+		case term.Do != nil:
+			x := e.doAt(e.withoutIgnored(term.Do))
+			if x < 0 {
+				return nil, fmt.Errorf("the treatments have no levels %v", term.Do)
+			}
+			s.block = x*e.given.size + z
+		default:
+			if zy := e.given.times(e.outcome); e.zy.tally == nil {
+				e.zy = e.counts.column(zy, zy.set())
+			}
+			s.block, s.source = z, fromData
+		}
+		summands = append(summands, s)
+	}
+	return summands, nil
+}
+
+// withoutIgnored sets the treatments that make no difference to their first level.
+func (e *expectations) withoutIgnored(do []dataset.Level) []dataset.Level {
+	do = slices.Clone(do)
+	for i, v := range e.do.vars {
+		if e.ignored.Has(pag.Node(v)) {
+			do[i] = 0
+		}
+	}
+	return do
+}
+
+func merged(terms []weightedTerm) []summand {
+	var all, distinct []summand
+	for _, term := range terms {
+		for _, s := range term.summands {
+			s.weight *= term.weight
+			all = append(all, s)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b summand) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.block, b.block)) })
+	for _, s := range all {
+		if last := len(distinct) - 1; last >= 0 && distinct[last].payoff == s.payoff && distinct[last].source == s.source && distinct[last].block == s.block {
+			distinct[last].weight += s.weight
+		} else {
+			distinct = append(distinct, s)
+		}
+	}
+	return slices.DeleteFunc(distinct, func(s summand) bool { return s.weight == 0 })
+}
+
+// compute gives each target's range under the present weights.
+func (e *expectations) compute(into []Interval) {
+	e.update()
+	for i, target := range e.targets {
+		into[i] = Interval{}
+		for _, s := range target.summands {
+			into[i].add(e.weight(s), e.mean(s))
+		}
+	}
+}
+
+func (e *expectations) weight(s summand) float64 {
+	switch {
+	case !s.mixed:
+		return s.weight
+	case len(e.everyone.n) == 0:
+		return s.weight / float64(e.given.size)
+	}
+	return s.weight * e.z.at(s.block%e.given.size) / e.everyone.n[0]
+}
+
+func (e *expectations) mean(s summand) Interval {
+	p, x := s.payoff, s.block/e.given.size
+	switch {
+	case s.source == fromDistribution:
+		return p.net(p.mean(e.block(s.block)), x)
+	case s.source == fromNothing:
+		return p.net(p.gross, x)
+	case e.z.cell[s.block] < 0:
+		return p.possible
+	}
+	var sum float64
+	for y := range e.outcome.size {
+		sum += float64(p.worth(y) * e.zy.at(s.block*e.outcome.size+y))
+	}
+	for x, cost := range p.cost {
+		sum -= float64(cost * e.xz.at(x*e.given.size+s.block))
+	}
+	sum /= e.z.at(s.block)
+	return Interval{sum, sum}
+}
+
+// point returns a target's value among the mass that rows support, and the largest share that a term lacks.
+func (e *expectations) point(target expectation) (estimate *float64, unsupported float64) {
+	estimate = new(0.0)
+	if len(target.summands) == 0 && e.identified {
+		return estimate, 0
+	}
+	for _, term := range target.terms {
+		var known, unknown, utility float64
+		for _, s := range term.summands {
+			mass, lacks, earned := e.support(s)
+			w := e.weight(s)
+			known, unknown, utility = known+float64(w*mass), unknown+float64(w*lacks), utility+float64(w*earned)
+		}
+		if unsupported = max(unsupported, min(1, unknown)); known == 0 {
+			estimate = nil
+		} else if estimate != nil {
+			*estimate += float64(term.weight * utility / known)
+		}
+	}
+	return estimate, unsupported
+}
+
+// support splits a block's mass by whether rows speak for it, with what the known part earns. Bounds have no known mass.
+func (e *expectations) support(s summand) (known, unknown, earned float64) {
+	switch {
+	case s.source == fromData && e.z.cell[s.block] >= 0:
+		return 1, 0, e.mean(s).Low
+	case s.source != fromDistribution || !e.identified && e.xz.cell[s.block] < 0:
+		return 0, 1, 0
+	case !e.identified:
+		return 0, 0, 0
+	}
+	for y, r := range e.block(s.block) {
+		known += r.Low
+		earned += float64(r.Low * s.payoff.worth(y))
+	}
+	if s.payoff.cost != nil {
+		earned -= float64(known * s.payoff.cost[s.block/e.given.size])
+	}
+	return known, lacking(known), earned
+}

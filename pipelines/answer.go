@@ -1,0 +1,128 @@
+package pipelines
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
+)
+
+// question is a query, or some policies on one context, as targets to estimate.
+type question struct {
+	identify.Query
+	targets []estimate.Target
+	// earlier has the variables that the asker takes to precede the treatments, such as a policy's context.
+	earlier pag.Set
+}
+
+// assessed is a question that has been identified and checked.
+type assessed struct {
+	*robustness.Assessment
+	// estimators has that of the answer, if there is a formula, and then every other that its intervals must hold.
+	estimators []estimate.Estimator
+}
+
+// answer is a question with its numbers, which lie beside its targets.
+type answer struct {
+	assessed
+	verdict result.Verdict
+	// values are those of the first estimator, widened to hold all the others.
+	values []estimate.Value
+	// byEstimator has the values of each estimator, before they are widened.
+	byEstimator [][]estimate.Value
+	// naive is the plain conditional P(y | x, z).
+	naive []estimate.Value
+	// rivals has the values of each of the verdict's Rivals, or nil.
+	rivals [][]estimate.Value
+	// level is that of the sampling intervals.
+	level float64
+	// floor is the least sampling error, in multiples of the naive one's.
+	floor float64
+}
+
+// fits returns a place for the fits of one question to the job's table.
+func (a *analysis) fits() *estimate.Fits {
+	return estimate.NewFits(estimate.Sample{Table: a.Table, Seed: a.Resampling.Seed, Workers: a.Workers})
+}
+
+// assess takes a question through the steps identify and check.
+func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
+	if s.Assessment, err = a.evidence.Assess(a.ctx, robustness.Question{Query: q.Query, Targets: q.targets, Fits: fits, EstimatorFor: a.estimatorFor}); err != nil {
+		return s, err
+	}
+	if s.Estimator != nil {
+		s.estimators = append(s.estimators, s.Estimator)
+	}
+	for _, r := range s.Rivals {
+		if r.Plausible && r.Estimator != nil {
+			s.estimators = append(s.estimators, r.Estimator)
+		}
+	}
+	if s.NeedsBounds {
+		bounds, err := a.bounds(s.Assessment, q.earlier)
+		if err != nil {
+			return s, err
+		}
+		s.estimators = append(s.estimators, bounds...)
+	}
+	// Here the plain conditional estimates the same number, and would show an edge too weak to find.
+	if s.rulesOutAnEffect() && a.evidence.Separated(q.Query) {
+		s.estimators = append(s.estimators, a.naiveEstimator(q.Query))
+	}
+	return s, nil
+}
+
+// rulesOutAnEffect reports whether the graph, and not knowledge, says that some treatment does nothing.
+func (s assessed) rulesOutAnEffect() bool {
+	return s.Answer.Basis.RestsOnGraph() && !s.Do.SubsetOf(formula.Free(s.Answer.Formula))
+}
+
+// estimate computes the targets under every estimator that the assessment asks for.
+func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.Target) (*answer, error) {
+	r := a.Resampling
+	if s.Answer.Basis.RestsOnGraph() && a.learned != nil {
+		// α is split in two (Bonferroni): half is left for faults of the graph that no rival shows.
+		r.Level = (1 + r.Level) / 2
+	}
+	found := &answer{assessed: s, level: r.Level}
+	for _, e := range s.estimators {
+		values, err := fits.Estimate(a.ctx, e, targets, r)
+		if err != nil {
+			return nil, err
+		}
+		found.byEstimator = append(found.byEstimator, values)
+	}
+	found.values = found.hull(r.Level)
+	if !s.rulesOutAnEffect() && !slices.ContainsFunc(targets, func(t estimate.Target) bool { return t.Paired }) {
+		r = estimate.Resampling{} // the naive number is shown without an interval
+	}
+	var err error
+	if found.naive, err = fits.Estimate(a.ctx, a.naiveEstimator(s.Query), targets, r); err != nil {
+		return nil, err
+	}
+	if s.rulesOutAnEffect() {
+		// A graph rules an effect out only as sharply as its rows could have shown one.
+		found.floor = math.Sqrt(float64(a.Table.Complete(estimate.Columns(s.Variables())...).Total()) / float64(a.complete.Total()))
+		for i, v := range found.values {
+			found.values[i] = v.AtLeast(found.floor, found.naive[i])
+		}
+	}
+	return found, a.report(found, fits, targets)
+}
+
+// hull returns the first estimator's values, with intervals at a level that hold those of all the others.
+func (found *answer) hull(level float64) []estimate.Value {
+	values := make([]estimate.Value, len(found.byEstimator[0]))
+	for i := range values {
+		values[i] = found.byEstimator[0][i].At(level)
+		for _, others := range found.byEstimator[1:] {
+			values[i] = values[i].Hull(others[i].At(level))
+		}
+	}
+	return values
+}

@@ -1,0 +1,64 @@
+package pipelines
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines/plan"
+	"github.com/dopag/dopag/pipelines/robustness"
+)
+
+// modelled returns the job with its graph, and with the evidence for and against that.
+func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
+	a, err := newAnalysis(ctx, p, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.learn(); err != nil {
+		return nil, err
+	}
+	in := robustness.Inputs{
+		Table: p.Table, Test: a.test, Knowledge: p.Discovery.Knowledge, Copies: p.Copies,
+		PAG: p.Graph, Learned: a.learned, SelectionBias: p.Discovery.SelectionBias,
+		Thresholds: p.Thresholds, Workers: o.Workers,
+	}
+	if a.learned != nil {
+		in.PAG = a.learned.Class
+	}
+	if o.Progress != nil {
+		o.Progress(discovery.Progress{Phase: Checking, Total: 1})
+	}
+	if a.evidence, err = robustness.Gather(ctx, in); err != nil {
+		return nil, err
+	}
+	if a.allCutShort() {
+		return a, nil // each half would use up the budget again, and could change no status
+	}
+	if a.replicates, err = a.allReplicates(); err != nil {
+		return nil, err
+	}
+	for _, r := range a.replicates {
+		a.evidence.AddHalfSample(a.graphOf(r.Class))
+	}
+	return a, nil
+}
+
+// learn searches for the graph, unless the job gives it.
+func (a *analysis) learn() (err error) {
+	if a.Graph == nil {
+		o := a.Discovery
+		o.Workers, o.Progress = a.Workers, a.Progress
+		a.learned, err = discovery.Learn(a.ctx, a.complete, a.test, o)
+	}
+	return err
+}
+
+// allCutShort reports whether the search was cut short, and that within the scope of every question.
+func (a *analysis) allCutShort() bool {
+	return a.learned != nil && len(a.learned.Unfinished) > 0 && !slices.ContainsFunc(a.Questions(), func(q identify.Query) bool {
+		_, cut := a.evidence.CutShort(a.evidence.Scope(q))
+		return !cut
+	})
+}

@@ -1,0 +1,218 @@
+package robustness
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// check looks for reasons to doubt one answer.
+type check func(ctx context.Context, a *Assessment) ([]finding, error)
+
+var (
+	// answerChecks apply to every formula.
+	answerChecks = []check{checkAssignments}
+	// graphChecks apply to whatever a wrong graph could make wrong.
+	graphChecks = []check{checkCopies, checkBudget, checkFaithfulness, checkMissingEdges, checkRivals}
+)
+
+// finding is a possible fault of the model.
+type finding struct {
+	// candidates are the graphs that it leaves standing. The intervals hold their answers, and there
+	// is a doubt if one disagrees. Without any, the doubt is certain, and the intervals hold the bounds.
+	candidates []*Candidate
+	// doubt words it, given the first rival that disagrees, or nil without candidates.
+	doubt func(*Rival) Doubt
+}
+
+// certain returns a doubt that no rival can allow for.
+func certain(d Doubt) []finding { return []finding{{doubt: func(*Rival) Doubt { return d }}} }
+
+// Doubt is a reason not to rely on an answer, with what would remove it.
+type Doubt struct{ Reason, Remedy result.Reason }
+
+// Question is a query with the means to put numbers to its answers.
+type Question struct {
+	identify.Query
+	Targets []estimate.Target
+	Fits    *estimate.Fits
+	// EstimatorFor picks the way to compute an answer that has a formula.
+	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
+}
+
+// Assessment is what the checks find about one question.
+type Assessment struct {
+	*Evidence
+	Question
+	Scope  pag.Set
+	Answer identify.Answer
+	// Estimator is nil if there is no formula, or none that can be evaluated.
+	Estimator estimate.Estimator
+	// Rivals are the other answers that came up, one for each formula.
+	Rivals []*Rival
+	Doubts []Doubt
+	// NeedsBounds says that some model that cannot be ruled out gives no formula.
+	NeedsBounds bool
+	// Stability is the share of the half-samples that give the same formula, if there are any.
+	Stability *float64
+
+	comparison *comparison
+}
+
+// Rival is another formula, or the lack of one, with the first graph that gave it.
+type Rival struct {
+	Candidate *Candidate
+	Answer    identify.Answer
+	// Estimator is nil if there is no formula, or none that can be evaluated.
+	Estimator estimate.Estimator
+	// Agrees says that its values are the answer's, within the tolerance.
+	Agrees bool
+	// Plausible says that the data do not rule it out, so the intervals must hold it.
+	Plausible bool
+	// Share is the part of the half-samples that gave it.
+	Share float64
+}
+
+// Assess identifies a question, and asks whether the answer survives every model that the data leave standing.
+func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err error) {
+	a = &Assessment{Evidence: e, Question: q, Scope: e.Scope(q.Query)}
+	if a.Answer, err = e.Main.identify(q.Query); err != nil {
+		return nil, err
+	}
+	if a.Answer.Formula == nil {
+		a.NeedsBounds = true
+		_, err := a.pollHalfSamples(ctx)
+		return a, err
+	}
+	estimator := q.EstimatorFor(q.Query, a.Answer)
+	if a.comparison, err = newComparison(ctx, a, estimator); isTooLarge(err) {
+		a.Doubts, a.NeedsBounds = []Doubt{tooWide(err)}, true
+		return a, nil
+	} else if err != nil {
+		return nil, err
+	}
+	a.Estimator = estimator
+	checks := answerChecks
+	if a.Answer.Basis.RestsOnGraph() {
+		checks = slices.Concat(checks, graphChecks, []check{checkHalfSamples})
+	}
+	for _, check := range checks {
+		findings, err := check(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range findings {
+			if err := a.weigh(ctx, f); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return a, nil
+}
+
+// Status sums the assessment up.
+func (a *Assessment) Status() result.Status {
+	switch {
+	case a.Answer.Formula == nil:
+		return result.NotIdentified
+	case len(a.Doubts) > 0:
+		return result.Uncertain
+	}
+	return result.Identified
+}
+
+// weigh admits the answers of a finding's candidates, and raises its doubt if a new one disagrees.
+func (a *Assessment) weigh(ctx context.Context, f finding) error {
+	if f.candidates == nil {
+		a.Doubts, a.NeedsBounds = append(a.Doubts, f.doubt(nil)), true
+	}
+	var dissent *Rival
+	for _, c := range f.candidates {
+		r, err := a.rivalFrom(ctx, c)
+		if err != nil {
+			return err
+		}
+		if r == nil || r.Plausible {
+			continue
+		}
+		if a.admit(r); !r.Agrees && dissent == nil {
+			dissent = r
+		}
+	}
+	if dissent != nil {
+		a.Doubts = append(a.Doubts, f.doubt(dissent))
+	}
+	return nil
+}
+
+func (a *Assessment) admit(r *Rival) {
+	r.Plausible, a.NeedsBounds = true, a.NeedsBounds || r.Estimator == nil
+}
+
+// rivalFrom returns what c answers, or nil if that is the answer's own formula.
+func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error) {
+	answer, err := c.identify(a.Query)
+	if err != nil || formula.Equal(answer.Formula, a.Answer.Formula) {
+		return nil, err
+	}
+	if i := slices.IndexFunc(a.Rivals, func(r *Rival) bool { return formula.Equal(r.Answer.Formula, answer.Formula) }); i >= 0 {
+		return a.Rivals[i], nil
+	}
+	r := &Rival{Candidate: c, Answer: answer}
+	a.Rivals = append(a.Rivals, r)
+	if answer.Formula == nil {
+		return r, nil
+	}
+	estimator := a.EstimatorFor(a.Query, answer)
+	if a.comparison != nil {
+		r.Agrees, err = a.comparison.agrees(ctx, estimator)
+	} else {
+		_, err = a.Fits.Estimate(ctx, estimator, a.Targets, estimate.Resampling{})
+	}
+	if isTooLarge(err) {
+		return r, nil
+	}
+	r.Estimator = estimator
+	return r, err
+}
+
+func isTooLarge(err error) bool {
+	return errors.Is(err, estimate.ErrTooWide) || errors.Is(err, estimate.ErrTooManyRows)
+}
+
+// Unaffected returns the variables that the treatments cause in no model that the data leave standing.
+func (a *Assessment) Unaffected(ctx context.Context) (pag.Set, error) {
+	var known pag.Set
+	for n := range a.PAG.Nodes() {
+		if a.Do.SubsetOf(a.Knowledge.NotCauses(n)) {
+			known = known.With(n)
+		}
+	}
+	standing, unanswered := []*Candidate{a.Main}, &Assessment{Evidence: a.Evidence, Question: a.Question, Scope: a.Scope}
+	for _, check := range graphChecks {
+		findings, err := check(ctx, unanswered)
+		if err != nil {
+			return known, err
+		}
+		for _, f := range findings {
+			if f.candidates == nil {
+				return known, nil
+			}
+			standing = append(standing, f.candidates...)
+		}
+	}
+	backed := a.Scope.Minus(a.Do)
+	for _, c := range standing {
+		if c.Model == nil {
+			return known, nil
+		}
+		backed = backed.Minus(c.Model.Affected(a.Do))
+	}
+	return known.Union(backed), nil
+}

@@ -1,0 +1,113 @@
+package robustness
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+// Inputs are a job's data, knowledge and graph.
+type Inputs struct {
+	Table     *dataset.Table // it may have missing values
+	Test      citest.Test    // on its complete rows
+	Knowledge *knowledge.Knowledge
+	Copies    pag.Set // the variables that another one copies
+
+	PAG           *pag.Graph        // without the marks of knowledge
+	Learned       *discovery.Result // nil if the PAG is given
+	SelectionBias bool
+
+	Thresholds
+	Workers int
+}
+
+// Evidence is a job's model with what speaks against it. It is safe for concurrent use.
+type Evidence struct {
+	Inputs
+	// Main is the model that answers come from.
+	Main *Candidate
+	// Fit has the tests of the independencies that the graph implies.
+	Fit *discovery.Fit
+	// Disputes has the tests that reject declared knowledge.
+	Disputes []Dispute
+
+	member      *pag.Graph // a MAG of the PAG's class
+	rivals      func() ([]rivalGraph, error)
+	restored    sync.Map // from a pair, to the function that gives the graphs with an edge there
+	halfSamples []*Candidate
+}
+
+// Candidate is a graph that may be the true one, with the job's knowledge.
+type Candidate struct {
+	PAG *pag.Graph
+	// Model is nil under selection bias, where nothing is identified.
+	Model identify.Model
+}
+
+// Gather tests the graph and the knowledge against the data.
+func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
+	e = &Evidence{Inputs: in, member: pag.Member(in.PAG, in.Test.Order()...)}
+	e.Main = e.candidate(in.PAG)
+	if e.Fit, err = discovery.CheckFit(ctx, e.member, in.Test, in.FitLevel, in.Workers); err != nil {
+		return nil, err
+	}
+	e.Disputes = e.testAssignments()
+	e.rivals = sync.OnceValues(func() ([]rivalGraph, error) { return e.findRivals(ctx) })
+	return e, nil
+}
+
+// AddHalfSample adds the PAG that was learned from a random half of the rows. It must precede any assessment.
+func (e *Evidence) AddHalfSample(g *pag.Graph) { e.halfSamples = append(e.halfSamples, e.candidate(g)) }
+
+func (e *Evidence) candidate(g *pag.Graph) *Candidate {
+	if class, err := identify.NewClass(g, e.Knowledge); err == nil && !e.SelectionBias {
+		return &Candidate{g, class}
+	}
+	return &Candidate{PAG: g} // a class is refused only for selection bias
+}
+
+// Class returns the model as a class of diagrams, or nil if it is none.
+func (c *Candidate) Class() *identify.Class {
+	class, _ := c.Model.(*identify.Class)
+	return class
+}
+
+// Separated reports whether the graph makes the treatments and the outcomes independent, given the conditions.
+func (e *Evidence) Separated(q identify.Query) bool {
+	return e.member.Separated(q.Do, q.Outcome, q.Given)
+}
+
+func (c *Candidate) identify(q identify.Query) (identify.Answer, error) {
+	if c.Model == nil {
+		return identify.Answer{}, nil
+	}
+	return c.Model.Identify(q)
+}
+
+// Scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.
+func (e *Evidence) Scope(q identify.Query) pag.Set {
+	return e.PAG.Within(e.PAG.All()).PossibleAncestors(q.Variables())
+}
+
+// Around returns the nodes and their neighbours.
+func (e *Evidence) Around(nodes pag.Set) pag.Set {
+	var near []pag.Node
+	for n := range nodes.All() {
+		near = append(near, e.PAG.Neighbours(n)...)
+	}
+	return nodes.With(near...)
+}
+
+// changes lists how c differs from the main graph at the edges that meet the scope.
+func (e *Evidence) changes(c *Candidate, scope pag.Set) []discovery.Change {
+	return slices.DeleteFunc(discovery.Changes(e.PAG, c.PAG), func(change discovery.Change) bool {
+		return !scope.Has(change.A) && !scope.Has(change.B)
+	})
+}

@@ -1,0 +1,72 @@
+package robustness
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// The codes of reasons. An effect that is not identified has that of its obstruction.
+const (
+	RivalGraph         result.Code = "rival_graph"
+	Unstable           result.Code = "unstable"
+	Misfit             result.Code = "misfit"
+	Untested           result.Code = "untested"
+	Unfaithful         result.Code = "unfaithful"
+	SearchCutShort     result.Code = "search_cut_short"
+	AssignmentDisputed result.Code = "assignment_disputed"
+	CoarseInput        result.Code = "coarse_input"
+	CopiedTreatment    result.Code = "copied_treatment"
+	OwnGraph           result.Code = "own_graph"
+	FormulaTooWide     result.Code = "formula_too_wide"
+	SelectionBias      result.Code = "selection_bias"
+	Unsupported        result.Code = "unsupported"
+	KnowledgeConflict  result.Code = "knowledge_conflict"
+)
+
+// Names are the variables' names, by node. They put findings into words.
+type Names []string
+
+// Names returns those of the job's variables.
+func (e *Evidence) Names() Names { return e.Table.Names() }
+
+// Reason words a finding about some variables.
+func (n Names) Reason(code result.Code, about pag.Set, format string, args ...any) result.Reason {
+	return result.Reason{Code: code, Message: fmt.Sprintf(format, args...), Variables: about.Names(n)}
+}
+
+// Independence words the claim of a test.
+func (n Names) Independence(t discovery.Separation) string {
+	text := n[t.A] + " and " + n[t.B] + " are independent"
+	if !t.Given.Empty() {
+		text += " given " + strings.Join(t.Given.Names(n), ", ")
+	}
+	return text
+}
+
+// Formula writes f in both notations, and keeps nil.
+func (n Names) Formula(f formula.Formula) *result.Formula {
+	if f == nil {
+		return nil
+	}
+	return &result.Formula{Text: formula.Text(f, n), LaTeX: formula.LaTeX(f, n)}
+}
+
+// PValue words a p-value.
+func PValue(p float64) string {
+	if p < 1e-15 {
+		return "p < 1e-15"
+	}
+	return fmt.Sprintf("p = %.2g", p)
+}
+
+func tooWide(err error) Doubt {
+	return Doubt{
+		result.Reason{Code: FormulaTooWide, Message: fmt.Sprintf("The formula cannot be evaluated (%v), so only bounds are given.", err)},
+		result.Reason{Code: FormulaTooWide, Message: "Merge levels of the formula's variables with data.bins or data.recode."},
+	}
+}

@@ -1,0 +1,24 @@
+package robustness
+
+// Thresholds are all the settings of the checks.
+type Thresholds struct {
+	// Tolerance is the largest difference in a probability by which two answers still agree.
+	Tolerance float64
+	// RivalMargin is how much worse, in nats of penalised likelihood, a rival may explain the data.
+	RivalMargin float64
+	// FitLevel is the chance that a true graph fails some test of its fit.
+	FitLevel float64
+	// KnowledgeLevel is the same for true knowledge. It is low, since only strong evidence
+	// outweighs a statement of how the data came about.
+	KnowledgeLevel float64
+	// MissingEdges is the most that are put back for one answer. More than that is doubt enough.
+	MissingEdges int
+	// A graph is suspect where it keeps OverruledEdges edges against a test, if they are OverruledShare of its edges there.
+	OverruledEdges int
+	OverruledShare float64
+}
+
+// DefaultThresholds returns those that jobs use.
+func DefaultThresholds() Thresholds {
+	return Thresholds{Tolerance: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15}
+}

@@ -1,0 +1,24 @@
+package pipelines
+
+import (
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
+)
+
+// obstructed says why a question has no formula, and what knowledge would give it one.
+func (a *analysis) obstructed(s *robustness.Assessment) (reasons, suggestions []result.Reason) {
+	o := s.Answer.Obstruction
+	if o == nil {
+		return []result.Reason{a.names.Reason(robustness.SelectionBias, pag.Set{},
+			"No effect is identified where selection bias is allowed for. The bounds are for units like those in the data.")}, nil
+	}
+	reasons = append(reasons, a.names.Reason(result.Code(o.Code), o.Nodes, "%s", o.Message))
+	if d, cut := s.CutShort(s.Scope); cut {
+		return append(reasons, d.Reason), []result.Reason{d.Remedy}
+	}
+	for _, s := range a.evidence.Main.Class().Suggest(s.Query) {
+		suggestions = append(suggestions, result.Reason{Code: result.Code(s.Kind), Message: s.Message})
+	}
+	return reasons, suggestions
+}
