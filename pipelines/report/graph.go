@@ -16,23 +16,23 @@ type capacity struct{ nodes, edges int }
 
 var (
 	besideAnswer = capacity{10, 16}
-	atAGlance    = capacity{40, 60}
+	overview     = capacity{40, 60}
 	wholeGraph   = capacity{250, mostEdges}
 )
 
-// An edge carries its share of the half-samples below steady, and is dashed below shaky.
-const steady, shaky = 0.9, 0.5
+// An edge carries its share of the half-samples below stable, and is dashed below unstable.
+const stable, unstable = 0.9, 0.5
 
 type figure struct {
-	SVG    template.HTML
-	Width  int
-	Least  int // the width below which its text is too small, and it scrolls instead
-	Shown  int // variables
-	Of     int // all variables, if the picture was cut
-	Blamed bool
-	Legend bool // it has edges, and their legend is elsewhere
-	Roles  []roleKey
-	Fault  string // why there is no picture
+	SVG     template.HTML
+	Width   int
+	Least   int // the width below which its text is too small, and it scrolls instead
+	Shown   int // variables
+	Of      int // all variables, if the picture was cut
+	Doubted bool
+	Legend  bool // it has edges, and their legend is elsewhere
+	Roles   []roleKey
+	Fault   string // why there is no picture
 }
 
 type roleKey struct{ Class, Name string }
@@ -53,53 +53,53 @@ type legendEntry struct {
 	Meaning string
 }
 
-func (a *atlas) view() graphView {
-	e, n := &a.result.Evidence, len(a.order)
+func (x *graphIndex) view() graphView {
+	e, n := &x.result.Evidence, len(x.order)
 	v := graphView{
-		Edges: first(a.edges, mostEdges), Missing: excerpt[words.Pair]{Items: a.missing},
+		Edges: first(x.edges, mostEdges), Missing: excerpt[words.Pair]{Items: x.missing},
 		Violations: first(e.Fit.Violations, mostItems), Repairs: first(e.Repairs, mostItems), Conflicts: first(e.Conflicts, mostItems),
 	}
 	if e.Learned {
-		v.Missing.Omitted = n*(n-1)/2 - len(a.edges) - len(a.missing)
+		v.Missing.Omitted = n*(n-1)/2 - len(x.edges) - len(x.missing)
 	}
 	var linked []string
-	for _, name := range a.order {
-		if len(a.neighbours[name]) > 0 {
+	for _, name := range x.order {
+		if len(x.neighbours[name]) > 0 {
 			linked = append(linked, name)
 		} else {
 			v.Alone = append(v.Alone, name)
 		}
 	}
 	// One answer's action may be another's outcome, and its doubts are its own.
-	f := focusOn(a.answers...)
-	if f.blamed = nil; slices.ContainsFunc(f.do, func(name string) bool { return slices.Contains(f.outcome, name) }) {
+	f := focusOn(x.answers...)
+	if f.doubted = nil; slices.ContainsFunc(f.do, func(name string) bool { return slices.Contains(f.outcome, name) }) {
 		f = focus{}
 	}
 	if len(linked) > 0 {
-		g := a.cut(linked, f, atAGlance)
-		if v.Figure = a.draw(g, len(linked)); len(g.Nodes) < len(linked) {
-			g = a.cut(linked, f, wholeGraph)
-			v.Whole = a.draw(g, len(linked))
+		g := x.cut(linked, f, overview)
+		if v.Figure = x.draw(g, len(linked)); len(g.Nodes) < len(linked) {
+			g = x.cut(linked, f, wholeGraph)
+			v.Whole = x.draw(g, len(linked))
 		}
 		v.Legend = legend(g)
 	}
 	return v
 }
 
-func (a *atlas) neighbourhood(answer words.Answer) figure {
+func (x *graphIndex) neighbourhood(answer words.Answer) figure {
 	f := focusOn(answer)
-	order, related := a.nearest(f)
-	g := a.cut(order[:related], f, besideAnswer)
-	drawn := a.draw(g, len(order))
+	order, related := x.nearest(f)
+	g := x.cut(order[:related], f, besideAnswer)
+	drawn := x.draw(g, len(order))
 	drawn.Legend = len(g.Edges) > 0
 	return drawn
 }
 
 // cut returns the graph among as many of the first variables as there is room for.
-func (a *atlas) cut(names []string, f focus, room capacity) picture.Graph {
+func (x *graphIndex) cut(names []string, f focus, room capacity) picture.Graph {
 	kept, edges := map[string]bool{}, 0
 	for _, name := range names {
-		for _, other := range a.neighbours[name] {
+		for _, other := range x.neighbours[name] {
 			if kept[other] {
 				edges++
 			}
@@ -112,22 +112,22 @@ func (a *atlas) cut(names []string, f focus, room capacity) picture.Graph {
 	var g picture.Graph
 	nodes := map[string]pag.Node{}
 	// The result's order gives the same variables the same layout under every answer.
-	for _, name := range a.result.Graph.Nodes {
+	for _, name := range x.result.Graph.Nodes {
 		if kept[name] {
 			nodes[name] = pag.Node(len(g.Nodes))
-			g.Nodes = append(g.Nodes, picture.Node{Name: name, Role: f.role(name), Blamed: f.blames(name, name)})
+			g.Nodes = append(g.Nodes, picture.Node{Name: name, Role: f.role(name), Doubted: f.doubts(name, name)})
 		}
 	}
-	for i, p := range a.edges {
+	for i, p := range x.edges {
 		if !kept[p.A] || !kept[p.B] {
 			continue
 		}
 		e := picture.Edge{
 			Edge:    pag.Edge{From: nodes[p.A], Marks: p.Marks, To: nodes[p.B]},
-			Visible: p.Visible, Blamed: f.blames(p.A, p.B), Tip: p.Meaning(),
+			Visible: p.Visible, Doubted: f.doubts(p.A, p.B), Tip: p.Meaning(),
 		}
-		if share, known := p.Steadiness(); known && share < steady {
-			e.Label, e.Dashed = words.Share(share), share < shaky
+		if share, known := p.StableShare(); known && share < stable {
+			e.Label, e.Dashed = words.Share(share), share < unstable
 		}
 		if i < mostEdges {
 			e.Link = "#edge-" + strconv.Itoa(i)
@@ -149,27 +149,27 @@ func (f focus) role(name string) picture.Role {
 	return picture.Other
 }
 
-func (f focus) blames(a, b string) bool {
-	return slices.ContainsFunc(f.blamed, func(names []string) bool { return slices.Contains(names, a) && slices.Contains(names, b) })
+func (f focus) doubts(a, b string) bool {
+	return slices.ContainsFunc(f.doubted, func(names []string) bool { return slices.Contains(names, a) && slices.Contains(names, b) })
 }
 
 // draw draws what was cut from so many variables. It reports a failure in the
 // figure, since a page without a picture is still worth having.
-func (a *atlas) draw(g picture.Graph, from int) figure {
+func (x *graphIndex) draw(g picture.Graph, from int) figure {
 	p, err := picture.Draw(g)
 	if err != nil {
 		return figure{Fault: err.Error()}
 	}
 	f := figure{SVG: template.HTML(p.SVG), Width: int(p.Width), Least: int(0.7 * p.Width), Shown: len(g.Nodes)}
 	if f.Shown < from {
-		f.Of = len(a.order)
+		f.Of = len(x.order)
 	}
 	for role, key := range []roleKey{picture.Action: {"action", "set"}, picture.Outcome: {"outcome", "outcome"}, picture.Context: {"context", "given"}} {
 		if key.Name != "" && slices.ContainsFunc(g.Nodes, func(n picture.Node) bool { return n.Role == picture.Role(role) }) {
 			f.Roles = append(f.Roles, key)
 		}
 	}
-	f.Blamed = slices.ContainsFunc(g.Nodes, func(n picture.Node) bool { return n.Blamed })
+	f.Doubted = slices.ContainsFunc(g.Nodes, func(n picture.Node) bool { return n.Doubted })
 	return f
 }
 
@@ -189,8 +189,8 @@ func legend(g picture.Graph) (entries []legendEntry) {
 		add(picture.Edge{Edge: pag.Edge{Marks: marks}, Visible: visible}, meaning, func(e picture.Edge) bool { return e.Marks == marks && e.Visible == visible })
 	}
 	line := pag.Edge{Marks: "---"}
-	add(picture.Edge{Edge: line, Label: "70%"}, "How often half of the rows gave this edge with these marks, if under "+words.Share(steady)+".",
+	add(picture.Edge{Edge: line, Label: "70%"}, "How often half of the rows gave this edge with these marks, if under "+words.Share(stable)+".",
 		func(e picture.Edge) bool { return e.Label != "" })
-	add(picture.Edge{Edge: line, Dashed: true}, "Unstable: that share is under "+words.Share(shaky)+".", func(e picture.Edge) bool { return e.Dashed })
+	add(picture.Edge{Edge: line, Dashed: true}, "Unstable: that share is under "+words.Share(unstable)+".", func(e picture.Edge) bool { return e.Dashed })
 	return entries
 }

@@ -1,18 +1,24 @@
 package terminal
 
 import (
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
 const (
-	mostRows     = 12
-	mostReasons  = 3
-	mostDetailed = 6 // more answers than this get a sentence each
-	mostAnswers  = 40
+	mostRows        = 12
+	mostReasons     = 3
+	mostSuggestions = 2
+	mostDetailed    = 6 // more answers than this get a sentence each
+	mostAnswers     = 40
+
+	labelWidth     = 14
+	longestFormula = 400 // bytes
 )
 
 // Answers prints each query and policy with its status. For a job that asks nothing, it prints the graph.
@@ -32,6 +38,8 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 		p.paragraph(plain, "  ", a.Sentence)
 		if len(all) <= mostDetailed {
 			p.details(a)
+		} else if len(a.Companions) > 0 {
+			p.paragraph(faint, "  ", a.Companions[0].Sentence)
 		}
 	}
 	if len(all) > mostDetailed {
@@ -49,27 +57,56 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 	return p.flush(w)
 }
 
+// details prints the numbers, and then a few labelled lines. The report has the rest.
 func (p *page) details(a words.Answer) {
-	for _, t := range a.Tables {
-		p.numbers(t)
+	for i, t := range a.Tables {
+		// Bounds on the effects say little beside those on their differences.
+		if i > 0 || len(a.Tables) == 1 || t.HasEstimates() {
+			p.numbers(t)
+		}
 	}
 	p.gap()
+	for _, c := range a.Companions {
+		p.labelled(companionLabels[c.Kind], c.Sentence+" "+c.Caveat)
+	}
+	p.labelled("Hidden cause", a.Sensitivity.Sentence)
 	if a.Formula != nil {
-		p.paragraph(plain, "  Formula:    ", a.Formula.Text)
+		short := words.Abbreviate(*a.Formula)
+		for _, g := range short.Groups {
+			short.Text += ", where " + g.Legend(4)
+		}
+		if len(short.Text) > longestFormula {
+			short.Text = "too long to show; see " + p.rest()
+		}
+		p.labelled("Formula", short.Text)
 	}
-	lead := "  Why:        "
 	if a.Status == result.Identified {
-		lead = "  Note:       "
+		p.reasons("Note", a.Reasons, mostReasons, "note")
+	} else {
+		p.reasons("Why", a.Reasons, mostReasons, "reason")
 	}
-	p.reasons(lead, a.Reasons, "reason")
-	p.reasons("  Would help: ", a.Suggestions, "suggestion")
-	p.paragraph(faint, "  ", words.Rows(a.Verdict))
+	p.reasons("Would help", a.Suggestions, mostSuggestions, "suggestion")
+	method := words.Method(a.Verdict)
+	if a.Estimator == result.DoublyRobust {
+		method += " " + words.Checks(a.Adjustment)
+	}
+	p.paragraph(faint, "  ", strings.TrimSpace(method))
 }
 
-func (p *page) reasons(lead string, all []result.Reason, noun string) {
-	reasons, rest := first(all, mostReasons)
+var companionLabels = map[words.CompanionKind]string{words.Adjusted: "Adjusted", words.Overlapping: "With overlap", words.Compliers: "Compliers"}
+
+func (p *page) labelled(label, text string) {
+	p.paragraph(plain, fmt.Sprintf("  %-*s", labelWidth, label+":"), text)
+}
+
+func (p *page) reasons(label string, all []result.Reason, most int, noun string) {
+	reasons, rest := first(all, most)
 	for _, r := range reasons {
-		p.paragraph(plain, lead, r.Message)
+		p.labelled(label, r.Message)
+		for _, line := range words.Declaration(r) {
+			// Not wrapped, so that it can be pasted.
+			p.WriteString(strings.Repeat(" ", labelWidth+4) + words.Printable(line) + "\n")
+		}
 	}
 	p.more(rest, noun)
 }
@@ -79,7 +116,8 @@ func (p *page) numbers(t words.Table) {
 	for _, heading := range t.Columns {
 		columns = append(columns, column{heading: heading})
 	}
-	headings := []string{t.Estimate, t.Range, t.Naive}
+	cells := func(c words.Cells) []string { return []string{c.Estimate, c.Range, c.Ratio, c.Naive} }
+	headings := cells(t.Headings)
 	for _, heading := range headings {
 		if heading != "" {
 			columns = append(columns, column{heading, true})
@@ -88,7 +126,7 @@ func (p *page) numbers(t words.Table) {
 	rows := make([][]string, len(t.Rows))
 	for i, r := range t.Rows {
 		rows[i] = slices.Clone(r.Labels)
-		for j, cell := range []string{r.Point(), r.Figure().Range(), r.Figure().Beside(r.Naive)} {
+		for j, cell := range cells(r.Text) {
 			if headings[j] != "" {
 				rows[i] = append(rows[i], cell)
 			}

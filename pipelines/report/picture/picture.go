@@ -18,9 +18,9 @@ type Graph struct {
 
 // Node is a variable.
 type Node struct {
-	Name   string
-	Role   Role
-	Blamed bool // it is part of an obstruction or a doubt
+	Name    string
+	Role    Role
+	Doubted bool // it is part of an obstruction or a doubt
 }
 
 // Role is a variable's part in a question or a diagram.
@@ -39,10 +39,10 @@ const (
 // Edge joins two of [Graph.Nodes].
 type Edge struct {
 	pag.Edge
-	Visible, Blamed, Dashed bool
-	Label                   string // a few characters on the edge
-	Tip                     string // shown under the pointer
-	Link                    string
+	Visible, Doubted, Dashed bool
+	Label                    string // a few characters on the edge
+	Tip                      string // shown under the pointer
+	Link                     string
 }
 
 // Picture is an <svg> element, which is also a whole SVG file.
@@ -53,7 +53,7 @@ type Picture struct {
 
 const (
 	ink   = "#2b3440"
-	blame = "#c2410c"
+	doubt = "#c2410c"
 
 	markLength = 10.0
 )
@@ -116,8 +116,8 @@ func (c *canvas) close(size point) Picture {
 
 func (c *canvas) node(n Node, b box) {
 	p, width := paints[n.Role], 1.0
-	if n.Blamed {
-		p.stroke, width = blame, 2.5
+	if n.Doubted {
+		p.stroke, width = doubt, 2.5
 	}
 	fmt.Fprintf(c, `<g class="node"><title>%s</title><rect x="%.1f" y="%.1f" width="%.0f" height="%.0f" %s fill="%s" stroke="%s" stroke-width="%g"/>`,
 		text(n.Name), b.centre.x-b.size.x/2, b.centre.y-b.size.y/2, b.size.x, b.size.y, p.shape, p.fill, p.stroke, width)
@@ -125,8 +125,8 @@ func (c *canvas) node(n Node, b box) {
 }
 
 func (e Edge) colour() string {
-	if e.Blamed {
-		return blame
+	if e.Doubted {
+		return doubt
 	}
 	return ink
 }

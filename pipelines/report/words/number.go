@@ -10,46 +10,59 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// Unit says what a number measures, and so how it is written.
-type Unit uint8
-
-// The units of an answer.
-const (
-	Chance  Unit = iota // a probability, in per cent
-	Points              // a difference of probabilities, in percentage points
-	Utility             // a policy's value
-	Gain                // a difference of utilities
-)
-
 // None stands where there is no number.
 const None = "–"
 
-// negligible is the rounding error that a plug-in value can carry.
+// negligible is the relative rounding error that an estimate can carry.
 const negligible = 1e-12
 
+// Unit says what a number measures, and so how it is written.
+type Unit struct {
+	percent, signed bool
+	noise           float64 // what is this close to zero is zero
+}
+
+// Chance is the unit of a probability, which is written in per cent.
+func Chance() Unit { return Unit{percent: true, noise: negligible} }
+
+// Amount is the unit of a mean or a utility, for an outcome whose values are about so large.
+func Amount(size float64) Unit { return Unit{noise: negligible * math.Abs(size)} }
+
+// Difference is the unit of a difference, which is written with its sign. For chances that is percentage points.
+func (u Unit) Difference() Unit {
+	u.signed = true
+	return u
+}
+
 // Signed reports whether the unit is that of a difference, which is read against zero.
-func (u Unit) Signed() bool { return u == Points || u == Gain }
+func (u Unit) Signed() bool { return u.signed }
+
+func (u Unit) points() bool { return u.percent && u.signed }
 
 // suffix ends a title whose numbers do not show their unit.
 func (u Unit) suffix() string {
-	if u == Points {
+	if u.points() {
 		return ", in percentage points"
 	}
 	return ""
 }
 
 func (u Unit) scale(x float64) float64 {
-	if u == Chance || u == Points {
+	if u.percent {
 		return 100 * x
 	}
 	return x
 }
 
+// Zero reports whether x is zero but for rounding error.
+func (u Unit) Zero(x float64) bool { return math.Abs(x) <= u.noise }
+
 // Figure writes the numbers of one value, all to the same precision.
 type Figure struct {
 	result.Value
 	unit     Unit
-	decimals int
+	last     int // the power of ten of the last digit written
+	exponent int // the power of ten that is written apart, for very large and very small numbers
 }
 
 // Figure chooses a precision at which a rare outcome does not read as 0%, nor a narrow interval as a point.
@@ -66,38 +79,56 @@ func (u Unit) Figure(v result.Value) Figure {
 	for _, x := range numbers {
 		size, rest = max(size, math.Abs(x)), max(rest, 1-x)
 	}
-	least, digits := 0, 3
-	if u == Chance || u == Points {
-		least, digits = 1, 2
+	f := Figure{Value: v, unit: u, last: u.lastDigit(size, 3), exponent: u.exponent(size)}
+	further := 7 // digits that a narrow interval may add
+	if u.percent {
+		if !u.signed {
+			size = min(size, rest)
+		}
+		f.last, further = min(-1, u.lastDigit(size, 2)), 2
 	}
-	if u == Chance {
-		size = min(size, rest)
+	if span != nil && !u.Zero(span[1]-span[0]) {
+		f.last = min(f.last, max(f.last-further, u.lastDigit(span[1]-span[0], 1)))
 	}
-	decimals := max(least, u.decimals(size, digits))
-	if span != nil {
-		decimals = max(decimals, min(decimals+2, u.decimals(span[1]-span[0], 1)))
+	if size < 1e6 {
+		f.last = min(f.last, 0) // 8,012 is no longer than 8,010
 	}
-	return Figure{v, u, decimals}
+	return f
 }
 
-// decimals returns how many show x to so many significant digits.
-func (u Unit) decimals(x float64, digits int) int {
-	if !(x > negligible) {
+// lastDigit returns the power of ten at which so many significant digits of x end.
+func (u Unit) lastDigit(x float64, digits int) int {
+	if u.Zero(x) {
 		return 0
 	}
-	return digits - 1 - int(math.Floor(math.Log10(u.scale(x))))
+	_, power, _ := strings.Cut(strconv.FormatFloat(u.scale(x), 'e', digits+1, 64), "e")
+	first, _ := strconv.Atoi(power)
+	return first + 1 - digits
+}
+
+func (u Unit) exponent(size float64) int {
+	if first := u.lastDigit(size, 1); first < -5 || first > 11 {
+		return first
+	}
+	return 0
 }
 
 // Number writes a number that has no interval, or [None].
 func (u Unit) Number(x *float64) string { return u.Figure(result.Value{Estimate: x}).Point() }
 
-// Tick writes a round number of an axis.
-func (u Unit) Tick(x float64) string {
-	f := Figure{unit: u}
-	for y := u.scale(x); math.Abs(y-math.Round(y)) > 1e-9*math.Abs(y) && math.Abs(x) > negligible; y *= 10 {
-		f.decimals++
+// Ticks writes the evenly spaced, round numbers of an axis.
+func (u Unit) Ticks(ticks []float64) []string {
+	texts := make([]string, len(ticks))
+	if len(ticks) < 2 {
+		return texts
 	}
-	return f.write(x)
+	size := max(math.Abs(ticks[0]), math.Abs(ticks[len(ticks)-1]))
+	f := Figure{unit: u, last: u.lastDigit(ticks[1]-ticks[0], 1), exponent: u.exponent(size)}
+	f.unit.noise = 1e-6 * (ticks[1] - ticks[0])
+	for i, x := range ticks {
+		texts[i] = f.write(x)
+	}
+	return texts
 }
 
 // Point writes the estimate, or [None].
@@ -117,26 +148,63 @@ func (f Figure) Range() string {
 	if span == nil {
 		return None
 	}
+	return f.between(*span)
+}
+
+func (f Figure) between(span result.Interval) string {
 	return f.write(span[0]) + " to " + f.write(span[1])
 }
 
+// sizes writes how far from zero the ends of a span on one side of it are, the nearer first.
+func (f Figure) sizes(span result.Interval) string {
+	a, b := math.Abs(span[0]), math.Abs(span[1])
+	return f.size(min(a, b)) + " to " + f.size(max(a, b))
+}
+
 func (f Figure) size(x float64) string {
-	return grouped(strconv.FormatFloat(f.unit.scale(math.Abs(x)), 'f', f.decimals, 64))
+	if x = math.Abs(x); f.unit.Zero(x) {
+		x = 0
+	}
+	x = f.unit.scale(x)
+	if f.last > 0 {
+		x = math.Round(x/math.Pow10(f.last)) * math.Pow10(f.last)
+	}
+	if f.exponent == 0 {
+		return grouped(strconv.FormatFloat(x, 'f', max(0, -f.last), 64))
+	}
+	if x == 0 {
+		return "0"
+	}
+	return strconv.FormatFloat(x/math.Pow10(f.exponent), 'f', max(0, f.exponent-f.last), 64) + "e" + strconv.Itoa(f.exponent)
 }
 
 func (f Figure) write(x float64) string {
 	text := f.size(x)
 	switch {
-	case math.Abs(x) <= negligible:
+	case f.unit.Zero(x):
 	case x < 0:
 		text = "−" + text
-	case f.unit.Signed():
+	case f.unit.signed:
 		text = "+" + text
 	}
-	if f.unit == Chance {
+	if f.unit.percent && !f.unit.signed {
 		text += "%"
 	}
 	return text
+}
+
+// Factor writes an odds ratio or a weight, with more digits where it is near 1.
+func Factor(x float64) string {
+	decimals := 0
+	switch {
+	case x < 1.005 && x > 1:
+		decimals = 3
+	case x < 2:
+		decimals = 2
+	case x < 100:
+		decimals = 1
+	}
+	return grouped(strconv.FormatFloat(x, 'f', decimals, 64))
 }
 
 // Span returns the interval, or without resamples the bounds, or nil.

@@ -92,8 +92,8 @@ func (p *Pair) turn(from string, m pag.Marks) pag.Marks {
 	return reversed(m)
 }
 
-// Steadiness returns the share of half-samples in which the pair was as it is in the graph, if there were any.
-func (p Pair) Steadiness() (share float64, known bool) {
+// StableShare returns the share of half-samples in which the pair was as it is in the graph, if there were any.
+func (p Pair) StableShare() (share float64, known bool) {
 	if i := slices.IndexFunc(p.Stability, func(s result.Share) bool { return s.Marks == p.Marks }); i >= 0 {
 		share = p.Stability[i].Share
 	}

@@ -5,10 +5,12 @@
 package words
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -37,6 +39,9 @@ func Whole[N int | int64](n N) string { return grouped(strconv.FormatInt(int64(n
 // List writes "A, B and C", and cuts a long list short.
 func List(items []string) string { return list(items, 8) }
 
+// few writes a list that stands within a sentence about something else.
+func few(items []string) string { return list(items, 4) }
+
 func list(items []string, most int) string {
 	if len(items) > most {
 		items = append(slices.Clone(items[:most-1]), Count(len(items)-most+1, "other"))
@@ -50,24 +55,14 @@ func list(items []string, most int) string {
 // Status names a status.
 func Status(s result.Status) string { return strings.ReplaceAll(string(s), "_", " ") }
 
-// Promise says what a status stands for.
-func Promise(s result.Status) string {
-	switch s {
-	case result.Identified:
-		return "A formula gives the answer, and the data back what it rests on."
-	case result.Uncertain:
-		return "A formula gives a provisional answer, but the graph is in doubt where it matters. Rely on the interval."
-	}
-	return "No formula holds for every causal diagram that fits the graph. The data give only bounds."
+func capitalised(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// Rows says how much data an answer was computed from.
-func Rows(v result.Verdict) string {
-	text := "Computed from " + Count(v.RowsUsed, "row")
-	if v.RowsLost > 0 {
-		text += ", leaving out " + Whole(v.RowsLost) + " with missing values"
-	}
-	return text + "."
+// sentences joins those that are not empty.
+func sentences(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(s string) bool { return s == "" }), " ")
 }
 
 func quoted(label string) string { return "“" + label + "”" }
@@ -79,6 +74,11 @@ func pick(levels result.Levels, names []string) []string {
 		picked[i] = levels[name]
 	}
 	return picked
+}
+
+// Treatment writes "A = “a” and B = “b”".
+func Treatment(levels result.Levels) string {
+	return each(levels, slices.Sorted(maps.Keys(levels)), " = ")
 }
 
 // each writes "A is “a” and B is “b”", for the link " is ".

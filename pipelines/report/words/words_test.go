@@ -112,7 +112,7 @@ func TestAPairReadsTheSameFromEitherEnd(t *testing.T) {
 		t.Errorf("got %+v and %+v", forth, back)
 	}
 	for _, p := range []Pair{forth, back} {
-		if share, known := p.Steadiness(); !known || share != 0.6 || p.Repair.After != p.Marks {
+		if share, known := p.StableShare(); !known || share != 0.6 || p.Repair.After != p.Marks {
 			t.Errorf("%s to %s: %+v", p.A, p.B, p)
 		}
 	}

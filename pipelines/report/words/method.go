@@ -1,0 +1,130 @@
+package words
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Basis says what an answer's formula follows from, or nothing.
+func Basis(v result.Verdict) string {
+	return map[identify.Basis]string{
+		identify.ByAssignment:        "It follows from the declared assignment, whatever the rest of the graph is.",
+		identify.ByNotCause:          "It follows from what the job declares cannot be a cause, whatever the rest of the graph is.",
+		identify.ByGraph:             "It holds in every causal diagram that fits the graph.",
+		identify.ByGraphAndKnowledge: "It holds in every causal diagram that fits the graph and the job's knowledge.",
+		byDiagram:                    "It follows from the job's diagram, taken as drawn.",
+	}[identify.Basis(v.Basis)]
+}
+
+const byDiagram identify.Basis = "diagram"
+
+// RestsOnGraph reports whether an answer needs the learned or given PAG.
+func RestsOnGraph(v result.Verdict) bool {
+	return !slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, byDiagram}, identify.Basis(v.Basis))
+}
+
+// grounds names what an answer follows from.
+func grounds(v result.Verdict) string {
+	switch {
+	case identify.Basis(v.Basis) == byDiagram:
+		return "the job's diagram"
+	case RestsOnGraph(v):
+		return "the graph"
+	}
+	return "the job's knowledge"
+}
+
+// Agreement says how often half of the rows led to the same answer, or nothing.
+func Agreement(v result.Verdict) string {
+	switch {
+	case v.Stability == nil:
+		return ""
+	case v.Formula == nil:
+		return Share(*v.Stability) + " of the graphs learned from random halves of the rows give no formula either."
+	}
+	return Share(*v.Stability) + " of the graphs learned from random halves of the rows give this formula."
+}
+
+// Method says how an answer's numbers were computed, and from how much data.
+func Method(v result.Verdict) string {
+	text := "Computed"
+	switch {
+	case v.Estimator == result.PlugIn:
+		text = "Plug-in estimate"
+	case v.Estimator == result.DoublyRobust && v.Adjustment != nil && v.Adjustment.Logged:
+		text = "Doubly robust estimate, with the logged probabilities,"
+	case v.Estimator == result.DoublyRobust:
+		text = "Doubly robust estimate"
+	case v.Instrument != nil && len(v.Instrument.Given) > 0:
+		text = fmt.Sprintf("Bounds with %s as an instrument, given %s,", v.Instrument.Variable, few(v.Instrument.Given))
+	case v.Instrument != nil:
+		text = fmt.Sprintf("Bounds with %s as an instrument,", v.Instrument.Variable)
+	case v.Estimator == result.Bounds:
+		text = "Bounds"
+	}
+	text += " from " + Count(v.RowsUsed, "row")
+	if v.RowsLost > 0 {
+		text += "; " + Whole(v.RowsLost) + " more had missing values"
+	}
+	return text + "."
+}
+
+// Covariates names those of an adjusted value, which no formula shows, or nothing.
+func Covariates(v result.Verdict) string {
+	if v.Formula != nil || v.Adjustment == nil || len(v.Adjustment.Covariates) == 0 {
+		return ""
+	}
+	how := map[result.Estimator]string{result.PlugIn: ", by plug-in", result.DoublyRobust: ", by a doubly robust estimator"}[v.Adjustment.Estimator]
+	return "The adjustment is for " + list(v.Adjustment.Covariates, 100) + how + "."
+}
+
+// Data says what the rows of a result are.
+func Data(d result.Data) string {
+	text := Count(d.Rows, "row")
+	if d.Weighted {
+		text = Count(d.Rows, "weighted row")
+	}
+	if d.Units > 0 {
+		text += " of " + Count(d.Units, "unit")
+	}
+	return text
+}
+
+// Weights is one row of the table of inverse-propensity weights.
+type Weights struct{ Action, Rows, EffectiveRows, Share, Largest string }
+
+// WeightsOf words the weights of one treatment, or of a policy.
+func WeightsOf(w result.Weights) Weights {
+	return Weights{
+		cmp.Or(Treatment(w.Do), "the policy"), Whole(w.Rows), Whole(int64(math.Round(w.EffectiveRows))),
+		Share(w.EffectiveRows / float64(max(w.Rows, 1))), Factor(w.Largest),
+	}
+}
+
+// Imbalance writes a standardised difference.
+func Imbalance(x float64) string { return strconv.FormatFloat(math.Abs(x), 'f', 2, 64) }
+
+// Checks gives the worst of an adjustment's weights and of its balance, or nothing.
+func Checks(a *result.Adjustment) string {
+	if a == nil || len(a.Covariates) == 0 && !a.Logged {
+		return ""
+	}
+	var weights, balance string
+	if len(a.Weights) > 0 {
+		w := WeightsOf(slices.MinFunc(a.Weights, func(x, y result.Weights) int { return cmp.Compare(x.EffectiveRows, y.EffectiveRows) }))
+		w.Largest = Factor(slices.MaxFunc(a.Weights, func(x, y result.Weights) int { return cmp.Compare(x.Largest, y.Largest) }).Largest)
+		weights = fmt.Sprintf("Weighted, the %s rows for %s count as %s, and the largest weight is %s.", w.Rows, w.Action, w.EffectiveRows, w.Largest)
+	}
+	if len(a.Balance) > 0 {
+		after := slices.MaxFunc(a.Balance, func(x, y result.Balance) int { return cmp.Compare(math.Abs(x.After), math.Abs(y.After)) })
+		balance = fmt.Sprintf("The largest standardised difference is %s before weighting (%s) and %s after (%s).",
+			Imbalance(a.Balance[0].Before), a.Balance[0].Covariate, Imbalance(after.After), after.Covariate)
+	}
+	return sentences(weights, balance)
+}
