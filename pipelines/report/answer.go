@@ -51,7 +51,10 @@ func detail(a summaryLine, graph *graphIndex) answerView {
 		summaryLine: a, Why: first(a.Reasons, mostItems),
 		Help: excerpt[result.Reason]{Items: help}, MoreHelp: first(a.Suggestions[len(help):], mostItems),
 		HiddenCause: newSensitivityView(a.Answer), Checks: newChecksView(a.Adjustment),
-		Typeset: typeset(a.Formula), Figure: graph.neighbourhood(a.Answer),
+		Typeset: typeset(a.Formula),
+	}
+	if words.RestsOnGraph(a.Verdict) {
+		v.Figure = graph.neighbourhood(a.Answer)
 	}
 	rivals := first(a.Rivals, mostRivals)
 	for i, t := range a.Tables {

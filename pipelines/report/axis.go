@@ -110,7 +110,8 @@ func (s *strip) close() template.HTML {
 	return template.HTML(`<svg class="strip" aria-hidden="true">` + s.String() + "</svg>")
 }
 
-// startAt cuts off the part of the axis below x.
-func (a *axis) startAt(x float64) {
-	a.Min, a.ticks = x, slices.DeleteFunc(a.ticks, func(tick float64) bool { return tick < x-1e-9 })
+// clip makes the axis end at two numbers that need not be round.
+func (a *axis) clip(low, high float64) {
+	a.Min, a.Max = low, high
+	a.ticks = slices.DeleteFunc(a.ticks, func(tick float64) bool { return tick < low-1e-9 || tick > high+1e-9 })
 }

@@ -20,7 +20,8 @@ func TestInChromium(t *testing.T) {
 	mux := http.NewServeMux()
 	for name, page := range map[string]string{
 		"sample": written(t, Page{Result: sample(t)}), "odd": written(t, odd(t)),
-		"wide": written(t, Page{Result: wide(t, 200)}), "index": writtenIndex(t, batch()),
+		"adjusted": written(t, Page{Result: adjusted(t)}),
+		"wide":     written(t, Page{Result: wide(t, 200)}), "index": writtenIndex(t, batch()),
 	} {
 		mux.HandleFunc("/"+name, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) })
 	}
@@ -45,7 +46,7 @@ func TestInChromium(t *testing.T) {
 	for _, fault := range find(findings, ".fault") {
 		t.Error(textOf(fault))
 	}
-	if done := len(find(findings, ".done")); done != 8 {
-		t.Errorf("%d of 8 views were inspected", done)
+	if done := len(find(findings, ".done")); done != 10 {
+		t.Errorf("%d of 10 views were inspected", done)
 	}
 }

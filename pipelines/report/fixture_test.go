@@ -15,8 +15,17 @@ import (
 
 // sample has an answer of each status. The words in renames are replaced wherever they stand.
 func sample(t testing.TB, renames ...string) *result.Result {
+	return fixture(t, "testdata/result.json", renames...)
+}
+
+// adjusted has means, companions, the checks of an adjustment, and learned rules.
+func adjusted(t testing.TB, renames ...string) *result.Result {
+	return fixture(t, "testdata/adjusted.json", renames...)
+}
+
+func fixture(t testing.TB, path string, renames ...string) *result.Result {
 	t.Helper()
-	data, err := os.ReadFile("testdata/result.json")
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,6 +70,31 @@ func wide(t testing.TB, n int) *result.Result {
 		g.Nodes, r.Data.Variables = append(g.Nodes, name), append(r.Data.Variables, result.Variable{Name: name, Levels: []string{"0", "1"}})
 	}
 	return r
+}
+
+// manyLevels has a treatment and an outcome of n levels each, and one clear contrast far down.
+func manyLevels(n int) *result.Result {
+	q := result.Query{Do: []string{"X"}, Outcome: []string{"Y"}, Verdict: result.Verdict{Status: result.Identified}}
+	xs, ys := make([]result.Levels, n), make([]result.Levels, n)
+	for i := range n {
+		xs[i], ys[i] = result.Levels{"X": fmt.Sprint("x", i)}, result.Levels{"Y": fmt.Sprint("y", i)}
+	}
+	about := func(x float64) result.Value {
+		return result.Value{Estimate: &x, Interval: &result.Interval{x - 0.01, x + 0.01}}
+	}
+	for i, x := range xs {
+		for j, y := range ys {
+			q.Effects = append(q.Effects, result.Effect{Do: x, Outcome: y, Value: about(0.01)})
+			c := result.Contrast{Do: x, Versus: xs[0], Outcome: y, Value: about(0)}
+			if i == 200 && j == 250 {
+				c.Value, c.Ratio = about(0.05), new(about(6))
+			}
+			if i > 0 {
+				q.Contrasts = append(q.Contrasts, c)
+			}
+		}
+	}
+	return &result.Result{Level: 0.95, Queries: []result.Query{q}}
 }
 
 func batch() Index {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -73,12 +72,12 @@ func TestPageSaysWhatTheResultHolds(t *testing.T) {
 		Provenance: Provenance{"v1.2.3", 77, []Input{{"renewals.csv", 1234, "c0ffee"}}},
 	}))
 	says(t, page, "#gates", "1 gate failed usage is uncertain")
-	says(t, page, "#summary", "identified offer Setting Offer to", "uncertain usage Provisionally", "not identified segment The data cannot")
-	says(t, page, "#answer-1", "discount 52.0% 49.0% to 55.0% 43.0%", "∑ Segment P ( Renewed | Segment , Offer )", "19,000 rows, leaving out 1,000", "95% of the graphs")
+	says(t, page, "#summary", "identified offer Setting Offer to", "uncertain usage The data do not show whether", "not identified segment The data cannot")
+	says(t, page, "#answer-1", "discount 52.0% 49.0% to 55.0% 43.0%", "∑ Segment P ( Renewed | Segment , Offer )", "19,000 rows; 1,000 more had missing values", "95% of the graphs")
 	says(t, page, "#answer-2", "Rival 1. The data cannot rule it out", "40% of the random halves", "Usage <-> Renewed", "high (60.0%) 45.0%")
 	says(t, page, "#answer-3", "95% bounds", "A hidden cause may drive", "If Segment was assigned at random", "No formula")
-	says(t, page, "#answer-4", "new 50% discount 80%, none 20%", "Up to 4% of the weight")
-	says(t, page, "#policies", "never by-segment uncertain (−0.100)")
+	says(t, page, "#answer-4", "new 50% discount 80%, none 20%", "For up to 4% of the units")
+	says(t, page, "#policies", "never by-segment uncertain (−10.0)")
 	says(t, page, "#graph", "1 of 5 tests", "rule R0", "with Segment and Usage held fixed (statistic 5.0, 4 df, p = 0.29)", "no edge in 70%", "1 repair")
 	says(t, page, "#notices", "Usage is missing")
 	says(t, page, "#assumptions", "Faithfulness")
@@ -91,6 +90,41 @@ func TestPageSaysWhatTheResultHolds(t *testing.T) {
 			t.Errorf("numbers without a status: %s", text)
 		}
 	}
+}
+
+func TestPageShowsAdjustmentsAndDecisions(t *testing.T) {
+	page := parse(t, written(t, Page{Result: adjusted(t)}))
+	says(t, page, "header", "20,000 weighted rows of 4,000 units")
+	says(t, page, "#answer-1", "+23.5 +14.9 to +32.1 1.13 [1.08, 1.18]", "∑ W P ( Spend | Offer , W )", "W is Age, Income, Tenure, Region, Visits and Segment.",
+		"To explain it away 1.42 Income 3.90", "Offer = “discount” 6,000 3,900 65% 31.7", "Income 0.52 → 0.02")
+	says(t, page, "pre", "knowledge: assignments: - {variable: App, depends_on: [Age, Income]}")
+	says(t, page, "#answer-5", "Age is below 30, and Region is north or east 20% discount +31.5", "otherwise 80% none", "budget of 0.8")
+	says(t, page, "#assumptions", "Independent units")
+	for id, number := range map[string]string{"#answer-2": "41.2", "#answer-3": "10.6", "#answer-4": "7.5"} {
+		section := find(page, id)[0]
+		box := find(section, ".companion")[0]
+		if text := textOf(box); !strings.Contains(text, "not the answer") || !strings.Contains(text, number) || find(box, ".status") != nil {
+			t.Errorf("%s has the companion %s", id, text)
+		}
+		if box.Parent.RemoveChild(box); strings.Contains(textOf(section), number) {
+			t.Errorf("%s shows %s outside its box", id, number)
+		}
+	}
+}
+
+func TestTheBandReachesZeroAtTheTippingOdds(t *testing.T) {
+	chart := find(find(parse(t, written(t, Page{Result: adjusted(t)})), ".sensitivity")[0], ".tall")[0]
+	x, y := attribute(find(chart, ".threshold")[0], "x1"), attribute(find(chart, ".zero")[0], "y1")
+	if corner, band := strings.ReplaceAll("L"+x+" "+y+"L", "%", ""), attribute(find(chart, ".band")[0], "d"); x != "42.0%" || !strings.Contains(band, corner) {
+		t.Errorf("the band %s lacks the corner %s", band, corner)
+	}
+}
+
+func TestACovariateThatStaysUnbalancedIsShown(t *testing.T) {
+	r := adjusted(t)
+	a := r.Queries[0].Adjustment
+	a.Balance = append(slices.Repeat(a.Balance, 20), result.Balance{Covariate: "Stubborn", Before: 0.01, After: 0.3})
+	says(t, find(parse(t, written(t, Page{Result: r})), "#answer-1")[0], ".balance", "Stubborn 0.01 → 0.30", "49 more")
 }
 
 func TestPlotsPutNumbersWhereTheAxisSays(t *testing.T) {
@@ -134,7 +168,9 @@ func TestLabelsStayTextAndNothingIsFetched(t *testing.T) {
 	}
 	says(t, parse(t, report), "main", oddLabels...)
 	says(t, parse(t, report), "math", oddLabels[0], oddLabels[1])
-	for _, source := range []string{report, writtenIndex(t, batch()), written(t, Page{Result: wide(t, 300)})} {
+	l := oddLabels
+	other := written(t, Page{Result: adjusted(t, "Income", l[4], "App", l[5], "discount", l[0], "Invited", l[4], "north", l[5])})
+	for _, source := range []string{report, other, writtenIndex(t, batch()), written(t, Page{Result: wide(t, 300)})} {
 		page := parse(t, source)
 		ids := map[string]bool{}
 		for n := range page.Descendants() {
@@ -169,6 +205,11 @@ func TestLargeResultsGiveSmallPages(t *testing.T) {
 	says(t, page, "#answer-1", "the nearest 10 of 1,000 variables")
 	says(t, find(page, "#answer-1")[0], ".node", "Offer", "Usage", "Renewed")
 	says(t, page, "#graph", "dopag explain DIR A B", "statistic 5.0, 4 df")
+
+	if source = written(t, Page{Result: manyLevels(300)}); len(source) > 200_000 {
+		t.Errorf("300 levels by 300 take %d bytes", len(source))
+	}
+	says(t, parse(t, source), ".ratios", "y250 x200 vs x0 +5.0", "89,640 more")
 
 	r := sample(t)
 	r.Queries[0].Effects = slices.Repeat(r.Queries[0].Effects, 100)
@@ -205,10 +246,11 @@ func TestSparseResults(t *testing.T) {
 }
 
 func TestAxisHoldsEveryScale(t *testing.T) {
-	for _, span := range []result.Interval{{0, 0}, {1, 1}, {1e-9, 3e-9}, {0.99999, 1}, {-4e12, 7e12}, {1e9, 1e9 + 1}, {-3, -3}} {
-		a := newAxis([]words.Row{{Value: result.Value{Interval: &span}, Unit: words.Utility}}, nil)
-		if len(a.ticks) < 2 || a.Map(span[0]) < -1e-6 || a.Map(span[1]) > 1+1e-6 || a.unit.Tick(a.ticks[0]) == a.unit.Tick(a.ticks[1]) {
-			t.Errorf("%v has ticks %v", span, a.ticks)
+	for _, span := range []result.Interval{{0, 0}, {1, 1}, {1e-9, 3e-9}, {2e-20, 3e-20}, {0.99999, 1}, {-4e12, 7e12}, {1e9, 1e9 + 1}, {-3, -3}} {
+		a := newAxis(words.Amount(span[1]), span[:])
+		_, texts := a.labelled(1)
+		if len(slices.Compact(texts)) != len(a.ticks) || len(a.ticks) < 2 || a.Map(span[0]) < -1e-6 || a.Map(span[1]) > 1+1e-6 {
+			t.Errorf("%v has the ticks %v, written %q", span, a.ticks, texts)
 		}
 	}
 }
@@ -231,9 +273,12 @@ func TestIndex(t *testing.T) {
 }
 
 func BenchmarkWrite(b *testing.B) {
-	for _, n := range []int{5, 40, 200, 1000} {
-		b.Run(fmt.Sprint(n, " variables"), func(b *testing.B) {
-			page := Page{Result: wide(b, n)}
+	for name, r := range map[string]*result.Result{
+		"adjusted": adjusted(b), "40 variables": wide(b, 40), "200 variables": wide(b, 200), "1000 variables": wide(b, 1000), "300 levels": manyLevels(300),
+	} {
+		b.Run(name, func(b *testing.B) {
+			page := Page{Result: r}
+			b.ReportAllocs()
 			for b.Loop() {
 				if err := Write(io.Discard, page); err != nil {
 					b.Fatal(err)

@@ -33,16 +33,15 @@ func newSensitivityView(a words.Answer) *sensitivityView {
 		return v
 	}
 	curve, benchmarks := a.Adjustment.Sensitivity, first(a.Adjustment.Benchmarks, mostBenchmarks).Items
-	// A far stronger covariate runs off the axis, so that the curve keeps its room.
 	reach := v.TippingOdds
-	if len(benchmarks) > 0 {
-		reach = min(max(reach, benchmarks[0].Odds), 1+float64(3*(reach-1)))
-	}
 	if len(curve) > 1 {
+		// A far stronger covariate runs off the axis, so that the curve keeps its room.
 		reach = max(reach, curve[len(curve)-1].HiddenOdds)
+	} else if len(benchmarks) > 0 {
+		reach = max(reach, benchmarks[0].Odds)
 	}
 	odds := newAxis(words.Amount(1), []float64{1, reach})
-	odds.startAt(1)
+	odds.clip(1, reach)
 	if v.Axis = odds.labels(); len(curve) > 1 {
 		v.Band = v.band(odds, curve)
 	}

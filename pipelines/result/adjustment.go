@@ -13,6 +13,8 @@ type Adjustment struct {
 	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
 	// Sensitivity is the interval of the clearest contrast, or of the lift, as hidden_odds grows from 1.
 	Sensitivity []SensitivityPoint `json:"sensitivity,omitempty"`
+	// SensitivityOf is the index of that contrast.
+	SensitivityOf int `json:"sensitivity_of,omitempty"`
 }
 
 // Weights describes the inverse-propensity weights of one treatment or, where Do is empty, of a policy.

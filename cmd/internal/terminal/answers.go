@@ -3,7 +3,6 @@ package terminal
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/pipelines/report/words"
@@ -50,21 +49,18 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 	if tables := words.Comparisons(r, mostRows); len(tables) > 0 {
 		p.gap()
 		p.WriteString(p.paint(bold, "Policies compared") + "\n")
-		for _, t := range tables {
-			p.numbers(t)
-		}
+		p.numbers(tables)
 	}
 	return p.flush(w)
 }
 
 // details prints the numbers, and then a few labelled lines. The report has the rest.
 func (p *page) details(a words.Answer) {
-	for i, t := range a.Tables {
-		// Bounds on the effects say little beside those on their differences.
-		if i > 0 || len(a.Tables) == 1 || t.HasEstimates() {
-			p.numbers(t)
-		}
+	tables := a.Tables
+	if len(tables) > 1 && !tables[0].HasEstimates() {
+		tables = tables[1:] // bounds on the effects say little beside those on their differences
 	}
+	p.numbers(tables)
 	p.gap()
 	for _, c := range a.Companions {
 		p.labelled(companionLabels[c.Kind], c.Sentence+" "+c.Caveat)
@@ -109,34 +105,4 @@ func (p *page) reasons(label string, all []result.Reason, most int, noun string)
 		}
 	}
 	p.more(rest, noun)
-}
-
-func (p *page) numbers(t words.Table) {
-	var columns []column
-	for _, heading := range t.Columns {
-		columns = append(columns, column{heading: heading})
-	}
-	cells := func(c words.Cells) []string { return []string{c.Estimate, c.Range, c.Ratio, c.Naive} }
-	headings := cells(t.Headings)
-	for _, heading := range headings {
-		if heading != "" {
-			columns = append(columns, column{heading, true})
-		}
-	}
-	rows := make([][]string, len(t.Rows))
-	for i, r := range t.Rows {
-		rows[i] = slices.Clone(r.Labels)
-		for j, cell := range cells(r.Text) {
-			if headings[j] != "" {
-				rows[i] = append(rows[i], cell)
-			}
-		}
-	}
-	p.gap()
-	p.paragraph(plain, "  ", t.Title)
-	p.table(columns, rows)
-	p.more(t.Omitted, "row")
-	for _, note := range t.Notes {
-		p.paragraph(faint, "  ", note)
-	}
 }

@@ -17,8 +17,12 @@ var update = flag.Bool("update", false, "rewrite the golden output in testdata")
 
 // sample is the report's result, with some of its JSON replaced.
 func sample(t *testing.T, replacements ...string) *result.Result {
+	return fixture(t, "result.json", replacements...)
+}
+
+func fixture(t *testing.T, name string, replacements ...string) *result.Result {
 	t.Helper()
-	data, err := os.ReadFile("../report/testdata/result.json")
+	data, err := os.ReadFile("../../../pipelines/report/testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +45,9 @@ func printed(t *testing.T, r *result.Result, o Options) string {
 func TestGoldenOutput(t *testing.T) {
 	unasked := sample(t)
 	unasked.Queries, unasked.Policies = nil, nil
-	for path, r := range map[string]*result.Result{"testdata/answers.txt": sample(t), "testdata/graph.txt": unasked} {
+	for path, r := range map[string]*result.Result{
+		"testdata/answers.txt": sample(t), "testdata/adjusted.txt": fixture(t, "adjusted.json"), "testdata/graph.txt": unasked,
+	} {
 		got := printed(t, r, Options{})
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
@@ -64,6 +70,7 @@ func TestColourChangesNothingElse(t *testing.T) {
 func TestLabelsCannotMoveTheCursor(t *testing.T) {
 	r := sample(t, "Offer", `O\u001b[2J`, "discount", `d\r\u202e`, "usage", `u\u0007`, "Region", `R\u009b`)
 	got := printed(t, r, Options{})
+	got += printed(t, fixture(t, "adjusted.json", "App", `A\u001b[2J`, "Income", `I\r`, "north", `n\u0007`), Options{})
 	r.Queries, r.Policies = nil, nil
 	if got += printed(t, r, Options{}); strings.ContainsAny(got, "\x1b\r\u202e\a\u009b") {
 		t.Errorf("got %q", got)

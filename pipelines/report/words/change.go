@@ -90,7 +90,7 @@ func (c change) headline(v result.Verdict, question string) string {
 
 // after completes a sentence that starts with the premise, which may be empty.
 func (c change) after(premise string) string {
-	if c.status == result.Uncertain && c.Estimate != nil {
+	if c.status == result.Uncertain && c.Estimate != nil && c.direction() != 0 {
 		premise = "provisionally, " + premise
 	}
 	return sentences(capitalised(premise+c.scope+c.claim()), c.multiplicity())
@@ -103,20 +103,24 @@ func (c change) claim() string {
 		unit = " percentage points"
 	}
 	name := rangeHeading(c.Value, c.status, c.level)
+	estimate := "estimate"
+	if c.status == result.Uncertain {
+		estimate = "provisional estimate"
+	}
 	verb := map[int]string{1: "raises", -1: "lowers"}[c.direction()]
 	switch {
 	case c.Estimate == nil && span == nil:
 		return fmt.Sprintf("no rows show how %s changes %s.", c.cause, c.object)
 	case span == nil:
-		return fmt.Sprintf("%s changes %s by an estimated %s%s%s. Without an interval, the direction is not known.", c.cause, c.object, f.Point(), unit, c.fromTo())
+		return fmt.Sprintf("the %s is that %s changes %s by %s%s%s. It has no interval, so that may be chance.", estimate, c.cause, c.object, f.Point(), unit, c.fromTo(f))
 	case c.Estimate == nil && verb == "":
 		return fmt.Sprintf("%s may change %s by anything from %s%s (%s).", c.cause, c.object, f.Range(), unit, name)
 	case c.Estimate == nil:
 		return fmt.Sprintf("%s %s %s by anything from %s%s (%s).", c.cause, verb, c.object, f.sizes(*span), unit, name)
 	case verb == "":
-		return fmt.Sprintf("the data do not show whether %s raises or lowers %s: the estimate is %s%s (%s %s).", c.cause, c.object, f.Point(), unit, name, f.Range())
+		return fmt.Sprintf("the data do not show whether %s raises or lowers %s: the %s is %s%s (%s %s).", c.cause, c.object, estimate, f.Point(), unit, name, f.Range())
 	}
-	return fmt.Sprintf("%s %s %s by %s%s (%s %s)%s.", c.cause, verb, c.object, f.size(*c.Estimate), unit, name, f.sizes(*span), c.fromTo())
+	return fmt.Sprintf("%s %s %s by %s%s (%s %s)%s.", c.cause, verb, c.object, f.size(*c.Estimate), unit, name, f.sizes(*span), c.fromTo(f))
 }
 
 func (c change) direction() int {
@@ -127,13 +131,16 @@ func (c change) direction() int {
 	return c.unit.direction(*span)
 }
 
-func (c change) fromTo() string {
+// fromTo writes the two values that were compared, no less finely than their difference.
+func (c change) fromTo(difference Figure) string {
 	if c.from == nil || c.to == nil {
 		return ""
 	}
 	ends := result.Interval{*c.from, *c.to}
 	level := Unit{percent: c.unit.percent, noise: c.unit.noise}
-	return ", from " + level.Figure(result.Value{Interval: &result.Interval{slices.Min(ends[:]), slices.Max(ends[:])}}).between(ends)
+	f := level.Figure(result.Value{Interval: &result.Interval{slices.Min(ends[:]), slices.Max(ends[:])}})
+	f.last = min(f.last, max(difference.last, f.last-1))
+	return ", from " + f.between(ends)
 }
 
 // multiplicity says what it means that the change was picked from several.

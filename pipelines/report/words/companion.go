@@ -47,7 +47,7 @@ func (a *Answer) companion(kind CompanionKind, c change, t Table) Companion {
 			"That is their effect, and not everyone's. The data cannot say which units they are.", t,
 		}
 	case Overlapping:
-		premise := fmt.Sprintf("among the units that could have had each %s that is compared, ", do)
+		premise := fmt.Sprintf("among the units that could have had each compared level of %s, ", do)
 		if a.Formula == nil {
 			premise = a.unconfounded() + "then " + premise
 		}

@@ -119,12 +119,13 @@ func (u Unit) Number(x *float64) string { return u.Figure(result.Value{Estimate:
 // Ticks writes the evenly spaced, round numbers of an axis.
 func (u Unit) Ticks(ticks []float64) []string {
 	texts := make([]string, len(ticks))
-	if len(ticks) < 2 {
-		return texts
+	if len(ticks) == 0 {
+		return nil
 	}
-	size := max(math.Abs(ticks[0]), math.Abs(ticks[len(ticks)-1]))
-	f := Figure{unit: u, last: u.lastDigit(ticks[1]-ticks[0], 1), exponent: u.exponent(size)}
-	f.unit.noise = 1e-6 * (ticks[1] - ticks[0])
+	low, high := ticks[0], ticks[len(ticks)-1]
+	step := (high - low) / float64(max(1, len(ticks)-1))
+	f := Figure{unit: u, last: u.lastDigit(step, 1), exponent: u.exponent(max(-low, high))}
+	f.unit.noise = 1e-6 * step
 	for i, x := range ticks {
 		texts[i] = f.write(x)
 	}
@@ -199,7 +200,7 @@ func Factor(x float64) string {
 	switch {
 	case x < 1.005 && x > 1:
 		decimals = 3
-	case x < 2:
+	case x < 10:
 		decimals = 2
 	case x < 100:
 		decimals = 1

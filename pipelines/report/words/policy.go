@@ -182,5 +182,8 @@ func choice(chances map[string]float64) string {
 	for i, level := range levels {
 		levels[i] = level + " " + Share(chances[level])
 	}
-	return few(levels)
+	if len(levels) > 4 {
+		return few(levels)
+	}
+	return strings.Join(levels, ", ")
 }

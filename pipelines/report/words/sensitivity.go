@@ -3,6 +3,7 @@ package words
 import (
 	"fmt"
 
+	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -26,7 +27,11 @@ func (a *Answer) sensitivity(c result.Companions, effect, subject string, unit U
 	if subject != "" {
 		effect += " (" + subject + ")"
 	}
-	text := fmt.Sprintf("To explain the %s away, a hidden cause would have to move the odds of %s by a factor of %s", effect, List(a.Do), Factor(*c.TippingOdds))
+	format := "To explain the %s away, a hidden cause would have to move the odds of %s by a factor of %s"
+	if identify.Basis(a.Basis) == identify.ByAssignment && c.Adjusted == nil {
+		format = "The declared assignment allows no hidden cause. To explain the %s away, one would have to move the odds of %s by a factor of %s"
+	}
+	text := fmt.Sprintf(format, effect, List(a.Do), Factor(*c.TippingOdds))
 	if a.Adjustment != nil && len(a.Adjustment.Benchmarks) > 0 {
 		text += "; " + benchmark(a.Adjustment.Benchmarks, *c.TippingOdds)
 	}

@@ -70,8 +70,8 @@ func (r *Row) write() {
 	if r.Ratio != nil && r.Ratio.Estimate != nil {
 		f := Amount(1).Figure(*r.Ratio)
 		f.last = min(f.last, Amount(1).lastDigit(*f.Estimate, 2))
-		if r.Text.Ratio = r.provisional(f.Point()); Span(f.Value) != nil {
-			r.Text.Ratio += ", " + f.Range()
+		if r.Text.Ratio = r.provisional(f.Point()); f.Interval != nil {
+			r.Text.Ratio += " [" + f.write(f.Interval[0]) + ", " + f.write(f.Interval[1]) + "]"
 		}
 	}
 }
@@ -94,8 +94,8 @@ func (t *Table) head(r *Row, level float64) {
 	}
 	if r.Text.Ratio != None {
 		t.Headings.Ratio = "Ratio"
-		if Span(*r.Ratio) != nil {
-			t.Headings.Ratio = "Ratio, interval"
+		if r.Ratio.Interval != nil {
+			t.Headings.Ratio = "Ratio [" + Level(level) + "]"
 		}
 	}
 	if r.Text.Naive != None {

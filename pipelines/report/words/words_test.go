@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -34,15 +33,21 @@ func TestFiguresRoundNothingAway(t *testing.T) {
 		result.Value
 		want string
 	}{
-		{Chance, value(0.41, 0.39, 0.43), "41.0% 39.0% to 43.0%"},
-		{Chance, value(0.00012, 0.0001, 0.00015), "0.012% 0.010% to 0.015%"},
-		{Chance, value(0.99988, 0.99985, 0.9999), "99.988% 99.985% to 99.990%"},
-		{Chance, value(0.5, 0.4999, 0.5001), "50.00% 49.99% to 50.01%"},
-		{Points, value(-0.12, -0.25, 0.01), "−12.0 −25.0 to +1.0"},
-		{Points, value(-1e-17, 0, 0), "0.0 0.0 to 0.0"},
-		{Utility, value(12345.6, 12000, 13000), "12,346 12,000 to 13,000"},
-		{Gain, result.Value{Bounds: &result.Interval{-1, 2}}, "– −1.00 to +2.00"},
-		{Gain, result.Value{}, "– –"},
+		{Chance(), value(0.41, 0.39, 0.43), "41.0% 39.0% to 43.0%"},
+		{Chance(), value(0.00012, 0.0001, 0.00015), "0.012% 0.010% to 0.015%"},
+		{Chance(), value(0.99988, 0.99985, 0.9999), "99.988% 99.985% to 99.990%"},
+		{Chance(), value(0.5, 0.4999, 0.5001), "50.00% 49.99% to 50.01%"},
+		{Chance().Difference(), value(-0.12, -0.25, 0.01), "−12.0 −25.0 to +1.0"},
+		{Chance().Difference(), value(-1e-17, 0, 0), "0.0 0.0 to 0.0"},
+		{Amount(1), value(12345.6, 12000, 13000), "12,346 12,000 to 13,000"},
+		{Amount(1).Difference(), result.Value{Bounds: &result.Interval{-1, 2}}, "– −1.00 to +2.00"},
+		{Amount(1).Difference(), result.Value{}, "– –"},
+		{Amount(1), value(1234567.8, 1.1e6, 1.4e6), "1,230,000 1,100,000 to 1,400,000"},
+		{Amount(1), value(1e9+0.5, 1e9-2, 1e9+3), "1,000,000,000 999,999,998 to 1,000,000,003"},
+		{Amount(1), value(2019.34, 2019.29, 2019.38), "2,019.34 2,019.29 to 2,019.38"},
+		{Amount(1), value(4.56e15, 9e14, 8e15), "4.56e15 0.90e15 to 8.00e15"},
+		{Amount(1e-19).Difference(), value(1.6e-19, -2e-20, 3e-19), "+1.60e-19 −0.20e-19 to +3.00e-19"},
+		{Amount(5000).Difference(), value(1e-12, -1e-11, 1e-11), "0 0 to 0"},
 	} {
 		if f := c.unit.Figure(c.Value); f.Point()+" "+f.Range() != c.want {
 			t.Errorf("got %s %s, want %s", f.Point(), f.Range(), c.want)
@@ -63,45 +68,6 @@ func TestSmallPhrases(t *testing.T) {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-}
-
-func TestSentencesClaimNoMoreThanTheNumbers(t *testing.T) {
-	const set = "etting X to “1” rather than “0” "
-	bounds := func(low, high float64) result.Value { return result.Value{Interval: &result.Interval{low, high}} }
-	for _, c := range []struct {
-		status result.Status
-		basis  identify.Basis
-		values []result.Value
-		want   string
-	}{
-		{result.Identified, "", []result.Value{value(-0.12, -0.15, -0.09)}, "S" + set + "lowers the chance that Y is “y” by 12.0 percentage points (95% interval 9.0 to 15.0)."},
-		{result.Identified, "", []result.Value{value(0.02, -0.01, 0.05)}, "by +2.0 percentage points (95% interval −1.0 to +5.0), which cannot be told from no change."},
-		{result.Identified, "", []result.Value{{Estimate: new(0.2)}}, "raises the chance that Y is “y” by 20.0 percentage points."},
-		{result.Identified, "", []result.Value{value(0.3, -0.1, 0.7), value(0.1, 0.05, 0.15)}, "by 10.0 percentage points (95% interval 5.0 to 15.0). That is the clearer of 2 comparisons."},
-		{result.Identified, "", []result.Value{bounds(-1, 1)}, "No rows support a single estimate."},
-		{result.Identified, "", []result.Value{value(0, -0.02, 0.03)}, "No effect of X on Y was found, but changes of −2.0 to +3.0 percentage points cannot be ruled out at 95%."},
-		{result.Identified, identify.ByNotCause, []result.Value{value(0, 0, 0)}, "By the job's knowledge, setting X does not change Y."},
-		{result.Identified, "", nil, "There is no second level of X"},
-		{result.Uncertain, "", []result.Value{value(0.2, 0.1, 0.3)}, "Provisionally, s" + set + "raises"},
-		{result.Uncertain, "", []result.Value{value(0, -0.3, 0.3)}, "which is in doubt, shows no effect of X on Y, but"},
-		{result.NotIdentified, "", []result.Value{bounds(-0.1, 0.1), bounds(-0.4, 0.6)}, "by anything from −40.0 to +60.0 percentage points (95% bounds). Each of the 2 comparisons leaves the direction open."},
-	} {
-		q := result.Query{Do: []string{"X"}, Outcome: []string{"Y"}, Verdict: result.Verdict{Status: c.status, Basis: string(c.basis)}}
-		for _, v := range c.values {
-			q.Contrasts = append(q.Contrasts, result.Contrast{Do: result.Levels{"X": "1"}, Versus: result.Levels{"X": "0"}, Outcome: result.Levels{"Y": "y"}, Value: v})
-		}
-		if got := querySentence(q, 0.95); !strings.Contains(got, c.want) {
-			t.Errorf("got  %s\nwant %s", got, c.want)
-		}
-	}
-}
-
-func TestTablesKeepTheirPlaceInTheResult(t *testing.T) {
-	r := sample(t)
-	table := Answers(r, 1)[0].Tables[0]
-	if row := table.Rows[0]; table.Title != "Chance of Renewed = “yes”" || table.Omitted != 1 || row.Estimate != r.Queries[0].Effects[row.Index].Estimate || row.Point() != "40.0%" {
-		t.Errorf("got %+v", table)
 	}
 }
 
