@@ -18,6 +18,7 @@ type answerView struct {
 	HiddenCause    *sensitivityView
 	Checks         *checksView
 	Typeset        formulaView
+	Agreement      string
 	Alternatives   excerpt[rivalView]
 	Contested      bool  // a rival is plausible
 	Valued         []int // the numbers of the rivals that have values
@@ -45,15 +46,15 @@ type rivalView struct {
 // rivalRow is one number by the answer's formula, and then by each rival's.
 type rivalRow struct{ Labels, Values []string }
 
-func detail(a summaryLine, graph *graphIndex) answerView {
+func detail(r *result.Result, a summaryLine, graph *drawable) answerView {
 	help := first(a.Suggestions, mostHelp).Items
 	v := answerView{
 		summaryLine: a, Why: first(a.Reasons, mostItems),
 		Help: excerpt[result.Reason]{Items: help}, MoreHelp: first(a.Suggestions[len(help):], mostItems),
 		HiddenCause: newSensitivityView(a.Answer), Checks: newChecksView(a.Adjustment),
-		Typeset: typeset(a.Formula),
+		Typeset: typeset(a.Formula), Agreement: words.Agreement(a.Verdict, r.Evidence.HalfSamples),
 	}
-	if words.RestsOnGraph(a.Verdict) {
+	if r.Diagram != nil || words.RestsOnGraph(a.Verdict) {
 		v.Figure = graph.neighbourhood(a.Answer)
 	}
 	rivals := first(a.Rivals, mostRivals)

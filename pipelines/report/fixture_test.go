@@ -72,6 +72,20 @@ func wide(t testing.TB, n int) *result.Result {
 	return r
 }
 
+// withDiagram is the sample with a diagram that has two edges between one pair, and lacks another.
+func withDiagram(t testing.TB) *result.Result {
+	r := sample(t)
+	r.Diagram = &result.Diagram{
+		Graph:         result.Graph{Nodes: r.Graph.Nodes, Edges: []result.Edge{{From: "Usage", Marks: "<->", To: "Renewed"}}},
+		Fit:           result.Fit{Tests: 4, Threshold: 0.002, Violations: []result.Test{{A: "Region", B: "Usage", Given: []string{"Offer"}, Statistic: 40, DF: 2, P: 2e-9}}},
+		Disagreements: []result.Change{{A: "Region", B: "Usage", After: "o->"}},
+	}
+	for _, e := range r.Graph.Edges {
+		r.Diagram.Edges = append(r.Diagram.Edges, result.Edge{From: e.From, Marks: "-->", To: e.To})
+	}
+	return r
+}
+
 // manyLevels has a treatment and an outcome of n levels each, and one clear contrast far down.
 func manyLevels(n int) *result.Result {
 	q := result.Query{Do: []string{"X"}, Outcome: []string{"Y"}, Verdict: result.Verdict{Status: result.Identified}}

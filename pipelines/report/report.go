@@ -51,7 +51,7 @@ var files embed.FS
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"status": words.Status, "promise": words.Promise, "share": words.Share,
-		"basis": words.Basis, "agreement": words.Agreement, "method": words.Method, "data": words.Data, "list": words.List, "lower": strings.ToLower,
+		"basis": words.Basis, "disagreement": words.Disagreement, "method": words.Method, "data": words.Data, "list": words.List, "lower": strings.ToLower,
 		"count": words.Count[int], "count64": words.Count[int64], "whole": words.Whole[int], "whole64": words.Whole[int64],
 		"covariates": words.Covariates, "declaration": words.Declaration,
 		"statistic": words.Statistic, "change": words.Change, "fit": words.Fit, "search": words.Search,

@@ -73,7 +73,7 @@ func TestPageSaysWhatTheResultHolds(t *testing.T) {
 	}))
 	says(t, page, "#gates", "1 gate failed usage is uncertain")
 	says(t, page, "#summary", "identified offer Setting Offer to", "uncertain usage The data do not show whether", "not identified segment The data cannot")
-	says(t, page, "#answer-1", "discount 52.0% 49.0% to 55.0% 43.0%", "∑ Segment P ( Renewed | Segment , Offer )", "19,000 rows; 1,000 more had missing values", "95% of the graphs")
+	says(t, page, "#answer-1", "discount 52.0% 49.0% to 55.0% 43.0%", "∑ Segment P ( Renewed | Segment , Offer )", "19,000 rows; 1,000 more had missing values", "Of 20 random halves of the rows, 19 gave this formula.")
 	says(t, page, "#answer-2", "Rival 1. The data cannot rule it out", "40% of the random halves", "Usage <-> Renewed", "high (60.0%) 45.0%")
 	says(t, page, "#answer-3", "95% bounds", "A hidden cause may drive", "If Segment was assigned at random", "No formula")
 	says(t, page, "#answer-4", "new 50% discount 80%, none 20%", "For up to 4% of the units")
@@ -109,6 +109,27 @@ func TestPageShowsAdjustmentsAndDecisions(t *testing.T) {
 		if box.Parent.RemoveChild(box); strings.Contains(textOf(section), number) {
 			t.Errorf("%s shows %s outside its box", id, number)
 		}
+	}
+}
+
+func TestADiagramIsShownAsDrawn(t *testing.T) {
+	page := parse(t, written(t, Page{Result: withDiagram(t)}))
+	says(t, page, "#diagram", "contradict the diagram in 1 of 4 tests", "Region and Usage Offer statistic 40.0", "The diagram separates Region and Usage, but the learned graph has Region o-> Usage.")
+	for _, id := range []string{"#diagram", "#answer-1"} {
+		says(t, find(page, id)[0], ".edge", "Usage may be a direct cause of Renewed.", "A hidden cause may drive both Usage and Renewed.", "Region and Usage are dependent")
+	}
+	says(t, page, "#graph", "No answer here rests on it")
+}
+
+func TestAGraphThatNoAnswerNeedsRaisesNoAlarm(t *testing.T) {
+	r := adjusted(t)
+	r.Evidence.Unfinished = [][2]string{{"App", "Spend"}}
+	says(t, parse(t, written(t, Page{Result: r})), "#graph", "ran out of its budget on 1 edge")
+	r.Queries = r.Queries[:1]
+	page := parse(t, written(t, Page{Result: r}))
+	says(t, page, "#graph", "No answer here rests on it", "The search was kept short")
+	if find(find(page, "#answer-1")[0], ".node") != nil {
+		t.Error("an answer from an assignment is shown beside the learned graph")
 	}
 }
 
@@ -170,7 +191,7 @@ func TestLabelsStayTextAndNothingIsFetched(t *testing.T) {
 	says(t, parse(t, report), "math", oddLabels[0], oddLabels[1])
 	l := oddLabels
 	other := written(t, Page{Result: adjusted(t, "Income", l[4], "App", l[5], "discount", l[0], "Invited", l[4], "north", l[5])})
-	for _, source := range []string{report, other, writtenIndex(t, batch()), written(t, Page{Result: wide(t, 300)})} {
+	for _, source := range []string{report, other, written(t, Page{Result: withDiagram(t)}), writtenIndex(t, batch()), written(t, Page{Result: wide(t, 300)})} {
 		page := parse(t, source)
 		ids := map[string]bool{}
 		for n := range page.Descendants() {

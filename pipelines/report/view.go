@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
@@ -29,7 +28,7 @@ type pageView struct {
 	Answers     excerpt[answerView]
 	Comparisons []plot
 	Graph       graphView
-	OnGraph     bool // some answer rests on it
+	Diagram     *diagramView
 	Notices     excerpt[result.Reason]
 	Variables   excerpt[result.Variable]
 	Files       excerpt[Input]
@@ -49,18 +48,20 @@ func view(page Page) pageView {
 	v.Title = cmp.Or(v.Title, "Causal effects")
 	detailed := min(len(r.Queries)+len(r.Policies), mostDetailed)
 	answers := words.Answers(r, min(mostRows, rowBudget/max(detailed, 1)))
-	graph := newGraphIndex(r, answers)
+	var graph *drawable // that the answers are shown in
+	if v.Graph, graph = newGraphView(r, answers); r.Diagram != nil {
+		v.Diagram, graph = newDiagramView(r.Diagram, answers)
+	}
 	lines, statuses := make([]summaryLine, len(answers)), make([]result.Status, len(answers))
 	for i, a := range answers {
 		lines[i].Answer, statuses[i] = a, a.Status
 		if i < detailed {
 			lines[i].Number = i + 1
-			v.Answers.Items = append(v.Answers.Items, detail(lines[i], graph))
+			v.Answers.Items = append(v.Answers.Items, detail(r, lines[i], graph))
 		}
 	}
-	v.OnGraph = len(answers) == 0 || slices.ContainsFunc(answers, func(a words.Answer) bool { return words.RestsOnGraph(a.Verdict) })
 	v.Answers.Omitted = len(answers) - detailed
-	v.Tally, v.Summary, v.Graph = tally(statuses), first(lines, mostAnswers), graph.view()
+	v.Tally, v.Summary = tally(statuses), first(lines, mostAnswers)
 	for _, t := range first(words.Comparisons(r, mostRows), mostItems).Items {
 		v.Comparisons = append(v.Comparisons, newPlot(t, "", nil))
 	}

@@ -51,6 +51,10 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 		p.WriteString(p.paint(bold, "Policies compared") + "\n")
 		p.numbers(tables)
 	}
+	if r.Diagram != nil {
+		p.gap()
+		p.paragraph(plain, "", words.DiagramFit(r.Diagram))
+	}
 	return p.flush(w)
 }
 

@@ -87,5 +87,8 @@ func Pair(w io.Writer, pair words.Pair, o Options) error {
 		p.paragraph(plain, "  - ", line)
 	}
 	p.paragraph(plain, "  - ", pair.Shares())
+	for _, line := range pair.Drawn() {
+		p.paragraph(plain, "  - ", line)
+	}
 	return p.flush(w)
 }

@@ -93,11 +93,13 @@ func dagreInput(g Graph, turn func(point) point) *dagro.LayoutInput {
 	in := dagro.DefaultLayoutInput()
 	in.RankSep, in.NodeSep, in.EdgeSep, in.MarginX, in.MarginY = 64, 18, 16, margin, 3
 	above, below := make([]float64, len(g.Nodes)), make([]float64, len(g.Nodes))
-	for _, e := range g.Edges {
+	for i, e := range g.Edges {
 		upper, lower := g.downwards(e)
 		below[upper]++
 		above[lower]++
-		in.Edges = append(in.Edges, dagro.NewLayoutEdge(int(upper), int(lower)))
+		edge := dagro.NewLayoutEdge(int(upper), int(lower))
+		edge.Name, edge.HasName = strconv.Itoa(i), true // a diagram can have two edges between one pair
+		in.Edges = append(in.Edges, edge)
 	}
 	for i, n := range g.Nodes {
 		size := turn(nameSize(n.Name))

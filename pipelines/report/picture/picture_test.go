@@ -101,6 +101,8 @@ func TestMarksStayApartAndEdgesAvoidNodes(t *testing.T) {
 	for trial := range 70 {
 		n := 4 + trial
 		g := randomGraph(random, n, n*3/2)
+		// In a diagram, a pair can have an arrow and a hidden cause.
+		g.Edges = append(g.Edges, Edge{Edge: pag.Edge{From: g.Edges[0].From, Marks: "<->", To: g.Edges[0].To}})
 		l, err := arrange(g)
 		if err != nil {
 			t.Fatal(err)

@@ -11,45 +11,6 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// Edge writes "A o-> B", or says that there is no edge.
-func Edge(a string, m pag.Marks, b string) string {
-	if m == "" {
-		return "no edge between " + a + " and " + b
-	}
-	return a + " " + string(m) + " " + b
-}
-
-// forwards turns an edge such as "A <-o B" into "B o-> A".
-func forwards(e result.Edge) result.Edge {
-	if left, right := ends(e.Marks); left == pag.Arrow && right != pag.Arrow || left == pag.Circle && right == pag.Tail {
-		e.From, e.Marks, e.To = e.To, reversed(e.Marks), e.From
-	}
-	return e
-}
-
-// Meaning says what an edge claims about causes.
-func Meaning(e result.Edge) string {
-	e = forwards(e)
-	format := "%[1]s and %[2]s are linked by the way in which the rows were selected."
-	switch {
-	case e.Marks == "":
-		format = "Neither of %[1]s and %[2]s is a direct cause of the other."
-	case e.Visible:
-		format = "%[1]s causes %[2]s, and no hidden cause drives both."
-	case e.Marks == "-->":
-		format = "%[1]s causes %[2]s. The graph alone does not rule out a hidden cause of both."
-	case e.Marks == "o->":
-		format = "%[1]s causes %[2]s, or a hidden cause drives both. %[2]s does not cause %[1]s."
-	case e.Marks == "<->":
-		format = "A hidden cause drives both %[1]s and %[2]s; neither causes the other."
-	case e.Marks == "o-o":
-		format = "%[1]s and %[2]s are linked: either may cause the other, or a hidden cause may drive both."
-	case e.Marks == "--o":
-		format = "%[1]s causes %[2]s, or bears on which rows were selected."
-	}
-	return fmt.Sprintf(format, e.From, e.To)
-}
-
 // Meaning says what the pair's edge, or its absence, claims.
 func (p Pair) Meaning() string {
 	return Meaning(result.Edge{From: p.A, Marks: p.Marks, To: p.B, Visible: p.Visible})
@@ -120,7 +81,7 @@ func (p Pair) Shares() string {
 	for i, s := range p.Stability {
 		items[i] = cmp.Or(string(s.Marks), "no edge") + " in " + Share(s.Share)
 	}
-	return "Random halves of the rows gave " + List(items) + "."
+	return "The graphs of " + halves(p.halfSamples) + " of the rows had " + List(items) + "."
 }
 
 func given(names []string) string {
@@ -165,71 +126,4 @@ func orientation(o result.Orientation) string {
 		return fmt.Sprintf("%s: it follows from the marks around it (rule %s).", claim, o.Rule)
 	}
 	return fmt.Sprintf("%s: %s (rule %s).", claim, fmt.Sprintf(why, tail, head, List(o.Because)), o.Rule)
-}
-
-// Change says how an edge differs in a second graph.
-func Change(c result.Change) string {
-	edge := func(m pag.Marks) string {
-		e := forwards(result.Edge{From: c.A, Marks: m, To: c.B})
-		return Edge(e.From, e.Marks, e.To)
-	}
-	switch {
-	case c.Before == "":
-		return "adds " + edge(c.After)
-	case c.After == "":
-		return "drops " + edge(c.Before)
-	}
-	return "has " + edge(c.After) + " in place of " + edge(c.Before)
-}
-
-// Changes says how a second graph differs, by the first few changes.
-func Changes(changes []result.Change) string {
-	const most = 3
-	var items []string
-	for _, c := range changes[:min(len(changes), most)] {
-		items = append(items, Change(c))
-	}
-	if len(changes) > most {
-		items = append(items, "differs in further edges")
-	}
-	return List(items)
-}
-
-// Size counts a graph's variables and edges.
-func Size(g result.Graph) string {
-	return Count(len(g.Nodes), "variable") + " and " + Count(len(g.Edges), "edge")
-}
-
-// Fit says how the independencies that a graph implies fared in the data.
-func Fit(f result.Fit) string {
-	var text string
-	switch n := len(f.Violations); {
-	case n > 0:
-		text = fmt.Sprintf("The data contradict the graph in %s of %s of the independencies that it implies (p below %s).", Whole(n), Count(f.Tests, "test"), P(f.Threshold))
-	case f.Tests == 0:
-		text = "No independence was tested, so the data neither back nor contradict the graph."
-	default:
-		text = fmt.Sprintf("The graph fits: the data contradict none of the independencies that it implies, in %s.", Count(f.Tests, "test"))
-	}
-	if n := len(f.Untested); n > 0 {
-		text += fmt.Sprintf(" For %s, the rows were too few or too uniform to test.", Whole(n))
-	}
-	return text
-}
-
-// Search says where the graph came from.
-func Search(r *result.Result) string {
-	e := &r.Evidence
-	if !e.Learned {
-		return "The job gave a graph of " + Size(r.Graph) + ", which was checked on " + Count(r.Data.GraphRows, "row") + "."
-	}
-	text := fmt.Sprintf("A graph of %s was learned from %s, in %s of independence (%s, alpha %g).",
-		Size(r.Graph), Count(r.Data.GraphRows, "row"), Count(e.Tests, "test"), e.Test, e.Alpha)
-	if n := len(e.Unfinished); n > 0 {
-		text += " The search ran out of its budget on " + Count(n, "edge") + "."
-	}
-	if e.HalfSamples > 0 {
-		text += fmt.Sprintf(" To see how stable it is, it was learned again from each of %s random halves of the rows.", Whole(e.HalfSamples))
-	}
-	return text
 }

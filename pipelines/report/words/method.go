@@ -18,21 +18,20 @@ func Basis(v result.Verdict) string {
 		identify.ByNotCause:          "It follows from what the job declares cannot be a cause, whatever the rest of the graph is.",
 		identify.ByGraph:             "It holds in every causal diagram that fits the graph.",
 		identify.ByGraphAndKnowledge: "It holds in every causal diagram that fits the graph and the job's knowledge.",
-		byDiagram:                    "It follows from the job's diagram, taken as drawn.",
+		identify.ByDiagram:           "It follows from the job's diagram, taken as drawn.",
 	}[identify.Basis(v.Basis)]
 }
 
-const byDiagram identify.Basis = "diagram"
-
 // RestsOnGraph reports whether an answer needs the learned or given PAG.
 func RestsOnGraph(v result.Verdict) bool {
-	return !slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, byDiagram}, identify.Basis(v.Basis))
+	declared := slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, identify.ByDiagram}, identify.Basis(v.Basis))
+	return !declared && (v.Adjustment == nil || v.Adjustment.HiddenOdds == 0)
 }
 
 // grounds names what an answer follows from.
 func grounds(v result.Verdict) string {
 	switch {
-	case identify.Basis(v.Basis) == byDiagram:
+	case identify.Basis(v.Basis) == identify.ByDiagram:
 		return "the job's diagram"
 	case RestsOnGraph(v):
 		return "the graph"
@@ -40,15 +39,16 @@ func grounds(v result.Verdict) string {
 	return "the job's knowledge"
 }
 
-// Agreement says how often half of the rows led to the same answer, or nothing.
-func Agreement(v result.Verdict) string {
-	switch {
-	case v.Stability == nil:
+// Agreement says how many of some half-samples led to the same answer, or nothing.
+func Agreement(v result.Verdict, halfSamples int) string {
+	if v.Stability == nil || halfSamples == 0 {
 		return ""
-	case v.Formula == nil:
-		return Share(*v.Stability) + " of the graphs learned from random halves of the rows give no formula either."
 	}
-	return Share(*v.Stability) + " of the graphs learned from random halves of the rows give this formula."
+	same := "this formula"
+	if v.Formula == nil {
+		same = "no formula either"
+	}
+	return fmt.Sprintf("Of %s of the rows, %.0f gave %s.", halves(halfSamples), *v.Stability*float64(halfSamples), same)
 }
 
 // Method says how an answer's numbers were computed, and from how much data.

@@ -22,8 +22,10 @@ type Pair struct {
 	Violations   []result.Test        `json:"violations,omitempty"`
 	Untested     []result.Test        `json:"untested,omitempty"`
 	Conflicts    []result.Reason      `json:"conflicts,omitempty"`
+	Diagram      *DrawnPair           `json:"diagram,omitempty"` // if the job has one, and it names both
 
-	alpha float64
+	alpha       float64
+	halfSamples int
 }
 
 // Pairs gathers the evidence for some distinct pairs, in one pass over the result.
@@ -32,7 +34,7 @@ func Pairs(r *result.Result, names ...[2]string) []Pair {
 	pairs := make([]Pair, len(names))
 	wanted := make(map[[2]string]*Pair, 2*len(names))
 	for i, n := range names {
-		pairs[i] = Pair{A: n[0], B: n[1], Learned: e.Learned, alpha: e.Alpha}
+		pairs[i] = Pair{A: n[0], B: n[1], Learned: e.Learned, alpha: e.Alpha, halfSamples: e.HalfSamples}
 		wanted[n], wanted[[2]string{n[1], n[0]}] = &pairs[i], &pairs[i]
 	}
 	with := func(a, b string, add func(p *Pair)) {
@@ -74,6 +76,9 @@ func Pairs(r *result.Result, names ...[2]string) []Pair {
 		if len(c.Variables) >= 2 {
 			with(c.Variables[0], c.Variables[1], func(p *Pair) { p.Conflicts = append(p.Conflicts, c) })
 		}
+	}
+	if r.Diagram != nil {
+		addDiagram(r.Diagram, pairs, with)
 	}
 	for i := range pairs {
 		// Stability lists only the pairs that were ever adjacent.

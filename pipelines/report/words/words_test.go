@@ -84,6 +84,18 @@ func TestAPairReadsTheSameFromEitherEnd(t *testing.T) {
 	}
 }
 
+func TestAPairInTheJobsDiagram(t *testing.T) {
+	r := sample(t)
+	r.Diagram = &result.Diagram{
+		Graph:         result.Graph{Nodes: r.Graph.Nodes, Edges: []result.Edge{{From: "Renewed", Marks: "-->", To: "Usage"}, {From: "Usage", Marks: "<->", To: "Renewed"}}},
+		Disagreements: []result.Change{{A: "Usage", B: "Renewed", Before: "<--", After: "-->"}},
+	}
+	got := strings.Join(Pairs(r, [2]string{"Usage", "Renewed"})[0].Drawn(), " ")
+	if !strings.Contains(got, "has Renewed --> Usage and Usage <-> Renewed. The diagram implies Renewed --> Usage, but the learned graph has Usage --> Renewed.") {
+		t.Error(got)
+	}
+}
+
 func TestWhyAPairIsAsItIs(t *testing.T) {
 	for want, p := range map[string]Pair{
 		"The given graph has no such edge":          {},
