@@ -28,8 +28,9 @@ import (
 // An opened source comes with what its format adds.
 type opened struct {
 	cells.Source
-	io.Closer             // nil for a stream
-	name           string // starts its errors
+	unchecked      cells.Source // also gives bytes that are not text
+	io.Closer                   // nil for a stream
+	name           string       // starts its errors
 	family         string
 	typed          bool // numbers are spelled with a point, whatever text files use
 	pointsMayGroup bool // semicolons suggest a locale that writes 1500 as 1.500
@@ -47,7 +48,7 @@ func (s opened) named(err error) error {
 
 // finish readies what was opened under a name for reading.
 func (s opened) finish(name string, err error) (opened, error) {
-	s.name, s.Source = name, cells.Checked(s.Source)
+	s.name, s.unchecked, s.Source = name, s.Source, cells.Checked(s.Source)
 	return s, s.named(err)
 }
 

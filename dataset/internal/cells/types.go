@@ -34,6 +34,7 @@ type Type struct {
 	Name  string // for messages, if the kind does not say enough
 	Scale int    // of a Decimal
 	UTC   bool   // whether a Timestamp has a time zone
+	Nanos bool   // whether a Time or a Timestamp counts nanoseconds
 }
 
 func (t Type) String() string {
@@ -62,6 +63,7 @@ func (t Type) Join(u Type) (Type, bool) {
 	}
 	switch {
 	case t.Kind == Null, t.Kind == u.Kind && t.Scale == u.Scale, t.Kind == Text && u.Kind == Binary, t.Kind == Date && u.Kind == Timestamp:
+		u.Nanos = u.Nanos || t.Nanos
 		return u, true
 	case !t.Numeric() || !u.Numeric() || t.Scale != 0 || u.Scale != 0:
 		return Type{}, false
@@ -71,31 +73,42 @@ func (t Type) Join(u Type) (Type, bool) {
 	return Type{Kind: Float64}, true
 }
 
-// Checked returns a source that refuses to read a column whose values have no text.
+// IsText reports whether the bytes of a Binary value can be shown.
+func IsText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
+
+// Check refuses a column of type t that has no labels. Some of its entries may be given.
+func (t Type) Check(name string, entries []Entry) error {
+	if t.Kind == Unreadable || t.Kind == Binary && slices.ContainsFunc(entries, func(e Entry) bool { return !IsText(e.Text) }) {
+		return fmt.Errorf("column %q: values of type %v cannot be labels; leave it out with data.exclude", name, t)
+	}
+	return nil
+}
+
+// Checked returns a source that applies [Type.Check] to the columns that are read.
 func Checked(source Source) Source { return checked{source} }
 
 type checked struct{ Source }
 
 func (c checked) Tasks(columns []int) iter.Seq2[Task, error] {
-	types := c.Types()
-	refusal := func(column int) error {
-		return fmt.Errorf("column %q: values of type %v cannot be labels; leave it out with data.exclude", c.Names()[column], types[column])
-	}
-	notText := func(e Entry) bool { return !utf8.ValidString(e.Text) || strings.Contains(e.Text, "\x00") }
-	return func(yield func(Task, error) bool) {
-		for _, column := range columns {
-			if types[column].Kind == Unreadable {
-				yield(nil, refusal(column))
-				return
+	names, types := c.Names(), c.Types()
+	check := func(b Block) error {
+		for i, column := range columns {
+			if err := types[column].Check(names[column], b.Columns[i].Entries); err != nil {
+				return err
 			}
+		}
+		return nil
+	}
+	return func(yield func(Task, error) bool) {
+		if err := check(Block{Columns: make([]Column, len(columns))}); err != nil {
+			yield(nil, err)
+			return
 		}
 		for task, err := range c.Source.Tasks(columns) {
 			if !yield(func(emit func(Block) error) error {
 				return task(func(b Block) error {
-					for i, column := range columns {
-						if types[column].Kind == Binary && slices.ContainsFunc(b.Columns[i].Entries, notText) {
-							return refusal(column)
-						}
+					if err := check(b); err != nil {
+						return err
 					}
 					return emit(b)
 				})

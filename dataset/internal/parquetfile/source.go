@@ -1,4 +1,4 @@
-// Package parquetfile reads and writes the flat columns of Parquet files.
+// Package parquetfile reads the flat columns of Parquet files.
 //
 // It reads with parquet-go's metadata, codecs and encodings, but walks the pages
 // itself. That library's own walk takes memory on the word of numbers within a

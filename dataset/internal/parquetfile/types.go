@@ -68,7 +68,7 @@ func signed(raw []byte) int64 {
 	return int64(little.Uint64(raw))
 }
 
-func tick(unit format.TimeUnit) time.Duration {
+func tickOf(unit format.TimeUnit) time.Duration {
 	switch unit.Value.(type) {
 	case *format.MilliSeconds:
 		return time.Millisecond
@@ -123,9 +123,12 @@ func interpretLeaf(e format.SchemaElement, logical format.LogicalTypeValue) (cel
 	case *format.DateType:
 		return cells.Type{Kind: cells.Date}, func(raw []byte) string { return cells.Instant(signed(raw), cells.Day) }
 	case *format.TimeType:
-		return cells.Type{Kind: cells.Time}, func(raw []byte) string { return cells.Clock(signed(raw), tick(logical.Unit)) }
+		tick := tickOf(logical.Unit)
+		return cells.Type{Kind: cells.Time, Nanos: tick == time.Nanosecond}, func(raw []byte) string { return cells.Clock(signed(raw), tick) }
 	case *format.TimestampType:
-		return cells.Type{Kind: cells.Timestamp, UTC: logical.IsAdjustedToUTC}, func(raw []byte) string { return cells.Instant(signed(raw), tick(logical.Unit)) }
+		tick := tickOf(logical.Unit)
+		t := cells.Type{Kind: cells.Timestamp, UTC: logical.IsAdjustedToUTC, Nanos: tick == time.Nanosecond}
+		return t, func(raw []byte) string { return cells.Instant(signed(raw), tick) }
 	case *format.IntType:
 		switch {
 		case logical.IsSigned:

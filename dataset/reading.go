@@ -1,0 +1,129 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
+	"github.com/dopag/dopag/dataset/internal/output"
+	"github.com/dopag/dopag/internal/suggest"
+)
+
+// A reading is the one pass over a stream.
+type reading struct {
+	*Stream
+	types   []cells.Type
+	columns []int // of the source, each once
+	inputs  []streamInput
+}
+
+type streamInput struct {
+	*intake
+	asNumbers bool
+}
+
+func (s *Stream) newReading(inputs []Input) (*reading, error) {
+	if s.used {
+		return nil, errors.New("a stream can be read only once")
+	}
+	s.used = true
+	r := &reading{Stream: s, types: s.source.Types()}
+	for _, input := range inputs {
+		name := cells.Clean(input.Name)
+		column := slices.Index(s.names, name)
+		switch {
+		case column < 0:
+			return nil, fmt.Errorf("there is no column %q%s", name, suggest.Hint(name, s.names))
+		case slices.Contains(s.names[column+1:], name):
+			return nil, fmt.Errorf("duplicate header: two columns are named %q; rename one", name)
+		}
+		if err := r.types[column].Check(name, nil); err != nil {
+			return nil, err
+		}
+		r.inputs = append(r.inputs, streamInput{intake: s.options.intakes()(name, r.include(column)), asNumbers: input.Numeric})
+	}
+	return r, nil
+}
+
+// include returns the place of a column among those that are read.
+func (r *reading) include(column int) int {
+	if at := slices.Index(r.columns, column); at >= 0 {
+		return at
+	}
+	r.columns = append(r.columns, column)
+	return len(r.columns) - 1
+}
+
+func (r *reading) copyAllBut(outputs []Output) (fields []output.Field, copied []int, notices []Notice) {
+	for column, name := range r.names {
+		switch t := r.types[column]; {
+		case slices.ContainsFunc(outputs, func(o Output) bool { return cells.Clean(o.Name) == name }):
+		case t.Kind == cells.Unreadable:
+			notices = append(notices, Notice{UncopiedColumn, []string{name}, fmt.Sprintf("column %q is of type %v, and is not copied", name, t)})
+		default:
+			fields, copied = append(fields, output.Field{Name: name, Type: t}), append(copied, r.include(column))
+		}
+	}
+	return fields, copied, notices
+}
+
+// UncopiedColumn is the notice of [Stream.Extend].
+const UncopiedColumn NoticeCode = "uncopied_column"
+
+// each names the source in its own errors, but not in those of use.
+func (r *reading) each(ctx context.Context, use func(Batch) error) error {
+	batch := Batch{Columns: make([]Cells, len(r.inputs)), inputs: r.inputs}
+	var refusal error
+	for task, err := range r.source.unchecked.Tasks(r.columns) {
+		if err == nil {
+			err = task(func(block cells.Block) error {
+				batch.First, batch.Rows, batch.block = batch.First+int64(batch.Rows), block.Rows, block
+				for i := range r.inputs {
+					if err := r.read(&r.inputs[i], block, &batch.Columns[i]); err != nil {
+						return err
+					}
+				}
+				if refusal = ctx.Err(); refusal == nil {
+					refusal = use(batch)
+				}
+				return refusal
+			})
+		}
+		if err != nil {
+			return cmp.Or(refusal, r.source.named(err))
+		}
+	}
+	for _, in := range r.inputs {
+		if err := in.styles.doubt(r.source.pointsMayGroup); err != nil {
+			return r.source.named(in.errorf("%w", err))
+		}
+	}
+	return nil
+}
+
+func (r *reading) read(in *streamInput, block cells.Block, into *Cells) error {
+	column := block.Columns[in.at]
+	if err := r.types[r.columns[in.at]].Check(in.name, column.Entries); err != nil {
+		return err
+	}
+	seen, err := in.sightings(column, block.Origin)
+	if err != nil {
+		return err
+	}
+	*into = Cells{Codes: column.Codes, Labels: into.Labels[:0]}
+	if !in.asNumbers {
+		for _, s := range seen {
+			into.Labels = append(into.Labels, s.text)
+		}
+		return nil
+	}
+	var found spelling
+	if into.Numbers, found = parseAll(seen, in.decimal); found.stray != nil {
+		return in.errorf("%v %w", found.stray, found.cause)
+	}
+	in.add(found)
+	return nil
+}
