@@ -1,0 +1,188 @@
+package rulelist
+
+import (
+	"math"
+	"slices"
+)
+
+// list is rules over cells. The last has no conditions.
+type list []rule
+
+type rule struct {
+	when   box
+	action int
+	choose []float64 // set once the budget is shared out
+}
+
+// first returns the first rule that a cell meets.
+func (l list) first(cell int32) (i int) {
+	for !l[i].when.holds(cell) {
+		i++
+	}
+	return i
+}
+
+// search fits lists to a regression's predictions, which have no noise, so a sample of the cells is enough.
+type search struct {
+	columns []*column
+	cells   []int32
+	worth   [][]float64 // by action and position in cells: its weighted prediction at the budget's price, less the best action's
+	// penalty is what a condition must earn.
+	penalty float64
+}
+
+const (
+	searchCells = 2000
+	// conditionShare is the penalty as a share of all that the regression could gain over one action.
+	conditionShare = 0.003
+	triedActions   = 3 // for a new rule: those that have the most to gain
+)
+
+// lists returns the best lists found of 1, 2, … rules, up to most or until no rule is worth adding.
+func (r *regression) lists(most int) []list {
+	s := r.newSearch()
+	totals := make([]float64, r.actions)
+	for a, worth := range s.worth {
+		for _, w := range worth {
+			totals[a] += w
+		}
+	}
+	l := list{{action: argmax(totals)}}
+	s.penalty = conditionShare * s.loss(l)
+	path := []list{r.allocate(l)}
+	for len(path) < most && len(s.columns) > 0 {
+		longer := s.grow(l)
+		if longer == nil {
+			break
+		}
+		l = s.polish(longer)
+		path = append(path, r.allocate(l))
+	}
+	return path
+}
+
+func (r *regression) newSearch() *search {
+	cells, weights := Thin(r.cells, r.weights, searchCells)
+	s := &search{columns: r.used(), cells: cells, worth: make([][]float64, r.actions)}
+	groups := make([]group, len(cells))
+	for i, cell := range cells {
+		groups[i] = group{weights[i], make([]float64, r.actions)}
+		r.predict(cell, groups[i].means)
+	}
+	_, price := r.prices(groups)
+	for _, g := range groups {
+		best := g.best(r.Cost, price)
+		for a := range s.worth {
+			s.worth[a] = append(s.worth[a], g.weight*(g.means[a]-g.means[best]-float64(price*(r.Cost[a]-r.Cost[best]))))
+		}
+	}
+	return s
+}
+
+// Thin returns at most so many of some items, by systematic sampling in proportion to their
+// weights, and the weight that each then stands for. If there are few enough, it returns them all.
+func Thin(items []int32, weights []float64, most int) (kept []int32, standsFor []float64) {
+	total := 0.0
+	for _, item := range items {
+		total += weights[item]
+	}
+	step := total / float64(most)
+	carried := float64(step / 2)
+	for _, item := range items {
+		weight := weights[item]
+		if len(items) > most {
+			carried += weight
+			weight = float64(step * math.Floor(carried/step))
+			carried -= weight
+		}
+		if weight > 0 {
+			kept, standsFor = append(kept, item), append(standsFor, weight)
+		}
+	}
+	return kept, standsFor
+}
+
+// loss returns what l loses against the best action for each cell, plus the penalties for its conditions.
+func (s *search) loss(l list) (sum float64) {
+	for i, cell := range s.cells {
+		sum -= s.worth[l[l.first(cell)].action][i]
+	}
+	for _, r := range l {
+		sum += float64(s.penalty * float64(len(r.when)))
+	}
+	return sum
+}
+
+// gains returns the cells that meet none of the rules before, and what
+// each of them would gain from an action in place of the rules after.
+func (s *search) gains(before, after list, action int) gains {
+	g := gains{make([]int32, 0, len(s.cells)), make([]float64, 0, len(s.cells))}
+	rules := slices.Concat(before, after)
+	for i, cell := range s.cells {
+		if first := rules.first(cell); first >= len(before) {
+			g.cells, g.values = append(g.cells, cell), append(g.values, s.worth[action][i]-s.worth[rules[first].action][i])
+		}
+	}
+	return g
+}
+
+// grow returns l with the best new rule, or nil if none is worth adding. The rule goes first or
+// just before the last, or else it goes last and the old last rule gets conditions.
+func (s *search) grow(l list) (longer list) {
+	last := len(l) - 1
+	least := s.loss(l) - s.penalty
+	try := func(l list, at, action int) {
+		g := s.gains(l[:at], l[at:], action)
+		start, _ := s.bestBox(nil, g.balanced())
+		when, _ := s.bestBox(start, g)
+		other := slices.Insert(slices.Clone(l), at, rule{when: when, action: action})
+		if loss := s.loss(other); loss < least && len(when) > 0 {
+			least, longer = loss, other
+		}
+	}
+	for _, a := range s.promising(l) {
+		if a != l[last].action {
+			try(l, last, a)
+			try(append(slices.Clone(l[:last]), rule{action: a}), last, l[last].action)
+		}
+		if last > 0 {
+			try(l, 0, a)
+		}
+	}
+	return longer
+}
+
+// promising returns the few actions that could gain most over l.
+func (s *search) promising(l list) (actions []int) {
+	potential := make([]float64, len(s.worth))
+	for i, cell := range s.cells {
+		earned := s.worth[l[l.first(cell)].action][i]
+		for a, worth := range s.worth {
+			potential[a] += max(0, worth[i]-earned)
+		}
+	}
+	for len(actions) < triedActions && slices.Max(potential) > s.penalty {
+		a := argmax(potential)
+		actions, potential[a] = append(actions, a), 0
+	}
+	return actions
+}
+
+// polish fits each rule's conditions again with the others fixed, and drops a rule that earns nothing.
+func (s *search) polish(l list) list {
+	for range 2 {
+		for i := len(l) - 2; i >= 0; i-- {
+			when, gain := s.bestBox(l[i].when, s.gains(l[:i], l[i+1:], l[i].action))
+			switch l[i].when = when; {
+			case gain <= 0:
+				l = slices.Delete(l, i, i+1)
+			case len(when) == 0:
+				l = l[:i+1]
+			}
+		}
+	}
+	return l
+}
+
+// argmax returns the position of the first greatest value.
+func argmax(values []float64) int { return slices.Index(values, slices.Max(values)) }
