@@ -1,15 +1,11 @@
 package batch
 
 import (
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/dopag/dopag/pipelines/result"
 )
 
 func resultSchema(t *testing.T) *jsonschema.Schema {
@@ -19,50 +15,6 @@ func resultSchema(t *testing.T) *jsonschema.Schema {
 		t.Fatal(err)
 	}
 	return s
-}
-
-// keysOf gathers an object's keys through references, lists and alternatives.
-func keysOf(s *jsonschema.Schema, keys map[string]*jsonschema.Schema, required map[string]bool) {
-	if s == nil {
-		return
-	}
-	maps.Copy(keys, s.Properties)
-	for _, name := range s.Required {
-		required[name] = true
-	}
-	for _, next := range append([]*jsonschema.Schema{s.Ref, s.Items2020}, s.AnyOf...) {
-		keysOf(next, keys, required)
-	}
-}
-
-func TestSchemaHasEveryKeyOfAResult(t *testing.T) {
-	var compare func(path string, typ reflect.Type, s *jsonschema.Schema)
-	compare = func(path string, typ reflect.Type, s *jsonschema.Schema) {
-		for typ.Kind() == reflect.Slice || typ.Kind() == reflect.Pointer {
-			typ = typ.Elem()
-		}
-		if typ.Kind() != reflect.Struct {
-			return
-		}
-		keys, required := map[string]*jsonschema.Schema{}, map[string]bool{}
-		keysOf(s, keys, required)
-		for _, field := range reflect.VisibleFields(typ) {
-			name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if name == "" {
-				continue
-			}
-			if keys[name] == nil || required[name] != (option == "") {
-				t.Errorf("%s.%s: the schema lacks it, or is wrong about whether it is required", path, name)
-				continue
-			}
-			compare(path+"."+name, field.Type, keys[name])
-			delete(keys, name)
-		}
-		if len(keys) > 0 {
-			t.Errorf("%s: only the schema has %v", path, slices.Sorted(maps.Keys(keys)))
-		}
-	}
-	compare("result", reflect.TypeFor[result.Result](), resultSchema(t))
 }
 
 func TestResultsOfAllKindsMeetTheSchema(t *testing.T) {

@@ -9,29 +9,29 @@ import (
 
 // Data says where the table is and how to read it. See [dataset.Options].
 type Data struct {
-	// Path is a file, a folder or "-". If it is a glob, each file that it matches is a job.
+	// Path is a file, a folder or "-". If it is a glob, each file that it matches is a job. A list is one table.
 	Path string `json:"path"`
 	// Paths is set instead of Path if `path` is a list. Its files, folders and globs are read as one table.
 	Paths          []string                     `json:"paths,omitzero" job:"-"`
-	Sheet          string                       `json:"sheet,omitzero"`
-	Columns        []string                     `json:"columns,omitzero"`
-	Exclude        []string                     `json:"exclude,omitzero"`
-	Count          string                       `json:"count,omitzero"`
-	Weight         string                       `json:"weight,omitzero"`
-	Unit           string                       `json:"unit,omitzero"`
-	Where          map[string]Condition         `json:"where,omitzero"`
-	Numeric        []string                     `json:"numeric,omitzero"`
-	Nominal        []string                     `json:"nominal,omitzero"`
-	OneHot         map[string][]string          `json:"one_hot,omitzero"`
-	Bins           map[string]Bins              `json:"bins,omitzero"`
-	Levels         map[string][]string          `json:"levels,omitzero"`
-	Recode         map[string]map[string]string `json:"recode,omitzero"`
-	Missing        dataset.MissingPolicy        `json:"missing"`
-	MissingMarkers []string                     `json:"missing_markers,omitzero"`
-	Delimiter      string                       `json:"delimiter,omitzero"`
-	Decimal        string                       `json:"decimal,omitzero"`
-	SkipLines      *int                         `json:"skip_lines,omitzero"`
-	Encoding       string                       `json:"encoding,omitzero"`
+	Sheet          string                       `json:"sheet,omitzero"`                             // of a workbook
+	Columns        []string                     `json:"columns,omitzero"`                           // the columns to use; by default all
+	Exclude        []string                     `json:"exclude,omitzero"`                           // columns to leave out
+	Count          string                       `json:"count,omitzero"`                             // the column that says how many rows a row stands for
+	Weight         string                       `json:"weight,omitzero"`                            // the column of sampling weights
+	Unit           string                       `json:"unit,omitzero"`                              // the column whose rows belong together, such as a customer's id
+	Where          map[string]Condition         `json:"where,omitzero"`                             // by column, what a row must have to be kept
+	Numeric        []string                     `json:"numeric,omitzero"`                           // quantities among the columns of few numbers
+	Nominal        []string                     `json:"nominal,omitzero"`                           // categories among the columns of many whole numbers
+	OneHot         map[string][]string          `json:"one_hot,omitzero"`                           // by variable, its columns of 0 and 1
+	Bins           map[string]Bins              `json:"bins,omitzero"`                              // by column
+	Levels         map[string][]string          `json:"levels,omitzero"`                            // by column, with the reference level first
+	Recode         map[string]map[string]string `json:"recode,omitzero"`                            // by column, the label to use for a label in the file
+	Missing        dataset.MissingPolicy        `json:"missing"`                                    // what becomes of missing cells
+	MissingMarkers []string                     `json:"missing_markers,omitzero"`                   // texts that mean missing, beside the empty cell
+	Delimiter      string                       `json:"delimiter,omitzero"`                         // one character, or tab; by default found from the file
+	Decimal        string                       `json:"decimal,omitzero"`                           // the decimal mark, "." or ","
+	SkipLines      *int                         `json:"skip_lines,omitzero" jsonschema:"minimum=0"` // lines above the header; by default found from the file
+	Encoding       string                       `json:"encoding,omitzero"`                          // of a text file, such as windows-1252; by default UTF-8
 }
 
 // Sources returns Paths, or else Path alone.
@@ -104,5 +104,5 @@ func character(text string) rune {
 // Bins turns a numeric column into levels, at cut points or at quantiles.
 type Bins struct {
 	Cuts      []float64 `json:"cuts,omitzero" job:"short"`
-	Quantiles int       `json:"quantiles,omitzero"`
+	Quantiles int       `json:"quantiles,omitzero" jsonschema:"minimum=2"` // the number of bins of about equal rows
 }

@@ -41,11 +41,11 @@ type Job struct {
 	Knowledge   Knowledge         `json:"knowledge,omitzero"`
 	Queries     []Query           `json:"queries,omitzero"`
 	Policies    []Policy          `json:"policies,omitzero"`
-	Estimator   Estimator         `json:"estimator,omitzero"`
+	Estimator   Estimator         `json:"estimator,omitzero"` // of adjustment formulas
 	Uncertainty Uncertainty       `json:"uncertainty"`
 	Gates       Gates             `json:"gates,omitzero"`
 	Output      Output            `json:"output"`
-	Seed        uint64            `json:"seed"`
+	Seed        uint64            `json:"seed" jsonschema:"minimum=0"` // of all randomness
 
 	source *source
 }
@@ -108,14 +108,14 @@ type Graph struct {
 
 // Discovery steers the search for the graph. See [discovery.Options].
 type Discovery struct {
-	Test          citest.Statistic       `json:"test"`
-	Alpha         float64                `json:"alpha"`
-	Colliders     discovery.ColliderRule `json:"colliders"`
-	MaxDepth      int                    `json:"max_depth"`
-	MaxPathLength int                    `json:"max_path_length"`
-	Budget        int64                  `json:"budget"`
-	SelectionBias bool                   `json:"selection_bias"`
-	Refine        bool                   `json:"refine"`
+	Test          citest.Statistic       `json:"test"`                                                     // the statistic of the independence tests
+	Alpha         float64                `json:"alpha" jsonschema:"exclusiveMinimum=0,exclusiveMaximum=1"` // their level
+	Colliders     discovery.ColliderRule `json:"colliders"`                                                // which separating sets decide a collider
+	MaxDepth      int                    `json:"max_depth" jsonschema:"minimum=-1"`                        // the size of the largest conditioning set; -1 for no limit
+	MaxPathLength int                    `json:"max_path_length" jsonschema:"minimum=-1"`                  // the longest path for Possible-D-SEP; -1 for no limit
+	Budget        int64                  `json:"budget" jsonschema:"minimum=1"`                            // the most tests that the search may run
+	SelectionBias bool                   `json:"selection_bias"`                                           // allow for selection bias
+	Refine        bool                   `json:"refine"`                                                   // improve FCI's graph by its likelihood
 }
 
 // Options returns the settings as the search takes them, without knowledge.
@@ -126,14 +126,14 @@ func (d Discovery) Options() discovery.Options {
 	return o
 }
 
-// Knowledge is knowledge.Statements by name.
+// Knowledge is what is known before seeing the data.
 type Knowledge struct {
-	Tiers           [][]string   `json:"tiers,omitzero"`
+	Tiers           [][]string   `json:"tiers,omitzero"` // in order of time: a later tier never causes an earlier one
 	Assignments     []Assignment `json:"assignments,omitzero"`
-	NotCauses       []Link       `json:"not_causes,omitzero"`
-	NotDirectCauses []Link       `json:"not_direct_causes,omitzero"`
-	DirectCauses    []Link       `json:"direct_causes,omitzero"`
-	NotAdjacent     []Link       `json:"not_adjacent,omitzero"`
+	NotCauses       []Link       `json:"not_causes,omitzero"`        // [A, B]: A does not cause B, directly or otherwise
+	NotDirectCauses []Link       `json:"not_direct_causes,omitzero"` // [A, B]: A acts on B, if at all, only through other columns
+	DirectCauses    []Link       `json:"direct_causes,omitzero"`     // [A, B]: A acts on B other than through other columns
+	NotAdjacent     []Link       `json:"not_adjacent,omitzero"`      // [A, B]: the graph has no edge between them
 	// File holds further statements, in Tetrad's format.
 	File string `json:"file,omitzero"`
 	// Diagram is the causal diagram, exactly as drawn.
@@ -163,7 +163,7 @@ type Assignment struct {
 	// Probability names the column that logs the chance of the level that each row got.
 	Probability string `json:"probability,omitzero"`
 	// HiddenOdds is the largest factor by which hidden causes move the odds of a level. Unless set, there are none.
-	HiddenOdds float64 `json:"hidden_odds,omitzero"`
+	HiddenOdds float64 `json:"hidden_odds,omitzero" jsonschema:"minimum=1"`
 }
 
 // Query asks for P(Outcome | do(Do), Given).
@@ -226,9 +226,9 @@ const (
 
 // Uncertainty says how intervals are made.
 type Uncertainty struct {
-	Resamples   int     `json:"resamples"`
-	Level       float64 `json:"level"`
-	HalfSamples int     `json:"half_samples"` // how often the graph is learned again, on half of the rows
+	Resamples   int     `json:"resamples" jsonschema:"minimum=0"`                         // bootstrap resamples; 0 for no intervals
+	Level       float64 `json:"level" jsonschema:"exclusiveMinimum=0,exclusiveMaximum=1"` // of the intervals
+	HalfSamples int     `json:"half_samples" jsonschema:"minimum=0"`                      // how often the graph is learned again, on half of the rows
 }
 
 // Gates are conditions on the result. Their names are those of the job's queries and policies.
@@ -243,8 +243,8 @@ type Gates struct {
 
 // Output chooses the files that are written beside result.json.
 type Output struct {
-	Parquet bool `json:"parquet"`
-	Report  bool `json:"report"`
+	Parquet bool `json:"parquet"` // also write the tables as Parquet
+	Report  bool `json:"report"`  // write report.html
 	// By has the `by` columns of all the file's jobs, so that their tables have the same columns. It is set by plan.Expand.
 	By []string `json:"by,omitzero" job:"-"`
 }

@@ -89,6 +89,40 @@ func TestJobsShareTheTopLevel(t *testing.T) {
 	equal(t, second.Data.Bins, map[string]Bins{"Age": {Cuts: []float64{30, 50}}, "Spend": {Quantiles: 4}})
 }
 
+const logs = `
+parameters: {from: 2026-12-01}
+data:
+  path: [a.csv, more/*.csv]
+  weight: w
+  unit: customer
+  numeric: Rating
+  one_hot: {Arm: [Arm_a, Arm_b]}
+  where: {Country: [DE, 01], Day: {at_least: "${from}"}, Age: {above: 30, at_most: 5e1}}
+knowledge:
+  assignments: [{variable: X, depends_on: [], probability: p, hidden_odds: 1.5}]
+  diagram: dag.txt
+  monotone: [[Z, X]]
+estimator: doubly_robust
+queries: [{do: X, outcome: Y, among: {X: 1}}]
+policies:
+  - {action: X, outcome: Y, utility: numeric, cost: {1: 4}, best: {context: [Age], budget: 0}}
+  - {action: X, outcome: V, utility: {1: 1}, rules: [{when: {Age: {below: 40}, Size: 3}, choose: 1}, {choose: 0}]}
+jobs: [{}, {knowledge: {diagram: [Z --> X, X <-> Y]}}]
+`
+
+func TestKeysForLogsAndDiagrams(t *testing.T) {
+	jobs := parse(t, logs, Overrides{})
+	job := jobs[0].WithInputs(filepath.Base)
+	equal(t, job.Inputs(), []string{"a.csv", "*.csv", "dag.txt"})
+	equal(t, jobs[1].Knowledge.Diagram, Diagram{Edges: []string{"Z --> X", "X <-> Y"}})
+	equal(t, job.Queries[0].Name, "X-on-Y-among-X=1")
+	equal(t, job.DataOptions().ByLevel, []string{"Size", "V", "X"})
+	equal(t, job.DataOptions().Probabilities, map[string]string{"X": "p"})
+	where, err := json.Marshal(job.Data.Where)
+	equal(t, fmt.Sprint(string(where), err), `{"Age":{"above":30,"at_most":5e1},"Country":["DE","01"],"Day":{"at_least":"2026-12-01"}}<nil>`)
+	roundTrip(t, job)
+}
+
 func roundTrip(t *testing.T, job Job) {
 	t.Helper()
 	text, err := json.Marshal(job)
@@ -156,6 +190,20 @@ var faults = []struct{ text, want string }{
 	{data + "uncertainty: {level: 95}", "such as 0.95"},
 	{"data:\n  path: d.csv\n  bins:\n    Age: [50, 30]", "job.yaml:4:10: data.bins.Age: "},
 	{"data: {path: d.csv, columns: [!a, b]}", "is a YAML tag"},
+	{"data: {path: []}", "the job must name its data"},
+	{"data: {path: [a.csv, '-']}", "standard input cannot be one of a list"},
+	{"data: {path: d.csv, count: n, weight: n}", "named by data.count"},
+	{"data:\n  path: d.csv\n  where:\n    Day: {below: 31.12.2026}", "job.yaml:4:10: data.where.Day: want a number such as 0.5 or a date"},
+	{"data: {path: d.csv, where: {Age: {at_least: 50, below: 30}}}", "no value is at least 50 and below 30"},
+	{"data: {path: d.csv, where: {Age: {atleast: 50}}}", `did you mean "at_least"?`},
+	{"data: {path: d.csv, where: {Age: {}}}", "give either levels"},
+	{"data: {path: d.csv, numeric: X}\nqueries: [{do: X, outcome: Y}]", "the job needs its levels"},
+	{data + "knowledge: {assignments: [{variable: X, depends_on: [p], probability: p}]}", "it is not a variable"},
+	{data + "knowledge: {assignments: [{variable: X, depends_on: [], hidden_odds: 0.5}]}", "a factor of 1 or more"},
+	{data + "graph: a.txt\nknowledge: {diagram: b.txt}", "keep one of the two"},
+	{data + "estimator: aipw", "want one of auto, plug_in, doubly_robust"},
+	{data + "queries: [{do: X, outcome: Y, among: {Z: 1}}]", `"Z" is not in`},
+	{data + "policies: [{action: X, outcome: Y, utility: numeric, best: {context: [], budget: 1}}]", "give the policy a `cost`"},
 	{data + "by: &a [*a]", "inside its own anchor"},
 	{data + "knowledge: {not_causes: [A, B]}", "want a pair of names"},
 	{data + "knowledge: {assignments: [{variable: X}]}", "`depends_on: []` for a randomised trial"},
