@@ -203,7 +203,8 @@ func (s *source) job(root *yaml.Node, job Job, o Overrides) (Job, error) {
 
 func (j *Job) resolvePaths(dir string) {
 	for _, path := range j.paths() {
-		if *path != "" && !filepath.IsAbs(*path) && (path != &j.Data.Path || *path != StandardInput) {
+		piped := *path == StandardInput && (path == &j.Data.Path || slices.Contains(j.Data.Paths, *path))
+		if *path != "" && !filepath.IsAbs(*path) && !piped {
 			*path = filepath.Join(dir, *path)
 		}
 	}

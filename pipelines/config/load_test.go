@@ -105,8 +105,8 @@ knowledge:
 estimator: doubly_robust
 queries: [{do: X, outcome: Y, among: {X: 1}}]
 policies:
-  - {action: X, outcome: Y, utility: numeric, cost: {1: 4}, best: {context: [Age], budget: 0}}
-  - {action: X, outcome: V, utility: {1: 1}, rules: [{when: {Age: {below: 40}, Size: 3}, choose: 1}, {choose: 0}]}
+  - {action: X, outcome: Y, utility: numeric, cost: {"1": 4}, best: {context: [Age], budget: 0}}
+  - {action: X, outcome: V, utility: {"1": 1}, rules: [{when: {Age: {below: 40}, Size: 3}, choose: 1}, {choose: 0}]}
 jobs: [{}, {knowledge: {diagram: [Z --> X, X <-> Y]}}]
 `
 

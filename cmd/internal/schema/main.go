@@ -74,6 +74,9 @@ func reflectAll(r jsonschema.Reflector, root reflect.Type, fixed map[reflect.Typ
 		if s, ok := fixed[t]; ok {
 			return &s
 		}
+		if t.Kind() == reflect.String {
+			return ofType("string") // or it would be taken for a struct of the same name
+		}
 		if t.Kind() == reflect.Struct {
 			structs = append(structs, t)
 		}
