@@ -15,12 +15,17 @@ func (p point) String() string {
 	return strconv.FormatFloat(p.x, 'f', 1, 64) + "," + strconv.FormatFloat(p.y, 'f', 1, 64)
 }
 
-func (p point) plus(q point, times float64) point { return point{p.x + q.x*times, p.y + q.y*times} }
+// plus rounds each product, since a fused multiply-add would draw other bytes on arm64.
+func (p point) plus(q point, times float64) point {
+	return point{p.x + float64(q.x*times), p.y + float64(q.y*times)}
+}
+
+func (p point) dot(q point) float64 { return float64(p.x*q.x) + float64(p.y*q.y) }
 
 // towards returns the unit vector from p to q.
 func (p point) towards(q point) point {
 	d := q.plus(p, -1)
-	return point{}.plus(d, 1/math.Hypot(d.x, d.y))
+	return point{}.plus(d, 1/math.Sqrt(d.dot(d)))
 }
 
 type box struct{ centre, size point }

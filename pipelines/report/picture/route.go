@@ -21,7 +21,7 @@ type route struct {
 func (r route) swerve(i int) [4]point {
 	from, to := r.points[i], r.points[i+1]
 	along := r.points[i-1].towards(from)
-	pull := 0.55 * ((to.x-from.x)*along.x + (to.y-from.y)*along.y)
+	pull := 0.55 * to.plus(from, -1).dot(along)
 	return [4]point{from, from.plus(along, pull), to.plus(along, -pull), to}
 }
 

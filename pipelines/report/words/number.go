@@ -166,10 +166,11 @@ func (f Figure) size(x float64) string {
 	if x = math.Abs(x); f.unit.Zero(x) {
 		x = 0
 	}
-	x = f.unit.scale(x)
-	if f.last > 0 {
-		x = math.Round(x/math.Pow10(f.last)) * math.Pow10(f.last)
+	// A small estimate keeps its digits between the ends of a vast interval.
+	if last := min(f.last, f.unit.lastDigit(x, 3)); last > 0 {
+		x = math.Round(x/math.Pow10(last)) * math.Pow10(last)
 	}
+	x = f.unit.scale(x)
 	if f.exponent == 0 {
 		return grouped(strconv.FormatFloat(x, 'f', max(0, -f.last), 64))
 	}

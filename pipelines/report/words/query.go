@@ -89,7 +89,11 @@ func (q *query) answer() Answer {
 	if a.Sentence = q.sentence(c); clearest < 0 {
 		return a
 	}
-	a.Tables = append(a.Tables, q.contrastTable(own, q.Status, clearest))
+	contrasts := q.contrastTable(own, q.Status, clearest)
+	if q.mean && c.Bounds != nil && (q.Adjustment == nil || q.Adjustment.HiddenOdds == 0) {
+		contrasts.note("The range takes " + q.Outcome[0] + " to stay between its least and greatest recorded values.")
+	}
+	a.Tables = append(a.Tables, contrasts)
 	for _, kind := range companionKinds {
 		of := func(c *result.Contrast) *result.Value { return kind.of(c.Companions) }
 		if i, c := q.clearest(of, ""); i >= 0 {

@@ -43,6 +43,7 @@ func TestFiguresRoundNothingAway(t *testing.T) {
 		{Amount(1).Difference(), result.Value{Bounds: &result.Interval{-1, 2}}, "– −1.00 to +2.00"},
 		{Amount(1).Difference(), result.Value{}, "– –"},
 		{Amount(1), value(1234567.8, 1.1e6, 1.4e6), "1,230,000 1,100,000 to 1,400,000"},
+		{Amount(1).Difference(), value(7147.3, -891234, 1.17e6), "+7,150 −891,000 to +1,170,000"},
 		{Amount(1), value(1e9+0.5, 1e9-2, 1e9+3), "1,000,000,000 999,999,998 to 1,000,000,003"},
 		{Amount(1), value(2019.34, 2019.29, 2019.38), "2,019.34 2,019.29 to 2,019.38"},
 		{Amount(1), value(4.56e15, 9e14, 8e15), "4.56e15 0.90e15 to 8.00e15"},
