@@ -70,12 +70,16 @@ func (p property) replace(s *jsonschema.Schema) {
 // reflectAll returns the schema of root, and every property of every struct under it.
 func reflectAll(r jsonschema.Reflector, root reflect.Type, fixed map[reflect.Type]jsonschema.Schema) (*jsonschema.Schema, iter.Seq[property]) {
 	var structs []reflect.Type
+	// Types of two packages may share a name.
+	r.Namer = func(t reflect.Type) string {
+		if t.Kind() == reflect.String {
+			return t.String()
+		}
+		return t.Name()
+	}
 	r.Mapper = func(t reflect.Type) *jsonschema.Schema {
 		if s, ok := fixed[t]; ok {
 			return &s
-		}
-		if t.Kind() == reflect.String {
-			return ofType("string") // or it would be taken for a struct of the same name
 		}
 		if t.Kind() == reflect.Struct {
 			structs = append(structs, t)
