@@ -1,0 +1,182 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/portable"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Applied describes the table that a policy wrote.
+type Applied struct {
+	Rows    int64            `json:"rows"`
+	Actions map[string]int64 `json:"actions"`
+	// Unmatched counts the rows that met no rule. Their action and probability are empty.
+	Unmatched int64 `json:"unmatched"`
+	// Unseen has the columns with levels that the log never had.
+	Unseen  []Unseen         `json:"unseen,omitempty"`
+	Notices []dataset.Notice `json:"-"`
+}
+
+// Unseen counts the rows whose level of a column is new.
+type Unseen struct {
+	Column  string `json:"column"`
+	Rows    int64  `json:"rows"`
+	Example string `json:"example"`
+}
+
+// Apply copies the rows of a stream in their order, adding the action chosen for each and its probability.
+// Open the stream with p.Options. A missing value or an unseen level meets no condition, so its row goes on
+// to the next rule. The draws depend only on the policy, its Seed and the rows' positions.
+// After an error, what was written is not to be used.
+func (p *Policy) Apply(ctx context.Context, units *dataset.Stream, w io.Writer, format dataset.Format) (*Applied, error) {
+	c, err := newChooser(p.rulesFor(units.Names()), p.binned)
+	if err != nil {
+		return nil, err
+	}
+	if p.Probability == p.Action || slices.ContainsFunc(c.columns, func(c *column) bool { return c.name == p.Probability }) {
+		return nil, fmt.Errorf("the policy needs the column %q, so the probabilities cannot go there; choose another name", p.Probability)
+	}
+	a := &application{Policy: p, chooser: c, random: rand.New(rand.NewPCG(p.Seed, p.digest)), unseen: make([]Unseen, len(c.columns))}
+	if err := a.listOptions(); err != nil {
+		return nil, err
+	}
+	var inputs []dataset.Input
+	for _, column := range c.columns {
+		if column.readsLabels() {
+			inputs = append(inputs, dataset.Input{Name: column.name})
+		}
+		if column.readsNumbers() {
+			inputs = append(inputs, dataset.Input{Name: column.name, Numeric: true})
+		}
+	}
+	notices, err := units.Extend(ctx, w, format, inputs, []dataset.Output{{Name: p.Action, Labels: a.actions}, {Name: p.Probability}}, a.choose)
+	if err != nil {
+		return nil, err
+	}
+	applied := a.summary()
+	applied.Notices = notices
+	return applied, nil
+}
+
+// application is one pass of a policy over a table.
+type application struct {
+	*Policy
+	*chooser
+	actions []string
+	chances []float64  // the distinct ones, after NaN
+	options [][]option // by rule, and then for the rows that meet none
+	random  *rand.Rand
+	unseen  []Unseen // by column
+}
+
+// option is an action that a rule may choose.
+type option struct {
+	action, chance uint16  // positions in the application's lists
+	upTo           float64 // the probability of it and those before it
+	rows           int64   // that got it
+}
+
+func (a *application) listOptions() error {
+	actions := map[string]float64{}
+	for _, rule := range a.rules {
+		maps.Copy(actions, rule.Choose)
+	}
+	a.actions, a.chances = slices.Sorted(maps.Keys(actions)), []float64{math.NaN()}
+	positions := map[float64]int{}
+	for i, rule := range a.rules {
+		var options []option
+		names, chances := chancesOf(rule)
+		upTo := 0.0
+		for k, chance := range chances {
+			if positions[chance] == 0 {
+				positions[chance], a.chances = len(a.chances), append(a.chances, chance)
+			}
+			action, _ := slices.BinarySearch(a.actions, names[k])
+			upTo += chance
+			options = append(options, option{action: uint16(action), chance: uint16(positions[chance]), upTo: upTo})
+		}
+		if options == nil {
+			return fmt.Errorf("rule %d chooses no action", i+1)
+		}
+		a.options = append(a.options, options)
+	}
+	if len(a.chances) > math.MaxUint16 {
+		return fmt.Errorf("the rules have %d different probabilities, and the limit is %d; round them", len(a.chances), math.MaxUint16)
+	}
+	a.options = append(a.options, []option{{action: uint16(dataset.Missing)}})
+	return nil
+}
+
+// chancesOf returns the actions that a rule may choose, with probabilities that sum to 1.
+func chancesOf(rule result.Rule) (actions []string, chances []float64) {
+	for _, action := range slices.Sorted(maps.Keys(rule.Choose)) {
+		if chance := rule.Choose[action]; chance > 0 {
+			actions, chances = append(actions, action), append(chances, chance)
+		}
+	}
+	// A sum that is off by rounding alone would only spoil round numbers.
+	if whole := portable.Sum(chances); math.Abs(whole-1) > 1e-9 {
+		for i := range chances {
+			chances[i] /= whole
+		}
+	}
+	return actions, chances
+}
+
+func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
+	labels, numbers, inputs := make([]dataset.Cells, len(a.columns)), make([]dataset.Cells, len(a.columns)), b.Columns
+	for j, column := range a.columns {
+		if column.readsLabels() {
+			labels[j], inputs = inputs[0], inputs[1:]
+			a.countUnseen(j, labels[j])
+		}
+		if column.readsNumbers() {
+			numbers[j], inputs = inputs[0], inputs[1:]
+		}
+	}
+	actions, chances := make([]uint16, b.Rows), make([]uint16, b.Rows)
+	for row, rule := range a.match(b.Rows, labels, numbers) {
+		// Every row takes a draw, so that none depends on the content of another.
+		options, draw := a.options[rule], a.random.Float64()
+		for len(options) > 1 && draw >= options[0].upTo {
+			options = options[1:]
+		}
+		actions[row], chances[row] = options[0].action, options[0].chance
+		options[0].rows++
+	}
+	return []dataset.Cells{{Codes: actions}, {Codes: chances, Numbers: a.chances}}, nil
+}
+
+func (a *application) countUnseen(j int, cells dataset.Cells) {
+	u, name := &a.unseen[j], a.columns[j].name
+	seen := a.seen[name]
+	for row, unseen := range spread(cells.Codes, cells.Labels, func(label string) bool { return label != "" && !seen[label] }) {
+		if !unseen {
+			continue
+		}
+		if u.Rows++; u.Rows == 1 {
+			u.Column, u.Example = name, strings.Clone(cells.Labels[cells.Codes[row]])
+		}
+	}
+}
+
+func (a *application) summary() *Applied {
+	applied := &Applied{Actions: map[string]int64{}, Unseen: slices.DeleteFunc(a.unseen, func(u Unseen) bool { return u.Rows == 0 })}
+	for _, o := range slices.Concat(a.options...) {
+		if applied.Rows += o.rows; o.action == uint16(dataset.Missing) {
+			applied.Unmatched = o.rows
+		} else {
+			applied.Actions[a.actions[o.action]] += o.rows
+		}
+	}
+	return applied
+}

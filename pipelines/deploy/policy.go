@@ -1,0 +1,173 @@
+package deploy
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/suggest"
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Run is a job with its result.
+type Run struct {
+	Job    config.Job
+	Result *result.Result
+}
+
+// Policy is a policy of one run, or of all the segments of a batch.
+type Policy struct {
+	// Action and Probability name the columns that [Policy.Apply] writes.
+	// Probability starts as the column that the job's log has for it, or else as Action_probability.
+	Action, Probability string
+	// Seed starts as the job's. The draws also depend on the result, so each night has fresh ones.
+	Seed uint64
+	// Options say how the job read its table.
+	Options dataset.Options
+	// Doubted names the jobs in which the policy's status is not identified.
+	Doubted []string
+
+	parts  []part
+	binned binning
+	// seen has, by column, the labels that the log had.
+	seen   map[string]map[string]bool
+	digest uint64
+}
+
+// part is the rules of one segment.
+type part struct {
+	segment map[string]string
+	rules   []result.Rule
+}
+
+// New finds a policy by its name, which may be empty if there is only one.
+// Several runs must be segments of one job.
+func New(name string, runs ...Run) (*Policy, error) {
+	var names []string
+	for _, run := range runs {
+		for _, stored := range run.Result.Policies {
+			names = append(names, stored.Name)
+		}
+	}
+	slices.Sort(names)
+	switch names = slices.Compact(names); {
+	case len(names) == 0:
+		return nil, errors.New("the job has no policies; add one under `policies`, and run it again")
+	case name == "" && len(names) > 1:
+		return nil, fmt.Errorf("the job has %d policies, such as %q and %q; name one", len(names), names[0], names[1])
+	case name == "":
+		name = names[0]
+	case !slices.Contains(names, name):
+		return nil, fmt.Errorf("there is no policy %q%s", name, suggest.Hint(name, names))
+	}
+	p, segments := &Policy{binned: binning{}, seen: map[string]map[string]bool{}}, map[string]string{}
+	for _, run := range runs {
+		i := slices.IndexFunc(run.Result.Policies, func(stored result.Policy) bool { return stored.Name == name })
+		if i < 0 {
+			continue
+		}
+		key := fmt.Sprintf("%q", run.Job.Segment)
+		if other, taken := segments[key]; taken || len(p.parts) > 0 && !slices.Equal(p.Options.Segments, run.Job.By) {
+			return nil, fmt.Errorf("policy %q is in %s and in %s, which are not two segments of one job; name the folder of one",
+				name, cmp.Or(other, runs[0].Job.Name), run.Job.Name)
+		}
+		segments[key] = run.Job.Name
+		if err := p.add(run, &run.Result.Policies[i]); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Policy) add(run Run, stored *result.Policy) error {
+	p.Action, p.Seed, p.Options = stored.Action, run.Job.Seed, run.Job.DataOptions()
+	p.Probability = cmp.Or(p.Options.Probabilities[p.Action], p.Action+"_probability")
+	if stored.Status != result.Identified {
+		p.Doubted = append(p.Doubted, run.Job.Name)
+	}
+	for name, bins := range run.Job.Data.Bins {
+		p.binned[dataset.Clean(name)] = result.Bins{}
+		if len(bins.Cuts) > 0 {
+			p.binned[dataset.Clean(name)] = result.Bins{Cuts: bins.Cuts, Levels: cleanAll(run.Job.Data.Levels[name])}
+		}
+	}
+	maps.Copy(p.binned, stored.Bins)
+	for _, v := range run.Result.Data.Variables {
+		p.see(v.Name, v.Levels...)
+	}
+	for name, level := range run.Job.Segment {
+		p.see(name, level)
+	}
+	rules := rulesOf(stored)
+	// A result that records no rules has only the contexts that occurred, and its job may have rules for more.
+	if i := slices.IndexFunc(run.Job.Policies, func(written config.Policy) bool { return written.Name == stored.Name }); i >= 0 &&
+		len(stored.Rules) == 0 && len(run.Job.Policies[i].Rules) > 0 {
+		rules = writtenRules(run.Job.Policies[i].Rules, run.Job.Segment)
+	}
+	p.parts = append(p.parts, part{run.Job.Segment, rules})
+	content, err := json.Marshal(stored)
+	p.digest = xxh3.HashSeed(content, p.digest)
+	return err
+}
+
+func (p *Policy) see(column string, labels ...string) {
+	if p.seen[column] == nil {
+		p.seen[column] = map[string]bool{}
+	}
+	for _, label := range labels {
+		p.seen[column][label] = true
+	}
+}
+
+// writtenRules returns a job's rules as a result records them: spelled as the data are, and within one segment.
+func writtenRules(written []config.Rule, segment map[string]string) (rules []result.Rule) {
+	for _, w := range written {
+		rule, possible := result.Rule{When: map[string]dataset.Condition{}, Choose: map[string]float64{}}, true
+		for name, c := range w.When {
+			c.Levels = cleanAll(c.Levels)
+			if level, settled := segment[name]; settled {
+				possible = possible && slices.Contains(c.Levels, level)
+			} else {
+				rule.When[dataset.Clean(name)] = c
+			}
+		}
+		for action, chance := range w.Choose {
+			rule.Choose[dataset.Clean(action)] += chance
+		}
+		if possible {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func cleanAll(texts []string) (cleaned []string) {
+	for _, text := range texts {
+		cleaned = append(cleaned, dataset.Clean(text))
+	}
+	return cleaned
+}
+
+// rulesFor returns all the segments' rules as one list, for a table with the given columns.
+// A table without the columns of a lone segment is taken to lie in it.
+func (p *Policy) rulesFor(columns []string) (rules []result.Rule) {
+	for _, part := range p.parts {
+		within := conditionsOf(part.segment)
+		maps.DeleteFunc(within, func(name string, _ dataset.Condition) bool {
+			return len(p.parts) == 1 && !slices.Contains(columns, name)
+		})
+		for _, rule := range part.rules {
+			when := maps.Clone(within)
+			maps.Copy(when, rule.When)
+			rules = append(rules, result.Rule{When: when, Choose: rule.Choose})
+		}
+	}
+	return rules
+}
