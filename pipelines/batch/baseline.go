@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/dopag/dopag/pipelines/batch/diff"
 	"github.com/dopag/dopag/pipelines/batch/gate"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
+	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -51,16 +53,20 @@ func readIfThere(path string) (*stored, error) {
 	return s, err
 }
 
-func (q Request) baseline(job string) (*stored, error) {
-	return readIfThere(filepath.Join(q.Baseline, job, ResultName))
+func (q Request) baseline(job config.Job) (*stored, error) {
+	name, ok := folderIn(q.Baseline, job)
+	if !ok {
+		return nil, nil
+	}
+	return readIfThere(filepath.Join(q.Baseline, name, ResultName))
 }
 
 // baselineFor returns what a new result is to be compared with, or nil.
-func (q Request) baselineFor(job string, found *stored) (*stored, error) {
+func (q Request) baselineFor(job config.Job, found *stored) (*stored, error) {
 	if q.Baseline != "" {
 		return q.baseline(job)
 	}
-	dir := q.Folder(job)
+	dir := q.Folder(job.Name)
 	m, _ := manifest.Read(dir)
 	// A result that is only repeated keeps its baseline, or else running twice would pass any drift gate.
 	last, err := read(filepath.Join(dir, ResultName))
@@ -82,7 +88,12 @@ func previous(dir string) *stored {
 // judge notes the answers, the gates and the changes in the manifest.
 func judge(m *manifest.Manifest, found, baseline *stored) {
 	m.Rows, m.Answers, m.Baseline = found.Data.Rows, []manifest.Answer{}, baseline.hash()
-	m.Warnings = len(found.Notices) + len(found.Evidence.Conflicts)
+	const mostWarnings = 20
+	warnings := slices.Concat(found.Notices, found.Evidence.Conflicts)
+	m.Warnings = len(warnings)
+	for _, warning := range warnings[:min(mostWarnings, len(warnings))] {
+		m.FirstWarnings = append(m.FirstWarnings, warning.Message)
+	}
 	for _, q := range found.Queries {
 		m.Answers = append(m.Answers, manifest.Answer{Name: q.Name, Status: q.Status})
 	}

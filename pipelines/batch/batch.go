@@ -4,7 +4,7 @@
 // scheduler that spreads them over machines:
 //
 //  1. [Runner.Expand] lists the jobs. A [config.Reference] and a job's name identify one in any process.
-//  2. [Runner.Open] takes the output folder.
+//  2. [Runner.Open] takes the output folder, and gives each job the sub-folder that it had there.
 //  3. For each job, [Runner.Current] finds a stored result that still holds. Failing that,
 //     [Runner.Prepare] loads the job and [Runner.Complete] analyses and stores it.
 //  4. [Output.Finish] writes the summary of their outcomes.
@@ -16,6 +16,8 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/dopag/dopag/discovery"
@@ -64,6 +66,9 @@ type Runner struct {
 	loader  plan.Loader
 	hasher  manifest.Hasher
 	stdin   *manifest.Stream
+
+	mu     sync.Mutex
+	outset manifest.Outset // from the expanding of a batch to the end of its run
 }
 
 // NewRunner returns a runner with the given settings.
@@ -71,7 +76,7 @@ func NewRunner(o Options) *Runner {
 	if o.Observer == nil {
 		o.Observer = unobserved{}
 	}
-	r := &Runner{options: o, loader: plan.Loader{Workers: o.Workers}}
+	r := &Runner{options: o, loader: plan.Loader{Workers: o.Workers}, outset: manifest.Outset{}}
 	if o.Stdin != nil {
 		r.stdin = manifest.NewStream(o.Stdin)
 		r.loader.Stdin = r.stdin
@@ -80,13 +85,46 @@ func NewRunner(o Options) *Runner {
 }
 
 // Expand returns the file's jobs, always in the same order and with the same names; see [plan.Expand].
+// Until they have been run, the runner fails a job whose inputs are not as they were at this moment.
 func (r *Runner) Expand(ctx context.Context, f *config.File) ([]config.Job, error) {
-	return plan.Expand(ctx, f, &r.loader)
+	whole, err := plan.MatchFiles(f)
+	if err != nil {
+		return nil, err
+	}
+	r.unpin()
+	r.pin(whole)
+	return plan.Split(ctx, whole, &r.loader)
+}
+
+func (r *Runner) pin(jobs []config.Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outset.Add(jobs)
+}
+
+func (r *Runner) unpin() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.outset)
+}
+
+// snap looks at the job's inputs, and refuses them if they have changed since its batch began.
+func (r *Runner) snap(job config.Job) (manifest.Snapshot, error) {
+	snapshot, err := manifest.Snap(job)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return snapshot, r.outset.Confirm(job, snapshot)
 }
 
 // Run runs the jobs. One that fails is an [Outcome], and stops no other.
 // If ctx ends, the jobs that were finished stay, and the next run skips them.
 func (r *Runner) Run(ctx context.Context, q Request, jobs []config.Job) (*Summary, error) {
+	r.pin(jobs)
+	defer r.unpin()
+	jobs = slices.Clone(jobs)
 	output, err := r.Open(q, jobs)
 	if err != nil {
 		return nil, err
@@ -108,7 +146,7 @@ func (r *Runner) Run(ctx context.Context, q Request, jobs []config.Job) (*Summar
 		}
 		prepared, err := r.Prepare(ctx, job)
 		if err != nil {
-			done(i, Failure(q, job.Name, err))
+			done(i, Failure(q, job, err))
 			return nil
 		}
 		return &task{prepared.Plan, func(workers int, release func()) {

@@ -1,14 +1,18 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/pipelines/batch/diff"
+	"github.com/dopag/dopag/pipelines/batch/manifest"
+	"github.com/dopag/dopag/pipelines/config"
 )
 
 // Presence says which of two runs have a result of a job.
@@ -16,110 +20,182 @@ type Presence string
 
 // A job that failed has no result.
 const (
-	InBoth  Presence = "both"
-	OnlyOld Presence = "only_old"
-	OnlyNew Presence = "only_new"
+	InBoth    Presence = "both"
+	OnlyOld   Presence = "only_old"
+	OnlyNew   Presence = "only_new"
+	InNeither Presence = "neither"
 )
 
 // Comparison is what moved in one job.
 type Comparison struct {
 	Name    string        `json:"name"`
+	Label   string        `json:"label,omitempty"`
 	In      Presence      `json:"in"`
+	Failure string        `json:"failure,omitempty"` // why the new run has no result
 	Changes []diff.Change `json:"changes"`
+}
+
+// Title returns what people call the job.
+func (c Comparison) Title() string { return cmp.Or(c.Label, c.Name) }
+
+// A listing is one job of a stored run.
+type listing struct {
+	Outcome
+	path string // of its result
+}
+
+// A run is a result, a job's folder or a batch's folder.
+type run struct {
+	path    string
+	summary *Summary // nil but for a batch
+	jobs    []listing
 }
 
 // Compare compares two results, two jobs' folders, or two batches' folders job by job.
 // Without before, each result is compared with the baseline that it had when it was written.
 func Compare(before, after string) ([]Comparison, error) {
-	is, isBatch, err := resultsIn(after)
+	current, err := readRun(after)
 	if err != nil {
 		return nil, err
 	}
-	was := map[string]string{}
-	if before != "" {
-		var wasBatch bool
-		if was, wasBatch, err = resultsIn(before); err != nil {
-			return nil, err
+	var comparisons []Comparison
+	if before == "" {
+		comparisons, err = current.sinceBaseline()
+	} else {
+		comparisons, err = current.since(before)
+	}
+	slices.SortStableFunc(comparisons, func(a, b Comparison) int { return strings.Compare(a.Name, b.Name) })
+	return comparisons, err
+}
+
+func readRun(path string) (run, error) {
+	r := run{path: path}
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return r, err
+	case !info.IsDir():
+		r.jobs = []listing{{path: path}}
+	case exists(filepath.Join(path, ResultName)):
+		r.jobs = []listing{{path: filepath.Join(path, ResultName)}}
+	default:
+		if r.summary, err = ReadSummary(path); errors.Is(err, fs.ErrNotExist) {
+			return r, fmt.Errorf("%s: %w", path, ErrNoRun)
+		} else if err != nil {
+			return r, err
 		}
-		if wasBatch != isBatch {
-			return nil, fmt.Errorf("of %s and %s, one is a batch and one a single job; name one job's folder in the batch", before, after)
+		for _, job := range r.summary.Jobs {
+			r.jobs = append(r.jobs, listing{job, filepath.Join(path, job.Name, ResultName)})
 		}
 	}
-	// A job that the latest batch left as it was has not moved, whatever it did when it last ran.
-	steady := map[string]bool{}
-	if s, err := ReadSummary(after); err == nil {
-		for _, job := range s.Jobs {
-			steady[job.Name] = job.Changes != nil && job.Changes.Count == 0 && job.State == Skipped
-			if before == "" && job.State == Failed && !job.Computed.IsZero() {
-				was[job.Name] = filepath.Join(after, job.Name, ResultName)
+	return r, nil
+}
+
+// failure says why the latest run has no result of the job, or is empty.
+func (l listing) failure() string {
+	if l.State == Failed {
+		return l.Error
+	}
+	if found, reason := markOf(filepath.Dir(l.path)); filepath.Base(l.path) == ResultName && found != markLeftover {
+		return reason
+	}
+	return ""
+}
+
+// against compares the job's result with the one that earlier returns, which may be nil.
+func (l listing) against(earlier func() (*stored, error)) (Comparison, error) {
+	c := Comparison{Name: l.Name, Label: l.Label, In: OnlyNew, Failure: l.failure(), Changes: []diff.Change{}}
+	old, err := earlier()
+	switch {
+	case err != nil:
+		return c, err
+	case c.Failure != "" && old == nil:
+		c.In = InNeither
+	case c.Failure != "":
+		c.In = OnlyOld
+	default:
+		current, err := read(l.path)
+		if err != nil {
+			return c, err
+		}
+		if old != nil {
+			c.In, c.Changes = InBoth, diff.Compare(old.Result, current.Result)
+		}
+	}
+	return c, nil
+}
+
+func (r run) sinceBaseline() (comparisons []Comparison, _ error) {
+	for _, job := range r.jobs {
+		// A job that the latest batch left as it was has not moved, whatever it did when it last ran.
+		steady := job.State == Skipped && job.Changes != nil && job.Changes.Count == 0
+		c, err := job.against(func() (*stored, error) {
+			switch {
+			case steady || job.failure() != "":
+				return readIfThere(job.path)
+			case filepath.Base(job.path) == ResultName:
+				return previous(filepath.Dir(job.path)), nil
 			}
-		}
-	}
-	var names []string
-	for _, results := range []map[string]string{was, is} {
-		for name := range results {
-			names = append(names, name)
-		}
-	}
-	if len(names) == 0 {
-		return nil, fmt.Errorf("every job of %s failed, so there is nothing to compare", after)
-	}
-	slices.Sort(names)
-	comparisons := []Comparison{}
-	for _, name := range slices.Compact(names) {
-		old, oldErr := readListed(was[name])
-		current, err := readListed(is[name])
-		if err := errors.Join(oldErr, err); err != nil {
+			return nil, nil
+		})
+		if err != nil {
 			return nil, err
-		}
-		switch {
-		case before != "" || current == nil:
-		case steady[name]:
-			old = current
-		case filepath.Base(is[name]) == ResultName:
-			old = previous(filepath.Dir(is[name]))
-		}
-		c := Comparison{name, InBoth, []diff.Change{}}
-		switch {
-		case old == nil:
-			c.In = OnlyNew
-		case current == nil:
-			c.In = OnlyOld
-		default:
-			c.Changes = diff.Compare(old.Result, current.Result)
 		}
 		comparisons = append(comparisons, c)
+	}
+	if r.summary != nil {
+		for _, job := range r.summary.Gone {
+			comparisons = append(comparisons, job.comparison())
+		}
 	}
 	return comparisons, nil
 }
 
-func readListed(path string) (*stored, error) {
-	if path == "" {
-		return nil, nil
-	}
-	return read(path)
+func (v Vanished) comparison() Comparison {
+	return Comparison{Name: v.Name, Label: v.Label, In: OnlyOld, Changes: []diff.Change{}}
 }
 
-// resultsIn returns the paths of a run's results by job.
-func resultsIn(path string) (results map[string]string, isBatch bool, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return map[string]string{"": path}, false, err
-	}
-	if lone := filepath.Join(path, ResultName); exists(lone) {
-		return map[string]string{"": lone}, false, nil
-	}
-	s, err := ReadSummary(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s: %w", path, ErrNoRun)
-	}
+func (r run) since(before string) (comparisons []Comparison, _ error) {
+	old, err := readRun(before)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	results = map[string]string{}
-	for _, job := range s.Jobs {
+	if (old.summary == nil) != (r.summary == nil) {
+		return nil, fmt.Errorf("of %s and %s, one is a batch and one a single job; name one job's folder in the batch", before, r.path)
+	}
+	unmatched := map[string]listing{}
+	for _, job := range old.jobs {
 		if job.State != Failed {
-			results[job.Name] = filepath.Join(path, job.Name, ResultName)
+			unmatched[job.Name] = job
 		}
 	}
-	return results, true, nil
+	for _, job := range r.jobs {
+		c, err := job.against(func() (*stored, error) {
+			name, ok := job.Name, true
+			if r.summary != nil {
+				name, ok = folderIn(before, job.identity())
+			}
+			earlier, listed := unmatched[name]
+			if !ok || !listed {
+				return nil, nil
+			}
+			delete(unmatched, name)
+			return read(earlier.path)
+		})
+		if err != nil {
+			return nil, err
+		}
+		comparisons = append(comparisons, c)
+	}
+	for _, job := range unmatched {
+		comparisons = append(comparisons, Vanished{job.Name, job.Label}.comparison())
+	}
+	return comparisons, nil
+}
+
+// identity returns as much of the job as tells it from others.
+func (l listing) identity() config.Job {
+	if m, err := manifest.Read(filepath.Dir(l.path)); err == nil {
+		return m.Job
+	}
+	return config.Job{Name: l.Name, Label: l.Label, Segment: l.Segment}
 }

@@ -19,6 +19,8 @@ const (
 	IndexName   = "index.html"
 )
 
+var errOtherKind = errors.New("a single job and a batch cannot share a folder; choose another")
+
 // openJob takes a job's folder. It refuses, before any search, one in which the files cannot be written.
 func openJob(dir string, job config.Job) (*store.Folder, error) {
 	names := []string{ResultName}
@@ -43,7 +45,7 @@ func open(dir, record, otherKind string, names []string) (*store.Folder, error) 
 	var h manifest.Header
 	if _, err := manifest.Decode(filepath.Join(dir, otherKind), &h); err == nil {
 		folder.Close()
-		return nil, fmt.Errorf("%s has the %s of another run, and a single job and a batch cannot share a folder; choose another", dir, otherKind)
+		return nil, fmt.Errorf("%s has the %s of another run, and %w", dir, otherKind, errOtherKind)
 	}
 	hash, err := manifest.Decode(filepath.Join(dir, record), &h)
 	if err == nil {

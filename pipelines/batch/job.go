@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -33,7 +34,10 @@ type Prepared struct {
 func (r *Runner) Prepare(ctx context.Context, job config.Job) (_ *Prepared, err error) {
 	defer contain(&err)
 	started := time.Now()
-	snapshot, unseen := manifest.Snap(job)
+	snapshot, unseen := r.snap(job)
+	if errors.Is(unseen, manifest.ErrChanged) {
+		return nil, unseen
+	}
 	var p Prepared
 	// Of a missing file, loading gives the better account.
 	if p.Plan, err = plan.Prepare(ctx, job, &r.loader); err != nil || unseen != nil {
@@ -71,7 +75,7 @@ func (r *Runner) Current(ctx context.Context, q Request, job config.Job) (Outcom
 		return Outcome{}, false
 	}
 	if q.Baseline != "" {
-		if baseline, err := q.baseline(job.Name); err != nil || baseline.hash() != m.Baseline {
+		if baseline, err := q.baseline(job); err != nil || baseline.hash() != m.Baseline {
 			return Outcome{}, false
 		}
 	}
@@ -83,7 +87,7 @@ func (r *Runner) Current(ctx context.Context, q Request, job config.Job) (Outcom
 
 // Fingerprint returns what [Runner.Prepare] would give the job now, without loading it.
 func (r *Runner) Fingerprint(ctx context.Context, job config.Job) (string, error) {
-	snapshot, err := manifest.Snap(job)
+	snapshot, err := r.snap(job)
 	if err != nil {
 		return "", err
 	}
@@ -105,17 +109,17 @@ func (r *Runner) complete(ctx context.Context, q Request, p *Prepared, o pipelin
 	job := p.Plan.Job
 	folder, err := openJob(q.Folder(job.Name), job)
 	if err != nil {
-		return Failure(q, job.Name, err)
+		return Failure(q, job, err)
 	}
 	defer folder.Close()
 	m, files, err := r.compute(ctx, q, p, o)
 	if err != nil {
-		return Failure(q, job.Name, err)
+		return Failure(q, job, err)
 	}
 	computed()
 	kept, err := folder.Commit(files)
 	if err != nil {
-		return Failure(q, job.Name, err)
+		return Failure(q, job, err)
 	}
 	outcome := outcomeOf(m, Ran)
 	outcome.Kept = kept
@@ -138,7 +142,7 @@ func (r *Runner) compute(ctx context.Context, q Request, p *Prepared, o pipeline
 		return nil, nil, err
 	}
 	analysed := now()
-	baseline, err := q.baselineFor(job.Name, found)
+	baseline, err := q.baselineFor(job, found)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,7 +15,7 @@ import (
 
 func reportPage(m *manifest.Manifest, r *result.Result) ([]byte, error) {
 	page := report.Page{
-		Title: cmp.Or(m.Job.Name, title(m.JobFile)), Result: r, Gates: shown(m.Gates),
+		Title: cmp.Or(m.Job.Label, m.Job.Name, title(m.JobFile)), Result: r, Gates: shown(m.Gates),
 		Provenance: report.Provenance{Version: m.Version, Seed: m.Seed},
 	}
 	for _, input := range m.Inputs {
@@ -29,7 +29,7 @@ func reportPage(m *manifest.Manifest, r *result.Result) ([]byte, error) {
 func indexPage(s *Summary) ([]byte, error) {
 	index := report.Index{Title: title(s.JobFile), Version: s.Version, When: s.Finished.Format("2006-01-02 15:04 MST")}
 	for _, o := range s.Jobs {
-		job := report.Job{Name: o.Name, Skipped: o.State == Skipped, Failure: o.Error, Gates: shown(o.FailedGates)}
+		job := report.Job{Name: o.Title(), Skipped: o.State == Skipped, Failure: o.Error, Gates: shown(o.FailedGates)}
 		if o.Report {
 			job.Link = o.Name + "/" + ReportName
 		}

@@ -19,6 +19,7 @@ import (
 // Check is what verifying found in one folder. It holds if there are no faults.
 type Check struct {
 	Name   string   `json:"name"` // of a batch's job; empty for the folder itself
+	Label  string   `json:"label,omitempty"`
 	Faults []string `json:"faults"`
 	Notes  []string `json:"notes,omitempty"`
 }
@@ -39,14 +40,23 @@ func (r *Runner) Verify(ctx context.Context, dir string) ([]Check, error) {
 	case err == nil:
 		summarised, checks[0].Faults = s.Jobs, append(checks[0].Faults, s.Damage(dir)...)
 		checks[0].Notes = r.notes(s.Header, s.JobFile)
+		for _, name := range s.Leftovers {
+			checks[0].Notes = append(checks[0].Notes, name+" is left from an earlier run, and is not checked")
+		}
 		for _, job := range s.Jobs {
-			checks = append(checks, Check{Name: job.Name, Faults: []string{}})
+			checks = append(checks, Check{Name: job.Name, Label: job.Label, Faults: []string{}})
 		}
 	case exists(filepath.Join(dir, manifest.Name)) || store.Unfinished(dir):
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: %w", dir, ErrNoRun)
 	default:
 		return nil, err
+	}
+	switch found, reason := markOf(dir); {
+	case found == markLeftover:
+		checks[0].Notes = append(checks[0].Notes, strings.TrimSuffix(reason, "."))
+	case found != "":
+		checks[0].faultf("%s", reason)
 	}
 	jobs := checks[min(1, len(summarised)):]
 	r.options.Observer.Expect(len(jobs))
@@ -95,6 +105,9 @@ func (r *Runner) reload(ctx context.Context, dir string, listed *Outcome, c *Che
 		c.Notes = r.notes(m.Header, m.JobFile)
 	case listed.Result != m.HashOf(ResultName):
 		c.faultf("the result is not the one in %s, as when a later run was cut short", SummaryName)
+	}
+	if found, reason := markOf(dir); listed != nil && found == markFailed {
+		c.faultf("%s", reason)
 	}
 	c.Faults = append(c.Faults, m.Damage(dir)...)
 	move := relocation(m, dir)

@@ -245,6 +245,6 @@ type Gates struct {
 type Output struct {
 	Parquet bool `json:"parquet"` // also write the tables as Parquet
 	Report  bool `json:"report"`  // write report.html
-	// By has the `by` columns of all the file's jobs, so that their tables have the same columns. It is set by plan.Expand.
+	// By has the `by` columns of all the file's jobs, so that their tables have the same columns.
 	By []string `json:"by,omitzero" job:"-"`
 }

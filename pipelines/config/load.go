@@ -110,6 +110,7 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 		base.Data.Path = StandardInput
 	}
 	names := map[string]bool{}
+	var by []string
 	for i, entry := range listed {
 		job, err := s.job(overlay(shared, entry, sectionDepth), base, o)
 		if err != nil {
@@ -131,7 +132,11 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 		if err := job.Check(); err != nil {
 			return nil, err
 		}
-		names[job.Name], f.Jobs = true, append(f.Jobs, job)
+		names[job.Name], f.Jobs, by = true, append(f.Jobs, job), append(by, job.By...)
+	}
+	by = slices.Compact(slices.Sorted(slices.Values(by)))
+	for i := range f.Jobs {
+		f.Jobs[i].Output.By = by
 	}
 	return f, nil
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,58 +29,93 @@ const MaxJobs = 100_000
 // A job whose data cannot be found or split stays whole, so that [Prepare] reports
 // its fault and the others run.
 func Expand(ctx context.Context, f *config.File, l *Loader) ([]config.Job, error) {
+	whole, err := MatchFiles(f)
+	if err != nil {
+		return nil, err
+	}
+	return Split(ctx, whole, l)
+}
+
+// MatchFiles is the first half of [Expand]. It replaces globs by what they match, and reads no file.
+func MatchFiles(f *config.File) ([]config.Job, error) {
 	var jobs []config.Job
 	for _, entry := range f.Jobs {
-		files, err := expandGlob(entry)
+		matched, err := matchFiles(entry)
 		if err != nil {
 			return nil, err
 		}
-		for _, job := range files {
-			jobs = append(jobs, expandSegments(ctx, job, l)...)
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			if len(jobs) > MaxJobs {
-				return nil, job.Errorf(config.At("by"), "the file makes more than %d jobs; split by fewer columns, or match fewer files", MaxJobs)
-			}
+		jobs = append(jobs, matched...)
+	}
+	return jobs, nil
+}
+
+// Split is the second half of [Expand]. It makes a job of each segment, and names all the jobs.
+func Split(ctx context.Context, whole []config.Job, l *Loader) ([]config.Job, error) {
+	var jobs []config.Job
+	for _, job := range whole {
+		jobs = append(jobs, expandSegments(ctx, job, l)...)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if len(jobs) > MaxJobs {
+			return nil, job.Errorf(config.At("by"), "the file makes more than %d jobs; split by fewer columns, or match fewer files", MaxJobs)
 		}
 	}
-	makeNamesSafe(jobs)
+	nameFolders(jobs)
 	return jobs, nil
 }
 
 func isPattern(path string) bool { return strings.ContainsAny(path, "*?[") }
 
-var extension = regexp.MustCompile(`(\.[A-Za-z][A-Za-z0-9]*)?(\.gz)?$`)
+var extension = regexp.MustCompile(`(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.zst)?$`)
 
-func expandGlob(job config.Job) ([]config.Job, error) {
-	// As much of the path as exists is taken literally: a folder may be called "exports [2026]".
-	dir, pattern := job.Data.Path, ""
+// matchFiles makes a job for each match of a lone glob, and one table of the matches of a list.
+// A glob that matches nothing stays, for loading to report.
+func matchFiles(entry config.Job) (jobs []config.Job, _ error) {
+	var paths []string
+	for _, source := range entry.Data.Sources() {
+		dir, matches, err := glob(source)
+		if err != nil {
+			return nil, entry.Errorf(config.At("data", "path"), "%v", err)
+		}
+		if matches == nil {
+			paths = append(paths, source)
+		}
+		for _, match := range matches {
+			one := entry
+			one.Data.Path = filepath.Join(dir, filepath.FromSlash(match))
+			one.Name = joinName(entry.Name, cmp.Or(extension.ReplaceAllString(match, ""), match))
+			jobs, paths = append(jobs, one), append(paths, one.Data.Path)
+		}
+	}
+	if entry.Data.Paths != nil {
+		entry.Data.Paths = paths
+	} else if jobs != nil {
+		return jobs, nil
+	}
+	return []config.Job{entry}, nil
+}
+
+// glob returns what a pattern matches under dir, which is as much of it as exists: a folder may be called "exports [2026]".
+func glob(source string) (dir string, matches []string, _ error) {
+	dir, pattern := source, ""
 	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
 		dir, pattern = filepath.Dir(dir), path.Join(filepath.Base(dir), pattern)
 	}
 	if !isPattern(pattern) {
-		return []config.Job{job}, nil
+		return dir, nil, nil
 	}
-	matches, err := fs.Glob(os.DirFS(dir), pattern)
+	found, err := fs.Glob(os.DirFS(dir), pattern)
 	if err != nil {
-		return nil, job.Errorf(config.At("data", "path"), "no such file, and %q is no valid pattern: %v", pattern, err)
+		return "", nil, fmt.Errorf("no such file, and %q is no valid pattern: %w", pattern, err)
 	}
-	var jobs []config.Job
-	for _, match := range matches {
+	for _, match := range found {
 		// As in a shell, * matches no hidden file.
-		if strings.Count("/"+match, "/.") > strings.Count("/"+pattern, "/.") {
-			continue
+		if strings.Count("/"+match, "/.") <= strings.Count("/"+pattern, "/.") {
+			matches = append(matches, match)
 		}
-		one := job
-		one.Data.Path = filepath.Join(dir, filepath.FromSlash(match))
-		one.Name = joinName(job.Name, cmp.Or(extension.ReplaceAllString(match, ""), match))
-		jobs = append(jobs, one)
 	}
-	if len(jobs) == 0 {
-		return []config.Job{job}, nil
-	}
-	return jobs, nil
+	return dir, matches, nil
 }
 
 func expandSegments(ctx context.Context, job config.Job, l *Loader) []config.Job {
@@ -159,35 +193,4 @@ func joinName(prefix, part string) string {
 		return part
 	}
 	return prefix + "_" + part
-}
-
-var (
-	comparisons = strings.NewReplacer("<=", "le", ">=", "ge", "<", "lt", ">", "gt")
-	unsafeName  = regexp.MustCompile(`^-|[^\pL\pM\pN_=+-]+`)
-	deviceName  = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`) // on Windows
-)
-
-// makeNamesSafe tells clashing names apart by a hash rather than by position,
-// so that a job keeps its folder when others come and go.
-func makeNamesSafe(jobs []config.Job) {
-	const longest = 100 // bytes
-	fold := func(name string) string { return strings.ToLower(clean(name)) }
-	safe, uses := make([]string, len(jobs)), map[string]int{}
-	for i, job := range jobs {
-		safe[i] = unsafeName.ReplaceAllString(comparisons.Replace(job.Name), "_")
-		uses[fold(safe[i])]++
-	}
-	taken := map[string]bool{}
-	for i, job := range jobs {
-		name := safe[i]
-		if uses[fold(name)] > 1 || len(name) > longest || deviceName.MatchString(name) {
-			hash := sha256.Sum256(fmt.Append(nil, job.Name, job.Segment))
-			name = fmt.Sprintf("%s-%x", strings.ToValidUTF8(name[:min(len(name), longest)], ""), hash[:4])
-		}
-		// Only files that differ in nothing but their extension still clash.
-		for stem, n := name, 2; taken[fold(name)]; n++ {
-			name = fmt.Sprintf("%s-%d", stem, n)
-		}
-		jobs[i].Name, taken[fold(name)] = name, true
-	}
 }

@@ -164,6 +164,8 @@ func execute(ctx context.Context, root *cobra.Command) error {
 	started := false
 	var watch func(*cobra.Command)
 	watch = func(cmd *cobra.Command) {
+		cmd.Flags().VisitAll(readAsDecimal)
+		cmd.PersistentFlags().VisitAll(readAsDecimal)
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
 				started = true

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dopag/dopag/pipelines/config"
 )
@@ -90,6 +92,24 @@ func (c choice) Set(word string) error {
 	}
 	*c.value = word
 	return nil
+}
+
+var (
+	integerType  = regexp.MustCompile(`^u?int\d*$`)
+	leadingZeros = regexp.MustCompile(`^([-+]?)[0_]+(\d)`)
+)
+
+// readAsDecimal makes an integer flag take 010 for ten, as a job file does, where pflag takes it for octal.
+func readAsDecimal(flag *pflag.Flag) {
+	if integerType.MatchString(flag.Value.Type()) {
+		flag.Value = decimal{flag.Value}
+	}
+}
+
+type decimal struct{ pflag.Value }
+
+func (d decimal) Set(text string) error {
+	return d.Value.Set(leadingZeros.ReplaceAllString(text, "$1$2"))
 }
 
 // usage gives an error, if there is one, the status [Usage].

@@ -29,6 +29,7 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, q, err := request(args[0])
 		if err != nil {
+			q.Abandon(err)
 			return err
 		}
 		meter := a.BatchMeter()
@@ -36,6 +37,7 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 		runner := a.runner(meter)
 		jobs, err := runner.Expand(cmd.Context(), file)
 		if err != nil {
+			q.Abandon(err)
 			return err
 		}
 		summary, err := runner.Run(cmd.Context(), q, jobs)
@@ -63,6 +65,7 @@ func RunFlags(cmd *cobra.Command) func(path string) (*config.File, batch.Request
 	load := jobFlags(cmd, config.Overrides{})
 	return func(path string) (*config.File, batch.Request, error) {
 		q := flags
+		q.File.Path = path
 		switch {
 		case !cmd.Flags().Changed("out"):
 			q.Out = strings.TrimSuffix(path, filepath.Ext(path)) + "-results"

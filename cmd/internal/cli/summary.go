@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -16,6 +17,9 @@ import (
 
 // Conclude prints a lone job's answers or a batch's summary, and returns the error that gives the run's exit status.
 func (a *App) Conclude(q batch.Request, s *batch.Summary) error {
+	if !s.Lone() {
+		a.logWarnings(s.Jobs)
+	}
 	var err error
 	switch {
 	case s.Lone() && s.Jobs[0].State == batch.Failed:
@@ -50,13 +54,43 @@ func verdictOf(s *batch.Summary) error {
 	case len(failed) > 0 && s.Lone():
 		return &ExitError{status, errors.New(failed[0].Error)}
 	case len(failed) > 0:
-		return &ExitError{status, fmt.Errorf("%d of %s failed, such as %s: %s", len(failed), count(len(s.Jobs), "job", "jobs"), failed[0].Name, failed[0].Error)}
+		return &ExitError{status, fmt.Errorf("%d of %s failed, such as %s: %s", len(failed), count(len(s.Jobs), "job", "jobs"), failed[0].Title(), failed[0].Error)}
 	case len(gated) > 0 && s.Lone():
 		return &ExitError{GateFailed, fmt.Errorf("%s failed: %s", count(len(gated[0].FailedGates), "gate", "gates"), gates(gated[0]))}
 	case len(gated) > 0:
-		return &ExitError{GateFailed, fmt.Errorf("%d of %s failed a gate, such as %s: %s", len(gated), count(len(s.Jobs), "job", "jobs"), gated[0].Name, gates(gated[0]))}
+		return &ExitError{GateFailed, fmt.Errorf("%d of %s failed a gate, such as %s: %s", len(gated), count(len(s.Jobs), "job", "jobs"), gated[0].Title(), gates(gated[0]))}
 	}
 	return nil
+}
+
+// logWarnings logs the warnings of a batch. For people, one that several jobs share is said once.
+func (a *App) logWarnings(jobs []batch.Outcome) {
+	var messages []string
+	warned := map[string][]batch.Outcome{}
+	for _, job := range jobs {
+		own := job.FirstWarnings
+		if job.Warnings > len(own) {
+			own = append(slices.Clip(own), "there are more warnings in the job's "+batch.ResultName)
+		}
+		for _, message := range own {
+			if a.jsonLogs {
+				a.Log.Warn(message, "job", job.Name)
+			} else if warned[message] = append(warned[message], job); len(warned[message]) == 1 {
+				messages = append(messages, message)
+			}
+		}
+	}
+	const most = 50
+	for _, message := range messages[:min(most, len(messages))] {
+		who := printable(warned[message][0].Title())
+		if others := len(warned[message]) - 1; others > 0 {
+			who += " and " + count(others, "other", "others")
+		}
+		a.Log.Warn(message, "job", who)
+	}
+	if len(messages) > most {
+		a.Log.Warn(fmt.Sprintf("there are %d more warnings; see first_warnings in %s", len(messages)-most, batch.SummaryName))
+	}
 }
 
 func gates(job batch.Outcome) string {
@@ -109,30 +143,30 @@ func summaryPage(dir string, s *batch.Summary) *page {
 	var rows [][]string
 	for _, job := range s.Jobs {
 		if job.State == batch.Failed {
-			rows = append(rows, []string{job.Name, string(job.State), "-", "-", "-"})
+			rows = append(rows, []string{job.Title(), string(job.State), "-", "-", "-"})
 			continue
 		}
 		changes := "new"
 		if job.Changes != nil {
 			changes = words.Whole(job.Changes.Count)
 		}
-		rows = append(rows, []string{job.Name, string(job.State), words.Whole(job.Rows), changes, statuses(job)})
+		rows = append(rows, []string{job.Title(), string(job.State), words.Whole(job.Rows), changes, statuses(job)})
 	}
 	out.table([]string{"job", "state", "rows", "changes", "answers"}, rows...)
 	out.linef("")
 	for _, job := range s.Jobs {
 		switch {
 		case job.State == batch.Failed:
-			out.linef("%s failed: %s", job.Name, job.Error)
+			out.linef("%s failed: %s", job.Title(), job.Error)
 			if !job.Computed.IsZero() {
 				out.linef("  Its folder still holds the result of %s.", moment(job.Computed))
 			}
 		case len(job.FailedGates) > 0:
-			out.linef("%s failed a gate: %s", job.Name, gates(job))
+			out.linef("%s failed a gate: %s", job.Title(), gates(job))
 		}
 	}
-	if warned := slices.DeleteFunc(slices.Clone(s.Jobs), func(job batch.Outcome) bool { return job.Warnings == 0 }); len(warned) > 0 {
-		out.linef("There are warnings about the data or the knowledge in %s, such as %s.", count(len(warned), "result", "results"), warned[0].Name)
+	for _, job := range s.Gone {
+		out.linef("%s is gone: the run before had it.", cmp.Or(job.Label, job.Name))
 	}
 	for _, name := range s.Leftovers {
 		out.linef("%s is left from an earlier run, and is no job of this one.", filepath.Join(dir, name))

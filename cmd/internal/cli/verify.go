@@ -15,7 +15,8 @@ func (a *App) verifyCommand() *cobra.Command {
 		Use:   "verify DIR",
 		Short: "Compute a run again, and compare it with what is stored",
 		Long: `Check that a run's inputs and output files are as its manifests record them, and that computing each
-job again gives the same bytes. Nothing is written. The exit status is 1 if anything differs.`,
+job again gives the same bytes. Nothing is written. The exit status is 1 if anything differs, or the
+latest run there failed or did not finish.`,
 		Example: `  dopag verify results
   dopag verify results/Region=north --json`,
 		Args: Arguments("DIR"),
@@ -51,7 +52,7 @@ func checksPage(dir string, checks []batch.Check) (out *page, verified bool) {
 	for _, c := range checks {
 		if len(c.Faults) > 0 {
 			verified = false
-			out.linef("%s differs:", cmp.Or(c.Name, dir))
+			out.linef("%s differs:", cmp.Or(c.Label, c.Name, dir))
 		}
 		for _, fault := range c.Faults {
 			out.linef("  - %s", fault)

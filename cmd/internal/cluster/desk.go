@@ -59,7 +59,9 @@ type docket struct {
 type item struct {
 	Entry   int
 	Name    string
+	Label   string
 	Data    string
+	Paths   []string          `json:",omitzero"`
 	Segment map[string]string `json:",omitzero"`
 
 	Fingerprint string
@@ -69,7 +71,8 @@ type item struct {
 
 func (d *docket) job(it item) config.Job {
 	job := d.Entries[it.Entry]
-	job.Name, job.Data.Path, job.Segment = it.Name, it.Data, it.Segment
+	job.Name, job.Label, job.Segment = it.Name, it.Label, it.Segment
+	job.Data.Path, job.Data.Paths = it.Data, it.Paths
 	return job
 }
 

@@ -64,7 +64,8 @@ func (s *session) prepare(ctx context.Context, it item) (*batch.Prepared, error)
 	}
 	p, err := s.runner.Prepare(ctx, s.job(it))
 	if err == nil && p.Fingerprint != it.Fingerprint {
-		return nil, fmt.Errorf("%s, or another input of the job, has changed since the run started, or differs between machines; run again once it is complete", it.Data)
+		return nil, fmt.Errorf("%s, or another input of the job, has changed since the run started, or differs between machines; run again once it is complete",
+			p.Plan.Job.Data.Sources()[0])
 	}
 	return p, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/dopag/dopag/pipelines/batch"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/plan"
 )
 
 // survey lists a run's jobs, pins their inputs' hashes, and finds those that are current.
@@ -67,12 +68,13 @@ func (w *Worker) draft(ctx context.Context, o Order) (*docket, error) {
 		text, _ := os.ReadFile(q.File.Path)
 		q.File.SHA256 = fmt.Sprintf("%x", sha256.Sum256(text))
 	}
+	var jobs []config.Job
 	file, err := q.File.Load()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		jobs, err = w.expand(ctx, runner, file)
 	}
-	jobs, err := w.expand(ctx, runner, file)
 	if err != nil {
+		q.Abandon(err)
 		return nil, err
 	}
 	output, err := runner.Open(q, jobs)
@@ -83,7 +85,7 @@ func (w *Worker) draft(ctx context.Context, o Order) (*docket, error) {
 	d.Request, d.Entries = q, file.Jobs
 	entry := 0
 	for _, job := range jobs {
-		it := item{Entry: entry, Name: job.Name, Data: job.Data.Path, Segment: job.Segment}
+		it := item{Entry: entry, Name: job.Name, Label: job.Label, Data: job.Data.Path, Paths: job.Data.Paths, Segment: job.Segment}
 		// Jobs come in the order of their entries.
 		for !reflect.DeepEqual(d.job(it), job) {
 			it.Entry++
@@ -103,15 +105,12 @@ func (w *Worker) draft(ctx context.Context, o Order) (*docket, error) {
 
 // expand admits the files that a glob matches before any is read to find its segments.
 func (w *Worker) expand(ctx context.Context, runner *batch.Runner, file *config.File) ([]config.Job, error) {
-	var unsplit config.File
 	for _, entry := range file.Jobs {
 		if err := w.Roots.admitInputs(entry); err != nil {
 			return nil, err
 		}
-		entry.By = nil
-		unsplit.Jobs = append(unsplit.Jobs, entry)
 	}
-	matches, err := runner.Expand(ctx, &unsplit)
+	matches, err := plan.MatchFiles(file)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +179,7 @@ func (w *Worker) finish(t ticket) (*batch.Summary, error) {
 	}
 	for job, i := range s.Pending {
 		if outcomes[i], err = get[batch.Outcome](t.desk(), of(outcomesDir, job)); errors.Is(err, fs.ErrNotExist) {
-			outcomes[i] = batch.Failure(q, jobs[i].Name, errAbandoned)
+			outcomes[i] = batch.Failure(q, jobs[i], errAbandoned)
 		} else if err != nil {
 			return nil, err
 		}
@@ -190,10 +189,6 @@ func (w *Worker) finish(t ticket) (*batch.Summary, error) {
 		return nil, err
 	}
 	defer output.Close()
-	// An attempt that took the last attempt's summary for last night's would drop the news in it.
-	if written, err := batch.ReadSummary(q.Out); err == nil && written.Started.Equal(s.Started) {
-		return written, nil
-	}
 	output.Started = s.Started
 	return output.Finish(outcomes)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/batch"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
+	"github.com/dopag/dopag/pipelines/plan"
 )
 
 // A task is a unit in a worker's hands, with its job loaded.
@@ -63,7 +64,7 @@ func (w *Worker) onJob(step func(*task, context.Context) (split, error)) func(co
 			if failed, ok := errors.AsType[failedJob](err); ok {
 				return t.record(failed.Outcome)
 			}
-			return t.record(batch.Failure(s.Request, s.pending(u.Job).Name, err))
+			return t.record(batch.Failure(s.Request, s.job(s.pending(u.Job)), err))
 		})
 		return left, err
 	}
@@ -77,7 +78,9 @@ func (t *task) over(ctx context.Context) (bool, error) {
 	q, it, roots := t.Request, t.pending(t.Job), t.worker.Roots
 	folders := []string{q.Folder(it.Name)}
 	if q.Baseline != "" {
-		folders = append(folders, filepath.Join(q.Baseline, it.Name))
+		for _, name := range plan.FolderNames(t.job(it)) {
+			folders = append(folders, filepath.Join(q.Baseline, name))
+		}
 	}
 	if err := roots.admitTrees(folders...); err != nil {
 		return false, err

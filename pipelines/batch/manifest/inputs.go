@@ -22,8 +22,8 @@ type Input struct {
 	SHA256 string `json:"sha256"` // empty for a named pipe, which only the job can read
 }
 
-// ErrChanged says that an input was written to while a job read it.
-var ErrChanged = errors.New("it changed while it was being read; run again once it is complete")
+// ErrChanged says that an input was written to while a job or its batch read it.
+var ErrChanged = errors.New("it changed while the run was reading it; run again once it is complete")
 
 // Snapshot is the state of a job's input files at one moment, without standard input.
 // What is hashed and loaded between two equal snapshots is the same bytes.
@@ -43,28 +43,41 @@ func (s stamp) equal(t stamp) bool {
 func Snap(job config.Job) (Snapshot, error) {
 	var s Snapshot
 	for _, input := range job.Inputs() {
-		if input == config.StandardInput {
-			continue
-		}
-		paths, err := dataset.Files(input)
+		files, err := snap(input)
 		if err != nil {
 			return nil, err
 		}
-		for _, path := range paths {
-			info, err := os.Stat(path)
-			if err != nil {
-				return nil, err
-			}
-			s = append(s, stamp{path, info})
+		s = append(s, files...)
+	}
+	return s, nil
+}
+
+func snap(input string) (s Snapshot, _ error) {
+	if input == config.StandardInput {
+		return nil, nil
+	}
+	paths, err := dataset.Files(input)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
 		}
+		s = append(s, stamp{path, info})
 	}
 	return s, nil
 }
 
 // Confirm returns [ErrChanged] unless the job's inputs are still as in s.
 func (s Snapshot) Confirm(job config.Job) error {
-	now, err := Snap(job)
-	if err == nil && slices.EqualFunc(s, now, stamp.equal) {
+	now, _ := Snap(job) // an input that is gone has changed
+	return s.same(now)
+}
+
+func (s Snapshot) same(now Snapshot) error {
+	if slices.EqualFunc(s, now, stamp.equal) {
 		return nil
 	}
 	for i := range min(len(s), len(now)) {
@@ -73,6 +86,33 @@ func (s Snapshot) Confirm(job config.Job) error {
 		}
 	}
 	return fmt.Errorf("an input of the job: %w", ErrChanged)
+}
+
+// Outset is the state of a batch's inputs when it began, by the path that the jobs give.
+type Outset map[string]Snapshot
+
+// Add looks at those inputs of the jobs that it has not seen. One that is missing is noted as having no files.
+func (o Outset) Add(jobs []config.Job) {
+	for _, job := range jobs {
+		for _, input := range job.Inputs() {
+			if _, seen := o[input]; !seen {
+				o[input], _ = snap(input)
+			}
+		}
+	}
+}
+
+// Confirm returns [ErrChanged] unless s, a snapshot of the job, is as at the outset. A job that was not added passes.
+func (o Outset) Confirm(job config.Job, s Snapshot) error {
+	var first Snapshot
+	for _, input := range job.Inputs() {
+		files, seen := o[input]
+		if !seen {
+			return nil
+		}
+		first = append(first, files...)
+	}
+	return first.same(s)
 }
 
 // Hasher hashes each file once for as long as it stays the same, so that segments share the work.

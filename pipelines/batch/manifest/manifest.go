@@ -60,11 +60,13 @@ type Manifest struct {
 	Finished time.Time        `json:"finished"`
 	Seconds  Timings          `json:"seconds"`
 
-	Rows     int64          `json:"rows"`
-	Answers  []Answer       `json:"answers"`
-	Warnings int            `json:"warnings,omitempty"` // the result's notices, and its conflicts with the knowledge
-	Gates    []gate.Verdict `json:"gates,omitempty"`
-	Baseline string         `json:"baseline,omitempty"` // the hash of the result that this one was compared with
+	Rows     int64    `json:"rows"`
+	Answers  []Answer `json:"answers"`
+	Warnings int      `json:"warnings,omitempty"` // the result's notices, and its conflicts with the knowledge
+	// FirstWarnings are the messages of the first of them.
+	FirstWarnings []string       `json:"first_warnings,omitempty"`
+	Gates         []gate.Verdict `json:"gates,omitempty"`
+	Baseline      string         `json:"baseline,omitempty"` // the hash of the result that this one was compared with
 	// Changes are the first differences from the baseline, and nil without one.
 	Changes *Changes `json:"changes,omitempty"`
 }
