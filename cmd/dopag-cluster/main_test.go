@@ -32,18 +32,20 @@ func TestWrongUsageNeedsNoServer(t *testing.T) {
 		}
 	}
 	for args, want := range map[string]string{
-		"run":                                  "missing JOB.yaml",
-		"run none.yaml":                        "none.yaml: cannot read",
-		"run piped.yaml":                       "piped.yaml:1:14: data.path: workers cannot share standard input",
-		"run job.yaml --block-time 0s":         "--block-time",
-		"run job.yaml --heartbeat-timeout 1s":  "at least 5s",
-		"run job.yaml":                         "the connection to Temporal",
-		"worker":                               "name the shared folder with --root",
-		"worker --root none":                   `--root: "none" is not a folder`,
-		"worker --root . --units -1":           "--units",
-		"schedule create night":                "missing JOB.yaml",
-		"schedule create a job.yaml --set b=c": "never uses ${b}",
-		"schedule remove night":                "unknown command",
+		"run":                                         "missing JOB.yaml",
+		"run none.yaml":                               "none.yaml: cannot read",
+		"run piped.yaml":                              "piped.yaml:1:14: data.path: workers cannot share standard input",
+		"run job.yaml --block-time 0s":                "--block-time",
+		"run job.yaml --heartbeat-timeout 1s":         "at least 5s",
+		"run job.yaml":                                "the connection to Temporal",
+		"worker":                                      "name the shared folder with --root",
+		"worker --root none":                          `--root: "none" is not a folder`,
+		"worker --root . --units -1":                  "--units",
+		"schedule create night":                       "missing JOB.yaml",
+		"schedule create a job.yaml --set b=c":        "never uses ${b}",
+		"schedule create a job.yaml --worker-wait 0s": "a second or more",
+		"schedule backfill a 2026-12-31 2026-12-01":   "in order",
+		"schedule remove night":                       "unknown command",
 	} {
 		// The broken file ends a command that gets as far as connecting.
 		var out, errs bytes.Buffer

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +13,10 @@ import (
 
 func (p *program) scheduleCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "schedule", Short: "Create, list and delete nightly runs", Args: cobra.NoArgs,
+		Use: "schedule", Short: "Create, list, backfill and delete nightly runs", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(p.createCommand(), p.listCommand(), p.deleteCommand())
+	cmd.AddCommand(p.createCommand(), p.listCommand(), p.backfillCommand(), p.deleteCommand())
 	return cmd
 }
 
@@ -32,8 +33,13 @@ the day on which the run is due, such as 2026-12-31, and {date-1} for the day be
 	var s cluster.Schedule
 	cmd.Flags().StringVar(&s.Cron, "cron", "0 2 * * *", "when to run, as a cron `EXPRESSION`")
 	cmd.Flags().StringVar(&s.TimeZone, "time-zone", "UTC", "`ZONE` of that time and of {date}, such as Europe/Paris")
+	cmd.Flags().DurationVar(&s.WorkerWait, "worker-wait", time.Hour, "end a night as timed out if no worker takes it up within this `DURATION`")
+	cmd.Flags().DurationVar(&s.TimeLimit, "time-limit", 22*time.Hour, "end a night as timed out if it then lasts longer than this `DURATION`")
 	order := orderFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if s.WorkerWait < time.Second || s.TimeLimit < time.Second {
+			return cli.Usagef("--worker-wait and --time-limit: want a second or more, such as 30m or 48h")
+		}
 		o, _, err := order(args[1])
 		if err != nil {
 			return err
@@ -82,6 +88,28 @@ func (p *program) printSchedules(listed []cluster.Listing) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", l.Name, l.Cron, l.TimeZone, next, l.Request.File.Path, l.Request.Out)
 	}
 	return table.Flush()
+}
+
+func (p *program) backfillCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "backfill NAME FIRST LAST", Short: "Run the nights that were due from one day to another, one after another",
+		Example: "  dopag-cluster schedule backfill renewals 2026-12-01 2026-12-31",
+		Args:    cli.Arguments("NAME", "FIRST", "LAST"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			first, firstErr := time.Parse(time.DateOnly, args[1])
+			last, lastErr := time.Parse(time.DateOnly, args[2])
+			if firstErr != nil || lastErr != nil || last.Before(first) || last.After(first.AddDate(2, 0, 0)) {
+				return cli.Usagef("want two dates such as 2026-12-01 2026-12-31, in order and at most two years apart, but these are %q and %q", args[1], args[2])
+			}
+			return p.connected(cmd, func(c *cluster.Cluster) error {
+				if err := c.Backfill(cmd.Context(), args[0], first, last); err != nil {
+					return err
+				}
+				p.Log.Info("nights queued", "name", args[0], "first", args[1], "last", args[2])
+				return nil
+			})
+		},
+	}
 }
 
 func (p *program) deleteCommand() *cobra.Command {

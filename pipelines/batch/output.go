@@ -122,7 +122,11 @@ func (o *Output) Close() {
 
 // marked reports whether the folder is this run's to mark. That of a batch is not a lone job's.
 func (o *Output) marked() bool {
-	return o.folder != nil || !exists(filepath.Join(o.request.Out, SummaryName))
+	if o.folder != nil {
+		return true
+	}
+	_, err := ReadSummary(o.request.Out)
+	return err != nil
 }
 
 // Finish returns the summary of the outcomes. For a batch it writes it too, with the index.
@@ -142,12 +146,16 @@ func (o *Output) Finish(outcomes []Outcome) (*Summary, error) {
 	if o.folder == nil {
 		return s, nil
 	}
-	if s.Lone() {
-		s.Jobs[0].Name = "(all)"
-	}
 	s.Leftovers = leftovers(q.Out, outcomes)
 	for _, name := range s.Leftovers {
-		markLeftover.put(q.Folder(name), "The run of "+moment(o.Started)+" has no such job.")
+		if s.Lone() {
+			markFailure(q.Folder(name), outcomes[0].Error)
+		} else {
+			markLeftover.put(q.Folder(name), "The run of "+moment(o.Started)+" has no such job.")
+		}
+	}
+	if s.Lone() {
+		s.Jobs[0].Name = "(all)"
 	}
 	err := o.write(s)
 	switch failed := s.Count(Failed); {

@@ -81,7 +81,7 @@ func TestCompareMatchesJobsByName(t *testing.T) {
 	s.run(Ran, Ran, Skipped)
 	for _, c := range [][3]string{
 		{s.path("monday"), s.path("out"), "gone only_old false, log both true, new only_new false, same both false"},
-		{"", s.path("out"), "log both true, new only_new false, same both false"},
+		{"", s.path("out"), "gone only_old false, log both true, new only_new false, same both false"},
 		{s.path("monday/log/result.json"), s.path("out/log"), " both true"},
 		{"", s.path("out/log"), " both true"},
 	} {
@@ -97,7 +97,7 @@ func TestCompareMatchesJobsByName(t *testing.T) {
 	}
 	s.write("log.csv", "")
 	s.run(Failed, Skipped, Skipped)
-	if jobs, err := Compare("", s.path("out")); err != nil || jobs[0].Name != "log" || jobs[0].In != OnlyOld {
+	if jobs, err := Compare("", s.path("out")); err != nil || jobs[1].Name != "log" || jobs[1].In != OnlyOld || jobs[1].Failure == "" {
 		t.Errorf("a job that failed gives %v and %v", jobs, err)
 	}
 	if _, err := Compare(s.path("monday"), s.path("out/log")); err == nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +35,12 @@ jobs:
 	}
 }
 
+func TestAListOfGlobsIsOneTable(t *testing.T) {
+	jobs := expand(t, `data: {path: ["in/*.csv", extra.csv]}`, files{"in/a.csv": table(), "in/b.csv": table(), "extra.csv": table()})
+	equal(t, names(jobs), []string{""})
+	equal(t, len(jobs[0].Inputs()), 3)
+}
+
 func TestSegmentsKeepTheWholeTablesLevels(t *testing.T) {
 	jobs := expand(t, "by: R\n"+policy+"  rules: [{when: {R: n}, choose: b}, {choose: a}]",
 		files{"d.csv": "R,X,Y\nn,a,0\nn,b,1\nn,a,1\ns,a,0\ns,a,1\n,b,0\n"})
@@ -49,7 +54,7 @@ func TestSegmentsKeepTheWholeTablesLevels(t *testing.T) {
 }
 
 func TestNamesAreSafeDistinctAndStable(t *testing.T) {
-	labels := []string{"../../up", "a/b", "a b", `a\b`, "..", "é", strings.Repeat("é", 200), strings.Repeat("é", 201), "<30", ">30"}
+	labels := []string{"../../up", "a/b", "a b", `a\b`, "..", "é", strings.Repeat("é", 200), strings.Repeat("é", 201), "<30", ">30", "lt30", "a_b"}
 	jobsFor := func(labels []string) []string {
 		text := "R,X\n"
 		for _, label := range labels {
@@ -65,7 +70,9 @@ func TestNamesAreSafeDistinctAndStable(t *testing.T) {
 		}
 		seen[strings.ToLower(name)] = true
 	}
-	equal(t, jobsFor(labels[2:]), slices.Delete(all, 3, 5))
+	for i := range labels {
+		equal(t, jobsFor(labels[i : i+1])[3], all[3+i])
+	}
 }
 
 func TestLoaderSharesATableUntilItsFileChanges(t *testing.T) {

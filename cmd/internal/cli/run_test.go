@@ -125,6 +125,13 @@ func TestRunsThatCannotWriteKeepTheEarlierOutput(t *testing.T) {
 	if drafts, _ := filepath.Glob(filepath.Join(n.dir, "out/*/.dopag/draft")); len(drafts) > 0 {
 		t.Errorf("%v still take up space", drafts)
 	}
+	n.intact()
+	for _, command := range []string{"verify", "diff"} {
+		if out, _ := n.command("dopag", command, "out").CombinedOutput(); !strings.Contains(string(out), "failed, so results here may be those of an earlier run") {
+			t.Errorf("%s says %s", command, out)
+		}
+	}
+	n.must(n.run(1).Run())
 	n.verify()
 }
 

@@ -4,6 +4,8 @@ package cluster
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -163,10 +165,7 @@ func TestServerScheduleRunsEachNightsDate(t *testing.T) {
 	r.contains(r.expect(r.command("schedule", "list"), cli.OK), "nightly", "30 2 * * *", "Asia/Tokyo", "17:30 UTC", r.path("out/{date}"))
 
 	r.write("job.yaml", r.read("job.yaml")+"seed: 5\n")
-	// In Tokyo, these two days hold the nights of 29 February and 1 March.
-	from := time.Date(2020, 2, 28, 0, 0, 0, 0, time.UTC)
-	r.must(r.client.ScheduleClient().GetHandle(t.Context(), "nightly").Backfill(t.Context(),
-		client.ScheduleBackfillOptions{Backfill: []client.ScheduleBackfill{{Start: from, End: from.Add(48 * time.Hour)}}}))
+	r.expect(r.command("schedule", "backfill", "nightly", "2020-02-29", "2020-03-01"), cli.OK)
 	for night, day := range map[string]string{"2020-02-29": "2020-02-28", "2020-03-01": "2020-02-29"} {
 		r.until("the night of "+night+" has run", func() bool { return len(r.results("out/"+night)) > 0 })
 		r.dopag("--set", "day="+day, "--out", r.path(day))
@@ -176,6 +175,53 @@ func TestServerScheduleRunsEachNightsDate(t *testing.T) {
 	r.expect(r.command("schedule", "delete", "nightly"), cli.OK)
 	r.until("the schedule is gone", func() bool { return len(list()) == 0 })
 	r.expect(r.command("schedule", "delete", "nightly"), cli.Usage)
+}
+
+// nights returns the states of the latest runs of the nights that a schedule has started, by workflow.
+func (r *rig) nights(schedule string) map[string]enums.WorkflowExecutionStatus {
+	described, err := r.client.ScheduleClient().GetHandle(r.Context(), schedule).Describe(r.Context())
+	r.must(err)
+	states := map[string]enums.WorkflowExecutionStatus{}
+	for _, action := range described.Info.RecentActions {
+		night, err := r.client.DescribeWorkflow(r.Context(), action.StartWorkflowResult.WorkflowID, "")
+		r.must(err)
+		states[action.StartWorkflowResult.WorkflowID] = night.Status
+	}
+	return states
+}
+
+func TestServerLosesNoNightToTheClockChangeAndEndsOneWithoutAWorker(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, oneJob, false)
+	create := func(name string, flags ...string) {
+		r.expect(r.command(append([]string{"schedule", "create", name, "job.yaml", "--out", name + "/{date}", "--time-zone", "Europe/Paris"}, flags...)...), cli.OK)
+	}
+	ended := func(name string, n int, want enums.WorkflowExecutionStatus) {
+		r.until(fmt.Sprint(n, " nights are ", want), func() bool {
+			return slices.Equal(slices.Collect(maps.Values(r.nights(name))), slices.Repeat([]enums.WorkflowExecutionStatus{want}, n))
+		})
+	}
+	// The clocks go forward on the last Sunday of March.
+	sunday := time.Date(time.Now().Year()-1, 3, 31, 0, 0, 0, 0, time.UTC)
+	sunday = sunday.AddDate(0, 0, -int(sunday.Weekday()))
+	day := func(offset int) string { return sunday.AddDate(0, 0, offset).Format(time.DateOnly) }
+
+	create("unserved", "--worker-wait", "1s")
+	r.expect(r.command("schedule", "backfill", "unserved", day(1), day(1)), cli.OK)
+	ended("unserved", 1, enums.WORKFLOW_EXECUTION_STATUS_TIMED_OUT)
+
+	r.hire()
+	create("spring")
+	r.expect(r.command("schedule", "backfill", "spring", day(-1), day(1)), cli.OK)
+	ended("spring", 3, enums.WORKFLOW_EXECUTION_STATUS_COMPLETED)
+	if got, want := fmt.Sprint(r.results("spring")), fmt.Sprintf("[/%s/result.json /%s/result.json /%s/result.json]", day(-1), day(0), day(1)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	for id := range r.nights("spring") {
+		if limit := r.histories(id)[0][0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowRunTimeout().AsDuration(); limit != 22*time.Hour {
+			t.Errorf("once taken up, the night has %v", limit)
+		}
+	}
 }
 
 // The workflows and the server are real. The units do nothing, since only their number matters.

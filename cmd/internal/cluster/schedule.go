@@ -31,6 +31,11 @@ type Schedule struct {
 	TimeZone string        `json:"time_zone"`
 	Request  batch.Request `json:"request"`
 	Pace     Pace          `json:"pace"`
+	// A night times out if no worker takes it up within WorkerWait, or if it then lasts longer than TimeLimit. 0 is no limit.
+	WorkerWait time.Duration `json:"worker_wait,omitempty"`
+	TimeLimit  time.Duration `json:"time_limit,omitempty"`
+	// Due is set once a worker has taken a night up.
+	Due time.Time `json:"due,omitzero"`
 }
 
 // Listing is a schedule with its state.
@@ -48,11 +53,19 @@ var (
 	mistypedDate    = regexp.MustCompile(`(?i)\{ *date[^{}]*\}`)
 )
 
-// order returns the run that is due at a time. It takes the job file and the workers' version as they are then.
-func (s Schedule) order(due time.Time) (Order, error) {
+func (s Schedule) zone() (*time.Location, error) {
 	zone, err := time.LoadLocation(s.TimeZone)
 	if err != nil || zone == time.Local {
-		return Order{}, &config.Error{File: "--time-zone", Message: fmt.Sprintf("want a name such as UTC or Europe/Paris, but this is %q", s.TimeZone)}
+		return nil, &config.Error{File: "--time-zone", Message: fmt.Sprintf("want a name such as UTC or Europe/Paris, but this is %q", s.TimeZone)}
+	}
+	return zone, nil
+}
+
+// order returns the run that is due at a time. It takes the job file and the workers' version as they are then.
+func (s Schedule) order(due time.Time) (Order, error) {
+	zone, err := s.zone()
+	if err != nil {
+		return Order{}, err
 	}
 	year, month, day := due.In(zone).Date()
 	fill := func(text string) string {
@@ -76,12 +89,16 @@ func (s Schedule) order(due time.Time) (Order, error) {
 
 // runNight fails if a job or a gate did, because nobody is there to read an exit status.
 func runNight(ctx workflow.Context, s Schedule) (sum tally, err error) {
-	// A run that is late, or backfilled, is still for the day on which it was due.
-	due, ok := workflow.GetTypedSearchAttributes(ctx).GetTime(temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime"))
-	if !ok {
-		due = workflow.Now(ctx)
+	if s.Due.IsZero() {
+		// A run that is late, or backfilled, is still for the day on which it was due.
+		var ok bool
+		if s.Due, ok = workflow.GetTypedSearchAttributes(ctx).GetTime(temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime")); !ok {
+			s.Due = workflow.Now(ctx)
+		}
+		// Without a worker only the server's timeout can end a night. This first run has the short one.
+		return sum, workflow.NewContinueAsNewError(workflow.WithWorkflowRunTimeout(ctx, s.TimeLimit), nightWorkflow, s)
 	}
-	o, err := s.order(due)
+	o, err := s.order(s.Due)
 	if err != nil {
 		return sum, final(misconfigured, "%v", err)
 	}
@@ -97,10 +114,13 @@ func (c *Cluster) CreateSchedule(ctx context.Context, s Schedule) error {
 	if _, err := s.order(time.Now()); err != nil {
 		return err
 	}
-	_, err := c.client.ScheduleClient().Create(ctx, client.ScheduleOptions{
-		ID:      s.Name,
-		Spec:    client.ScheduleSpec{CronExpressions: []string{s.Cron}, TimeZoneName: s.TimeZone},
-		Action:  &client.ScheduleWorkflowAction{ID: "dopag-night:" + s.Name, Workflow: nightWorkflow, Args: []any{s}, TaskQueue: c.queue},
+	handle, err := c.client.ScheduleClient().Create(ctx, client.ScheduleOptions{
+		ID:   s.Name,
+		Spec: client.ScheduleSpec{CronExpressions: []string{s.Cron}, TimeZoneName: s.TimeZone},
+		Action: &client.ScheduleWorkflowAction{
+			ID: "dopag-night:" + s.Name, Workflow: nightWorkflow, Args: []any{s}, TaskQueue: c.queue,
+			WorkflowRunTimeout: s.WorkerWait,
+		},
 		Overlap: enums.SCHEDULE_OVERLAP_POLICY_BUFFER_ALL, CatchupWindow: catchUp,
 		Memo: map[string]any{memoKey: s},
 	})
@@ -110,7 +130,32 @@ func (c *Cluster) CreateSchedule(ctx context.Context, s Schedule) error {
 	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
 		return &config.Error{Message: fmt.Sprintf("there is a schedule %q already; delete it first, or choose another name", s.Name)}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if err := coverClockChanges(ctx, handle, s); err != nil {
+		return errors.Join(err, handle.Delete(context.WithoutCancel(ctx)))
+	}
+	return nil
+}
+
+// coverClockChanges adds to a new schedule the runs that spring's clock changes would lose, past ones for backfills too.
+// Only the server knows what its cron expression means, so this is a second step.
+func coverClockChanges(ctx context.Context, handle client.ScheduleHandle, s Schedule) error {
+	const yearsBack, yearsAhead = 10, 40
+	zone, err := s.zone()
+	if err != nil {
+		return err
+	}
+	return handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+		schedule, now := in.Description.Schedule, time.Now()
+		extra := standIns(schedule.Spec.Calendars, zone, now.AddDate(-yearsBack, 0, 0), now.AddDate(yearsAhead, 0, 0))
+		if extra == nil {
+			return nil, temporal.ErrSkipScheduleUpdate
+		}
+		schedule.Spec.Calendars = append(schedule.Spec.Calendars, extra...)
+		return &client.ScheduleUpdate{Schedule: &schedule}, nil
+	}})
 }
 
 // memoKey marks dopag's schedules among the namespace's, and holds what they were created from.
@@ -145,13 +190,47 @@ func (c *Cluster) Schedules(ctx context.Context) ([]Listing, error) {
 	return listed, nil
 }
 
-// DeleteSchedule deletes one of dopag's schedules. A run that it has started goes on.
-func (c *Cluster) DeleteSchedule(ctx context.Context, name string) error {
-	handle := c.client.ScheduleClient().GetHandle(ctx, name)
+// find returns one of dopag's schedules, and what it was created from.
+func (c *Cluster) find(ctx context.Context, name string) (handle client.ScheduleHandle, s Schedule, _ error) {
+	handle = c.client.ScheduleClient().GetHandle(ctx, name)
 	found, err := handle.Describe(ctx)
 	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && found.Memo.GetFields()[memoKey] == nil {
-		return &config.Error{Message: fmt.Sprintf("dopag has no schedule %q; see `dopag-cluster schedule list`", name)}
+		return nil, s, &config.Error{Message: fmt.Sprintf("dopag has no schedule %q; see `dopag-cluster schedule list`", name)}
 	}
+	if err == nil {
+		err = converter.GetDefaultDataConverter().FromPayload(found.Memo.GetFields()[memoKey], &s)
+	}
+	return handle, s, err
+}
+
+// Backfill has the server run, one after another, the nights that were due from the first day to the last, in the schedule's zone.
+func (c *Cluster) Backfill(ctx context.Context, name string, first, last time.Time) error {
+	handle, s, err := c.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	zone, err := s.zone()
+	if err != nil {
+		return err
+	}
+	return handle.Backfill(ctx, client.ScheduleBackfillOptions{Backfill: []client.ScheduleBackfill{{
+		Start: dayStart(first, zone), End: dayStart(last.AddDate(0, 0, 1), zone).Add(-time.Second),
+		Overlap: enums.SCHEDULE_OVERLAP_POLICY_BUFFER_ALL,
+	}}})
+}
+
+// dayStart returns the first moment of a date in a zone, where midnight may be skipped.
+func dayStart(date time.Time, zone *time.Location) time.Time {
+	start := time.Date(date.Year(), date.Month(), date.Day(), 0, 0, 0, 0, zone)
+	if start.Day() != date.Day() {
+		_, start = start.ZoneBounds()
+	}
+	return start
+}
+
+// DeleteSchedule deletes one of dopag's schedules. A run that it has started goes on.
+func (c *Cluster) DeleteSchedule(ctx context.Context, name string) error {
+	handle, _, err := c.find(ctx, name)
 	if err != nil {
 		return err
 	}

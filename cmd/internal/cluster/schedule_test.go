@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/sdk/client"
+
 	"github.com/dopag/dopag/pipelines/batch"
 	"github.com/dopag/dopag/pipelines/config"
 )
@@ -38,11 +40,43 @@ func TestANightFailsIfAJobDoes(t *testing.T) {
 	reference := config.Reference{Path: s.path("job.yaml"), SHA256: "as it was when the schedule was created", Parameters: map[string]string{"day": "{date-1}"}}
 	for day, want := range map[int]string{31: "<nil>", 30: "of 1 jobs, 1 failed"} {
 		sim := simulate(s.worker())
-		sim.SetStartTime(time.Date(2026, 12, day, 2, 0, 0, 0, time.UTC))
-		sim.ExecuteWorkflow(nightWorkflow, Schedule{TimeZone: "UTC", Pace: whole, Request: batch.Request{File: reference, Out: s.path("{date}")}})
+		due := time.Date(2026, 12, day, 2, 0, 0, 0, time.UTC)
+		sim.ExecuteWorkflow(nightWorkflow, Schedule{TimeZone: "UTC", Due: due, Pace: whole, Request: batch.Request{File: reference, Out: s.path("{date}")}})
 		s.contains(fmt.Sprint(sim.GetWorkflowError()), want)
 	}
 	if len(s.results("2026-12-31")) != 1 {
 		t.Error("the night left no result")
+	}
+}
+
+// The dates are those of the IANA time zone database.
+func TestASkippedTimeGetsAStandInOnItsOwnDay(t *testing.T) {
+	for _, c := range []struct {
+		zone         string
+		hour, minute int
+		want         string
+	}{
+		{"Europe/Paris", 2, 30, "2026-3-29 3:0:0 "},
+		{"America/New_York", 2, 0, "2026-3-8 3:0:0 "},
+		{"America/Santiago", 0, 15, "2026-9-6 1:0:0 "},
+		{"America/Nuuk", 23, 30, "2026-3-28 22:59:59 "},
+		{"Australia/Lord_Howe", 2, 30, ""},
+		{"Europe/Paris", 3, 0, ""},
+		{"UTC", 2, 0, ""},
+	} {
+		zone, err := time.LoadLocation(c.zone)
+		if err != nil {
+			t.Fatal(err)
+		}
+		from, all := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), []client.ScheduleRange{{End: 31}}
+		nightly := calendarAt(time.Date(2026, 1, 1, c.hour, c.minute, 0, 0, time.UTC))
+		nightly.DayOfMonth, nightly.Month, nightly.DayOfWeek, nightly.Year = all, all, all, nil
+		got := ""
+		for _, e := range standIns([]client.ScheduleCalendarSpec{nightly}, zone, from, from.AddDate(1, 0, 0)) {
+			got += fmt.Sprintf("%d-%d-%d %d:%d:%d ", e.Year[0].Start, e.Month[0].Start, e.DayOfMonth[0].Start, e.Hour[0].Start, e.Minute[0].Start, e.Second[0].Start)
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
 }

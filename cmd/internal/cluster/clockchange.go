@@ -1,0 +1,51 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/client"
+)
+
+// standIns returns a calendar for each day in [from, to) on which the clocks of the zone jump over a time
+// of the calendars, which Temporal would not run. It names the moment after the jump or, if that is
+// on the next day, the one before.
+func standIns(calendars []client.ScheduleCalendarSpec, zone *time.Location, from, to time.Time) (extra []client.ScheduleCalendarSpec) {
+	const day = 24 * time.Hour
+	for t := from.In(zone); t.Before(to); t = t.Add(day) {
+		_, before := t.Zone()
+		_, after := t.Add(day).Zone()
+		jump, _ := t.Add(day).ZoneBounds()
+		for skipped := range after - before {
+			wall := jump.In(time.FixedZone("", before)).Add(time.Duration(skipped) * time.Second)
+			if slices.ContainsFunc(calendars, func(c client.ScheduleCalendarSpec) bool { return matches(c, wall) }) {
+				if jump.Day() != wall.Day() {
+					jump = jump.Add(-time.Second)
+				}
+				extra = append(extra, calendarAt(jump))
+				break
+			}
+		}
+	}
+	return extra
+}
+
+// matches takes a calendar as the server describes it, where only the years may be left out.
+func matches(c client.ScheduleCalendarSpec, t time.Time) bool {
+	in := func(ranges []client.ScheduleRange, n int) bool {
+		return slices.ContainsFunc(ranges, func(r client.ScheduleRange) bool {
+			return r.Start <= n && n <= max(r.Start, r.End) && (n-r.Start)%max(1, r.Step) == 0
+		})
+	}
+	return in(c.Second, t.Second()) && in(c.Minute, t.Minute()) && in(c.Hour, t.Hour()) && in(c.DayOfMonth, t.Day()) &&
+		in(c.Month, int(t.Month())) && in(c.DayOfWeek, int(t.Weekday())) && (len(c.Year) == 0 || in(c.Year, t.Year()))
+}
+
+func calendarAt(t time.Time) client.ScheduleCalendarSpec {
+	only := func(n int) []client.ScheduleRange { return []client.ScheduleRange{{Start: n}} }
+	return client.ScheduleCalendarSpec{
+		Second: only(t.Second()), Minute: only(t.Minute()), Hour: only(t.Hour()),
+		DayOfMonth: only(t.Day()), Month: only(int(t.Month())), Year: only(t.Year()),
+		Comment: "for the time that the clock change skips",
+	}
+}
