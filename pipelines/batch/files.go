@@ -72,7 +72,7 @@ func render(m *manifest.Manifest, found *stored) ([]store.File, error) {
 		content, err := encode()
 		files, faults = append(files, store.File{Name: name, Content: content}), errors.Join(faults, err)
 	}
-	for _, table := range tidy.Tables(m.Job.Name, found.Result) {
+	for _, table := range tidy.Tables(m.Job, found.Result) {
 		add(table.Name+".csv", table.CSV)
 		if m.Job.Output.Parquet {
 			add(table.Name+".parquet", table.Parquet)

@@ -162,3 +162,25 @@ func TestAVanishedSegmentIsNewsOnce(t *testing.T) {
 	s.request = Request{Out: s.path("tuesday"), Baseline: s.path("monday")}
 	expect("tuesday", Ran, "Region=south only_old")
 }
+
+func TestEveryFileOfAListAndTheDiagramAreInputs(t *testing.T) {
+	s := newSite(t, "data: {path: [log.csv, 'days/*.csv']}\nknowledge: {diagram: dag.txt}\nqueries: [{do: Offer, outcome: Renewed}]")
+	s.write("days/1.csv", trial(0.1, 100, "north"))
+	s.write("dag.txt", "Graph Nodes:\nRegion;Segment;Offer;Renewed\n\nGraph Edges:\n1. Offer --> Renewed\n")
+	s.run(Ran)
+	s.run(Skipped)
+	s.write("days/2.csv", trial(0.1, 50, "south"))
+	s.contains(s.faults("out"), "2.csv is new")
+	if rows := s.run(Ran).Jobs[0].Rows; rows != 1350 {
+		t.Errorf("%d rows were read", rows)
+	}
+	s.write("dag.txt", s.read("dag.txt")+"2. Segment --> Renewed\n")
+	s.contains(s.faults("out"), "dag.txt has changed")
+	s.run(Ran)
+
+	moved := filepath.Join(t.TempDir(), "project")
+	s.must(os.Rename(s.dir, moved))
+	if s.dir = moved; s.faults("out") != "" {
+		t.Error(s.faults("out"))
+	}
+}

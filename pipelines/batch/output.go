@@ -66,7 +66,7 @@ func (r *Runner) open(q Request, jobs []config.Job) (*Output, error) {
 func lone(jobs []config.Job) bool { return len(jobs) == 1 && jobs[0].Name == "" }
 
 func unexpanded(job config.Job) bool {
-	return len(job.By) > 0 && job.Segment == nil || strings.ContainsAny(job.Data.Path, "*?[") && !exists(job.Data.Path)
+	return len(job.By) > 0 && job.Segment == nil || strings.ContainsAny(job.Data.Path, "*?[{") && !exists(job.Data.Path)
 }
 
 func (q Request) check(jobs []config.Job) error {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pipelines/batch/diff"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
@@ -136,10 +137,14 @@ func relocation(m *manifest.Manifest, dir string) func(path string) string {
 	dir, _ = filepath.Abs(dir)
 	return func(path string) string {
 		relative, err := filepath.Rel(m.Folder, path)
-		if moved := filepath.Join(dir, relative); err == nil && exists(moved) {
-			return moved
+		if err != nil {
+			return path
 		}
-		return path
+		moved := filepath.Join(dir, relative)
+		if _, err := dataset.Files(moved); err != nil {
+			return path
+		}
+		return moved
 	}
 }
 

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
@@ -36,7 +37,7 @@ func Expand(ctx context.Context, f *config.File, l *Loader) ([]config.Job, error
 	return Split(ctx, whole, l)
 }
 
-// MatchFiles is the first half of [Expand]. It replaces globs by what they match, and reads no file.
+// MatchFiles is the first half of [Expand]. It makes a job of each match of a glob, and reads no file.
 func MatchFiles(f *config.File) ([]config.Job, error) {
 	var jobs []config.Job
 	for _, entry := range f.Jobs {
@@ -65,57 +66,38 @@ func Split(ctx context.Context, whole []config.Job, l *Loader) ([]config.Job, er
 	return jobs, nil
 }
 
-func isPattern(path string) bool { return strings.ContainsAny(path, "*?[") }
+func isPattern(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
 var extension = regexp.MustCompile(`(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.zst)?$`)
 
-// matchFiles makes a job for each match of a lone glob, and one table of the matches of a list.
-// A glob that matches nothing stays, for loading to report.
+// matchFiles makes a job for each match of a lone glob. One that matches nothing stays, for loading to report.
 func matchFiles(entry config.Job) (jobs []config.Job, _ error) {
-	var paths []string
-	for _, source := range entry.Data.Sources() {
-		dir, matches, err := glob(source)
-		if err != nil {
-			return nil, entry.Errorf(config.At("data", "path"), "%v", err)
-		}
-		if matches == nil {
-			paths = append(paths, source)
-		}
-		for _, match := range matches {
-			one := entry
-			one.Data.Path = filepath.Join(dir, filepath.FromSlash(match))
-			one.Name = joinName(entry.Name, cmp.Or(extension.ReplaceAllString(match, ""), match))
-			jobs, paths = append(jobs, one), append(paths, one.Data.Path)
-		}
-	}
-	if entry.Data.Paths != nil {
-		entry.Data.Paths = paths
-	} else if jobs != nil {
-		return jobs, nil
-	}
-	return []config.Job{entry}, nil
-}
-
-// glob returns what a pattern matches under dir, which is as much of it as exists: a folder may be called "exports [2026]".
-func glob(source string) (dir string, matches []string, _ error) {
-	dir, pattern := source, ""
+	// As much of the path as exists is taken literally: a folder may be called "exports [2026]".
+	dir, pattern := entry.Data.Path, ""
 	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
 		dir, pattern = filepath.Dir(dir), path.Join(filepath.Base(dir), pattern)
 	}
 	if !isPattern(pattern) {
-		return dir, nil, nil
+		return []config.Job{entry}, nil
 	}
-	found, err := fs.Glob(os.DirFS(dir), pattern)
+	matches, err := doublestar.Glob(os.DirFS(dir), pattern)
 	if err != nil {
-		return "", nil, fmt.Errorf("no such file, and %q is no valid pattern: %w", pattern, err)
+		return nil, entry.Errorf(config.At("data", "path"), "no such file, and %q is no valid pattern: %v", pattern, err)
 	}
-	for _, match := range found {
+	for _, match := range slices.Compact(slices.Sorted(slices.Values(matches))) {
 		// As in a shell, * matches no hidden file.
-		if strings.Count("/"+match, "/.") <= strings.Count("/"+pattern, "/.") {
-			matches = append(matches, match)
+		if strings.Count("/"+match, "/.") > strings.Count("/"+pattern, "/.") {
+			continue
 		}
+		one := entry
+		one.Data.Path = filepath.Join(dir, filepath.FromSlash(match))
+		one.Name = joinName(entry.Name, cmp.Or(extension.ReplaceAllString(match, ""), match))
+		jobs = append(jobs, one)
 	}
-	return dir, matches, nil
+	if jobs == nil {
+		return []config.Job{entry}, nil
+	}
+	return jobs, nil
 }
 
 func expandSegments(ctx context.Context, job config.Job, l *Loader) []config.Job {

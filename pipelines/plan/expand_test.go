@@ -35,12 +35,6 @@ jobs:
 	}
 }
 
-func TestAListOfGlobsIsOneTable(t *testing.T) {
-	jobs := expand(t, `data: {path: ["in/*.csv", extra.csv]}`, files{"in/a.csv": table(), "in/b.csv": table(), "extra.csv": table()})
-	equal(t, names(jobs), []string{""})
-	equal(t, len(jobs[0].Inputs()), 3)
-}
-
 func TestSegmentsKeepTheWholeTablesLevels(t *testing.T) {
 	jobs := expand(t, "by: R\n"+policy+"  rules: [{when: {R: n}, choose: b}, {choose: a}]",
 		files{"d.csv": "R,X,Y\nn,a,0\nn,b,1\nn,a,1\ns,a,0\ns,a,1\n,b,0\n"})

@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // Encode returns the bytes of result.json.
@@ -17,11 +21,22 @@ func (r *Result) Encode() ([]byte, error) {
 	return indent(compact.Bytes()), nil
 }
 
-// Decode reads result.json as this or any earlier release wrote it.
+// Decode reads result.json as this or any earlier release wrote it. The rows of a query share their equal [Levels].
 func Decode(data []byte) (*Result, error) {
-	var r Result
-	if err := json.Unmarshal(data, &r); err != nil {
+	var file struct {
+		Result
+		Queries []storedQuery `json:"queries"`
+	}
+	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("not a dopag result: %w", err)
+	}
+	r := file.Result
+	if file.Queries != nil {
+		r.Queries = make([]Query, len(file.Queries))
+	}
+	for i, q := range file.Queries {
+		r.Queries[i] = q.Query
+		r.Queries[i].Effects, r.Queries[i].Contrasts = q.Effects, q.Contrasts
 	}
 	switch {
 	case r.Format < 1:
@@ -30,6 +45,68 @@ func Decode(data []byte) (*Result, error) {
 		return nil, fmt.Errorf("the result has format %d and this release reads up to %d; upgrade dopag", r.Format, Format)
 	}
 	return &r, nil
+}
+
+// A storedQuery is read with one map for each combination of levels.
+// A map for each of a row's columns would take ten times the memory of its numbers.
+type storedQuery struct {
+	Query
+	Effects   storedEffects   `json:"effects"`
+	Contrasts storedContrasts `json:"contrasts"`
+}
+
+type (
+	storedEffects   []Effect
+	storedContrasts []Contrast
+)
+
+func (rows *storedEffects) UnmarshalJSON(data []byte) (err error) {
+	*rows, err = decodeRows(data, func(e *Effect) []*Levels { return []*Levels{&e.Do, &e.Given, &e.Outcome} })
+	return err
+}
+
+func (rows *storedContrasts) UnmarshalJSON(data []byte) (err error) {
+	*rows, err = decodeRows(data, func(c *Contrast) []*Levels { return []*Levels{&c.Do, &c.Versus, &c.Given, &c.Outcome} })
+	return err
+}
+
+func decodeRows[Row any](data []byte, levelsOf func(*Row) []*Levels) (rows []Row, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if first, _ := decoder.Token(); first != json.Delim('[') {
+		err = json.Unmarshal(data, &rows) // null, or a fault
+		return rows, err
+	}
+	rows, shared := []Row{}, map[string]Levels{}
+	for decoder.More() {
+		var row Row
+		if err := decoder.Decode(&row); err != nil {
+			return nil, err
+		}
+		for _, levels := range levelsOf(&row) {
+			key := levels.Spell()
+			if _, seen := shared[key]; !seen {
+				shared[key] = *levels
+			}
+			*levels = shared[key]
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// Spell writes the levels as in `A=1, B="x,y"`. It quotes what could be read two ways, so equal texts mean equal levels.
+func (l Levels) Spell() string {
+	quote := func(text string) string {
+		if strings.ContainsAny(text, `,="|`) {
+			return strconv.Quote(text)
+		}
+		return text
+	}
+	parts := make([]string, 0, len(l))
+	for _, name := range slices.Sorted(maps.Keys(l)) {
+		parts = append(parts, quote(name)+"="+quote(l[name]))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Values up to this long stay on one line. A wide table has 100,000 separations,

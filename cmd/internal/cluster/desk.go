@@ -61,7 +61,6 @@ type item struct {
 	Name    string
 	Label   string
 	Data    string
-	Paths   []string          `json:",omitzero"`
 	Segment map[string]string `json:",omitzero"`
 
 	Fingerprint string
@@ -71,8 +70,7 @@ type item struct {
 
 func (d *docket) job(it item) config.Job {
 	job := d.Entries[it.Entry]
-	job.Name, job.Label, job.Segment = it.Name, it.Label, it.Segment
-	job.Data.Path, job.Data.Paths = it.Data, it.Paths
+	job.Name, job.Label, job.Data.Path, job.Segment = it.Name, it.Label, it.Data, it.Segment
 	return job
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
@@ -85,7 +86,21 @@ func (r Roots) admitTrees(paths ...string) error {
 
 // admitInputs admits what a job reads. It must be there for every worker, so a pipe will not do.
 func (r Roots) admitInputs(job config.Job) error {
-	for _, path := range job.Inputs() {
+	if err := r.admitFiles(job.Inputs()); err != nil {
+		return err
+	}
+	// The globs of a list stay in the job. What cannot be listed, loading reports.
+	for _, pattern := range job.Data.Paths {
+		matches, _ := dataset.Files(pattern)
+		if err := r.admitFiles(matches); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Roots) admitFiles(paths []string) error {
+	for _, path := range paths {
 		if path != config.StandardInput {
 			if err := r.admitTrees(path); err != nil {
 				return err

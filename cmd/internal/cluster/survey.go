@@ -85,7 +85,7 @@ func (w *Worker) draft(ctx context.Context, o Order) (*docket, error) {
 	d.Request, d.Entries = q, file.Jobs
 	entry := 0
 	for _, job := range jobs {
-		it := item{Entry: entry, Name: job.Name, Label: job.Label, Data: job.Data.Path, Paths: job.Data.Paths, Segment: job.Segment}
+		it := item{Entry: entry, Name: job.Name, Label: job.Label, Data: job.Data.Path, Segment: job.Segment}
 		// Jobs come in the order of their entries.
 		for !reflect.DeepEqual(d.job(it), job) {
 			it.Entry++

@@ -16,18 +16,28 @@ type Kind string
 
 // The kinds of change, in the order in which [Compare] lists them.
 const (
-	Answer   Kind = "answer" // a query or policy came or went
-	Status   Kind = "status"
-	Formula  Kind = "formula"
-	Lift     Kind = "lift"
-	Value    Kind = "value" // of a policy
-	Contrast Kind = "contrast"
-	Effect   Kind = "effect"
-	Variable Kind = "variable" // one came or went, or its levels changed
-	Edge     Kind = "edge"
+	Answer      Kind = "answer" // a query or policy came or went
+	Status      Kind = "status"
+	Actions     Kind = "actions" // a policy treats units differently
+	Setting     Kind = "setting" // a cost, a budget, hidden_odds or among
+	Formula     Kind = "formula"
+	Estimator   Kind = "estimator"
+	Lift        Kind = "lift"
+	Value       Kind = "value" // of a policy
+	Contrast    Kind = "contrast"
+	Effect      Kind = "effect"
+	Ratio       Kind = "ratio"
+	Adjusted    Kind = "adjusted"
+	Overlapping Kind = "overlapping"
+	Compliers   Kind = "compliers"
+	Variable    Kind = "variable" // one came or went, or its levels changed
+	Edge        Kind = "edge"
+	Diagram     Kind = "diagram" // an edge of the job's own diagram
 )
 
-var order = []Kind{Answer, Status, Formula, Lift, Value, Contrast, Effect, Variable, Edge}
+var order = []Kind{
+	Answer, Status, Actions, Setting, Formula, Estimator, Lift, Value, Contrast, Effect, Ratio, Adjusted, Overlapping, Compliers, Variable, Edge, Diagram,
+}
 
 // Change is one difference. Before or After is empty where there was or is nothing.
 type Change struct {
@@ -51,6 +61,8 @@ func (c Change) String() string {
 		what = c.Answer + ": " + what
 	case c.Kind == Edge:
 		what = "edge"
+	case c.Kind == Diagram:
+		what = "the diagram's edge"
 	}
 	switch {
 	case c.Before == "":
@@ -66,7 +78,8 @@ func (c Change) String() string {
 func Compare(before, after *result.Result) []Change {
 	changes := slices.Concat(
 		differing(Variable, variables(before), variables(after)),
-		differing(Edge, edges(before), edges(after)),
+		differing(Edge, edges(before.Graph), edges(after.Graph)),
+		differing(Diagram, drawn(before), drawn(after)),
 	)
 	was, is := answers(before), answers(after)
 	for _, name := range keys(was, is) {
@@ -76,28 +89,11 @@ func Compare(before, after *result.Result) []Change {
 			changes = append(changes, Change{Kind: Answer, Answer: name, Before: string(a.Status), After: string(b.Status)})
 			continue
 		}
-		if a.Status != b.Status {
-			changes = append(changes, Change{Kind: Status, Answer: name, Before: string(a.Status), After: string(b.Status)})
-		}
-		if formulaOf(a) != formulaOf(b) {
-			changes = append(changes, Change{Kind: Formula, Answer: name, Before: formulaOf(a), After: formulaOf(b)})
-		}
-		pairs := pair(a, b)
-		for _, p := range pairs {
-			if p.moved(before.Level, after.Level, len(pairs)) {
-				changes = append(changes, p.change(a, b))
-			}
-		}
+		changes = append(changes, grounds(a, b)...)
+		changes = append(changes, moves(a, b, before.Level, after.Level)...)
 	}
 	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	return append([]Change{}, changes...)
-}
-
-func formulaOf(a answer) string {
-	if a.Formula == nil {
-		return ""
-	}
-	return a.Formula.Text
 }
 
 func keys[V any](maps ...map[string]V) []string {
@@ -124,14 +120,17 @@ func variables(r *result.Result) map[string]string {
 	levels := map[string]string{}
 	for _, v := range r.Data.Variables {
 		levels[v.Name] = "{" + strings.Join(v.Levels, ", ") + "}"
+		if v.Numeric { // its bins follow the data, and serve only the search
+			levels[v.Name] = "numeric"
+		}
 	}
 	return levels
 }
 
 // edges writes each edge one way, whichever end the result has first.
-func edges(r *result.Result) map[string]string {
+func edges(g result.Graph) map[string]string {
 	found := map[string]string{}
-	for _, e := range r.Graph.Edges {
+	for _, e := range g.Edges {
 		first, second := min(e.From, e.To), max(e.From, e.To)
 		if _, err := pag.ParseMarks(string(e.Marks)); err == nil {
 			if left, right := e.Marks.Ends(); left == right {
@@ -139,6 +138,19 @@ func edges(r *result.Result) map[string]string {
 			}
 		}
 		found[fmt.Sprintf("%q and %q", first, second)] = fmt.Sprintf("%s %s %s", e.From, e.Marks, e.To)
+	}
+	return found
+}
+
+// drawn lists the edges of the job's diagram, in which a pair can have two.
+func drawn(r *result.Result) map[string]string {
+	found := map[string]string{}
+	if r.Diagram != nil {
+		for _, e := range r.Diagram.Edges {
+			for _, text := range edges(result.Graph{Edges: []result.Edge{e}}) {
+				found[text] = text
+			}
+		}
 	}
 	return found
 }

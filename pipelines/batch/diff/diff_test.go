@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dopag/dopag/pipelines/result"
@@ -82,5 +83,46 @@ func TestBoundsMoveOnlyWhenTheyPart(t *testing.T) {
 	}
 	if d := Drifts(between(0.1, 0.5), between(0.4, 0.9))["q"]; math.Abs(d.Distance-0.4) > Rounding {
 		t.Errorf("the drift is %v", d.Distance)
+	}
+}
+
+func lines(before, after *result.Result) string {
+	var text strings.Builder
+	for _, change := range Compare(before, after) {
+		fmt.Fprintln(&text, change)
+	}
+	return text.String()
+}
+
+func TestMeansCompanionsAndSettings(t *testing.T) {
+	night := func(mean, adjusted, cost float64, estimator result.Estimator, bins ...string) *result.Result {
+		do, outcome := result.Levels{"X": "1"}, result.Levels{"Y": result.Mean}
+		return &result.Result{
+			Level: 0.95, Data: result.Data{Variables: []result.Variable{{Name: "Y", Numeric: true, Levels: bins}}},
+			Queries: []result.Query{{
+				Name: "q", Among: do, Verdict: result.Verdict{Status: result.NotIdentified, Estimator: estimator},
+				Effects: []result.Effect{{Do: do, Outcome: outcome, Value: around(mean, 500)}},
+				Contrasts: []result.Contrast{{
+					Do: do, Versus: result.Levels{"X": "0"}, Outcome: outcome,
+					Companions: result.Companions{Adjusted: new(around(adjusted, 10)), TippingOdds: new(adjusted / 50)},
+				}},
+			}},
+			Policies: []result.Policy{{Name: "p", Decision: result.Decision{Cost: map[string]float64{"mail": cost}}}},
+		}
+	}
+	before, after := night(20000, 100, 1, result.PlugIn, "<3"), night(31234, 200, 2, result.DoublyRobust, "<4")
+	const want = `p: the cost of mail was 1, and is now 2
+q: estimator was plug_in, and is now doubly_robust
+q: E(Y | do(X=1), among X=1) was 20000 [19500, 20500] (not identified), and is now 31234 [30734, 31734] (not identified)
+q: E(Y | do(X=1), among X=1) minus that at X=0, if the covariates hold all the confounding, was 100 [90, 110] (not identified, tipping odds 2), and is now 200 [190, 210] (not identified, tipping odds 4)
+`
+	if got := lines(before, after); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	if got := lines(night(20000, 100, 1, ""), night(20100, 101, 1, result.PlugIn)); got != "" {
+		t.Errorf("noise, or a result without an estimator, gives\n%s", got)
+	}
+	if d := Drifts(before, after)["q"]; d.Distance != 11234 || d.Compared != 1 {
+		t.Errorf("got %+v", d)
 	}
 }

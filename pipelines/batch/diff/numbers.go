@@ -3,70 +3,16 @@ package diff
 import (
 	"fmt"
 	"math"
-	"strings"
+	"strconv"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// An answer is a query or a policy.
-type answer struct {
-	name string
-	result.Verdict
-	numbers []number
-}
-
-type number struct {
-	kind    Kind
-	subject string
-	result.Value
-}
-
-func answers(r *result.Result) map[string]answer {
-	found := map[string]answer{}
-	for _, q := range r.Queries {
-		a := answer{name: q.Name, Verdict: q.Verdict}
-		for _, e := range q.Effects {
-			a.numbers = append(a.numbers, number{Effect, probability(e.Outcome, e.Do, e.Given), e.Value})
-		}
-		for _, c := range q.Contrasts {
-			a.numbers = append(a.numbers, number{Contrast, probability(c.Outcome, c.Do, c.Given) + " minus that at " + spell(c.Versus), c.Value})
-		}
-		found[q.Name] = a
-	}
-	for _, p := range r.Policies {
-		found[p.Name] = answer{p.Name, p.Verdict, []number{{Lift, "lift", p.Lift}, {Value, "value", p.Value}}}
-	}
-	return found
-}
-
-func probability(outcome, do, given result.Levels) string {
-	condition := "do(" + spell(do) + ")"
-	if len(given) > 0 {
-		condition += ", " + spell(given)
-	}
-	return "P(" + spell(outcome) + " | " + condition + ")"
-}
-
-// spell quotes what could be read two ways, since numbers are matched by their text.
-func spell(levels result.Levels) string {
-	quote := func(text string) string {
-		if strings.ContainsAny(text, `,="|`) {
-			return fmt.Sprintf("%q", text)
-		}
-		return text
-	}
-	var parts []string
-	for _, name := range keys(levels) {
-		parts = append(parts, quote(name)+"="+quote(levels[name]))
-	}
-	return strings.Join(parts, ", ")
-}
-
 // span returns where a value lies before sampling error: at its estimate, or else within its bounds.
-func span(v result.Value) (at result.Interval, known bool) {
+func span(v *result.Value) (at result.Interval, known bool) {
 	switch {
+	case v == nil:
 	case v.Estimate != nil:
 		return result.Interval{*v.Estimate, *v.Estimate}, true
 	case v.Bounds != nil:
@@ -76,69 +22,139 @@ func span(v result.Value) (at result.Interval, known bool) {
 }
 
 // A match is one quantity in two results.
-type match struct {
-	before, after number
-	from, to      result.Interval
+type match struct{ before, after number }
+
+// spans returns where the quantity was and is, if both results say.
+func (m match) spans() (from, to result.Interval, known bool) {
+	from, was := span(m.before.Value)
+	to, is := span(m.after.Value)
+	return from, to, was && is
 }
 
 func pair(a, b answer) (pairs []match) {
 	earlier := map[string]number{}
-	for _, n := range a.numbers {
+	for n := range a.numbers {
 		earlier[n.subject] = n
 	}
-	for _, n := range b.numbers {
-		from, was := span(earlier[n.subject].Value)
-		if to, is := span(n.Value); was && is {
-			pairs = append(pairs, match{earlier[n.subject], n, from, to})
+	pairs = make([]match, 0, len(earlier))
+	for n := range b.numbers {
+		if old, ok := earlier[n.subject]; ok {
+			pairs = append(pairs, match{old, n})
 		}
 	}
 	return pairs
 }
 
-// Rounding is the least distance between two numbers that counts.
+// beside pairs the ratios and companions.
+func (m match) beside() (pairs []match) {
+	earlier := m.before.beside()
+	for i, n := range m.after.beside() {
+		if n.Value != nil {
+			n.subject = m.after.subject + n.subject
+			pairs = append(pairs, match{earlier[i], n})
+		}
+	}
+	return pairs
+}
+
+// Rounding is the least distance between two numbers that counts, as a share of them if they exceed 1.
 const Rounding = 1e-9
 
-// moved tests the gap between the two spans against the standard errors that their intervals imply on
-// the facing sides, as for independent samples. Bonferroni's correction for the answer's count
-// of numbers keeps an answer that has not changed from being reported more often than the level allows.
-func (m match) moved(levelBefore, levelAfter float64, count int) bool {
+// A test says whether a number has moved. It holds the gap between two spans against the standard errors
+// that their intervals imply on the facing sides, as for independent samples.
+type test struct {
+	before, after float64 // the standard errors in half of each result's intervals
+	critical      float64
+}
+
+// newTest applies Bonferroni's correction for an answer's count of numbers, so that an answer
+// that has not changed is reported no more often than the level allows.
+func newTest(levelBefore, levelAfter float64, count int) test {
 	z := func(level float64, tests int) float64 {
-		return distuv.UnitNormal.Quantile(1 - (1-min(max(level, 0.01), 1-1e-9))/2/float64(tests))
+		return -portable.NormalQuantile((1 - min(max(level, 0.01), 1-1e-9)) / 2 / float64(max(1, tests)))
 	}
-	standardError := func(v result.Value, at result.Interval, side int, level float64) float64 {
+	return test{z(levelBefore, 1), z(levelAfter, 1), z(levelAfter, count)}
+}
+
+func (t test) moved(m match) bool {
+	from, to, known := m.spans()
+	if !known {
+		return false
+	}
+	variance := func(v *result.Value, at result.Interval, side int, z float64) float64 {
 		if v.Interval == nil {
 			return 0
 		}
-		return math.Abs(v.Interval[side]-at[side]) / z(level, 1)
+		standardError := (v.Interval[side] - at[side]) / z
+		return float64(standardError * standardError)
 	}
-	gap, side := m.to[0]-m.from[1], 1
+	gap, side := to[0]-from[1], 1
 	if gap <= 0 {
-		gap, side = m.from[0]-m.to[1], 0
+		gap, side = from[0]-to[1], 0
 	}
-	noise := math.Hypot(standardError(m.before.Value, m.from, side, levelBefore), standardError(m.after.Value, m.to, 1-side, levelAfter))
-	return gap > Rounding+noise*z(levelAfter, count)
+	noise := math.Sqrt(variance(m.before.Value, from, side, t.before) + variance(m.after.Value, to, 1-side, t.after))
+	return gap-float64(noise*t.critical) > Rounding*max(1, math.Abs(to[0]))
+}
+
+// moves lists the numbers of an answer that moved beyond their sampling error. A ratio or a companion
+// is listed only if the number that it stands beside is not.
+func moves(a, b answer, levelBefore, levelAfter float64) (changes []Change) {
+	pairs, count := pair(a, b), 0
+	for _, m := range pairs {
+		for _, m := range append(m.beside(), m) {
+			if _, _, known := m.spans(); known {
+				count++
+			}
+		}
+	}
+	t := newTest(levelBefore, levelAfter, count)
+	for _, m := range pairs {
+		if t.moved(m) {
+			changes = append(changes, m.change(a, b))
+			continue
+		}
+		for _, side := range m.beside() {
+			if t.moved(side) {
+				side.before.companions, side.after.companions = m.before.companions, m.after.companions
+				changes = append(changes, side.change(a, b))
+			}
+		}
+	}
+	return changes
 }
 
 func (m match) change(a, b answer) Change {
 	return Change{
 		Kind: m.after.kind, Answer: b.name, Subject: m.after.subject,
-		Before: describe(m.before.Value, a.Status), After: describe(m.after.Value, b.Status), Old: &m.before.Value, New: &m.after.Value,
+		Before: m.before.describe(a.Status), After: m.after.describe(b.Status), Old: m.before.Value, New: m.after.Value,
 	}
 }
 
-func describe(v result.Value, status result.Status) string {
-	at, _ := span(v)
-	text := fmt.Sprintf("%.4g", at[0])
-	if v.Estimate == nil {
-		text += fmt.Sprintf(" to %.4g", at[1])
+// Figure writes x to four significant digits, and a large mean in full.
+func Figure(x float64) string {
+	if size := math.Abs(x); size >= 1000 && size < 1e15 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
-	if v.Interval != nil {
-		text += fmt.Sprintf(" [%.4g, %.4g]", v.Interval[0], v.Interval[1])
-	}
-	return fmt.Sprintf("%s (%s)", text, strings.ReplaceAll(string(status), "_", " "))
+	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
-// Drift is the largest move among the numbers of one query or policy.
+func (n number) describe(status result.Status) string {
+	at, _ := span(n.Value)
+	text := Figure(at[0])
+	if n.Estimate == nil {
+		text += " to " + Figure(at[1])
+	}
+	if n.Interval != nil {
+		text += fmt.Sprintf(" [%s, %s]", Figure(n.Interval[0]), Figure(n.Interval[1]))
+	}
+	text += " (" + plain(status)
+	if c := n.companions; c != nil && c.TippingOdds != nil {
+		text += fmt.Sprintf(", tipping odds %.3g", *c.TippingOdds)
+	}
+	return text + ")"
+}
+
+// Drift is the largest move among the numbers of one query or policy, in their own units.
 type Drift struct {
 	Distance float64
 	Largest  Change
@@ -146,7 +162,7 @@ type Drift struct {
 }
 
 // Drifts measures each answer that both results have, whatever its sampling error.
-// Where there is no estimate, the ends of the bounds are measured.
+// Where there is no estimate, the ends of the bounds are measured. Ratios and companions do not count.
 func Drifts(before, after *result.Result) map[string]Drift {
 	drifts, was := map[string]Drift{}, answers(before)
 	for name, b := range answers(after) {
@@ -156,7 +172,11 @@ func Drifts(before, after *result.Result) map[string]Drift {
 		}
 		var d Drift
 		for _, m := range pair(a, b) {
-			if distance := max(math.Abs(m.to[0]-m.from[0]), math.Abs(m.to[1]-m.from[1])); d.Compared == 0 || distance > d.Distance+Rounding {
+			from, to, known := m.spans()
+			if !known {
+				continue
+			}
+			if distance := max(math.Abs(to[0]-from[0]), math.Abs(to[1]-from[1])); d.Compared == 0 || distance > d.Distance+Rounding {
 				d.Distance, d.Largest = distance, m.change(a, b)
 			}
 			d.Compared++

@@ -34,27 +34,35 @@ type Verdict struct {
 func (v Verdict) String() string { return fmt.Sprintf("%s %s: %s", v.Gate, v.Answer, v.Message) }
 
 // Judge returns a verdict for each gate. Drift is measured from baseline, and passes if that is nil.
+// Only an answer's own numbers count: its companions rest on assumptions that the job has not made.
 func Judge(gates config.Gates, r, baseline *result.Result) []Verdict {
-	statuses, lifts := map[string]result.Status{}, map[string]*result.Interval{}
+	answers, lifts := map[string]result.Verdict{}, map[string]*result.Interval{}
 	for _, q := range r.Queries {
-		statuses[q.Name] = q.Status
+		answers[q.Name] = q.Verdict
 	}
 	for _, p := range r.Policies {
-		statuses[p.Name], lifts[p.Name] = p.Status, p.Lift.Interval
+		answers[p.Name], lifts[p.Name] = p.Verdict, p.Lift.Interval
 	}
 	var verdicts []Verdict
 	add := func(kind Kind, name string, passed bool, format string, args ...any) {
 		verdicts = append(verdicts, Verdict{kind, name, passed, fmt.Sprintf(format, args...)})
 	}
-	status := func(name string) string { return strings.ReplaceAll(string(statuses[name]), "_", " ") }
+	status := func(name string) string {
+		text := strings.ReplaceAll(string(answers[name].Status), "_", " ")
+		if a := answers[name].Adjustment; a != nil && a.HiddenOdds > 1 {
+			text += fmt.Sprintf(", under hidden_odds of %v", a.HiddenOdds)
+		}
+		return text
+	}
 	for _, name := range gates.Identified {
-		add(Identified, name, statuses[name] == result.Identified, "it is %s", status(name))
+		add(Identified, name, answers[name].Status == result.Identified, "it is %s", status(name))
 	}
 	for _, name := range slices.Sorted(maps.Keys(gates.LiftAbove)) {
 		if lift, least := lifts[name], gates.LiftAbove[name]; lift == nil {
 			add(LiftAbove, name, false, "its lift has no interval")
 		} else {
-			add(LiftAbove, name, lift[0] > least, "its lift lies between %.4g and %.4g (%s), and must exceed %v", lift[0], lift[1], status(name), least)
+			add(LiftAbove, name, lift[0] > least, "its lift lies between %s and %s (%s), and must exceed %v",
+				diff.Figure(lift[0]), diff.Figure(lift[1]), status(name), least)
 		}
 	}
 	var drifts map[string]diff.Drift
@@ -67,10 +75,10 @@ func Judge(gates config.Gates, r, baseline *result.Result) []Verdict {
 		case !ok:
 			add(DriftWithin, name, true, "there is no earlier answer to compare it with")
 		case d.Compared == 0:
-			add(DriftWithin, name, false, "its columns or levels have changed, so no number can be compared with the baseline")
+			add(DriftWithin, name, false, "no number can be compared with the baseline: the question or its levels have changed, or one of them has no estimate or bounds")
 		default:
-			add(DriftWithin, name, d.Distance <= limit+diff.Rounding, "it moved by %.4g, and the limit is %v: %s was %s, and is now %s",
-				d.Distance, limit, d.Largest.Subject, d.Largest.Before, d.Largest.After)
+			add(DriftWithin, name, d.Distance <= limit+diff.Rounding, "it moved by %s, and the limit is %v: %s was %s, and is now %s",
+				diff.Figure(d.Distance), limit, d.Largest.Subject, d.Largest.Before, d.Largest.After)
 		}
 	}
 	return verdicts

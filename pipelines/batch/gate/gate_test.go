@@ -15,6 +15,15 @@ func TestJudge(t *testing.T) {
 	lift := func(x float64) *result.Result {
 		return policy(result.Identified, result.Value{Estimate: &x, Interval: &result.Interval{x - 0.125, x + 0.125}})
 	}
+	bounded := func(low, high float64) *result.Result {
+		r := policy(result.NotIdentified, result.Value{Bounds: &result.Interval{low, high}, Interval: &result.Interval{low - 0.01, high + 0.01}})
+		sure := &result.Value{Estimate: new(0.3), Interval: &result.Interval{0.2, 0.4}}
+		r.Policies[0].Adjustment = &result.Adjustment{HiddenOdds: 1.5}
+		r.Policies[0].Companions = result.Companions{Adjusted: sure, Overlapping: sure, Compliers: sure}
+		return r
+	}
+	onlyCompanions := bounded(0, 0)
+	onlyCompanions.Policies[0].Lift = result.Value{}
 	identified := config.Gates{Identified: []string{"p"}}
 	positive := config.Gates{LiftAbove: map[string]float64{"p": 0}}
 	steady := config.Gates{DriftWithin: map[string]float64{"p": 0.1}}
@@ -23,17 +32,22 @@ func TestJudge(t *testing.T) {
 		r, baseline *result.Result
 		passes      bool
 	}{
-		"identified":                {identified, lift(0), nil, true},
-		"uncertain":                 {identified, policy(result.Uncertain, result.Value{}), nil, false},
-		"surely above":              {positive, lift(0.2), nil, true},
-		"only the estimate above":   {positive, lift(0.1), nil, false},
-		"touching":                  {positive, lift(0.125), nil, false},
-		"no interval":               {positive, policy(result.Identified, result.Value{Estimate: new(1.0)}), nil, false},
-		"first night":               {steady, lift(0.2), nil, true},
-		"at the limit":              {steady, lift(0.8), lift(0.7), true},
-		"drifted down":              {steady, lift(0.2), lift(0.35), false},
-		"nothing left to compare":   {steady, policy(result.Identified, result.Value{}), lift(0.2), false},
-		"an estimate became bounds": {steady, policy(result.NotIdentified, result.Value{Bounds: &result.Interval{-0.5, 0.5}}), lift(0.2), false},
+		"identified":                 {identified, lift(0), nil, true},
+		"uncertain":                  {identified, policy(result.Uncertain, result.Value{}), nil, false},
+		"surely above":               {positive, lift(0.2), nil, true},
+		"only the estimate above":    {positive, lift(0.1), nil, false},
+		"touching":                   {positive, lift(0.125), nil, false},
+		"no interval":                {positive, policy(result.Identified, result.Value{Estimate: new(1.0)}), nil, false},
+		"bounds surely above":        {positive, bounded(0.05, 0.5), nil, true},
+		"only companions above":      {positive, bounded(-0.05, 0.5), nil, false},
+		"bounds are not identified":  {identified, bounded(0.05, 0.5), nil, false},
+		"a bound drifted":            {steady, bounded(0.05, 0.7), bounded(0.05, 0.5), false},
+		"only companions are steady": {steady, onlyCompanions, onlyCompanions, false},
+		"first night":                {steady, lift(0.2), nil, true},
+		"at the limit":               {steady, lift(0.8), lift(0.7), true},
+		"drifted down":               {steady, lift(0.2), lift(0.35), false},
+		"nothing left to compare":    {steady, policy(result.Identified, result.Value{}), lift(0.2), false},
+		"an estimate became bounds":  {steady, policy(result.NotIdentified, result.Value{Bounds: &result.Interval{-0.5, 0.5}}), lift(0.2), false},
 	} {
 		if got := Judge(c.gates, c.r, c.baseline); len(got) != 1 || got[0].Passed != c.passes || len(Failed(got)) == 0 != c.passes {
 			t.Errorf("%s: got %+v", name, got)

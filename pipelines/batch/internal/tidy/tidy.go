@@ -1,10 +1,13 @@
-// Package tidy lays a result out as tables whose columns are the same for every job.
+// Package tidy lays a result out as tables whose columns are the same for every job of a file.
 package tidy
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -24,75 +27,30 @@ type column struct {
 }
 
 // Names lists the tables that [Tables] returns.
-var Names = []string{"effects", "contrasts", "policies", "policy_differences"}
+var Names = []string{"effects", "contrasts", "policies", "policy_differences", "policy_contexts", "policy_rules"}
 
-// Tables returns the tables of a job's result.
-func Tables(job string, r *result.Result) []Table {
-	var effects, contrasts []answer
-	for i := range r.Queries {
-		q := &r.Queries[i]
-		for _, e := range q.Effects {
-			effects = append(effects, answer{q, result.Contrast{Do: e.Do, Given: e.Given, Outcome: e.Outcome, Value: e.Value, Naive: e.Naive}})
-		}
-		for _, c := range q.Contrasts {
-			contrasts = append(contrasts, answer{q, c})
-		}
+// Tables returns the tables of a job's result. Readers may count on the order of the columns, so new ones go before
+// only those of the job's segment and parameters.
+func Tables(job config.Job, r *result.Result) []Table {
+	tables := []Table{
+		effects(job.Name, r.Queries), contrasts(job.Name, r.Queries), policies(job.Name, r.Policies),
+		differences(job.Name, r.Differences), contexts(job.Name, r.Policies), rules(job.Name, r.Policies),
 	}
-	tables := []Table{answers(job, effects, false), answers(job, contrasts, true), policies(job, r.Policies), differences(job, r.Differences)}
 	for i, name := range Names {
-		tables[i].Name = name
+		t := &tables[i]
+		t.Name = name
+		for _, by := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(job.Output.By, job.By)))) {
+			t.constant("by_"+by, job.Segment[by])
+		}
+		for _, parameter := range slices.Sorted(maps.Keys(job.Parameters)) {
+			t.constant("parameter_"+parameter, job.Parameters[parameter])
+		}
 	}
 	return tables
 }
 
-type answer struct {
-	query *result.Query
-	result.Contrast
-}
-
-func answers(job string, rows []answer, contrasts bool) Table {
-	b := begin(job, rows)
-	b.text("query", func(a answer) string { return a.query.Name })
-	b.text("status", func(a answer) string { return string(a.query.Status) })
-	b.text("do", func(a answer) string { return join(a.query.Do) })
-	b.text("do_level", func(a answer) string { return levels(a.query.Do, a.Do) })
-	if contrasts {
-		b.text("versus_level", func(a answer) string { return levels(a.query.Do, a.Versus) })
-	}
-	b.text("given", func(a answer) string { return join(a.query.Given) })
-	b.text("given_level", func(a answer) string { return levels(a.query.Given, a.Given) })
-	b.text("outcome", func(a answer) string { return join(a.query.Outcome) })
-	b.text("outcome_level", func(a answer) string { return levels(a.query.Outcome, a.Outcome) })
-	b.value("estimate", "", func(a answer) result.Value { return a.Value })
-	b.number("naive", func(a answer) *float64 { return a.Naive })
-	b.integer("rows_used", func(a answer) int64 { return a.query.RowsUsed })
-	b.integer("rows_lost", func(a answer) int64 { return a.query.RowsLost })
-	return b.Table
-}
-
-func policies(job string, rows []result.Policy) Table {
-	b := begin(job, rows)
-	b.text("policy", func(p result.Policy) string { return p.Name })
-	b.text("status", func(p result.Policy) string { return string(p.Status) })
-	b.text("action", func(p result.Policy) string { return p.Action })
-	b.text("outcome", func(p result.Policy) string { return p.Outcome })
-	b.text("context", func(p result.Policy) string { return join(p.Context) })
-	b.value("value", "value_", func(p result.Policy) result.Value { return p.Value })
-	b.value("lift", "lift_", func(p result.Policy) result.Value { return p.Lift })
-	b.number("logged", func(p result.Policy) *float64 { return &p.Logged })
-	b.number("naive_lift", func(p result.Policy) *float64 { return p.NaiveLift })
-	b.integer("rows_used", func(p result.Policy) int64 { return p.RowsUsed })
-	b.integer("rows_lost", func(p result.Policy) int64 { return p.RowsLost })
-	return b.Table
-}
-
-func differences(job string, rows []result.Difference) Table {
-	b := begin(job, rows)
-	b.text("policy", func(d result.Difference) string { return d.Policy })
-	b.text("versus", func(d result.Difference) string { return d.Versus })
-	b.text("status", func(d result.Difference) string { return string(d.Status) })
-	b.value("estimate", "", func(d result.Difference) result.Value { return d.Value })
-	return b.Table
+func (t *Table) constant(name, text string) {
+	t.columns = append(t.columns, column{name: name, texts: slices.Repeat([]string{text}, t.rows)})
 }
 
 var escapeBars = strings.NewReplacer(`\`, `\\`, `|`, `\|`)
@@ -115,7 +73,9 @@ type builder[R any] struct {
 }
 
 func begin[R any](job string, rows []R) *builder[R] {
-	return &builder[R]{Table{rows: len(rows), columns: []column{{name: "job", texts: slices.Repeat([]string{job}, len(rows))}}}, rows}
+	b := &builder[R]{Table{rows: len(rows)}, rows}
+	b.constant("job", job)
+	return b
 }
 
 // each never returns nil, so that an empty column still has its type.
@@ -139,17 +99,44 @@ func (b *builder[R]) integer(name string, cell func(R) int64) {
 	b.columns = append(b.columns, column{name: name, integers: each(b.source, cell)})
 }
 
-func (b *builder[R]) value(name, prefix string, cell func(R) result.Value) {
-	end := func(interval *result.Interval, i int) *float64 {
-		if interval == nil {
+func (b *builder[R]) interval(prefix string, cell func(R) *result.Interval) {
+	for side, name := range []string{"low", "high"} {
+		b.number(prefix+name, func(r R) *float64 {
+			if interval := cell(r); interval != nil {
+				return &interval[side]
+			}
 			return nil
-		}
-		return &interval[i]
+		})
 	}
+}
+
+func (b *builder[R]) value(name, prefix string, cell func(R) result.Value) {
 	b.number(name, func(r R) *float64 { return cell(r).Estimate })
-	b.number(prefix+"low", func(r R) *float64 { return end(cell(r).Interval, 0) })
-	b.number(prefix+"high", func(r R) *float64 { return end(cell(r).Interval, 1) })
-	b.number(prefix+"bound_low", func(r R) *float64 { return end(cell(r).Bounds, 0) })
-	b.number(prefix+"bound_high", func(r R) *float64 { return end(cell(r).Bounds, 1) })
+	b.interval(prefix, func(r R) *result.Interval { return cell(r).Interval })
+	b.interval(prefix+"bound_", func(r R) *result.Interval { return cell(r).Bounds })
 	b.number(prefix+"unsupported", func(r R) *float64 { return new(cell(r).Unsupported) })
+}
+
+// optional adds the estimate and interval of a value that may be absent.
+func (b *builder[R]) optional(name string, cell func(R) *result.Value) {
+	absent := new(result.Value)
+	b.number(name, func(r R) *float64 { return cmp.Or(cell(r), absent).Estimate })
+	b.interval(name+"_", func(r R) *result.Interval { return cmp.Or(cell(r), absent).Interval })
+}
+
+func (b *builder[R]) companions(cell func(R) result.Companions) {
+	b.optional("adjusted", func(r R) *result.Value { return cell(r).Adjusted })
+	b.number("tipping_odds", func(r R) *float64 { return cell(r).TippingOdds })
+	b.optional("overlapping", func(r R) *result.Value { return cell(r).Overlapping })
+	b.optional("compliers", func(r R) *result.Value { return cell(r).Compliers })
+}
+
+func (b *builder[R]) method(cell func(R) *result.Verdict) {
+	b.text("estimator", func(r R) string { return string(cell(r).Estimator) })
+	b.number("hidden_odds", func(r R) *float64 {
+		if a := cell(r).Adjustment; a != nil && a.HiddenOdds > 0 {
+			return &a.HiddenOdds
+		}
+		return nil
+	})
 }

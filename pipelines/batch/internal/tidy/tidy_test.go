@@ -5,12 +5,13 @@ import (
 	"encoding/csv"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/file"
 
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -23,7 +24,7 @@ func effectsAt(labels ...string) Table {
 		}
 		q.Effects = append(q.Effects, e)
 	}
-	return Tables("", &result.Result{Queries: []result.Query{q}})[0]
+	return Tables(config.Job{}, &result.Result{Queries: []result.Query{q}})[0]
 }
 
 func TestLabelsStayTextInCSV(t *testing.T) {
@@ -31,14 +32,7 @@ func TestLabelsStayTextInCSV(t *testing.T) {
 		"=1+1": "'=1+1", "+A1": "'+A1", "-2+3": "'-2+3", "@SUM(A1)": "'@SUM(A1)", "\n=1": "'\n=1", "\tx": "'\tx", "'=1": "''=1",
 		"-1": "-1", "+2.5": "+2.5", "01": "01", "a,\"b\"\nc": "a,\"b\"\nc", "it's": "it's", "<30": "<30",
 	} {
-		text, err := effectsAt(label).CSV()
-		if err != nil {
-			t.Fatal(err)
-		}
-		rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
-		if err != nil {
-			t.Fatal(err)
-		}
+		rows := parsed(t, effectsAt(label))
 		if got := rows[1][slices.Index(rows[0], "do_level")]; got != want {
 			t.Errorf("%q is written as %q, want %q", label, got, want)
 		}
@@ -48,32 +42,80 @@ func TestLabelsStayTextInCSV(t *testing.T) {
 func TestRowsOfEachTable(t *testing.T) {
 	value := result.Value{Estimate: new(-0.25), Interval: &result.Interval{-0.5, 0}}
 	bounded := result.Value{Bounds: &result.Interval{0.1, 0.9}, Unsupported: 0.5}
-	verdict := result.Verdict{Status: result.Uncertain, RowsUsed: 368, RowsLost: 552}
+	other := &result.Value{Estimate: new(2.0), Interval: &result.Interval{1, 3}}
+	verdict := result.Verdict{
+		Status: result.Uncertain, RowsUsed: 368, RowsLost: 552, Estimator: result.DoublyRobust,
+		Adjustment: &result.Adjustment{HiddenOdds: 1.5, Weights: []result.Weights{{EffectiveRows: 70, Largest: 9}}},
+	}
 	do, given, outcome := result.Levels{"X": "a|b", "W": "c"}, result.Levels{"Z": "z"}, result.Levels{"Y": "y"}
 	r := &result.Result{
 		Queries: []result.Query{{
-			Name: "q", Do: []string{"X", "W"}, Given: []string{"Z"}, Outcome: []string{"Y"}, Verdict: verdict,
-			Effects:   []result.Effect{{Do: do, Given: given, Outcome: outcome, Value: bounded, Naive: new(0.3)}},
-			Contrasts: []result.Contrast{{Do: do, Versus: result.Levels{"X": "d", "W": "e"}, Given: given, Outcome: outcome, Value: value}},
+			Name: "q", Do: []string{"X", "W"}, Given: []string{"Z"}, Outcome: []string{"Y"}, Among: result.Levels{"X": "d"}, Verdict: verdict,
+			Effects: []result.Effect{{Do: do, Given: given, Outcome: outcome, Value: bounded, Naive: new(0.3)}},
+			Contrasts: []result.Contrast{{
+				Do: do, Versus: result.Levels{"X": "d", "W": "e"}, Given: given, Outcome: outcome, Value: value,
+				Ratio: other, Simultaneous: &result.Interval{-0.6, 0.1}, Companions: result.Companions{Compliers: &value, TippingOdds: new(1.2)},
+			}},
 		}},
-		Policies:    []result.Policy{{Name: "p", Action: "X", Outcome: "Y", Context: []string{"Z"}, Verdict: verdict, Value: bounded, Lift: value, Logged: 2}},
+		Policies: []result.Policy{{
+			Name: "p", Action: "X", Outcome: "Y", Context: []string{"Z"}, Verdict: verdict, Value: bounded, Lift: value, Logged: 2,
+			Companions: result.Companions{Adjusted: other, Overlapping: &value},
+			Contexts:   []result.ContextValue{{When: given, Share: 0.4, Choose: map[string]float64{"d": 0.8, "c": 0.2, "e": 0}, Value: value}},
+			Decision: result.Decision{MeanCost: new(0.7), Rules: []result.Rule{{
+				When: map[string]dataset.Condition{"Z": {Levels: []string{"y", "z"}}, "Age": {Below: "30"}}, Choose: map[string]float64{"d": 1}, Share: 0.6, Lift: other,
+			}}},
+		}},
 		Differences: []result.Difference{{Policy: "p", Versus: "o", Status: result.Identified, Value: value}},
 	}
-	want := []string{
-		`job,query,status,do,do_level,given,given_level,outcome,outcome_level,estimate,low,high,bound_low,bound_high,unsupported,naive,rows_used,rows_lost
-j,q,uncertain,X|W,a\|b|c,Z,z,Y,y,,,,0.1,0.9,0.5,0.3,368,552`,
-		`job,query,status,do,do_level,versus_level,given,given_level,outcome,outcome_level,estimate,low,high,bound_low,bound_high,unsupported,naive,rows_used,rows_lost
-j,q,uncertain,X|W,a\|b|c,d|e,Z,z,Y,y,-0.25,-0.5,0,,,0,,368,552`,
-		`job,policy,status,action,outcome,context,value,value_low,value_high,value_bound_low,value_bound_high,value_unsupported,lift,lift_low,lift_high,lift_bound_low,lift_bound_high,lift_unsupported,logged,naive_lift,rows_used,rows_lost
-j,p,uncertain,X,Y,Z,,,,0.1,0.9,0.5,-0.25,-0.5,0,,,0,2,,368,552`,
-		`job,policy,versus,status,estimate,low,high,bound_low,bound_high,unsupported
-j,p,o,identified,-0.25,-0.5,0,,,0`,
+	job := config.Job{
+		Name: "j", By: []string{"R"}, Segment: map[string]string{"R": "R&D"},
+		Output: config.Output{By: []string{"R", "S"}}, Parameters: map[string]string{"date": "2026-12-31"},
 	}
-	for i, table := range Tables("j", r) {
-		if got, err := table.CSV(); err != nil || strings.TrimSpace(string(got)) != want[i] {
-			t.Errorf("%s: got %v and\n%s", table.Name, err, got)
+	const (
+		query      = "job=j query=q status=uncertain do=X|W do_level=a\\|b|c "
+		cell       = "given=Z given_level=z outcome=Y outcome_level=y "
+		rows       = "rows_used=368 rows_lost=552 "
+		method     = "estimator=doubly_robust hidden_odds=1.5 "
+		policy     = "job=j policy=p status=uncertain action=X "
+		difference = "estimate=-0.25 low=-0.5 high=0 unsupported=0 "
+	)
+	want := []string{
+		query + cell + "bound_low=0.1 bound_high=0.9 unsupported=0.5 naive=0.3 " + rows + "among=X among_level=d " + method,
+		query + "versus_level=d|e " + cell + difference + rows + "among=X among_level=d " + method +
+			"simultaneous_low=-0.6 simultaneous_high=0.1 ratio=2 ratio_low=1 ratio_high=3 tipping_odds=1.2 compliers=-0.25 compliers_low=-0.5 compliers_high=0 ",
+		policy + "outcome=Y context=Z value_bound_low=0.1 value_bound_high=0.9 value_unsupported=0.5 lift=-0.25 lift_low=-0.5 lift_high=0 lift_unsupported=0 logged=2 " +
+			rows + method + "mean_cost=0.7 effective_rows=70 largest_weight=9 adjusted=2 adjusted_low=1 adjusted_high=3 overlapping=-0.25 overlapping_low=-0.5 overlapping_high=0 ",
+		"job=j policy=p versus=o status=identified " + difference,
+		policy + "context=Z context_level=z choose=c|d choose_probability=0.2|0.8 share=0.4 value=-0.25 value_low=-0.5 value_high=0 value_unsupported=0 ",
+		policy + "rule=1 when=Age is below 30; Z is y or z choose=d choose_probability=1 share=0.6 lift=2 lift_low=1 lift_high=3 ",
+	}
+	unsplit := Tables(config.Job{Output: job.Output, Parameters: job.Parameters}, &result.Result{})
+	for i, table := range Tables(job, r) {
+		records, got := parsed(t, table), ""
+		for j, cell := range records[1] {
+			if cell != "" {
+				got += records[0][j] + "=" + cell + " "
+			}
+		}
+		if got != want[i]+"by_R=R&D parameter_date=2026-12-31 " || len(records) != 2 {
+			t.Errorf("%s: got %s", table.Name, got)
+		}
+		if !slices.Equal(records[0], parsed(t, unsplit[i])[0]) {
+			t.Errorf("%s does not stack on that of a job without segments", table.Name)
 		}
 	}
+}
+
+func parsed(t *testing.T, table Table) [][]string {
+	text, err := table.CSV()
+	if err != nil {
+		t.Fatal(err)
+	}
+	records, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
 }
 
 func TestParquetKeepsLabelsAndNulls(t *testing.T) {
