@@ -1,0 +1,118 @@
+// Package learner fits the nuisance functions of a doubly robust estimate: the mean of a
+// response given covariates and, optionally, the arm of a treatment.
+//
+// A [Design] bins the covariates once, for every response, arm and fold. [Design.Fit] then
+// trains, on all folds but one in turn, a regularised additive regression on splines and a
+// sequence of boosted trees that starts from it. It stacks them by non-negative least squares.
+// A [Model] predicts each row by the learners that did not see its fold.
+//
+// There is nothing to tune, and the same input gives the same bits on any processor and
+// with any number of workers.
+package learner
+
+import (
+	"context"
+	"math"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/parallel"
+)
+
+// Folds is the number of folds for cross-fitting.
+const Folds = 5
+
+// Rows are the rows to learn from and to predict, sorted by fold.
+type Rows struct {
+	Index   []int32    // the row of the columns that each one is
+	Ends    [Folds]int // where each fold stops
+	Weights []float64  // scaled so that 1 carries the information of one row
+}
+
+func (r Rows) fold(k int) (start, end int) {
+	if k > 0 {
+		start = r.Ends[k-1]
+	}
+	return start, r.Ends[k]
+}
+
+// Design is a set of covariates, ready to learn from. It is safe for concurrent use.
+type Design struct {
+	rows             Rows
+	features         []*feature
+	codes            [][]uint8 // by feature and row
+	columns, workers int
+}
+
+// NewDesign bins the columns: by their numbers if they have them, and otherwise by level.
+// That a value is missing is information like any other.
+func NewDesign(ctx context.Context, columns []*dataset.FrameColumn, rows Rows, workers int) (*Design, error) {
+	features, codes := make([][]*feature, len(columns)), make([][][]uint8, len(columns))
+	err := parallel.For(ctx, workers, len(columns), func(_, j int) error {
+		if columns[j].Numbers != nil {
+			features[j], codes[j] = binNumbers(columns[j].Numbers, rows)
+		} else {
+			features[j], codes[j] = binLevels(columns[j].Column, rows)
+		}
+		for _, f := range features[j] {
+			f.column = j
+		}
+		return nil
+	})
+	d := &Design{rows: rows, columns: len(columns), workers: workers}
+	for j := range columns {
+		d.features, d.codes = append(d.features, features[j]...), append(d.codes, codes[j]...)
+	}
+	return d, err
+}
+
+// Response is what to predict.
+type Response struct {
+	// Value returns the response of a row, or NaN to leave the row out of training.
+	Value func(row int) float64
+	// Arms, if set, has the arm of each row, from 0 up. The mean may differ by arm in any way.
+	Arms []int32
+}
+
+func (r Response) armsOf(rows []int32) []int32 {
+	if r.Arms == nil {
+		return nil
+	}
+	return gather(make([]int32, len(rows)), r.Arms, rows)
+}
+
+// scale turns a response into what the learners see. A response of two values becomes 0 and 1,
+// with the logistic loss. Any other is standardised, with the squared loss.
+type scale struct {
+	origin, unit    float64
+	logistic        bool
+	least, greatest float64
+	rows            int // that have a response
+}
+
+func (d *Design) scaleOf(r Response) scale {
+	s := scale{least: math.Inf(1), greatest: math.Inf(-1), logistic: true}
+	var weight, squares float64
+	for i, w := range d.rows.Weights {
+		y := r.Value(i)
+		if math.IsNaN(y) || w == 0 {
+			continue
+		}
+		if s.least < s.greatest && y != s.least && y != s.greatest {
+			s.logistic = false
+		}
+		s.least, s.greatest, s.rows = min(s.least, y), max(s.greatest, y), s.rows+1
+		weight += w
+		step := y - s.origin
+		s.origin += step * w / weight
+		squares += float64(w * step * (y - s.origin))
+	}
+	switch {
+	case s.rows == 0:
+		return scale{}
+	case s.logistic:
+		s.origin, s.unit = s.least, s.greatest-s.least
+	default:
+		s.unit = math.Sqrt(squares / weight)
+	}
+	return s
+}

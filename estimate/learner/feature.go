@@ -1,0 +1,223 @@
+package learner
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/portable"
+)
+
+const (
+	maxBins = 256
+	// binningRows is about how many rows choose the cut points of a column.
+	binningRows = 1 << 14
+	// rareLevel is the least weight of a level that has a bin to itself.
+	rareLevel = 3
+	// curveComponents is the most basis functions of a spline.
+	curveComponents = 20
+)
+
+// feature is a covariate in at most 256 bins.
+type feature struct {
+	column  int // the covariate's place among the design's columns
+	bins    int
+	ordered bool
+	// A nominal feature has a coefficient for each bin below levels. The last bin holds the rest.
+	levels int
+	// An ordered feature has a straight part and a curved part. Its last bin holds missing values.
+	line, curve basis
+}
+
+// basis is a list of uncorrelated functions of the bin, scaled so that one prior variance suits them all.
+type basis [][]float64
+
+// binLevels returns a feature for every 255 levels, the commonest first.
+func binLevels(column dataset.Column, rows Rows) (features []*feature, codes [][]uint8) {
+	level := func(row int32) int { return min(int(column.Codes[row]), len(column.Labels)) }
+	weights := make([]float64, len(column.Labels)+1)
+	for i, row := range rows.Index {
+		weights[level(row)] += rows.Weights[i]
+	}
+	features, lookups := levelFeatures(weights)
+	for _, lookup := range lookups {
+		coded := make([]uint8, len(rows.Index))
+		for i, row := range rows.Index {
+			coded[i] = lookup[level(row)]
+		}
+		codes = append(codes, coded)
+	}
+	return features, codes
+}
+
+// levelFeatures returns features for levels of the given weights, and the bin of each level in each.
+func levelFeatures(weights []float64) (features []*feature, lookups [][]uint8) {
+	var common []int
+	whole := portable.Sum(weights)
+	for level, w := range weights {
+		if w >= rareLevel && w < whole {
+			common = append(common, level)
+		}
+	}
+	slices.SortStableFunc(common, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
+	for levels := range slices.Chunk(common, maxBins-1) {
+		lookup := slices.Repeat([]uint8{uint8(len(levels))}, len(weights))
+		for bin, level := range levels {
+			lookup[level] = uint8(bin)
+		}
+		features, lookups = append(features, &feature{bins: len(levels) + 1, levels: len(levels)}), append(lookups, lookup)
+	}
+	return features, lookups
+}
+
+// binNumbers returns one feature, or none if the column is constant.
+func binNumbers(numbers []float64, rows Rows) ([]*feature, [][]uint8) {
+	cuts := cutPoints(numbers, rows)
+	missing := len(cuts) + 1
+	var padded [maxBins]float64
+	for i := copy(padded[:], cuts); i < maxBins; i++ {
+		padded[i] = math.Inf(1)
+	}
+	codes, weights, means := make([]uint8, len(rows.Index)), make([]float64, missing+1), make([]float64, missing+1)
+	for i, row := range rows.Index {
+		x, bin := numbers[row], missing
+		if !math.IsNaN(x) {
+			bin = min(cutsBelow(&padded, x), len(cuts))
+			means[bin] += float64(rows.Weights[i] * x)
+		}
+		codes[i] = uint8(bin)
+		weights[bin] += rows.Weights[i]
+	}
+	for bin, w := range weights {
+		if w > 0 {
+			means[bin] /= w
+		}
+	}
+	f := &feature{bins: missing + 1, ordered: true}
+	if f.line, f.curve = splineBases(means, weights); len(f.line) == 0 {
+		return nil, nil
+	}
+	return []*feature{f}, [][]uint8{codes}
+}
+
+// cutsBelow is a binary search without branches, which the processor could not predict.
+func cutsBelow(cuts *[maxBins]float64, x float64) int {
+	var below uint8
+	for step := uint8(maxBins / 2); step > 0; step >>= 1 {
+		below += step * bit(cuts[below+step-1] < x)
+	}
+	return int(below)
+}
+
+func bit(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// cutPoints returns the upper ends of all bins but the last. There are about √n bins, so that what
+// they leave unadjusted shrinks as fast as the standard error. A bin closes when it has its share of
+// the rows or of the range, which keeps long tails apart.
+func cutPoints(numbers []float64, rows Rows) (cuts []float64) {
+	var sample []float64
+	for i := 0; i < len(rows.Index); i += 1 + len(rows.Index)/binningRows {
+		if x := numbers[rows.Index[i]]; !math.IsNaN(x) {
+			sample = append(sample, x)
+		}
+	}
+	if len(sample) == 0 {
+		return nil
+	}
+	slices.Sort(sample)
+	bins := min(max(math.Sqrt(portable.Sum(rows.Weights)), 16), maxBins*0.8-2)
+	if distinct := slices.Compact(slices.Clone(sample)); float64(len(distinct)) <= bins {
+		return distinct
+	}
+	most, widest := float64(len(sample))/bins, (sample[len(sample)-1]-sample[0])/(bins/4)
+	for start, i := 0, 1; i < len(sample); i++ {
+		if sample[i] > sample[i-1] && (float64(i-start) >= most || sample[i]-sample[start] > widest) {
+			cuts, start = append(cuts, sample[i-1]), i
+		}
+	}
+	return cuts
+}
+
+// splineBases returns the parts of an ordered feature. The line has an indicator of missing values,
+// the number, and its normal score, which is straight in the logarithm of a skewed amount. The curve
+// has cosines of the rank that shrink as 1/k: the Demmler–Reinsch form of a linear smoothing spline.
+func splineBases(means, weights []float64) (line, curve basis) {
+	missing := len(weights) - 1
+	ranks, known, below := make([]float64, missing), portable.Sum(weights[:missing]), 0.0
+	for bin := range ranks {
+		ranks[bin] = min(max((below+float64(weights[bin]/2))/known, 1e-9), 1-1e-9)
+		below += weights[bin]
+	}
+	g := gramSchmidt{weights: weights, whole: known + weights[missing]}
+	g.add(nil, 1, func(int) float64 { return 1 })
+	line = g.add(line, 1, func(bin int) float64 { return float64(bit(bin == missing)) })
+	if known == 0 {
+		return line, nil
+	}
+	middle := means[slices.IndexFunc(ranks, func(rank float64) bool { return rank >= min(0.5, ranks[missing-1]) })]
+	line = g.add(line, 1, func(bin int) float64 { return means[bin] - middle })
+	ranks = append(ranks, 0.5)
+	line = g.add(line, 1, func(bin int) float64 { return portable.NormalQuantile(ranks[bin]) })
+	for k := 1.0; k <= curveComponents; k++ {
+		curve = g.add(curve, 2/(k+1), func(bin int) float64 { return cosPi(k * ranks[bin]) })
+	}
+	return line, curve
+}
+
+// cosPi returns cos(πx) for x ≥ 0, within 0.002, by Bhaskara's formula. It is the same on every processor.
+func cosPi(x float64) float64 {
+	x = math.Abs(math.Mod(x, 2)-1) - 0.5
+	arch := float64(math.Abs(x) * (1 - math.Abs(x)))
+	return math.Copysign(16*arch/(5-float64(4*arch)), x)
+}
+
+// gramSchmidt makes functions of the bin uncorrelated.
+type gramSchmidt struct {
+	weights []float64
+	whole   float64
+	done    basis // of variance 1
+}
+
+// add appends to b the part of f that is new, unless there is next to none.
+// Had all of f been new, that part would have the standard deviation size.
+func (g *gramSchmidt) add(b basis, size float64, f func(bin int) float64) basis {
+	values := make([]float64, len(g.weights))
+	for bin := range values {
+		values[bin] = f(bin)
+	}
+	before := g.inner(values, values)
+	for i, earlier := range g.done {
+		addScaled(values, -g.inner(values, earlier), earlier)
+		if spread := g.inner(values, values); i == 0 && spread > 1e-12*before {
+			before = spread
+		}
+	}
+	after := g.inner(values, values)
+	if !(after > 1e-3*before) {
+		return b
+	}
+	unit, scaled := make([]float64, len(values)), make([]float64, len(values))
+	addScaled(unit, 1/math.Sqrt(after), values)
+	addScaled(scaled, size/math.Sqrt(before), values)
+	g.done = append(g.done, unit)
+	return append(b, scaled)
+}
+
+func (g *gramSchmidt) inner(a, b []float64) (sum float64) {
+	for bin, w := range g.weights {
+		sum += float64(w * a[bin] * b[bin])
+	}
+	return sum / g.whole
+}
+
+func addScaled(into []float64, times float64, values []float64) {
+	for i, v := range values {
+		into[i] += float64(times * v)
+	}
+}

@@ -1,0 +1,179 @@
+package learner
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/internal/parallel"
+	"github.com/dopag/dopag/internal/portable"
+)
+
+// Model is a response's cross-fitted mean. It is safe for concurrent use.
+type Model struct {
+	design   *Design
+	scale    scale
+	arms     int
+	features []*feature // the design's, and then those of the arm
+	armBins  [][]uint8  // by feature of the arm, and arm
+	folds    [Folds]struct {
+		regression *regression
+		trees      []tree
+	}
+	stack [members]float64
+}
+
+// Fit learns the mean of r. Predictions stay within the values that r has shown.
+func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
+	m := &Model{design: d, scale: d.scaleOf(r), features: d.features}
+	if m.scale.unit == 0 {
+		return m, ctx.Err()
+	}
+	if r.Arms != nil {
+		m.arms = int(slices.Max(r.Arms)) + 1
+		weights := make([]float64, m.arms)
+		for i, arm := range r.Arms {
+			weights[arm] += d.rows.Weights[i]
+		}
+		features, bins := levelFeatures(weights)
+		m.features, m.armBins = slices.Concat(d.features, features), bins
+	}
+	var errors [Folds]errorProducts
+	err := parallel.For(ctx, d.workers, Folds, func(_, k int) (err error) {
+		t, fold := m.newTraining(k, r), &m.folds[k]
+		if fold.regression, err = t.fitRegression(ctx, len(d.features)); err != nil {
+			return err
+		}
+		if fold.trees, err = t.boost(ctx, fold.regression); err != nil {
+			return err
+		}
+		errors[k] = m.heldOutErrors(k, r)
+		return nil
+	})
+	m.stack = stack(errors[:])
+	return m, err
+}
+
+// blockRows is the number of rows predicted at a time, which fit in the processor's cache.
+const blockRows = 2048
+
+// predictions has the means of some rows by each member of the stack, on the learners' scale.
+type predictions [members][]float64
+
+// predictor predicts blocks of rows, and reuses its memory.
+type predictor struct {
+	*Model
+	codes  [][]uint8
+	leaves []uint8
+	means  predictions
+}
+
+func (m *Model) newPredictor(rows int) *predictor {
+	rows = min(rows, blockRows)
+	p := &predictor{Model: m, leaves: make([]uint8, rows)}
+	for range m.features {
+		p.codes = append(p.codes, make([]uint8, rows))
+	}
+	for member := range p.means {
+		p.means[member] = make([]float64, rows)
+	}
+	return p
+}
+
+// predict returns the means of rows of one fold, had they been in the given arms.
+func (p *predictor) predict(fold int, rows, arms []int32) predictions {
+	n, learned := len(rows), p.folds[fold]
+	p.gatherCodes(p.codes, rows, arms)
+	mean, regression, boosted := p.means[meanMember][:n], p.means[regressionMember][:n], p.means[boostedMember][:n]
+	learned.regression.predict(regression, p.codes, arms)
+	copy(boosted, regression)
+	for i := range learned.trees {
+		learned.trees[i].predict(boosted, p.codes, p.leaves[:n])
+	}
+	constant := learned.regression.mean
+	if p.scale.logistic {
+		constant = sigmoid(constant)
+		for i := range n {
+			regression[i], boosted[i] = sigmoid(regression[i]), sigmoid(boosted[i])
+		}
+	}
+	for i := range mean {
+		mean[i] = constant
+	}
+	return predictions{mean, regression, boosted}
+}
+
+// gatherCodes fills in the bins of some rows, which are in the given arms.
+func (m *Model) gatherCodes(into [][]uint8, rows, arms []int32) {
+	for j, codes := range m.design.codes {
+		into[j] = gather(into[j], codes, rows)
+	}
+	for j, bins := range m.armBins {
+		j += len(m.design.codes)
+		into[j] = gather(into[j], bins, arms)
+	}
+}
+
+// Predict sets the mean of each of some rows, given in ascending order, had it been in an arm.
+// The arm is ignored if the response had none.
+func (m *Model) Predict(ctx context.Context, means []float64, rows []int32, arm int32) error {
+	for i := range rows {
+		means[i] = m.scale.origin
+	}
+	if m.scale.unit == 0 {
+		return ctx.Err()
+	}
+	return parallel.For(ctx, m.design.workers, Folds, func(_, fold int) error {
+		first, last := m.design.rows.fold(fold)
+		start, _ := slices.BinarySearch(rows, int32(first))
+		end, _ := slices.BinarySearch(rows, int32(last))
+		p, arms := m.newPredictor(end-start), slices.Repeat([]int32{arm}, min(end-start, blockRows))
+		for block := range slices.Chunk(rows[start:end], blockRows) {
+			out := means[start : start+len(block)]
+			for member, predicted := range p.predict(fold, block, arms[:len(block)*min(m.arms, 1)]) {
+				addScaled(out, m.stack[member]*m.scale.unit, predicted)
+			}
+			for i, mean := range out {
+				out[i] = min(max(mean, m.scale.least), m.scale.greatest)
+			}
+			start += len(block)
+		}
+		return nil
+	})
+}
+
+// Reach returns, for each column of the design, how far from its average the regression's
+// term for that column lies in a given share of the rows at most. For a response of two values it is in log odds.
+func (m *Model) Reach(share float64) []float64 {
+	reach := make([]float64, m.design.columns)
+	if m.scale.unit == 0 {
+		return reach
+	}
+	for j, f := range m.design.features {
+		weights, values := make([]float64, f.bins), make([]float64, f.bins)
+		for i, code := range m.design.codes[j] {
+			weights[code] += m.design.rows.Weights[i]
+		}
+		for _, fold := range m.folds {
+			if at := slices.IndexFunc(fold.regression.shared, func(e effect) bool { return e.feature == j }); at >= 0 {
+				addScaled(values, 1.0/Folds, fold.regression.shared[at].values)
+			}
+		}
+		whole := portable.Sum(weights)
+		mean, left := dot(weights, values)/whole, float64(share*whole)
+		distance := func(bin uint8) float64 { return math.Abs(values[bin] - mean) }
+		for _, bin := range orderBy(f.bins, distance) {
+			if left > 0 && weights[bin] > 0 {
+				reach[f.column], left = max(reach[f.column], distance(bin)), left-weights[bin]
+			}
+		}
+	}
+	return reach
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64(a[i] * b[i])
+	}
+	return sum
+}

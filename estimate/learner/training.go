@@ -1,0 +1,150 @@
+package learner
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/dopag/dopag/internal/portable"
+)
+
+// trainingRows is about the most rows that a learner sees. More would cost time and memory, and
+// change an estimate by far less than its standard error.
+const trainingRows = 1 << 18
+
+// moments are the negative gradient and the Hessian of the loss, of one row or summed over some.
+type moments struct{ g, h float64 }
+
+func (a moments) plus(b moments) moments  { return moments{a.g + b.g, a.h + b.h} }
+func (a moments) minus(b moments) moments { return moments{a.g - b.g, a.h - b.h} }
+
+// histogram has the moments of each bin of a feature.
+type histogram [maxBins]moments
+
+func (h *histogram) sum(bins int) (total moments) {
+	for _, m := range h[:bins] {
+		total = total.plus(m)
+	}
+	return total
+}
+
+// training is the rows of all folds but one, sorted by arm, with the fit so far.
+type training struct {
+	features []*feature
+	codes    [][]uint8
+	armEnds  []int
+	logistic bool
+
+	y, weights []float64
+	weight     float64 // of all rows
+	link       []float64
+	moments    []moments
+	dispersion float64
+}
+
+// newTraining gathers the rows that train the learners for a fold.
+func (m *Model) newTraining(fold int, r Response) *training {
+	t := &training{features: m.features, logistic: m.scale.logistic, dispersion: 1}
+	all, byArm := m.design.rows, make([][]int32, max(m.arms, 1))
+	start, end := all.fold(fold)
+	// Thinning by weight (priority sampling) never drops a row that stands for many.
+	rate, rng := min(1, trainingRows/(float64(m.scale.rows)*(Folds-1)/Folds)), rand.New(rand.NewPCG(1, uint64(fold)))
+	least := float64(bit(rate < 1))
+	for i, w := range all.Weights {
+		if (i < start || i >= end) && w > 0 && (rate == 1 || rng.Float64() < w*rate) && !math.IsNaN(r.Value(i)) {
+			arm := int32(0)
+			if r.Arms != nil {
+				arm = r.Arms[i]
+			}
+			byArm[arm] = append(byArm[arm], int32(i))
+		}
+	}
+	var rows []int32
+	for _, some := range byArm {
+		rows = append(rows, some...)
+		t.armEnds = append(t.armEnds, len(rows))
+	}
+	t.y, t.weights = make([]float64, len(rows)), make([]float64, len(rows))
+	for i, row := range rows {
+		t.y[i], t.weights[i] = (r.Value(int(row))-m.scale.origin)/m.scale.unit, max(all.Weights[row]*rate, least)
+	}
+	for range m.features {
+		t.codes = append(t.codes, make([]uint8, len(rows)))
+	}
+	m.gatherCodes(t.codes, rows, r.armsOf(rows))
+	t.weight, t.link, t.moments = portable.Sum(t.weights), make([]float64, len(rows)), make([]moments, len(rows))
+	return t
+}
+
+func gather[T any](into, from []T, rows []int32) []T {
+	into = into[:len(rows)]
+	for i, row := range rows {
+		into[i] = from[row]
+	}
+	return into
+}
+
+// mean returns the best constant on the scale of the link. Half a row of each kind keeps it finite.
+func (t *training) mean() float64 {
+	var sum float64
+	for i, y := range t.y {
+		sum += float64(t.weights[i] * y)
+	}
+	if t.logistic {
+		return portable.Log((sum + 0.5) / (max(t.weight-sum, 0) + 0.5))
+	}
+	return sum / max(t.weight, 1)
+}
+
+// refresh sets the moments and the dispersion from the link.
+func (t *training) refresh() {
+	if t.logistic {
+		for i, link := range t.link {
+			p := sigmoid(link)
+			t.moments[i] = moments{t.weights[i] * (t.y[i] - p), t.weights[i] * p * (1 - p)}
+		}
+		return
+	}
+	var squares float64
+	for i, link := range t.link {
+		residual := t.y[i] - link
+		t.moments[i] = moments{t.weights[i] * residual, t.weights[i]}
+		squares += float64(t.weights[i] * residual * residual)
+	}
+	t.dispersion = max(squares/t.weight, 1e-8)
+}
+
+// negligible is a fall in deviance that is not worth another step. The bias of a doubly robust
+// estimate is about the deviance left over n, and its standard error is about 1/√n.
+func (t *training) negligible() float64 { return float64(0.03 * math.Sqrt(t.weight)) }
+
+// longestStep is how far one Newton step may move the link of a row.
+func (t *training) longestStep() float64 {
+	if t.logistic {
+		return 3
+	}
+	return math.Inf(1)
+}
+
+const (
+	linkLimit    = 16
+	sigmoidSteps = 64 // to each unit of the link
+)
+
+var sigmoidTable = func() (table [2*linkLimit*sigmoidSteps + 2]float64) {
+	for i := range table {
+		table[i] = 1 / (1 + portable.Exp(linkLimit-float64(float64(i)/sigmoidSteps)))
+	}
+	return table
+}()
+
+// sigmoid is the inverse of the logit, interpolated, and never quite 0 or 1.
+func sigmoid(link float64) float64 {
+	if !(link > -linkLimit) {
+		link = -linkLimit
+	} else if link > linkLimit {
+		link = linkLimit
+	}
+	at := float64((link + linkLimit) * sigmoidSteps)
+	i := int(at)
+	return sigmoidTable[i] + float64((at-float64(i))*(sigmoidTable[i+1]-sigmoidTable[i]))
+}
