@@ -1,0 +1,130 @@
+package estimate
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// findGap marks the rows that an arm as good as never reaches, or returns nil. It sorts the rows by
+// their predicted chance of showing an outcome under the arm, and takes as many from the bottom as
+// in fact show one less often than least. That is the isotonic calibration of the chances, cut at least.
+// So the model only ranks the rows, and what it extrapolates decides nothing.
+func (f *AdjustmentFit) findGap(arm int32, chances []float64, least, usual float64) []bool {
+	var rows []int32
+	for row, chance := range chances {
+		if chance < usual*0.8 {
+			rows = append(rows, int32(row))
+		}
+	}
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(chances[a], chances[b]), cmp.Compare(a, b)) })
+	var shortfall, greatest float64
+	end := 0
+	for i, row := range rows {
+		shortfall += float64(f.all.mass[row] * (least - indicator(f.treatments.of[row] == arm && f.responseOf(row) > 0)))
+		if shortfall > greatest && (i+1 == len(rows) || chances[rows[i+1]] > chances[row]) {
+			greatest, end = shortfall, i+1
+		}
+	}
+	if end == 0 {
+		return nil
+	}
+	gap := make([]bool, len(chances))
+	for _, row := range rows[:end] {
+		gap[row] = true
+	}
+	return gap
+}
+
+// allowForGap withdraws the learned means in the arm's gap, unless the gap is too small a share of the
+// target to tell from chance: less than 2/√n, about the margin of error that n rows leave anyway.
+// It withdraws them all if the target has no row of the arm.
+func (s *scored) allowForGap(p *armTerm) {
+	gap := s.nuisances.gap(p.arm)
+	var shown, counted, inGap, whole float64
+	for i, k := range s.at {
+		row := s.rows[k]
+		if s.arms[k] == p.arm && s.inside[k] && s.responseOf(row) > 0 {
+			shown += s.copies[row]
+		}
+		if s.counts(int(k)) {
+			w := float64(math.Abs(s.c[i]) * s.mass[k])
+			counted, whole, inGap = counted+s.copies[row], whole+w, inGap+float64(w*indicator(gap != nil && gap[row]))
+		}
+	}
+	if p.gap = nil; inGap*math.Sqrt(min(shown, counted)) > 2*whole {
+		p.gap = gap
+	}
+	for i, k := range s.at {
+		if row := s.rows[k]; shown == 0 || p.gap != nil && gap[row] && !(p.observed && s.responseOf(row) > 0) {
+			s.m[i] = math.NaN()
+		}
+	}
+}
+
+// overlapping returns the scores among the units for which every arm of the target has rows.
+func (s *scored) overlapping(ctx context.Context) (*scored, error) {
+	for s.lacks != nil {
+		rest := &scored{AdjustmentFit: s.AdjustmentFit, cohort: s.cohort, target: s.target, parts: s.parts,
+			possible: s.possible, among: s.among, inside: slices.Clone(s.inside), sensitive: s.sensitive}
+		for k, lacks := range s.lacks {
+			rest.inside[k] = rest.inside[k] && !lacks
+		}
+		if err := rest.sum(ctx); err != nil {
+			return nil, err
+		}
+		s = rest
+	}
+	return s, nil
+}
+
+// Overlapping returns the value of a target among the units for which every arm of it has rows.
+func (f *AdjustmentFit) Overlapping(ctx context.Context, t Target, r Resampling) (Value, error) {
+	if err := r.check(); err != nil {
+		return Value{}, err
+	}
+	s, err := f.score(ctx, t, nil, f.HiddenOdds > 1)
+	if err == nil {
+		s, err = s.overlapping(ctx)
+	}
+	if err != nil {
+		return Value{}, err
+	}
+	return s.value(f.HiddenOdds, r), nil
+}
+
+// Gap describes the units for which no row shows what a treatment does.
+type Gap struct {
+	Do []dataset.Level // the treatment that lacks most
+	// Regions describe those units: each region has those that meet all of its conditions.
+	// There are none if no few conditions come near, and one without conditions if the gap is everyone.
+	Regions [][]Condition
+	// Exact says whether the regions hold nearly all of those units, and nearly no others.
+	Exact bool
+}
+
+// Gap describes where a target lacks overlap, or returns nil if it does not.
+func (f *AdjustmentFit) Gap(ctx context.Context, t Target) (*Gap, error) {
+	t.Paired = true // keeps the rows apart
+	s, err := f.score(ctx, t, nil, false)
+	if err != nil || s.lacks == nil {
+		return nil, err
+	}
+	worst := slices.MaxFunc(s.parts, func(a, b *armTerm) int { return cmp.Compare(a.unsupported, b.unsupported) })
+	alone := &scored{AdjustmentFit: f, cohort: s.cohort, parts: []*armTerm{worst}, among: s.among, inside: s.inside}
+	if err := alone.sum(ctx); err != nil {
+		return nil, err
+	}
+	var rows []labelledRow
+	for k := 0; k < len(s.rows); k += 1 + len(s.rows)/describedRows {
+		if s.counts(k) {
+			rows = append(rows, labelledRow{s.index[s.rows[k]], s.mass[k], alone.lacks[k]})
+		}
+	}
+	gap := &Gap{Do: f.treatments.levels[worst.arm]}
+	gap.Regions, gap.Exact = describeRows(rows, f.columns(f.Covariates.Union(f.Of.Given)))
+	return gap, nil
+}

@@ -1,0 +1,311 @@
+package estimate
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// everyArm is the value of among for a target about all units.
+const everyArm = -2
+
+// scored is the doubly robust score of one target in each row of its cohort.
+type scored struct {
+	*AdjustmentFit
+	*cohort
+	target     Target
+	parts      []*armTerm
+	possible   Interval
+	among      int32
+	inside     []bool  // the rows that have the conditions of the target
+	population float64 // the mass of those that it is about
+
+	// low is the score if every unknown outcome is at its worst, and slack is what the best would add, or nil.
+	low, slack []float64
+	lacks      []bool // the rows with an unknown outcome, or nil
+	sides      [2]side
+	sensitive  bool
+	tilts      []*tilt
+
+	at        []int32   // scratch for one part: places in the cohort, with
+	c, m, own []float64 // their coefficients, means and inverse weights
+}
+
+// armTerm is all that a target's terms say of one utility under one arm. Its coefficient in a row is net
+// of them all, so that two policies cancel wherever they agree.
+type armTerm struct {
+	y        *outcome
+	arm      int32
+	observed bool // it is the utility of the units that in fact got the arm
+	weight   float64
+	policies []weightedChoices
+
+	gap         []bool // the arm's, if it matters to this target
+	unsupported float64
+}
+
+type weightedChoices struct {
+	weight float64
+	*choices
+}
+
+// score returns the scores of a target. If sensitive, they can be turned into bounds for any hidden odds.
+func (f *AdjustmentFit) score(ctx context.Context, t Target, keep func(frameRow, fold int) bool, sensitive bool) (*scored, error) {
+	s := &scored{AdjustmentFit: f, cohort: f.cohortOf(t.Given), target: t, among: everyArm, sensitive: sensitive}
+	if err := s.gatherTerms(); err != nil {
+		return nil, err
+	}
+	if saturated, ok := f.nuisances.(*saturated); ok && keep == nil && f.units == nil && !t.Paired {
+		if arms := s.namedArms(); arms != nil && 2*len(arms) < f.treatments.size() {
+			s.cohort = saturated.pooled(s.cohort, arms)
+		}
+	}
+	s.inside = make([]bool, len(s.rows))
+	for k, row := range s.rows {
+		s.inside[k] = keep == nil || keep(int(f.index[row]), f.fold(int(row)))
+	}
+	for _, term := range t.Terms {
+		if c := f.choices[term.Policy]; c != nil {
+			for k, row := range s.rows {
+				s.inside[k] = s.inside[k] && c.chances[c.rule[row]] != nil
+			}
+		}
+	}
+	return s, s.sum(ctx)
+}
+
+func (s *scored) gatherTerms() error {
+	t, arms := s.target, s.treatments
+	if t.Among != nil {
+		s.among = arms.find(t.Among)
+	}
+	type key struct {
+		y        *outcome
+		arm      int32
+		observed bool
+	}
+	parts := map[key]*armTerm{}
+	for _, term := range t.Terms {
+		y, err := s.outcomeOf(term.Utility)
+		if err != nil {
+			return err
+		}
+		s.possible.add(term.Weight, y.possible())
+		part := func(arm int32, observed bool) *armTerm {
+			k := key{y, arm, observed || arm == s.among}
+			if parts[k] == nil {
+				parts[k] = &armTerm{y: y, arm: arm, observed: k.observed}
+				s.parts = append(s.parts, parts[k])
+			}
+			return parts[k]
+		}
+		switch {
+		case term.Policy != nil:
+			c, err := s.choicesOf(term.Policy)
+			if err != nil {
+				return err
+			}
+			for action := range s.table.Labels(term.Policy.Action) {
+				p := part(arms.find([]dataset.Level{dataset.Level(action)}), false)
+				p.policies = append(p.policies, weightedChoices{term.Weight, c})
+			}
+		case term.Do == nil:
+			for arm := range arms.size() {
+				part(int32(arm), true).weight += term.Weight
+			}
+		case len(term.Do) != s.Of.Do.Len():
+			return errors.New("a term needs a level of each treatment")
+		default:
+			part(arms.find(term.Do), false).weight += term.Weight
+		}
+	}
+	return nil
+}
+
+// namedArms returns the arms that the target is about, or nil if its coefficients differ by row.
+func (s *scored) namedArms() []int32 {
+	arms := []int32{s.among}
+	for _, p := range s.parts {
+		if p.policies != nil {
+			return nil
+		}
+		arms = append(arms, p.arm)
+	}
+	slices.Sort(arms)
+	return slices.Compact(arms)
+}
+
+// counts reports whether the target is about the row at place k.
+func (s *scored) counts(k int) bool {
+	return s.inside[k] && (s.among == everyArm || s.arms[k] == s.among)
+}
+
+func (s *scored) sum(ctx context.Context) error {
+	s.low = make([]float64, len(s.rows))
+	for k, mass := range s.mass {
+		s.population += float64(mass * indicator(s.counts(k)))
+	}
+	for _, p := range s.parts {
+		if s.population == 0 || !s.selectRows(p) {
+			continue
+		}
+		if err := s.predict(ctx, p); err != nil {
+			return err
+		}
+		if err := s.weigh(ctx, p); err != nil {
+			return err
+		}
+		s.add(p)
+	}
+	s.at, s.c, s.m, s.own = nil, nil, nil, nil
+	return ctx.Err()
+}
+
+// selectRows lists the rows in which a part has a coefficient, and those of its arm. It reports whether any has one.
+func (s *scored) selectRows(p *armTerm) (found bool) {
+	s.at, s.c = s.at[:0], s.c[:0]
+	action := s.treatments.levels[p.arm][0]
+	for k, row := range s.rows {
+		own, c := s.arms[k] == p.arm, 0.0
+		if s.inside[k] && (own || !p.observed && s.counts(k)) {
+			c = p.weight
+			for _, policy := range p.policies {
+				c += float64(policy.weight * policy.chances[policy.rule[row]][action])
+			}
+		}
+		if c != 0 || own {
+			s.at, s.c = append(s.at, int32(k)), append(s.c, c)
+			found = found || c != 0 && s.counts(k)
+		}
+	}
+	return found
+}
+
+// predict sets m, with NaN where the outcome under the part's arm is unknown.
+func (s *scored) predict(ctx context.Context, p *armTerm) error {
+	s.m = slices.Grow(s.m[:0], len(s.at))[:len(s.at)]
+	switch {
+	// With more than two arms, a log does not say how likely a row was to get another arm than its own.
+	case int(p.arm) >= s.treatments.size(), s.Logged && s.among != everyArm && !p.observed && s.treatments.size() > 2:
+		for i := range s.m {
+			s.m[i] = math.NaN()
+		}
+		return nil
+	case p.observed && s.response == nil:
+		clear(s.m) // it cancels
+		return nil
+	}
+	if err := s.nuisances.means(ctx, s.m, p.y, p.arm, s.cohort, s.at); err != nil {
+		return err
+	}
+	if s.Nuisance == Learned {
+		s.allowForGap(p)
+	}
+	return nil
+}
+
+// weigh sets the inverse weights of the arm's own rows. Learned ones are scaled to sum to the population (Hájek 1971),
+// and m is shifted so that their residuals sum to zero. Both already hold in a saturated model, and logged
+// probabilities need neither to be unbiased.
+func (s *scored) weigh(ctx context.Context, p *armTerm) error {
+	s.own = slices.Grow(s.own[:0], len(s.at))[:len(s.at)]
+	if s.among != everyArm && !p.observed && !s.Logged {
+		if err := s.nuisances.propensities(ctx, s.own, s.among, gathered(s.rows, s.at)); err != nil {
+			return err
+		}
+	}
+	var weights, residuals float64
+	for i, k := range s.at {
+		row, w := s.rows[k], 0.0
+		if s.arms[k] == p.arm && s.inside[k] && !math.IsNaN(s.m[i]) {
+			switch w = s.responseOf(row); {
+			case p.observed:
+			case s.among == everyArm:
+				w *= s.inverse[row]
+			case s.Logged:
+				w *= max(s.inverse[row]-1, 0)
+			default:
+				w *= s.inverse[row] * s.own[i]
+			}
+		}
+		if s.own[i] = w; w > 0 {
+			weights += float64(s.mass[k] * w)
+			residuals += float64(s.mass[k] * w * (p.y.of(s.index[row]) - s.m[i]))
+		}
+	}
+	if s.Nuisance == Saturated || s.Logged || weights == 0 || p.observed && s.response == nil {
+		return nil
+	}
+	reached := s.reachedMass(p)
+	for i := range s.at {
+		s.m[i] += residuals / weights
+		s.own[i] *= reached / weights
+	}
+	return nil
+}
+
+// reachedMass returns the mass of the population whose outcome under the part's arm is known.
+func (s *scored) reachedMass(p *armTerm) (mass float64) {
+	for k := range s.rows {
+		if s.counts(k) && (!p.observed || s.arms[k] == p.arm) && (p.gap == nil || !p.gap[s.rows[k]]) {
+			mass += s.mass[k]
+		}
+	}
+	return mass
+}
+
+// add adds c·Γ to each row's score, where Γ = m + 1[A = a]·(Y − m)/e.
+func (s *scored) add(p *armTerm) {
+	cost := p.y.costOf(s.treatments.levels[p.arm])
+	unknown := p.y.gross.minus(Interval{cost, cost})
+	var ownRows float64
+	for i, k := range s.at {
+		ownRows += float64(s.copies[s.rows[k]] * indicator(s.own[i] > 0))
+	}
+	for i, k := range s.at {
+		c, m, row := s.c[i], s.m[i], s.rows[k]
+		if c == 0 {
+			continue
+		}
+		if math.IsNaN(m) {
+			if s.counts(int(k)) && s.mass[k] > 0 {
+				s.addUnknown(p, k, c, unknown)
+			}
+			continue
+		}
+		score := float64((m - cost) * indicator(s.counts(int(k))))
+		if s.own[i] > 0 {
+			score += float64(s.own[i] * (p.y.of(s.index[row]) - m))
+			s.noteWeight(p, k, c*s.own[i], ownRows)
+		}
+		s.low[k] += float64(c * score)
+	}
+	if s.sensitive && !p.observed {
+		s.tilts = append(s.tilts, s.newTilt(p))
+	}
+}
+
+func (s *scored) addUnknown(p *armTerm, k int32, c float64, utility Interval) {
+	if s.lacks == nil {
+		s.lacks, s.slack = make([]bool, len(s.rows)), make([]float64, len(s.rows))
+	}
+	var ends Interval
+	ends.add(c, utility)
+	s.lacks[k] = true
+	s.low[k] += ends.Low
+	s.slack[k] += ends.Width()
+	share := math.Abs(c) * s.mass[k] / s.population
+	s.side(c).unsupported += share
+	p.unsupported += share
+}
+
+func gathered[T any](from []T, at []int32) []T {
+	into := make([]T, len(at))
+	for i, k := range at {
+		into[i] = from[k]
+	}
+	return into
+}
