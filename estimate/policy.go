@@ -20,6 +20,8 @@ type Policy struct {
 	Context []dataset.Var
 	// Rules are tried in order, and the first that matches chooses.
 	Rules []Rule
+	// Folds, if set, has the policy for the rows of each fold, learned without them. Only an [Adjustment] reads it.
+	Folds []*Policy
 	// Utility is the worth of each level of Outcome.
 	Utility []float64
 }
