@@ -40,11 +40,18 @@ func NewDiagram(names []string, d pag.Diagram) (*Diagram, error) {
 	return &Diagram{d, names, to.diagram(d), to, back}, nil
 }
 
-// Names returns the variables' names. The caller must not change them.
-func (d *Diagram) Names() []string { return d.names }
-
 // Drawn returns the diagram. The caller must not change it.
 func (d *Diagram) Drawn() pag.Diagram { return d.drawn }
+
+// With returns the diagram with one more edge, unless that would close a cycle.
+func (d *Diagram) With(e pag.Edge) (*Diagram, bool) {
+	if e.Marks == "-->" && d.drawn.Ancestors(pag.SetOf(e.From)).Has(e.To) {
+		return nil, false
+	}
+	more := d.drawn.Clone()
+	more.Add(e)
+	return &Diagram{more, d.names, d.to.diagram(more), d.to, d.back}, true
+}
 
 // Affected returns the variables outside do that it causes.
 func (d *Diagram) Affected(do pag.Set) pag.Set {

@@ -11,21 +11,16 @@ type Independence struct {
 	Given pag.Set
 }
 
-// Independences lists one for each pair of variables that the diagram separates, with a minimal set that does so.
-func (d *Diagram) Independences() []Independence {
-	var found []Independence
-	for b := range d.named.all.All() {
-		adjacent := d.named.Parents[b].Union(d.named.Siblings[b]).Union(d.named.children[b])
-		for a := range b {
-			if adjacent.Has(a) {
-				continue
-			}
-			if w, ok := d.named.separator(pag.SetOf(a), pag.SetOf(b), pag.Set{}, d.named.all, d.named.all); ok {
-				found = append(found, Independence{d.back[a], d.back[b], w.Relabel(d.back)})
-			}
-		}
-	}
-	return found
+// Separates reports whether the diagram implies i.
+func (d *Diagram) Separates(i Independence) bool {
+	return !d.named.connected(pag.SetOf(d.to[i.A]), i.Given.Relabel(d.to), d.named.all).Has(d.to[i.B])
+}
+
+// Separator returns a minimal set given which the diagram makes a and b independent, if there is one.
+func (d *Diagram) Separator(a, b pag.Node) (pag.Set, bool) {
+	a, b = min(d.to[a], d.to[b]), max(d.to[a], d.to[b])
+	w, ok := d.named.separator(pag.SetOf(a), pag.SetOf(b), pag.Set{}, d.named.all, d.named.all)
+	return w.Relabel(d.back), ok
 }
 
 // Implied lists independences that hold in every diagram that obeys k, which may be nil: one for each pair

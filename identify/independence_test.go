@@ -19,16 +19,15 @@ func (w *world) holds(i identify.Independence) bool {
 func TestADiagramHasAMinimalIndependenceForEachSeparablePair(t *testing.T) {
 	for seed := range *models / 4 {
 		w := randomWorld(rand.New(rand.NewPCG(seed, 9)))
-		listed, n := w.diagram().Independences(), w.p.Len()
-		if want := n*(n-1)/2 - len(w.p.Edges()); len(listed) != want {
-			t.Fatalf("%v: %d independences, want %d", w.DAG(), len(listed), want)
-		}
-		for _, i := range listed {
-			spare := func(n pag.Node) bool {
-				return w.holds(identify.Independence{A: i.A, B: i.B, Given: i.Given.Without(n)})
-			}
-			if !w.holds(i) || slices.ContainsFunc(i.Given.Nodes(), spare) {
-				t.Fatalf("%v: %+v is false or not minimal", w.DAG(), i)
+		d := w.diagram()
+		for b := range w.p.Nodes() {
+			for a := range b {
+				given, ok := d.Separator(a, b)
+				i := identify.Independence{A: a, B: b, Given: given}
+				spare := func(n pag.Node) bool { return d.Separates(identify.Independence{A: a, B: b, Given: given.Without(n)}) }
+				if ok == w.p.Adjacent(a, b) || ok != d.Separates(i) || ok && !w.holds(i) || slices.ContainsFunc(given.Nodes(), spare) {
+					t.Fatalf("%v: %+v, %v is false or not minimal", w.DAG(), i, ok)
+				}
 			}
 		}
 	}

@@ -82,6 +82,20 @@ func (d Diagram) Relabel(to []Node) Diagram {
 	return relabelled
 }
 
+// SelectedBy returns a diagram that holds among the units selected by their values of s. Selection
+// makes the disturbances of s and of its ancestors dependent, as a hidden cause of them all would.
+func (d Diagram) SelectedBy(s Set) Diagram {
+	selected, causes := d.Clone(), d.Ancestors(s)
+	linked := causes
+	for n := range causes.All() {
+		linked = linked.Union(d.Siblings[n])
+	}
+	for n := range linked.All() {
+		selected.Siblings[n] = selected.Siblings[n].Union(linked.Without(n))
+	}
+	return selected
+}
+
 // Clone returns an independent copy.
 func (d Diagram) Clone() Diagram { return Diagram{slices.Clone(d.Parents), slices.Clone(d.Siblings)} }
 

@@ -79,6 +79,9 @@ func (a *analysis) recordChecks(r *result.Result) {
 	for _, d := range a.evidence.Disputes {
 		e.Conflicts = append(e.Conflicts, d.Reason)
 	}
+	if a.Diagram != nil {
+		r.Diagram = a.diagramResult()
+	}
 	switch class := a.evidence.Main.Class(); {
 	case a.learned != nil:
 		e.Stability = a.stability(a.learned.Graph, a.replicates)

@@ -21,7 +21,7 @@ func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
 	}
 	in := robustness.Inputs{
 		Table: p.Table, Test: a.test, Knowledge: p.Discovery.Knowledge, Copies: p.Copies,
-		PAG: p.Graph, Learned: a.learned, SelectionBias: p.Discovery.SelectionBias,
+		PAG: p.Graph, Learned: a.learned, Diagram: p.Diagram, SelectionBias: p.Discovery.SelectionBias,
 		Thresholds: p.Thresholds, Workers: o.Workers,
 	}
 	if a.learned != nil {

@@ -1,20 +1,27 @@
 package plan
 
 import (
+	"fmt"
+
 	"github.com/dopag/dopag/internal/suggest"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/graphfile"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// given is the PAG that a job names.
+// given is the PAG or the diagram that a job names.
 type given struct {
 	*pag.Graph
-	unnamed bool // a bare matrix, whose nodes are the columns in order
+	unnamed bool         // a bare matrix, whose nodes are the columns in order
+	drawn   *pag.Diagram // the edges of a diagram
+	dag     bool         // the PAG is the class of a DAG
 }
 
-// givenGraph returns nil if the graph is to be learned.
+// givenGraph returns nil if the job has neither a graph nor a diagram.
 func givenGraph(job config.Job) (*given, error) {
+	if job.Knowledge.Diagram.Given() {
+		return givenDiagram(job)
+	}
 	if job.Graph.Path == "" {
 		return nil, nil
 	}
@@ -26,7 +33,24 @@ func givenGraph(job config.Job) (*given, error) {
 	if err != nil {
 		return nil, job.Errorf(config.At("graph"), "%v", err)
 	}
-	return &given{graph, file.Unnamed}, nil
+	return &given{Graph: graph, unnamed: file.Unnamed, dag: job.Graph.Kind != graphfile.PAG && file.IsDiagram()}, nil
+}
+
+// graphKey returns the key of the job's graph or diagram, and which of the two it is.
+func graphKey(job config.Job) (key config.Key, kind string) {
+	if job.Knowledge.Diagram.Given() {
+		return diagramKey(), "diagram"
+	}
+	return config.At("graph"), "graph"
+}
+
+// nodeError is the fault of a node that has no column.
+func nodeError(job config.Job, name, fault string) error {
+	key, kind := graphKey(job)
+	if job.Knowledge.Diagram.Given() {
+		fault += fmt.Sprintf(" (if it is a hidden variable, mark it so: (%s), or [latent] in dagitty's format)", name)
+	}
+	return job.Errorf(key, "the %s has a node %q, %s", kind, name, fault)
 }
 
 // named returns the graph with the names of its columns, or nil.
@@ -43,7 +67,8 @@ func (b *binder) named(g *given) (*pag.Graph, error) {
 	}
 	file, err := graphfile.File{Graph: g.Graph, Unnamed: true}.WithNames(columns.Names(b.table.Names()))
 	if err != nil {
-		return nil, b.job.Errorf(config.At("graph"), "%v", err)
+		key, _ := graphKey(b.job)
+		return nil, b.job.Errorf(key, "%v", err)
 	}
 	return file.Graph, nil
 }
@@ -54,10 +79,11 @@ func (b *binder) nodesOf(graph *pag.Graph) (pag.Set, error) {
 	for _, name := range graph.Names() {
 		v, ok := lookup(b.table, name)
 		if !ok {
-			return pag.Set{}, b.job.Errorf(config.At("graph"), "the graph has a node %q, which is not among the job's columns%s", name, suggest.Hint(name, b.table.Names()))
+			return pag.Set{}, nodeError(b.job, name, "which is not among the job's columns"+suggest.Hint(name, b.table.Names()))
 		}
 		if nodes.Has(pag.Node(v)) {
-			return pag.Set{}, b.job.Errorf(config.At("graph"), "two of the graph's nodes are the column %q; keep one", name)
+			key, kind := graphKey(b.job)
+			return pag.Set{}, b.job.Errorf(key, "two of the %s's nodes are the column %q; keep one", kind, name)
 		}
 		nodes = nodes.With(pag.Node(v))
 	}

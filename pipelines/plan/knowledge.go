@@ -26,6 +26,7 @@ func notCauses(s *knowledge.Statements) *[]knowledge.Link       { return &s.NotC
 func notDirectCauses(s *knowledge.Statements) *[]knowledge.Link { return &s.NotDirectCauses }
 func directCauses(s *knowledge.Statements) *[]knowledge.Link    { return &s.DirectCauses }
 func notAdjacent(s *knowledge.Statements) *[]knowledge.Link     { return &s.NotAdjacent }
+func monotone(s *knowledge.Statements) *[]knowledge.Link        { return &s.Monotone }
 
 func link(at place, r relation, from, to pag.Node) statement {
 	return statement{at, func(s *knowledge.Statements) { *r(s) = append(*r(s), knowledge.Link{From: from, To: to}) }}
@@ -149,6 +150,7 @@ func (b *binder) declared() ([]statement, error) {
 		{"not_direct_causes", k.NotDirectCauses, notDirectCauses},
 		{"not_adjacent", k.NotAdjacent, notAdjacent},
 		{"direct_causes", k.DirectCauses, directCauses},
+		{"monotone", k.Monotone, monotone},
 	} {
 		key := top.At(list.name)
 		for i, l := range list.links {
@@ -170,6 +172,8 @@ func (b *binder) follows(known *knowledge.Knowledge, x, z pag.Node) string {
 		return slices.IndexFunc(known.Statements().Tiers, func(t pag.Set) bool { return t.Has(n) })
 	}
 	switch inputs, _ := known.Assigned(z); {
+	case b.diagram != nil && b.diagram.Ancestors(pag.SetOf(z)).Has(x):
+		return fmt.Sprintf("the diagram says that %s causes %s", b.name(x), b.name(z))
 	case known.Cause(x, z):
 		return fmt.Sprintf("the knowledge says that %s causes %s", b.name(x), b.name(z))
 	case inputs.Has(x):
@@ -211,6 +215,7 @@ func (b *binder) restrict(known *knowledge.Knowledge, chosen selection) (*knowle
 	old := known.Statements()
 	s := knowledge.Statements{
 		DirectCauses: links(old.DirectCauses, func(knowledge.Link, pag.Node) bool { return false }),
+		Monotone:     links(old.Monotone, func(knowledge.Link, pag.Node) bool { return false }),
 		NotDirectCauses: links(old.NotDirectCauses, func(l knowledge.Link, h pag.Node) bool {
 			return !known.NotCause(l.From, h) && !known.NotCause(h, l.To)
 		}),

@@ -125,7 +125,7 @@ func locate(job config.Job, err error) error {
 	switch unknown.Setting {
 	case "data.columns":
 		if len(job.Data.Columns) == 0 {
-			return job.Errorf(config.At("graph"), "the graph has a node %q, but %s has no such column%s", unknown.Column, file, unknown.Hint)
+			return nodeError(job, unknown.Column, fmt.Sprintf("but %s has no such column%s", file, unknown.Hint))
 		}
 	case "probability":
 		key = config.At("knowledge", "assignments")

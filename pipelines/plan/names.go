@@ -48,8 +48,9 @@ func (b *binder) node(at place, name string) (pag.Node, error) {
 		return 0, at("%q is left out by data.exclude; remove it there or here", name)
 	case len(data.Columns) > 0:
 		return 0, at("%q is not among data.columns%s", name, hint)
-	case b.job.Graph.Path != "":
-		return 0, at("%q is not a node of the graph%s", name, hint)
+	case b.job.Graph.Path != "" || b.job.Knowledge.Diagram.Given():
+		_, kind := graphKey(b.job)
+		return 0, at("%q is not a node of the %s%s", name, kind, hint)
 	}
 	return 0, at("there is no column %q%s", name, hint)
 }

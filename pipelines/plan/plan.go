@@ -27,7 +27,10 @@ type Plan struct {
 	Table   *dataset.Table // the variables of the graph; it may have missing values
 	Notices []result.Reason
 	Graph   *pag.Graph // the given PAG, or nil
-	Copies  pag.Set    // the variables that another one copies
+	// GraphIsDAG says that Graph is the class of a DAG, which its author may have meant as drawn.
+	GraphIsDAG bool
+	Diagram    *identify.Diagram // the diagram as drawn, or nil
+	Copies     pag.Set           // the variables that another one copies
 
 	// Apart has plans for those questions that the gaps in other questions' columns would cost most of their graph's rows.
 	Apart []*Plan
@@ -68,6 +71,9 @@ func Prepare(ctx context.Context, job config.Job, l *Loader) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if job.Knowledge.Diagram.Given() && len(job.Data.Columns) == 0 {
+		notices = slices.Concat(notices, unread(ctx, job, t))
+	}
 	return bind(job, t, graph, notices)
 }
 
@@ -91,6 +97,7 @@ type binder struct {
 	job     config.Job
 	table   *dataset.Table
 	notices []result.Reason
+	diagram *pag.Diagram // over all columns, or nil
 }
 
 func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) (*Plan, error) {
@@ -116,6 +123,9 @@ func (b *binder) plan(g *given) (*Plan, error) {
 		HalfSamples: job.Uncertainty.HalfSamples, Thresholds: robustness.DefaultThresholds(),
 	}
 	graph, err := b.named(g)
+	if err == nil && g != nil && g.drawn != nil {
+		err = b.draw(graph, *g.drawn)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -140,6 +150,12 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
 		return nil, err
 	}
+	if b.diagram != nil {
+		if p.Diagram, err = b.bindDiagram(p, known, chosen); err != nil {
+			return nil, err
+		}
+		p.HalfSamples = 0 // no answer rests on the learned graph
+	}
 	b.table = b.table.Select(estimate.Columns(chosen.kept)...)
 	to := chosen.numbering()
 	for i := range p.Queries {
@@ -148,8 +164,8 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	for i := range p.Policies {
 		p.Policies[i].renumber(to, b.table.Names())
 	}
-	if graph != nil {
-		p.Graph = b.renumber(graph)
+	if graph != nil && b.diagram == nil {
+		p.Graph, p.GraphIsDAG = b.renumber(graph), g.dag
 	}
 	p.Table, p.Copies = b.table, b.noteCopies()
 	p.Notices = b.notices

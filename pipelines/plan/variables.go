@@ -61,6 +61,10 @@ func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 			needs = append(needs, need{n, at, false})
 		}
 	}
+	for i, l := range known.Statements().Monotone {
+		at := b.at(config.At("knowledge", "monotone").Item(i))
+		needs = append(needs, need{l.From, at, true}, need{l.To, at, true})
+	}
 	return needs, nil
 }
 
@@ -106,7 +110,8 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 		}
 		for _, n := range needs {
 			if needed.Has(n.node) && !s.kept.Has(n.node) {
-				return selection{}, n.at("%s is not a node of the graph; add it there", b.name(n.node))
+				_, kind := graphKey(b.job)
+				return selection{}, n.at("%s is not a node of the %s; add it there", b.name(n.node), kind)
 			}
 		}
 	} else {

@@ -20,6 +20,8 @@ var (
 	answerChecks = []check{checkAssignments}
 	// graphChecks apply to whatever a wrong graph could make wrong.
 	graphChecks = []check{checkCopies, checkBudget, checkFaithfulness, checkMissingEdges, checkRivals}
+	// diagramChecks take their place where the job has a diagram.
+	diagramChecks = []check{checkDiagram}
 )
 
 // finding is a possible fault of the model.
@@ -101,6 +103,8 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 	checks := answerChecks
 	if a.Answer.Basis.RestsOnGraph() {
 		checks = slices.Concat(checks, graphChecks, []check{checkHalfSamples})
+	} else if a.Answer.Basis == identify.ByDiagram {
+		checks = slices.Concat(checks, diagramChecks)
 	}
 	for _, check := range checks {
 		findings, err := check(ctx, a)
@@ -195,7 +199,11 @@ func (a *Assessment) Unaffected(ctx context.Context) (pag.Set, error) {
 		}
 	}
 	standing, unanswered := []*Candidate{a.Main}, &Assessment{Evidence: a.Evidence, Question: a.Question, Scope: a.Scope}
-	for _, check := range graphChecks {
+	checks := graphChecks
+	if a.Diagram != nil {
+		checks = diagramChecks
+	}
+	for _, check := range checks {
 		findings, err := check(ctx, unanswered)
 		if err != nil {
 			return known, err

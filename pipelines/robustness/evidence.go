@@ -23,6 +23,8 @@ type Inputs struct {
 	PAG           *pag.Graph        // without the marks of knowledge
 	Learned       *discovery.Result // nil if the PAG is given
 	SelectionBias bool
+	// Diagram, if set, gives the answers. The PAG is then only compared with it.
+	Diagram *identify.Diagram
 
 	Thresholds
 	Workers int
@@ -35,6 +37,8 @@ type Evidence struct {
 	Main *Candidate
 	// Fit has the tests of the independencies that the graph implies.
 	Fit *discovery.Fit
+	// DiagramFit has those that the diagram implies, if there is one.
+	DiagramFit *discovery.Fit
 	// Disputes has the tests that reject declared knowledge.
 	Disputes []Dispute
 
@@ -49,6 +53,7 @@ type Candidate struct {
 	PAG *pag.Graph
 	// Model is nil under selection bias, where nothing is identified.
 	Model identify.Model
+	added []pag.Edge // to the job's diagram
 }
 
 // Gather tests the graph and the knowledge against the data.
@@ -57,6 +62,11 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 	e.Main = e.candidate(in.PAG)
 	if e.Fit, err = discovery.CheckFit(ctx, e.member, in.Test, in.FitLevel, in.Workers); err != nil {
 		return nil, err
+	}
+	if in.Diagram != nil {
+		if err := e.testDiagram(ctx); err != nil {
+			return nil, err
+		}
 	}
 	e.Disputes = e.testAssignments()
 	e.rivals = sync.OnceValues(func() ([]rivalGraph, error) { return e.findRivals(ctx) })
@@ -68,7 +78,7 @@ func (e *Evidence) AddHalfSample(g *pag.Graph) { e.halfSamples = append(e.halfSa
 
 func (e *Evidence) candidate(g *pag.Graph) *Candidate {
 	if class, err := identify.NewClass(g, e.Knowledge); err == nil && !e.SelectionBias {
-		return &Candidate{g, class}
+		return &Candidate{PAG: g, Model: class}
 	}
 	return &Candidate{PAG: g} // a class is refused only for selection bias
 }
@@ -93,6 +103,9 @@ func (c *Candidate) identify(q identify.Query) (identify.Answer, error) {
 
 // Scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.
 func (e *Evidence) Scope(q identify.Query) pag.Set {
+	if e.Diagram != nil {
+		return e.Diagram.Drawn().Ancestors(q.Variables())
+	}
 	return e.PAG.Within(e.PAG.All()).PossibleAncestors(q.Variables())
 }
 
@@ -107,7 +120,11 @@ func (e *Evidence) Around(nodes pag.Set) pag.Set {
 
 // changes lists how c differs from the main graph at the edges that meet the scope.
 func (e *Evidence) changes(c *Candidate, scope pag.Set) []discovery.Change {
-	return slices.DeleteFunc(discovery.Changes(e.PAG, c.PAG), func(change discovery.Change) bool {
+	changes := discovery.Changes(e.PAG, c.PAG)
+	for _, edge := range c.added {
+		changes = append(changes, discovery.Change{Pair: pag.Pair{A: edge.From, B: edge.To}, After: edge.Marks})
+	}
+	return slices.DeleteFunc(changes, func(change discovery.Change) bool {
 		return !scope.Has(change.A) && !scope.Has(change.B)
 	})
 }
