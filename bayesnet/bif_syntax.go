@@ -1,6 +1,7 @@
 package bayesnet
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,21 @@ func (l wordList) items(count int) []string {
 
 type bifParser struct{ *source.Scanner }
 
+// bracketed matches a bare word with brackets, such as (0, 20] or f(x). BIF forbids these, but pgmpy writes them.
+var bracketed = regexp.MustCompile(`^(?:[^\s,;|"(){}\[\]]*[(\[][^\n;"(){}\[\]]*[)\]])+[^\s,;|"(){}\[\]]*`)
+
+func (p bifParser) atName() bool {
+	p.Widen(bracketed)
+	return p.IsName()
+}
+
+func (p bifParser) name(what string) source.Token {
+	if !p.atName() {
+		p.Expected(what)
+	}
+	return p.Next()
+}
+
 func parseBIF(text source.Text) (bifFile, error) {
 	p := bifParser{source.NewScanner(text, "{", "}", "(", ")", "[", "]", ";", ",", "|")}
 	var file bifFile
@@ -88,7 +104,7 @@ func (p bifParser) network() {
 }
 
 func (p bifParser) variable() bifVariable {
-	v := bifVariable{name: p.Name("a variable's name")}
+	v := bifVariable{name: p.name("a variable's name")}
 	p.block(func() {
 		if v.labels != nil {
 			p.Expected(`a property or "}"`)
@@ -113,8 +129,8 @@ func (p bifParser) variable() bifVariable {
 func (p bifParser) list(closing string) wordList {
 	var list wordList
 	for p.Until(closing) {
-		group := []string{p.Name("a level or " + strconv.Quote(closing)).Text}
-		for p.IsName() {
+		group := []string{p.name("a level or " + strconv.Quote(closing)).Text}
+		for p.atName() {
 			group = append(group, p.Next().Text)
 		}
 		list = append(list, group)
@@ -125,10 +141,10 @@ func (p bifParser) list(closing string) wordList {
 
 func (p bifParser) table() bifTable {
 	p.Require("(")
-	t := bifTable{child: p.Name("a variable's name")}
+	t := bifTable{child: p.name("a variable's name")}
 	p.Accept("|")
 	for p.Until(")") {
-		t.parents = append(t.parents, p.Name(`a parent's name or ")"`))
+		t.parents = append(t.parents, p.name(`a parent's name or ")"`))
 		p.Accept(",")
 	}
 	p.block(func() {

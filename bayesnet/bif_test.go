@@ -51,6 +51,17 @@ var (
 	}
 )
 
+func TestBareNamesWithBrackets(t *testing.T) {
+	net := must(read(edited("off", "(-inf, 0]", "low", "[0,20.5)", "high", "over 20 (l/min)", "Rain", "rain(mm)", "(no,", "( no,")))
+	rain, hose, wet := net.Variables()[0], net.Variables()[1], net.Variables()[2]
+	if rain.Name != "rain(mm)" || !slices.Equal(hose.Labels, []string{"(-inf, 0]", "[0,20.5)", "over 20 (l/min)"}) {
+		t.Errorf("got %s and the levels %q", rain.Name, hose.Labels)
+	}
+	if want := must(read(lawn)).Variables()[2].Table; !slices.Equal(wet.Table, want) {
+		t.Errorf("the table of Wet is %v, want %v", wet.Table, want)
+	}
+}
+
 func TestSpellings(t *testing.T) {
 	want := must(read(lawn)).Variables()
 	if table := []float64{1, 0, .6, .4, .3, .7, .1, .9, .1, .9, .1, .9}; !slices.Equal(want[2].Table, table) {

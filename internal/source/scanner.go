@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -46,6 +47,7 @@ type Scanner struct {
 
 	text    Text
 	symbols []string
+	inHand  string // the text from the start of the token in hand
 	rest    string
 	line    int
 }
@@ -92,6 +94,13 @@ func (s *Scanner) Name(what string) Token {
 	return s.Next()
 }
 
+// Widen makes a word of what pattern matches on one line from the start of the token in hand, if it does.
+func (s *Scanner) Widen(pattern *regexp.Regexp) {
+	if word := pattern.FindString(s.inHand); word != "" && s.Kind != End {
+		s.Token, s.rest = Token{Word, word, s.Line}, s.inHand[len(word):]
+	}
+}
+
 // Until reports whether to go on reading a list. It moves past the closing symbol.
 func (s *Scanner) Until(closing string) bool {
 	if s.Kind == End {
@@ -119,6 +128,7 @@ func (s *Scanner) SkipPast(delimiter string) {
 func (s *Scanner) Next() Token {
 	previous := s.Token
 	s.skipSpace()
+	s.inHand = s.rest
 	switch symbol := s.symbolAt(s.rest); {
 	case s.rest == "":
 		s.Token = Token{Line: max(previous.Line, 1)}
