@@ -117,6 +117,7 @@ func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 			if err := guard(func() error {
 				for i, column := range columns {
 					b := &(*own)[i]
+					b.Number = numberReader(record.Column(column).DataType(), types[column])
 					b.Start(firstRow, block.Rows)
 					code(b, record.Column(column), from, types[column])
 					block.Columns = append(block.Columns, b.Column)

@@ -12,6 +12,13 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
+func numberReader(stored arrow.DataType, t cells.Type) func(raw []byte) float64 {
+	if id := stored.ID(); arrow.IsInteger(id) || arrow.IsFloating(id) {
+		return cells.NumberReader(t, stored.(arrow.FixedWidthDataType).BitWidth())
+	}
+	return nil
+}
+
 // code fills the block that b has started with the values from index from onward.
 func code(b *cells.Builder, values arrow.Array, from int, t cells.Type) {
 	if extension, ok := values.(array.ExtensionArray); ok {

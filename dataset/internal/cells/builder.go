@@ -1,6 +1,9 @@
 package cells
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Builder makes the Columns of a typed source, one block after another.
 // Values come as raw bytes or as indexes into the source's own dictionary, and
@@ -9,6 +12,8 @@ type Builder struct {
 	Column
 	// Spell returns the text of a raw value.
 	Spell func(raw []byte) string
+	// Number returns what that text spells, for Direct. It may be nil, and is set before Start.
+	Number func(raw []byte) float64
 
 	firstRow int64
 	raw      Dictionary
@@ -25,6 +30,12 @@ func (b *Builder) Start(firstRow int64, rows int) {
 	b.raw.Reset()
 	if b.Direct == nil {
 		b.Direct = new(Direct)
+	}
+	if b.Number != nil {
+		b.Direct.Start(rows)
+	}
+	for row := range b.Direct.Numbers {
+		b.Direct.Numbers[row] = math.NaN()
 	}
 	b.Direct.Position = func(row int) int64 { return firstRow + int64(row) }
 	for _, index := range b.used {
@@ -48,6 +59,12 @@ func (b *Builder) SetNull(row int) {
 
 // SetRaw sets a cell to a value. A value longer than ShortText must not change during the block.
 func (b *Builder) SetRaw(row int, raw []byte) {
+	if b.Direct.Numbers != nil {
+		if x := b.Number(raw); !math.IsNaN(x) && !math.IsInf(x, 0) {
+			b.Direct.Numbers[row] = x + 0 // which makes 0 of -0, as its text does
+			return
+		}
+	}
 	code, added := b.raw.Add(raw)
 	if added {
 		b.rawCodes = append(b.rawCodes, b.enter(row, b.Spell(raw)))

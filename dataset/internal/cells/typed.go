@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -19,6 +20,31 @@ func Float(value float64, bitSize int) string {
 		return "0"
 	}
 	return strconv.FormatFloat(value, 'f', -1, bitSize)
+}
+
+// NumberReader returns a [Builder.Number] for little-endian values of a type, or nil.
+func NumberReader(t Type, bits int) func(raw []byte) float64 {
+	little := binary.LittleEndian
+	switch {
+	case t.Kind == Float64:
+		return func(raw []byte) float64 { return math.Float64frombits(little.Uint64(raw)) }
+	case t.Kind == Float32 && bits == 32:
+		return func(raw []byte) float64 { // 0.1 is 0.1 in every format
+			var digits [24]byte
+			x, _ := strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], float64(math.Float32frombits(little.Uint32(raw))), 'e', -1, 32)), 64)
+			return x
+		}
+	case t.Kind == Integer && bits == 64:
+		return func(raw []byte) float64 { return float64(int64(little.Uint64(raw))) }
+	case t.Kind == Integer && bits == 32:
+		return func(raw []byte) float64 {
+			if x := int32(little.Uint32(raw)); x >= 0 {
+				return float64(x)
+			}
+			return math.NaN() // it may be unsigned, so its text decides
+		}
+	}
+	return nil
 }
 
 // MaxDigits is the precision of Arrow's widest decimal.

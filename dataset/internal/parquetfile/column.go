@@ -34,6 +34,7 @@ type values struct {
 
 func (c *column) open(f *field, content *io.SectionReader, chunk *format.ColumnMetaData, rows int64) {
 	c.field, c.Spell, c.unread, c.members, c.indexes, c.at = f, f.spell, rows, values{}, c.indexes[:0], 0
+	c.Number = cells.NumberReader(f.meaning, 8*f.width())
 	c.pages.open(content, chunk, f.RepetitionType.V == format.Optional)
 }
 
@@ -44,21 +45,25 @@ func (c *column) fill() {
 			c.decode(c.pages.next())
 		}
 		indexes := c.indexes[c.at:min(len(c.indexes), c.at+len(c.Codes)-row)]
-		if c.plain.raw == nil {
+		switch {
+		case c.plain.raw != nil:
+			c.setEach(row, indexes, c.plain)
+		case c.Direct.Numbers != nil:
+			c.setEach(row, indexes, c.members)
+		default:
 			c.SetIndexed(row, indexes, c.members.count, func(index int) string { return c.Spell(c.members.raw(index)) })
-		} else {
-			c.setPlain(row, indexes)
 		}
 		row, c.at = row+len(indexes), c.at+len(indexes)
 	}
 }
 
-func (c *column) setPlain(row int, indexes []int32) {
+func (c *column) setEach(row int, indexes []int32, from values) {
 	for i, index := range indexes {
-		if int(index) == c.plain.count {
+		require(int(index) <= from.count, "a value is not in its dictionary")
+		if int(index) == from.count {
 			c.SetNull(row + i)
 		} else {
-			c.SetRaw(row+i, c.plain.raw(int(index)))
+			c.SetRaw(row+i, from.raw(int(index)))
 		}
 	}
 }
@@ -104,13 +109,19 @@ var physicalTypes = map[format.Type]parquet.Type{
 	format.Float: parquet.FloatType, format.Double: parquet.DoubleType, format.ByteArray: parquet.ByteArrayType,
 }
 
+// width returns the bytes of a value, if they are fixed.
+func (f *field) width() int {
+	if t := physicalTypes[f.Type.V]; t != nil {
+		return t.Length() / 8
+	}
+	return int(f.TypeLength.V)
+}
+
 // decode returns the first n values of a page that is not dictionary-coded.
 func (f *field) decode(p page, n int) values {
-	t, width := physicalTypes[f.Type.V], int(f.TypeLength.V)
+	t, width := physicalTypes[f.Type.V], f.width()
 	if f.Type.V == format.FixedLenByteArray {
 		t = parquet.FixedLenByteArrayType(width)
-	} else {
-		width = t.Length() / 8
 	}
 	if checkDeltas(p); p.encoding == format.RLE {
 		runs, _ := cutPrefixed(p.values)
