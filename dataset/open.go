@@ -179,7 +179,7 @@ func openText(input io.Reader, start []byte, o Options) (opened, error) {
 	case e != nil:
 		input = transform.NewReader(input, unicode.BOMOverride(e.NewDecoder()))
 	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		return opened{}, errors.New("the file is in UTF-16; save it as UTF-8, or set data.encoding: utf-16")
+		input = transform.NewReader(input, unicode.BOMOverride(transform.Nop))
 	case bytes.IndexByte(start, 0) >= 0:
 		return opened{}, errors.New("the file is not UTF-8 text, Arrow or Parquet; if it is text, name its encoding in data.encoding, such as utf-16le")
 	}

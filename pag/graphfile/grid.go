@@ -1,12 +1,11 @@
 package graphfile
 
 import (
-	"encoding/csv"
-	"errors"
-	"io"
+	"fmt"
 	"regexp"
 	"strings"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/source"
 )
 
@@ -20,7 +19,7 @@ type gridRow struct {
 var (
 	nestedList = regexp.MustCompile(`^\s*(array\(\s*)?\[\s*\[`)
 	// Names can hold any delimiter, so it is taken from before the last number.
-	lastDelimiter = regexp.MustCompile(`([,;\t]) *[^\s,;]+\s*$`)
+	lastDelimiter = regexp.MustCompile(`([,;|\t]) *"?[^\s,;|"]+"?[\s\pZ,;|\x1a]*$`)
 )
 
 // readGrid splits delimited text or a Python list of lists into at least one row.
@@ -68,21 +67,15 @@ func readNested(text source.Text) ([]gridRow, error) {
 	return rows, s.Err
 }
 
-func readDelimited(text source.Text, delimiter rune) ([]gridRow, error) {
-	r := csv.NewReader(strings.NewReader(strings.TrimRight(text.Content, " \t\n")))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
-	var rows []gridRow
-	for {
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, text.Errorf(fault.Line, "%w", fault.Err)
-		}
-		line, _ := r.FieldPos(0)
-		rows = append(rows, gridRow{line: line, cells: cells})
+func readDelimited(text source.Text, delimiter rune) (rows []gridRow, _ error) {
+	records, err := dataset.SplitRecords(text.Content, delimiter)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", text.Name, err)
 	}
+	for _, record := range records {
+		rows = append(rows, gridRow{line: record.Line, cells: record.Cells})
+	}
+	return rows, nil
 }
 
 func readSpaced(text source.Text) ([]gridRow, error) {

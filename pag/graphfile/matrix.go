@@ -40,7 +40,7 @@ func (d *draft) readMatrix(c coding) error {
 	marks := make([][]pag.Mark, len(rows))
 	for i, row := range rows {
 		for j, cell := range row.cells {
-			value, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
+			value, err := strconv.ParseFloat(cell, 64)
 			mark := slices.IndexFunc(c.codes[:], func(code int) bool { return float64(code) == value })
 			if err != nil || mark < 0 {
 				return d.text.Errorf(row.line, "the entry for %s is %.40q, but the codes of %s are %s", d.names[j], cell, c.format, c.legend)
@@ -100,7 +100,7 @@ func (d *draft) takeNames(rows []gridRow) ([]gridRow, error) {
 
 // isHeader tells names from entries by the first cell: that of a bare matrix is on the diagonal, and so 0.
 func isHeader(first gridRow, rowsBelow int) bool {
-	corner, err := strconv.ParseFloat(strings.TrimSpace(first.cells[0]), 64)
+	corner, err := strconv.ParseFloat(first.cells[0], 64)
 	return first.comment || err != nil || corner != 0 || len(first.cells) == rowsBelow && countsFrom(0, first.cells)
 }
 

@@ -176,6 +176,8 @@ func TestRulesInlineAndInATable(t *testing.T) {
 	for _, text := range []string{
 		"Z,X,probability\nz1,x1,0.75\n,x0,1\nz1,x0,0.25\n",
 		"\ufeffX; Z ;Probability\r\nx1; z1 ;0,75\r\nx0;z1;0,25\r\n;;\r\nx0;;1\r\n",
+		",Z,X,probability\n0,z1,x1,75%\n1,,x0,100 %\n2,z1,x0,25%\n",
+		"sep=|\rOffers for May\r\rZ|X|probability|\rz1|x1|0.75|\r|x0|1|\rz1|x0|0.25|\r",
 	} {
 		equal(t, bound(t, policy+"  table: t.csv", files{"t.csv": text}).Policies[0].Policy, want)
 	}

@@ -1,15 +1,13 @@
 package plan
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/suggest"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
@@ -19,20 +17,14 @@ const probabilityColumn = "probability"
 // readRules reads a policy's table, which has a column for the action and one for each
 // variable of the context, where an empty cell matches all. The rows of one context are one rule.
 func (b *binder) readRules(d draft) ([]rule, error) {
-	text, err := os.ReadFile(d.Table)
+	header, records, err := dataset.ReadRecords(d.Table)
 	if err != nil {
 		return nil, b.job.Errorf(d.key.At("table"), "%v", err)
 	}
-	reader, header := openRules(strings.TrimPrefix(string(text), "\ufeff"), clean(d.Action))
-	if reader == nil {
-		return nil, atLine(d.Table, 1)("the table of policy %q needs a header that has the action %q, with commas, semicolons or tabs between the names", d.Name, d.Action)
+	action := slices.Index(header, dataset.Clean(d.Action))
+	if action < 0 {
+		return nil, atLine(d.Table, 0)("the table of policy %q needs a column for the action %q%s", d.Name, d.Action, suggest.Hint(d.Action, header))
 	}
-	for i, name := range header {
-		if name == "" || slices.Index(header, name) < i {
-			return nil, atLine(d.Table, 1)("column %d is named %q; give each column a name of its own, and leave out any row index", i+1, name)
-		}
-	}
-	action := slices.Index(header, clean(d.Action))
 	probability := slices.IndexFunc(header, func(name string) bool {
 		_, isVariable := b.table.Var(name)
 		return !isVariable && strings.EqualFold(name, probabilityColumn)
@@ -40,23 +32,12 @@ func (b *binder) readRules(d draft) ([]rule, error) {
 
 	var rules []rule
 	byContext := map[string]config.Choice{}
-	for {
-		row, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, atLine(d.Table, 0)("%v", err)
-		}
-		if row = cleanAll(row); strings.Join(row, "") == "" {
-			continue
-		}
-		line, _ := reader.FieldPos(0)
-		at := atLine(d.Table, line).about("policy %q", d.Name)
+	for _, record := range records {
+		row, at := record.Cells, atLine(d.Table, record.Line).about("policy %q", d.Name)
 		chance := 1.0
 		if probability >= 0 {
-			if chance, err = strconv.ParseFloat(strings.Replace(row[probability], ",", ".", 1), 64); err != nil {
-				return nil, at("want a probability such as 0.5, but this is %q", row[probability])
+			if chance, err = parseProbability(row[probability]); err != nil {
+				return nil, at("want a probability such as 0.5 or 50%%, but this is %q", row[probability])
 			}
 		}
 		when := map[string]config.Condition{}
@@ -85,21 +66,10 @@ func (b *binder) readRules(d draft) ([]rule, error) {
 	return rules, nil
 }
 
-// openRules reads the header with the delimiter under which it names the action.
-func openRules(text, action string) (*csv.Reader, []string) {
-	for _, delimiter := range ",;\t" {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.TrimLeadingSpace = delimiter, delimiter != '\t'
-		if header, err := reader.Read(); err == nil && slices.Contains(cleanAll(header), action) {
-			return reader, cleanAll(header)
-		}
+// parseProbability moves the point of a percentage, which unlike dividing adds no rounding.
+func parseProbability(text string) (float64, error) {
+	if number, percent := strings.CutSuffix(text, "%"); percent {
+		text = strings.TrimSpace(number) + "e-2"
 	}
-	return nil, nil
-}
-
-func cleanAll(cells []string) []string {
-	for i, cell := range cells {
-		cells[i] = clean(cell)
-	}
-	return cells
+	return strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 }

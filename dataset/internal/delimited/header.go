@@ -40,8 +40,8 @@ func (s syntax) split(text []byte, at int) (texts []string, next int, err error)
 var errTooWide = fmt.Errorf("more columns than the limit of %d", cells.MaxColumns)
 
 // sample parses the first records of text, up to the first that is malformed.
-func (s syntax) sample(text []byte) (records []record, err error) {
-	for at := 0; at < len(text) && len(records) < sampleRecords; {
+func (s syntax) sample(text []byte, most int) (records []record, err error) {
+	for at := 0; at < len(text) && len(records) < most; {
 		if end := s.blankEnd(text, at); end >= 0 {
 			if at = end + 1; len(records) > 0 {
 				records[len(records)-1].aboveBlank = true
@@ -108,7 +108,7 @@ func chooseDelimiter(text []byte) (byte, error) {
 		if bytes.IndexByte(text, delimiter) < 0 {
 			continue
 		}
-		records, err := syntax{delimiter}.sample(text)
+		records, err := syntax{delimiter}.sample(text, sampleRecords)
 		if errors.Is(err, errTooWide) {
 			return delimiter, nil
 		}
@@ -139,7 +139,7 @@ func chooseDelimiter(text []byte) (byte, error) {
 
 // splitsAtSpaces reports whether single spaces make a table of text, as R's write.table does.
 func splitsAtSpaces(text []byte) bool {
-	records, err := syntax{' '}.sample(text)
+	records, err := syntax{' '}.sample(text, sampleRecords)
 	if err != nil || len(records) < 2 {
 		return false
 	}
@@ -148,6 +148,16 @@ func splitsAtSpaces(text []byte) bool {
 }
 
 var separatorLine = regexp.MustCompile(`^"?sep=([,;|\t])"?\r?\n`) // as Excel reads it
+
+// takeSeparatorLine sets the delimiter to the given one, or else to that of such a line.
+func (r *Reader) takeSeparatorLine(given byte) {
+	r.delimiter = given
+	if match := separatorLine.FindSubmatch(r.buffer[:min(len(r.buffer), 16)]); match != nil {
+		if r.advance(len(match[0])); r.delimiter == 0 {
+			r.delimiter = match[1][0]
+		}
+	}
+}
 
 // readHeader settles the delimiter and advances past the header.
 func (r *Reader) readHeader(layout Layout) error {
@@ -163,12 +173,7 @@ func (r *Reader) readHeader(layout Layout) error {
 			}
 		}
 	}
-	r.delimiter = layout.Delimiter
-	if match := separatorLine.FindSubmatch(r.buffer[:min(len(r.buffer), 16)]); match != nil {
-		if r.advance(len(match[0])); r.delimiter == 0 {
-			r.delimiter = match[1][0]
-		}
-	}
+	r.takeSeparatorLine(layout.Delimiter)
 	text := r.buffer[:bytes.LastIndexByte(r.buffer, '\n')+1]
 	if len(text) == 0 && !r.exhausted {
 		return errLongRecord(r.line)
@@ -179,7 +184,7 @@ func (r *Reader) readHeader(layout Layout) error {
 			return err
 		}
 	}
-	records, err := r.sample(text)
+	records, err := r.sample(text, sampleRecords)
 	if len(records) == 0 {
 		if err != nil {
 			return fmt.Errorf("line %d: %w", r.line, err)
