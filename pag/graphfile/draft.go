@@ -15,6 +15,8 @@ type draft struct {
 	names []string
 	nodes map[string]pag.Node
 	edges []draftEdge
+	// aliases has the names that stand behind those of a Tetrad file.
+	aliases map[string]string
 }
 
 type draftEdge struct {

@@ -63,6 +63,9 @@ var spellings = []sample{
 	{"", "\ufeff" + strings.ReplaceAll(tetrad("A, B, C, D;", "A o-> C", "", "C\t<-o  B ", "# a note", "D <-- C", "C --> D"), "\n", "\r\n"), collider},
 	{"", "Runtime: 3 s\n\ngraph nodes:\n\nA;B\nC;D\nGraph Edges:\n\n1. A o-> C\n2. B o-> C\n3. C --> D\n\nGraph Attributes:\nScore: -1.5\n\nRemoved:\n1. A --> B", collider},
 	{"", tetrad("A;B;C;D", "1. A o-> C [A o-> C]:0.98;[no edge]:0.02;[edge]:0.98", "2. B o-> C [no edge]:0.1;[B o-> C]:0.9", "3. C --> D dd nl [C --> D dd nl]:1.0; pd"), collider},
+	{"", tetrad("A;B;C;D", "A ... D [no edge]:0.9;[A --> D]:0.1", "1. A o-> C [o->]:0.9;[no edge]:0.1;", "2. A ... B [no edge]", "B o-> C", "C --> D"), collider},
+	{graphfile.Pcalg, "sep=;\rMy graph\r\r; A ;B\u00a0;\r A;0;2;\r;;;\r\"B\"; 1 ;\"0\";\r", "A o-> B"},
+	{graphfile.Pcalg, "A|B\nA|0|2\nB|1|0\n", "A o-> B"},
 	{"", tetrad("blood pressure;weight [kg];f(x)", "1. blood pressure o-o weight [kg]", "2. f(x) --o weight [kg] pd"), "blood pressure o-o weight [kg]; f(x) --o weight [kg]"},
 	{"", tetrad("A;B;(L)", "A --> B", "A <-> B", "(L) --> A"), "A --> B; L --> A; U1 --> A; U1 --> B"},
 	{"", tetrad("A"), ""},
@@ -147,6 +150,7 @@ var faults = []sample{
 	{graphfile.Pcalg, "0 0 0\n0 0 0", "g:2: expected a square matrix"},
 	{graphfile.Pcalg, "A,B,C\n0,0,0\n0,0,0", "must be square"},
 	{graphfile.Pcalg, ",A,B\nB,0,2\nA,1,0", `g:2: the row is named "B", but column 1 is "A"`},
+	{graphfile.Pcalg, "A,B\n\n0,2\n\"1,0\n", "g: line 4: a quoted cell is never closed"},
 	{graphfile.CausalLearn, "[[0 0 ... 0 0]]", "numpy left out part"},
 }
 

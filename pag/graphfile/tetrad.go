@@ -2,8 +2,10 @@ package graphfile
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,24 +13,31 @@ import (
 const (
 	nodesHeader = "Graph Nodes:"
 	edgesHeader = "Graph Edges:"
+	noEdge      = "..." // the marks of a pair that only some bootstrap samples join
 	quotedName  = `"(?:[^"\\]|\\.)*"`
 )
 
 var (
 	tetradNode = regexp.MustCompile(`\s*[(\[]?` + quotedName + `[^;,]*|[^;,]+`)
 	// A number, two names around the marks, and then tags and bootstrap shares, which are dropped.
-	tetradEdge = regexp.MustCompile(`^(?:\d+\.\s+)?(` + quotedName + `|.+?)\s+([-<>o]*-[-<>o]+|[-<>o]+-)\s+(` + quotedName + `|.+?)` +
-		`(?:\s+(?:dd|pd|nl|pl))*(?:\s+\[(?:no edge|edge|[^:]*\s[-<o]-[->o]\s.*)\]:.*)?$`)
-	looksLikeEdge = regexp.MustCompile(`^\d+\.|[-<o]-[->o]|->|<-`)
-	tetradBare    = regexp.MustCompile(`^[^\pZ\pC;,"(\[/][^\pZ\pC;,]*$`)
+	tetradEdge = regexp.MustCompile(`^(?:\d+\.\s+)?(` + quotedName + `|.+?)\s+([-<>o]*-[-<>o]+|[-<>o]+-|\.\.\.)\s+(` + quotedName + `|.+?)` +
+		`(?:\s+(?:dd|pd|nl|pl))*(?:\s+\[(?:no edge|edge|(?:.*\s)?[-<o]-[->o](?:\s.*)?)\](?::.*)?)?$`)
+	looksLikeEdge = regexp.MustCompile(`^\d+\.|[-<o]-[->o]|->|<-|\s\.\.\.\s`)
+	// Tetrad splits at spaces, commas and semicolons, strips brackets, and knows no quotes.
+	tetradBare  = regexp.MustCompile(`^[^\pZ\pC;,"(\[/][^\pZ\pC;,]*$`)
+	tetradOdd   = regexp.MustCompile(`[\pZ\pC;,"()\[\]/]+`)
+	tetradAlias = regexp.MustCompile(`^// (\S+) stands for (` + quotedName + `)$`)
 )
 
 func (d *draft) readTetrad() error {
 	var section string
+	d.aliases = map[string]string{}
 	nodesLine, sawEdges, afterBlank := 0, false, false
 	for number, line := range d.text.Lines() {
 		var err error
-		switch {
+		switch alias := tetradAlias.FindStringSubmatch(line); {
+		case alias != nil && nodesLine == 0:
+			d.aliases[alias[1]], _ = d.tetradName(alias[2])
 		case line == "", strings.HasPrefix(line, "//"), section == edgesHeader && strings.HasPrefix(line, "#") && !d.isTetradEdge(line):
 		case strings.EqualFold(line, nodesHeader):
 			if nodesLine != 0 {
@@ -72,7 +81,7 @@ func (d *draft) readTetradNodes(number int, line string) error {
 		if item = strings.TrimSpace(item); item == "" {
 			continue
 		}
-		name, bracket := tetradName(item)
+		name, bracket := d.tetradName(item)
 		node, err := d.declare(number, name)
 		if err != nil {
 			return err
@@ -87,15 +96,15 @@ func (d *draft) readTetradNodes(number int, line string) error {
 	return nil
 }
 
-// tetradName takes the brackets and the quotes off a node.
-func tetradName(item string) (name string, bracket byte) {
+// tetradName takes the brackets and the quotes off a node, or looks up its alias.
+func (d *draft) tetradName(item string) (name string, bracket byte) {
 	if ends := item[:1] + item[len(item)-1:]; ends == "()" || ends == "[]" {
 		item, bracket = strings.TrimSpace(item[1:len(item)-1]), item[0]
 	}
 	if unquoted, err := strconv.Unquote(item); err == nil && item[0] == '"' {
-		item = unquoted
+		return unquoted, bracket
 	}
-	return item, bracket
+	return cmp.Or(d.aliases[item], item), bracket
 }
 
 // isTetradEdge reports whether a line is an edge from a declared node.
@@ -104,7 +113,7 @@ func (d *draft) isTetradEdge(line string) bool {
 	if parts == nil {
 		return false
 	}
-	from, _ := tetradName(parts[1])
+	from, _ := d.tetradName(parts[1])
 	_, declared := d.nodes[from]
 	return declared
 }
@@ -114,16 +123,25 @@ func (d *draft) readTetradEdge(number int, line string) error {
 	if parts == nil {
 		return d.text.Errorf(number, `%.80q is not an edge such as "1. A --> B", with spaces around the marks`, line)
 	}
-	from, _ := tetradName(parts[1])
-	to, _ := tetradName(parts[3])
+	if parts[2] == noEdge {
+		return nil
+	}
+	from, _ := d.tetradName(parts[1])
+	to, _ := d.tetradName(parts[3])
 	return d.join(number, from, parts[2], to)
 }
 
+// writeTetrad gives an alias to each name that Tetrad would misread, in a line that Tetrad passes over.
 func writeTetrad(out *bytes.Buffer, f File) {
-	names, nodes := make([]string, f.Graph.Len()), make([]string, f.Graph.Len())
+	names, nodes := slices.Clone(f.Graph.Names()), make([]string, f.Graph.Len())
 	for n := range f.Graph.Nodes() {
-		if names[n] = f.Graph.Name(n); !tetradBare.MatchString(names[n]) {
-			names[n] = strconv.Quote(names[n])
+		if name := names[n]; !tetradBare.MatchString(name) || f.unobserved().Has(n) && strings.ContainsAny(name, "()[]") {
+			alias := cmp.Or(strings.Trim(tetradOdd.ReplaceAllString(name, "_"), "_"), "_")
+			for slices.Contains(names, alias) {
+				alias += "_"
+			}
+			names[n] = alias
+			fmt.Fprintf(out, "// %s stands for %q\n", alias, name)
 		}
 		switch nodes[n] = names[n]; {
 		case f.Hidden.Has(n):

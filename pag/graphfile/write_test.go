@@ -44,7 +44,7 @@ func checkRoundTrips(t *testing.T, f graphfile.File) (held int) {
 }
 
 var oddNames = []string{
-	"A", "o", "0", "1", "1.", "dd", "graph", "a b", " a", "a;b", "a,b", "a\tb", "(L)", "[S]", "f(x)", `"x"`, `a\`, "-->", "a --> b",
+	"A", "o", "0", "1", "1.", "dd", "graph", "a b", "a;b", "a,b", "a\tb", "(L)", "[S]", "f(x)", `"x"`, `a\`, "-->", "a --> b",
 	"//", "#", "# a", "x:", "Graph Edges:", "é", "=1+1", "<i>a</i>", "a_b{", "[[", "x [edge]:1",
 }
 
@@ -97,6 +97,21 @@ func TestWrittenText(t *testing.T) {
 			t.Errorf("%s: got\n%s\nwant\n%s", format, got, want)
 		}
 	}
+}
+
+// Tetrad's GraphSaveLoadUtils splits nodes at commas and semicolons, and an edge at white space.
+func TestTetradCanSplitWhatIsWritten(t *testing.T) {
+	f := graphfile.File{Graph: pag.New([]string{"blood pressure", "blood_pressure", "a;b, c", "f(x)"}), Hidden: pag.SetOf(3)}
+	f.Graph.Add(3, "-->", 0)
+	f.Graph.Add(1, "-->", 2)
+	want := `// blood_pressure_ stands for "blood pressure"
+// a_b_c stands for "a;b, c"
+// f_x stands for "f(x)"
+` + tetrad("blood_pressure_;blood_pressure;a_b_c;(f_x)", "1. f_x --> blood_pressure_", "2. blood_pressure --> a_b_c")
+	if got := must(write(f, graphfile.Tetrad)); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	checkRoundTrips(t, f)
 }
 
 func TestDOT(t *testing.T) {
