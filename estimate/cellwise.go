@@ -61,6 +61,13 @@ func (f *cellwise) Estimate(ctx context.Context, targets []Target, r Resampling)
 	if err != nil {
 		return nil, err
 	}
+	if len(targets) > 0 && targets[0].Among != nil {
+		got := g.do.numbering()(targets[0].Among)
+		if got < 0 || slices.ContainsFunc(targets, func(t Target) bool { return !slices.Equal(t.Among, targets[0].Among) }) {
+			return nil, errors.New("targets that are estimated together must be among the same units, which got a level of each treatment")
+		}
+		d = amongTreated(c, d, got)
+	}
 	sums, err := newExpectations(c, d, targets)
 	if err != nil {
 		return nil, err

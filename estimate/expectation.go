@@ -2,7 +2,6 @@ package estimate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -60,9 +59,6 @@ func newExpectations(c *counts, d *distribution, targets []Target) (*expectation
 		xz: c.column(blocks, blocks.set()), z: c.column(d.given, d.given.set()), everyone: c.tally(pag.Set{}),
 	}
 	for _, target := range targets {
-		if target.Among != nil {
-			return nil, errors.New("an effect among the treated needs an adjustment formula")
-		}
 		var sum expectation
 		for _, term := range target.Terms {
 			summands, err := e.expand(term, target.Given)

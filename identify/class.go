@@ -128,6 +128,7 @@ func (c *Class) addAdjustments(answer *Answer, q Query) {
 	own := formula.Variables(answer.Formula).Minus(q.Variables()).Relabel(m.to)
 	answer.Adjustments = m.back.sets(b.adjustments(own))
 	if answer.Adjustments != nil {
+		answer.valid = func(w pag.Set) bool { return b.valid(w.Relabel(m.to)) && !w.Meets(c.Affected(q.Do)) }
 		answer.safe = func() (pag.Set, bool) {
 			w, ok := b.largest(c.Affected(q.Do).Relabel(m.to))
 			return w.Relabel(m.back), ok

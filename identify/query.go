@@ -3,6 +3,7 @@ package identify
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
@@ -66,7 +67,13 @@ type Answer struct {
 	// Instruments are offered where there is no formula. They follow from a diagram or from knowledge, never from a PAG.
 	Instruments []Instrument
 
-	safe func() (pag.Set, bool)
+	safe  func() (pag.Set, bool)
+	valid func(pag.Set) bool
+}
+
+// Adjusts reports whether the effect is [AdjustmentFormula] for w.
+func (a Answer) Adjusts(w pag.Set) bool {
+	return slices.Contains(a.Adjustments, w) || a.valid != nil && a.valid(w)
 }
 
 // Safe returns a valid adjustment set of variables that the treatments cannot cause, to which no other

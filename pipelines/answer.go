@@ -97,7 +97,6 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		}
 		found.byEstimator = append(found.byEstimator, values)
 	}
-	found.values = found.hull(r.Level)
 	if !s.rulesOutAnEffect() && !slices.ContainsFunc(targets, func(t estimate.Target) bool { return t.Paired }) {
 		r = estimate.Resampling{} // the naive number is shown without an interval
 	}
@@ -108,10 +107,8 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 	if s.rulesOutAnEffect() {
 		// A graph rules an effect out only as sharply as its rows could have shown one.
 		found.floor = math.Sqrt(float64(a.Table.Complete(estimate.Columns(s.Variables())...).Total()) / float64(a.complete.Total()))
-		for i, v := range found.values {
-			found.values[i] = v.AtLeast(found.floor, found.naive[i])
-		}
 	}
+	found.values = found.hull(found.level)
 	return found, a.report(found, fits, targets)
 }
 
@@ -122,6 +119,9 @@ func (found *answer) hull(level float64) []estimate.Value {
 		values[i] = found.byEstimator[0][i].At(level)
 		for _, others := range found.byEstimator[1:] {
 			values[i] = values[i].Hull(others[i].At(level))
+		}
+		if found.floor > 0 {
+			values[i] = values[i].AtLeast(found.floor, found.naive[i].At(level))
 		}
 	}
 	return values

@@ -1,8 +1,10 @@
 package pipelines_test
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
@@ -61,5 +63,40 @@ func TestNoEffectIsAsSharpAsTheGraphsRows(t *testing.T) {
 	// The assignment keeps Rare, and so leaves the graph one row in 25.
 	if ratio := widthWith("knowledge: {assignments: [{variable: Z, depends_on: [Rare]}]}") / widthWith(""); ratio < 4.5 {
 		t.Errorf("the interval is %.1f times as wide", ratio)
+	}
+}
+
+func TestCovariatesAreChosenByTheirRealLevels(t *testing.T) {
+	rng, text := seeded(6), new(strings.Builder)
+	text.WriteString("W,I,X,B1,B2,Y\n")
+	coin := func(p float64) float64 { return float64(int(rng.Float64() + p)) }
+	for range 20_000 {
+		w, i := rng.IntN(399), coin(0.5)
+		x, b1, b2 := coin(0.2+0.3*i+0.3*float64(w%2)), coin(0.2+0.6*float64(w%2)), coin(0.2+0.2*float64(w%3))
+		fmt.Fprintf(text, "w%d,%g,%g,%g,%g,%g\n", w, i, x, b1, b2, coin(0.1+0.2*x+0.3*b1+0.2*b2))
+	}
+	table, _, err := dataset.Read(t.Context(), strings.NewReader(text.String()), "levels", dataset.Options{})
+	p := bind(t, must(table, err), xOnY)
+	p.Graph = given(p.Table, "W o-> X; I o-> X; X --> Y; W o-o B1; W o-o B2; B1 --> Y; B2 --> Y")
+	q := analyse(t, p).Queries[0]
+	if c := q.Contrasts[1]; q.Status != result.Identified || strings.Contains(q.Formula.Text, "W") || !holds(c.Interval, 0.2) || width(c.Interval) > 0.035 {
+		t.Errorf("%s by %s, in %v: %v", q.Status, q.Formula.Text, *c.Interval, q.Reasons)
+	}
+}
+
+func TestAPolicyNeedsOnlyTheContextsThatOccur(t *testing.T) {
+	// Three columns have 80 × 80 × 40 combinations, of which 160 occur.
+	rng, text := seeded(7), new(strings.Builder)
+	text.WriteString("A,B,C,X,Y\n")
+	for range 30_000 {
+		z, x := rng.IntN(160), rng.IntN(2)
+		fmt.Fprintf(text, "a%d,b%d,c%d,%d,%t\n", z%80, z/2, z/4, x, rng.Float64() < 0.3+0.2*float64(x))
+	}
+	table, _, err := dataset.Read(t.Context(), strings.NewReader(text.String()), "contexts", dataset.Options{})
+	p := run(t, must(table, err), `
+knowledge: {tiers: [[A, B, C], [X]], assignments: [{variable: X, depends_on: []}]}
+policies: [{name: p, action: X, outcome: Y, utility: {true: 1}, rules: [{when: {A: a0, B: b0, C: c0}, choose: 0}, {choose: 1}]}]`).Policies[0]
+	if p.Status != result.Identified || !holds(p.Value.Interval, 0.5-0.2/160) || width(p.Value.Interval) > 0.02 {
+		t.Errorf("%s in %v: %v", p.Status, *p.Value.Interval, p.Reasons)
 	}
 }

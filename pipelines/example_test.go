@@ -32,7 +32,7 @@ func Example() {
 		}
 	}
 	// Output:
-	// identified Σ_{Usage} P(Renewed | Segment, Usage, Offer) P(Usage)
+	// identified Σ_{Region,Usage} P(Renewed | Region, Segment, Usage, Offer) P(Region,Usage | Segment)
 	// loyal: +0.01, naively -0.15
-	// new: +0.14, naively -0.02
+	// new: +0.15, naively -0.02
 }

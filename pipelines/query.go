@@ -10,7 +10,7 @@ import (
 )
 
 func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
-	targets, err := estimate.EffectTargets(a.Table, q.Query, nil)
+	targets, err := estimate.EffectTargets(a.Table, q.Query, q.Among)
 	if err != nil {
 		return result.Query{}, err
 	}
@@ -31,6 +31,9 @@ func (a *analysis) reportQuery(q plan.Query, targets []estimate.Target, found *a
 		Name: q.Name, Do: q.Do.Names(a.names), Outcome: q.Outcome.Names(a.names), Given: append([]string{}, q.Given.Names(a.names)...),
 		Contrasts: []result.Contrast{},
 	}
+	if q.Among != nil {
+		r.Among = a.levels(q.Do, q.Among)
+	}
 	unsupported := 0
 	for i, t := range targets {
 		do, given, outcome := a.levels(q.Do, t.Terms[0].Do), a.levels(q.Given, t.Given), a.levels(q.Outcome, t.Terms[0].Utility.Event)
@@ -43,11 +46,33 @@ func (a *analysis) reportQuery(q plan.Query, targets []estimate.Target, found *a
 			unsupported++
 		}
 	}
+	a.compareContrasts(r.Contrasts, q, found)
 	if r.Verdict = found.verdictOn(0, len(r.Effects)); unsupported > 0 {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
 			"%d of the %d values rest partly or wholly on combinations of levels that have no rows. Their intervals allow for any outcome there.", unsupported, len(r.Effects)))
 	}
 	return r
+}
+
+// compareContrasts adds each contrast's ratio and, where there are several, intervals that hold for all at once (Bonferroni).
+func (a *analysis) compareContrasts(contrasts []result.Contrast, q plan.Query, found *answer) {
+	effects := len(found.values) - len(contrasts)
+	perTreatment, distinct := effects-len(contrasts), len(contrasts)
+	if outcomes := estimate.Columns(q.Outcome); estimate.Combinations(a.Table, q.Outcome) == 2 && a.Table.Scale(outcomes[0]) != dataset.Numeric {
+		distinct /= 2 // the two levels' contrasts mirror each other
+	}
+	var together []estimate.Value
+	if distinct > 1 {
+		together = found.hull(1 - (1-found.level)/float64(distinct))[effects:]
+	}
+	for i := range contrasts {
+		if ratio, ok := estimate.Ratio(found.values[perTreatment+i], found.values[i%perTreatment], found.values[effects+i]); ok {
+			contrasts[i].Ratio = new(valueOf(ratio))
+		}
+		if together != nil {
+			contrasts[i].Simultaneous = valueOf(together[i]).Interval
+		}
+	}
 }
 
 // levels names the levels of some nodes. Without levels, a node stands for its mean.

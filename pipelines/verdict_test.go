@@ -36,7 +36,7 @@ func TestNoEffectIsExactOnlyByKnowledge(t *testing.T) {
 	for known, exact := range map[string]bool{"": false, "knowledge: {tiers: [[Y], [X, A]]}": true} {
 		r := run(t, table, job+known)
 		for _, v := range []result.Value{r.Queries[0].Contrasts[0].Value, r.Queries[1].Contrasts[0].Value, r.Policies[0].Lift} {
-			if *v.Estimate != 0 || width(v.Interval) > 0.04 || exact != (width(v.Interval) < 0.001) || !exact && width(v.Interval) < 0.005 {
+			if !holds(v.Interval, 0) || exact && *v.Estimate != 0 || width(v.Interval) > 0.04 || exact != (width(v.Interval) < 0.001) || !exact && width(v.Interval) < 0.005 {
 				t.Errorf("with %q: %v in %v", known, *v.Estimate, *v.Interval)
 			}
 		}

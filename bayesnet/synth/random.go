@@ -26,6 +26,9 @@ const (
 	// Weak is Logistic with slopes of 0.05 to 0.4, so that samples miss edges.
 	// A hidden variable causes two or three others.
 	Weak
+	// Dense is like a survey: six pairs in ten are linked, by log-normal slopes
+	// with a median of 0.2. A hidden variable causes three others.
+	Dense
 )
 
 // Spec describes random models. Hidden variables are binary.
@@ -36,8 +39,6 @@ type Spec struct {
 	Family           Family
 	Concentration    float64 // of Dirichlet rows; 0 means 1, and less is more extreme
 }
-
-const mostObservedParents = 4
 
 // Random draws a graph and then its tables. The observed nodes are V0, V1, ...
 // in no causal order, and the hidden ones L0, L1, ...
@@ -53,7 +54,10 @@ func Random(rng *rand.Rand, spec Spec) Model {
 	}
 	dag := pag.New(names)
 	order := rng.Perm(spec.Observed)
-	chance := cmp.Or(spec.Degree, 2.4) / float64(spec.Observed-1)
+	chance, mostObservedParents := cmp.Or(spec.Degree, 2.4)/float64(spec.Observed-1), 4
+	if spec.Family == Dense {
+		chance, mostObservedParents = 0.6, 5
+	}
 	for i, child := range order {
 		for j, parents := i-1, 0; j >= 0 && parents < mostObservedParents; j-- {
 			if rng.Float64() < chance {
@@ -64,8 +68,11 @@ func Random(rng *rand.Rand, spec Spec) Model {
 	}
 	for cause := range hidden.All() {
 		effects := 2
-		if spec.Family == Weak {
+		switch spec.Family {
+		case Weak:
 			effects += rng.IntN(2)
+		case Dense:
+			effects++
 		}
 		for _, child := range rng.Perm(spec.Observed)[:min(effects, spec.Observed)] {
 			dag.Add(cause, "-->", pag.Node(child))
@@ -119,6 +126,8 @@ func (s Spec) table(rng *rand.Rand, parents []int, size int) []float64 {
 		weights = logisticOdds(rng, parents, size, distuv.Uniform{Min: 0.3, Max: 0.7, Src: rng}, 0.15)
 	case Weak:
 		weights = logisticOdds(rng, parents, size, distuv.Uniform{Min: 0.05, Max: 0.4, Src: rng}, 0.05)
+	case Dense:
+		weights = logisticOdds(rng, parents, size, distuv.LogNormal{Mu: -1.6, Sigma: 0.9, Src: rng}, 0.15)
 	case Dirichlet:
 		gamma := distuv.Gamma{Alpha: cmp.Or(s.Concentration, 1), Beta: 1, Src: rng}
 		for range bayesnet.Cells(append(parents, size)) {
@@ -133,11 +142,11 @@ func (s Spec) table(rng *rand.Rand, parents []int, size int) []float64 {
 
 // logisticOdds scores levels evenly from -1 to 1. A level's log-odds are its
 // own intercept, plus its score times the parents' weighted scores, plus noise.
-func logisticOdds(rng *rand.Rand, parents []int, size int, strength distuv.Uniform, noise float64) []float64 {
+func logisticOdds(rng *rand.Rand, parents []int, size int, strength distuv.Rander, noise float64) []float64 {
 	score := func(level, of int) float64 { return float64(2*level-of+1) / float64(max(of-1, 1)) }
 	slopes, intercepts := make([]float64, len(parents)), make([]float64, size)
 	for i := range slopes {
-		slopes[i] = math.Copysign(strength.Rand(), rng.Float64()-0.5)
+		slopes[i] = math.Copysign(min(strength.Rand(), 1), rng.Float64()-0.5)
 	}
 	for i := range intercepts {
 		intercepts[i] = 0.3 * rng.NormFloat64()

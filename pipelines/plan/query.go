@@ -3,8 +3,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
@@ -15,6 +18,8 @@ import (
 type Query struct {
 	Name string
 	identify.Query
+	// Among has the level of each treatment that the units in fact got, or is nil for everyone.
+	Among []dataset.Level
 }
 
 func (q *Query) renumber(to []pag.Node) {
@@ -31,13 +36,53 @@ func (b *binder) queries() ([]Query, error) {
 		if err := cmp.Or(doErr, outcomeErr, givenErr); err != nil {
 			return nil, err
 		}
-		query := Query{q.Name, identify.Query{Do: do, Outcome: outcome, Given: given}}
-		if err := b.checkSize(key, query.Variables()); err != nil {
+		query := Query{Name: q.Name, Query: identify.Query{Do: do, Outcome: outcome, Given: given}}
+		var amongErr error
+		query.Among, amongErr = b.among(key.At("among"), q.Among, do)
+		if err := cmp.Or(amongErr, b.checkScales(key, query), b.checkSize(key, query.Variables())); err != nil {
 			return nil, err
 		}
 		queries = append(queries, query)
 	}
 	return queries, nil
+}
+
+func (b *binder) among(key config.Key, got map[string]string, do pag.Set) ([]dataset.Level, error) {
+	if len(got) == 0 {
+		return nil, nil
+	}
+	levels := slices.Repeat([]dataset.Level{dataset.Missing}, do.Len())
+	for _, name := range slices.Sorted(maps.Keys(got)) {
+		at := b.at(key.At(name))
+		n, err := b.node(at, name)
+		if err != nil {
+			return nil, err
+		}
+		if !do.Has(n) {
+			return nil, at("%s is not under do; `among` takes the treatments that the units got, and `given` other columns", name)
+		}
+		if levels[slices.Index(do.Nodes(), n)], err = b.level(at, n, got[name]); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(levels, dataset.Missing) {
+		return nil, b.job.Errorf(key, "give a level for each of %s", b.list(do))
+	}
+	return levels, nil
+}
+
+// checkScales refuses a measurement where levels are needed.
+func (b *binder) checkScales(key config.Key, q Query) error {
+	for _, v := range estimate.Columns(q.Variables()) {
+		switch name := b.table.Name(v); {
+		case b.table.Scale(v) != dataset.Numeric:
+		case !q.Outcome.Has(pag.Node(v)):
+			return b.job.Errorf(key, "%s is a measurement, and as a treatment or a condition it needs bins; add, say, `bins: {%[1]s: {quantiles: 4}}` under data", name)
+		case q.Outcome.Len() > 1:
+			return b.job.Errorf(key.At("outcome"), "%s is a measurement, which gives a mean, so it must be the only outcome; ask a query for each, or bin it in data.bins", name)
+		}
+	}
+	return nil
 }
 
 func (b *binder) checkSize(key config.Key, nodes pag.Set) error {

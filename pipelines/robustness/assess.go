@@ -65,6 +65,7 @@ type Assessment struct {
 	Stability *float64
 
 	comparison *comparison
+	unaffected *pag.Set
 }
 
 // Rival is another formula, or the lack of one, with the first graph that gave it.
@@ -84,7 +85,7 @@ type Rival struct {
 // Assess identifies a question, and asks whether the answer survives every model that the data leave standing.
 func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err error) {
 	a = &Assessment{Evidence: e, Question: q, Scope: e.Scope(q.Query)}
-	if a.Answer, err = e.Main.identify(q.Query); err != nil {
+	if a.Answer, err = a.answerIn(e.Main); err != nil {
 		return nil, err
 	}
 	if a.Answer.Formula == nil {
@@ -161,7 +162,7 @@ func (a *Assessment) admit(r *Rival) {
 
 // rivalFrom returns what c answers, or nil if that is the answer's own formula.
 func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error) {
-	answer, err := c.identify(a.Query)
+	answer, err := a.answerIn(c)
 	if err != nil || formula.Equal(answer.Formula, a.Answer.Formula) {
 		return nil, err
 	}
@@ -188,39 +189,4 @@ func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error
 
 func isTooLarge(err error) bool {
 	return errors.Is(err, estimate.ErrTooWide) || errors.Is(err, estimate.ErrTooManyRows)
-}
-
-// Unaffected returns the variables that the treatments cause in no model that the data leave standing.
-func (a *Assessment) Unaffected(ctx context.Context) (pag.Set, error) {
-	var known pag.Set
-	for n := range a.PAG.Nodes() {
-		if a.Do.SubsetOf(a.Knowledge.NotCauses(n)) {
-			known = known.With(n)
-		}
-	}
-	standing, unanswered := []*Candidate{a.Main}, &Assessment{Evidence: a.Evidence, Question: a.Question, Scope: a.Scope}
-	checks := graphChecks
-	if a.Diagram != nil {
-		checks = diagramChecks
-	}
-	for _, check := range checks {
-		findings, err := check(ctx, unanswered)
-		if err != nil {
-			return known, err
-		}
-		for _, f := range findings {
-			if f.candidates == nil {
-				return known, nil
-			}
-			standing = append(standing, f.candidates...)
-		}
-	}
-	backed := a.Scope.Minus(a.Do)
-	for _, c := range standing {
-		if c.Model == nil {
-			return known, nil
-		}
-		backed = backed.Minus(c.Model.Affected(a.Do))
-	}
-	return known.Union(backed), nil
 }

@@ -94,13 +94,6 @@ func (e *Evidence) Separated(q identify.Query) bool {
 	return e.member.Separated(q.Do, q.Outcome, q.Given)
 }
 
-func (c *Candidate) identify(q identify.Query) (identify.Answer, error) {
-	if c.Model == nil {
-		return identify.Answer{}, nil
-	}
-	return c.Model.Identify(q)
-}
-
 // Scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.
 func (e *Evidence) Scope(q identify.Query) pag.Set {
 	if e.Diagram != nil {
@@ -110,10 +103,12 @@ func (e *Evidence) Scope(q identify.Query) pag.Set {
 }
 
 // Around returns the nodes and their neighbours.
-func (e *Evidence) Around(nodes pag.Set) pag.Set {
+func (e *Evidence) Around(nodes pag.Set) pag.Set { return around(e.PAG, nodes) }
+
+func around(g *pag.Graph, nodes pag.Set) pag.Set {
 	var near []pag.Node
 	for n := range nodes.All() {
-		near = append(near, e.PAG.Neighbours(n)...)
+		near = append(near, g.Neighbours(n)...)
 	}
 	return nodes.With(near...)
 }

@@ -26,6 +26,7 @@ const (
 	FormulaTooWide     result.Code = "formula_too_wide"
 	SelectionBias      result.Code = "selection_bias"
 	Unsupported        result.Code = "unsupported"
+	NotAmongTreated    result.Code = "not_among_treated"
 	KnowledgeConflict  result.Code = "knowledge_conflict"
 )
 

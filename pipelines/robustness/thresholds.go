@@ -16,9 +16,11 @@ type Thresholds struct {
 	// A graph is suspect where it keeps OverruledEdges edges against a test, if they are OverruledShare of its edges there.
 	OverruledEdges int
 	OverruledShare float64
+	// SafeValues is the most distinct rows times covariates at which a learned graph adjusts for all that is safe.
+	SafeValues int
 }
 
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
-	return Thresholds{Tolerance: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15}
+	return Thresholds{Tolerance: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000}
 }

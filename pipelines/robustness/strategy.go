@@ -1,0 +1,73 @@
+package robustness
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/pag"
+)
+
+// answerIn identifies the question in c, and picks among the formulas that c allows.
+// An adjustment comes back with its covariates as the only one of Adjustments.
+func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
+	if c.Model == nil {
+		return identify.Answer{}, nil
+	}
+	answer, err := c.Model.Identify(a.Query)
+	if err != nil || answer.Formula == nil {
+		return answer, err
+	}
+	if a.amongTreated() && !a.identifiedAmongTreated(c, answer) {
+		return identify.Answer{Obstruction: &identify.Obstruction{Code: identify.Code(NotAmongTreated), Nodes: a.Do,
+			Message: "The effect has a formula for everyone, but none among the units that got one treatment. That takes conditions which the treatment does not cause, and an adjustment or only two treatments.",
+		}}, nil
+	}
+	learned := a.Learned != nil && answer.Basis.RestsOnGraph()
+	if len(answer.Adjustments) == 0 || answer.NoEffect && !learned {
+		answer.Adjustments = nil
+		return answer, nil
+	}
+	covariates := answer.Adjustments[0]
+	switch {
+	case learned && c != a.Main && len(a.Answer.Adjustments) > 0 && answer.Adjusts(a.Answer.Adjustments[0]):
+		return a.Answer, nil
+	case learned:
+		covariates = a.safeCovariates(c, answer)
+	case answer.Basis.RestsOnGraph():
+		covariates = slices.MinFunc(answer.Adjustments, func(v, w pag.Set) int {
+			return cmp.Compare(estimate.Combinations(a.Table, v), estimate.Combinations(a.Table, w))
+		})
+	}
+	if learned || covariates != formula.Variables(answer.Formula).Minus(a.Variables()) {
+		answer.Formula, answer.NoEffect = identify.AdjustmentFormula(a.Query, covariates), false
+	}
+	answer.Adjustments = []pag.Set{covariates}
+	return answer, nil
+}
+
+// safeCovariates returns all that is safe to adjust for, so that a weak confounder which the search missed does no harm.
+//
+// In a large table only the neighbours of the treatments and of the outcomes are taken. The rest could bias
+// the answer only by the product of two links that are each too weak to find (Belloni, Chernozhukov and Hansen 2014).
+func (a *Assessment) safeCovariates(c *Candidate, answer identify.Answer) pag.Set {
+	needed := answer.Adjustments[0]
+	safe, ok := answer.Safe()
+	if !ok {
+		return needed
+	}
+	linked := needed.Union(safe.Intersect(around(c.PAG, a.Do.Union(a.Outcome))))
+	if safe.Len()*a.Table.Distinct() > a.SafeValues && answer.Adjusts(linked) {
+		return linked
+	}
+	return safe
+}
+
+func (a *Assessment) amongTreated() bool { return len(a.Targets) > 0 && a.Targets[0].Among != nil }
+
+func (a *Assessment) identifiedAmongTreated(c *Candidate, answer identify.Answer) bool {
+	return !c.Model.Affected(a.Do).Meets(a.Given) &&
+		(len(answer.Adjustments) > 0 || answer.NoEffect || estimate.Combinations(a.Table, a.Do) == 2)
+}
