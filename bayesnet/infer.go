@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/factor"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -40,7 +39,7 @@ func (n *Network) Infer(q Query) (Distribution, error) {
 	}
 	// Below this, terms of the sum may have underflowed.
 	const leastTotal = 1e-290
-	total := floats.Sum(d.P)
+	total := portable.Sum(d.P)
 	if total < leastTotal {
 		return Distribution{}, cut.whyNoMass(q)
 	}
@@ -73,7 +72,7 @@ func (n *Network) whyNoMass(q Query) error {
 	switch {
 	case err != nil:
 		return err
-	case floats.Sum(worlds.P) != 0:
+	case portable.Sum(worlds.P) != 0:
 		return errors.New("the evidence is too improbable to compute with; give less of it")
 	case len(q.Do) > 0:
 		return fmt.Errorf("%w: %s cannot occur under do(%s)", ErrImpossible, n.Describe(q.Given), n.Describe(q.Do))

@@ -170,7 +170,7 @@ func (s *scheduler) fill(v dataset.Var) float64 {
 	for i, a := range around {
 		for _, b := range around[:i] {
 			if !slices.ContainsFunc(s.holders[a], func(t *outline) bool { return slices.Contains(t.vars, b) }) {
-				weight += s.levels[a] * s.levels[b]
+				weight += float64(s.levels[a] * s.levels[b])
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func reportPage(m *manifest.Manifest, r *result.Result) ([]byte, error) {
 func indexPage(s *Summary) ([]byte, error) {
 	index := report.Index{Title: title(s.JobFile), Version: s.Version, When: s.Finished.Format("2006-01-02 15:04 MST")}
 	for _, o := range s.Jobs {
-		job := report.Job{Name: o.Title(), Skipped: o.State == Skipped, Failure: o.Error, Gates: shown(o.FailedGates)}
+		job := report.Job{Name: o.Title(), Skipped: o.State == Skipped, Failure: o.Error, Gates: shown(o.FailedGates), Warnings: o.FirstWarnings}
 		if o.Report {
 			job.Link = o.Name + "/" + ReportName
 		}
@@ -40,6 +40,9 @@ func indexPage(s *Summary) ([]byte, error) {
 			job.Compared, job.Changes, job.ChangeCount = true, o.Changes.First, o.Changes.Count
 		}
 		index.Jobs = append(index.Jobs, job)
+	}
+	for _, job := range s.Gone {
+		index.Gone = append(index.Gone, cmp.Or(job.Label, job.Name))
 	}
 	var out bytes.Buffer
 	err := report.WriteIndex(&out, index)

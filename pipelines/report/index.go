@@ -14,16 +14,18 @@ type Index struct {
 	Version string // of dopag
 	When    string // when the batch ran, as it is to be shown
 	Jobs    []Job
+	Gone    []string // the jobs that the previous run had, and this one lacks
 }
 
 // Job is one job of a batch.
 type Job struct {
-	Name    string
-	Link    string // the path from the index to the job's report, with slashes and not escaped; empty for none
-	Skipped bool   // its inputs had not changed, so its earlier result stands
-	Failure string // why it failed; empty if it did not
-	Answers []Answer
-	Gates   []Gate
+	Name     string
+	Link     string // the path from the index to the job's report, with slashes and not escaped; empty for none
+	Skipped  bool   // its inputs had not changed, so its earlier result stands
+	Failure  string // why it failed; empty if it did not
+	Answers  []Answer
+	Gates    []Gate
+	Warnings []string // the first of them
 	// Compared says that there was a previous result. Changes are then the first
 	// differences from it, as lines for people, of ChangeCount in all.
 	Compared    bool

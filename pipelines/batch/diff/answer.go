@@ -3,8 +3,13 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/dopag/dopag/pipelines/deploy"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -129,6 +134,26 @@ func grounds(a, b answer) []Change {
 		changes[i].Answer = b.name
 	}
 	return changes
+}
+
+// actions says what share of units two nights' policies, which may be nil, treat differently.
+func actions(before, after *result.Policy) []Change {
+	if before == nil || after == nil {
+		return nil
+	}
+	c := Change{Kind: Actions, Answer: after.Name}
+	sameRules := func(a, b result.Rule) bool {
+		return reflect.DeepEqual(a.When, b.When) && maps.Equal(a.Choose, b.Choose)
+	}
+	switch share, known := deploy.Changed(before, after); {
+	case known && share > Rounding:
+		c.Share, c.Subject = &share, fmt.Sprintf("it treats %s%% of the units differently", strconv.FormatFloat(100*share, 'g', 3, 64))
+	case !known && !slices.EqualFunc(before.Rules, after.Rules, sameRules):
+		c.Subject = "its rules have changed, and read other columns, so the share of the units affected is unknown"
+	default:
+		return nil
+	}
+	return []Change{c}
 }
 
 func plain(status result.Status) string { return strings.ReplaceAll(string(status), "_", " ") }

@@ -49,10 +49,15 @@ type Change struct {
 	// Old and New are set where a number moved.
 	Old *result.Value `json:"old,omitempty"`
 	New *result.Value `json:"new,omitempty"`
+	// Share is, for [Actions], that of the units whose action has changed. It is nil if the results cannot tell.
+	Share *float64 `json:"share,omitempty"`
 }
 
 // String returns the change as a line for people.
 func (c Change) String() string {
+	if c.Kind == Actions {
+		return c.Answer + ": " + c.Subject
+	}
 	what := cmp.Or(c.Subject, string(c.Kind))
 	switch {
 	case c.Kind == Answer:
@@ -90,6 +95,7 @@ func Compare(before, after *result.Result) []Change {
 			continue
 		}
 		changes = append(changes, grounds(a, b)...)
+		changes = append(changes, actions(a.policy, b.policy)...)
 		changes = append(changes, moves(a, b, before.Level, after.Level)...)
 	}
 	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })

@@ -126,3 +126,15 @@ q: E(Y | do(X=1), among X=1) minus that at X=0, if the covariates hold all the c
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestTheShareOfUnitsThatAPolicyTreatsDifferently(t *testing.T) {
+	night := func(forNew string) *result.Result {
+		return &result.Result{Policies: []result.Policy{{Name: "p", Context: []string{"Z"}, Learned: true, Contexts: []result.ContextValue{
+			{When: result.Levels{"Z": "new"}, Share: 0.57, Choose: map[string]float64{forNew: 1}},
+			{When: result.Levels{"Z": "old"}, Share: 0.43, Choose: map[string]float64{"none": 1}},
+		}}}}
+	}
+	if got := lines(night("none"), night("mail")) + lines(night("mail"), night("mail")); got != "p: it treats 57% of the units differently\n" {
+		t.Errorf("got %q", got)
+	}
+}
