@@ -43,3 +43,21 @@ func BenchmarkSegments(b *testing.B) {
 		})
 	}
 }
+
+// A treatment and an outcome of 300 levels give 180,000 numbers.
+func BenchmarkCompareALargeAnswer(b *testing.B) {
+	var log strings.Builder
+	log.WriteString("X,Y,n\n")
+	for i := range 300 * 300 {
+		fmt.Fprintf(&log, "x%d,y%d,%d\n", i/300, i%300, 20+i%41)
+	}
+	s := newSite(b, "data: {path: log.csv, count: n}\nknowledge: {assignments: [{variable: X, depends_on: []}]}\n"+
+		"queries: [{do: X, outcome: Y}]\nuncertainty: {resamples: 20}")
+	s.write("log.csv", log.String())
+	s.run(Ran)
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := Compare(s.path("out"), s.path("out"))
+		s.must(err)
+	}
+}

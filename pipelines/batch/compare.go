@@ -113,12 +113,15 @@ func (l listing) against(earlier func() (*stored, error)) (Comparison, error) {
 	case c.Failure != "":
 		c.In = OnlyOld
 	default:
-		current, err := read(l.path)
+		if old != nil {
+			old.content = nil // a large file's bytes need not be held beside the next one's
+		}
+		current, err := ReadResult(l.path)
 		if err != nil {
 			return c, err
 		}
 		if old != nil {
-			c.In, c.Changes = InBoth, diff.Compare(old.Result, current.Result)
+			c.In, c.Changes = InBoth, diff.Compare(old.Result, current)
 		}
 	}
 	return c, nil

@@ -2,6 +2,7 @@ package result
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -61,37 +62,46 @@ type (
 )
 
 func (rows *storedEffects) UnmarshalJSON(data []byte) (err error) {
-	*rows, err = decodeRows(data, func(e *Effect) []*Levels { return []*Levels{&e.Do, &e.Given, &e.Outcome} })
+	*rows, err = decodeRows(data, func(c Contrast) Effect { return Effect{c.Do, c.Given, c.Outcome, c.Value, c.Naive} })
 	return err
 }
 
 func (rows *storedContrasts) UnmarshalJSON(data []byte) (err error) {
-	*rows, err = decodeRows(data, func(c *Contrast) []*Levels { return []*Levels{&c.Do, &c.Versus, &c.Given, &c.Outcome} })
+	*rows, err = decodeRows(data, func(c Contrast) Contrast { return c })
 	return err
 }
 
-func decodeRows[Row any](data []byte, levelsOf func(*Row) []*Levels) (rows []Row, err error) {
+// decodeRows reads each row of a list as a contrast, which has all the keys of an effect.
+func decodeRows[Row any](data []byte, convert func(Contrast) Row) (rows []Row, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if first, _ := decoder.Token(); first != json.Delim('[') {
 		err = json.Unmarshal(data, &rows) // null, or a fault
 		return rows, err
 	}
-	rows, shared := []Row{}, map[string]Levels{}
-	for decoder.More() {
-		var row Row
-		if err := decoder.Decode(&row); err != nil {
-			return nil, err
+	rows, shared := []Row{}, map[string]Levels{"": nil}
+	levels := func(text json.RawMessage) Levels {
+		if _, seen := shared[string(text)]; !seen {
+			var l Levels
+			err = cmp.Or(err, json.Unmarshal(text, &l))
+			shared[string(text)] = l
 		}
-		for _, levels := range levelsOf(&row) {
-			key := levels.Spell()
-			if _, seen := shared[key]; !seen {
-				shared[key] = *levels
-			}
-			*levels = shared[key]
-		}
-		rows = append(rows, row)
+		return shared[string(text)]
 	}
-	return rows, nil
+	var stored struct {
+		Contrast
+		Do      json.RawMessage `json:"do"`
+		Versus  json.RawMessage `json:"versus"`
+		Given   json.RawMessage `json:"given"`
+		Outcome json.RawMessage `json:"outcome"`
+	}
+	for err == nil && decoder.More() {
+		stored.Contrast, stored.Do, stored.Versus, stored.Given, stored.Outcome = Contrast{}, nil, nil, nil, nil
+		err = decoder.Decode(&stored)
+		c := stored.Contrast
+		c.Do, c.Versus, c.Given, c.Outcome = levels(stored.Do), levels(stored.Versus), levels(stored.Given), levels(stored.Outcome)
+		rows = append(rows, convert(c))
+	}
+	return rows, err
 }
 
 // Spell writes the levels as in `A=1, B="x,y"`. It quotes what could be read two ways, so equal texts mean equal levels.
