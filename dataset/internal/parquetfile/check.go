@@ -55,7 +55,7 @@ func runsOf(runs []byte, width, n int) []byte {
 	return runs[:end]
 }
 
-// checkDeltas bounds the header of each run of delta-coded integers in a page.
+// checkDeltas bounds the headers in each run of delta-coded integers in a page.
 func checkDeltas(p page) {
 	runs := map[format.Encoding]int{format.DeltaBinaryPacked: 1, format.DeltaLengthByteArray: 1, format.DeltaByteArray: 2}[p.encoding]
 	rest := bytes.NewBuffer(p.values)
@@ -63,11 +63,11 @@ func checkDeltas(p page) {
 	for ; runs > 0 && rest.Len() > 0; runs-- {
 		block, parts, values, _ := number(), number(), number(), number()
 		require(0 < block && block <= mostPadding && parts > 0 && block%(8*parts) == 0 && values <= uint64(p.rows), "its deltas are malformed")
-		for passed := uint64(1); runs > 1 && passed < values; { // to find the next run
+		for passed := uint64(1); passed < values; {
 			number()
 			for _, width := range rest.Next(int(parts)) {
 				if passed < values {
-					require(width <= 32, "its deltas are too wide")
+					require(width <= 32 || width <= 64 && p.encoding == format.DeltaBinaryPacked, "its deltas are too wide")
 					rest.Next(int(block / parts / 8 * uint64(width)))
 					passed += block / parts
 				}

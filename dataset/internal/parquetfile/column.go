@@ -119,9 +119,12 @@ func (f *field) width() int {
 
 // decode returns the first n values of a page that is not dictionary-coded.
 func (f *field) decode(p page, n int) values {
-	t, width := physicalTypes[f.Type.V], f.width()
-	if f.Type.V == format.FixedLenByteArray {
+	t, width, stride := physicalTypes[f.Type.V], f.width(), f.width()
+	switch {
+	case f.Type.V == format.FixedLenByteArray:
 		t = parquet.FixedLenByteArrayType(width)
+	case f.Type.V == format.Int32 && p.encoding == format.DeltaBinaryPacked:
+		t, stride = parquet.Int64Type, 8 // DuckDB's deltas can take 33 bits, which the narrow decoder misreads
 	}
 	if checkDeltas(p); p.encoding == format.RLE {
 		runs, _ := cutPrefixed(p.values)
@@ -142,6 +145,6 @@ func (f *field) decode(p page, n int) values {
 		truth := []byte{0, 1}
 		return values{n, func(i int) []byte { return truth[data[i/8]>>(i%8)&1:][:1] }}
 	}
-	require(len(data) >= n*width, tooFew)
-	return values{n, func(i int) []byte { return data[i*width:][:width] }}
+	require(len(data) >= n*stride, tooFew)
+	return values{n, func(i int) []byte { return data[i*stride:][:width] }}
 }
