@@ -1,15 +1,18 @@
-"""Writes the test files: one small table as pandas, Polars and pyarrow save it.
+"""Writes the test files: one small table as pandas, Polars, pyarrow, DuckDB and XlsxWriter save it.
 
-Run in this folder. The files here came from pandas 3.0.6, Polars 1.44.2 and pyarrow 25.0.0.
+Run in this folder. The files here came from pandas 3.0.6, Polars 1.44.2, pyarrow 25.0.0, DuckDB 1.5.1 and XlsxWriter 3.2.9.
 """
 
 import datetime
 import decimal
+import uuid
 
+import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xlsxwriter
 
 ROWS: range = range(40)
 plans = pa.table({
@@ -52,3 +55,35 @@ pq.write_table(types, "types.parquet", **bare)
 pq.write_table(types, "types_int96.parquet", use_deprecated_int96_timestamps=True, use_dictionary=False, **bare)
 with pa.ipc.new_file("types.arrow", types.schema) as writer:
     writer.write_table(types)
+
+pq.write_table(plans, "split.parquet", compression="none", use_dictionary=False, write_page_checksum=True, **bare,
+               column_encoding={"Seats": "BYTE_STREAM_SPLIT"})
+# The difference of these integers takes 33 bits.
+duckdb.sql("""COPY (SELECT (CASE WHEN i % 2 = 0 THEN 2147483647 - i ELSE i - 2147483647 END)::INTEGER AS n, i / 8 AS x, {'k': i}::VARIANT AS v
+                    FROM range(40) t(i)) TO 'duckdb.parquet' (PARQUET_VERSION V2)""")
+
+newer = pa.table({
+    "decimal32": pa.array([decimal.Decimal("-1.5"), None], pa.decimal32(5, 1)),
+    "prices": pa.array([[decimal.Decimal(1)], None], pa.list_(pa.decimal64(3, 0))),
+    "uuid": pa.array([uuid.UUID(int=200).bytes, None], pa.uuid()),
+    "bytes": [b"\xff\x00", None],
+})
+with pa.ipc.new_stream("newer.arrows", newer.schema) as writer:
+    writer.write_table(newer)
+wide = pl.DataFrame({"signed": pl.Series([-1, 0], dtype=pl.Int128), "unsigned": pl.Series([2**127, 0], dtype=pl.UInt128)})
+wide.write_ipc("int128.arrow")
+wide.write_parquet("int128.parquet")
+
+with xlsxwriter.Workbook("book.xlsx") as book:
+    sheet = book.add_worksheet("Plans")
+    sheet.merge_range("B1:D1", "Renewals, 2026")
+    sheet.write_row("B3", plans.column_names)
+    for i, row in enumerate(plans.to_pylist()):
+        sheet.write_row(3 + i, 1, list(row.values()), book.add_format({"num_format": '#,##0.00 "days"'}))
+    sheet = book.add_worksheet("Types")
+    shown: dict[str, tuple[float | bool | str, int | str]] = {
+        "share": (0.12345, "0%"), "date": (46024, 14), "instant": (46024.75, "d/m/yy h:mm"), "time": (0.25, "h:mm AM/PM"),
+        "bool": (True, 0), "code": ("007", "@"),
+    }
+    for i, (name, (value, code)) in enumerate(shown.items()):
+        sheet.write_column(0, i, [name, value], book.add_format({"num_format": code}))

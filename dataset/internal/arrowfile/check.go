@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
 // The Arrow library allocates whatever the metadata asks for, and running out
@@ -95,14 +97,14 @@ func (b *bounded) Reallocate(size int, old []byte) []byte {
 
 // A checker knows how many view columns the batches have, since each needs a count of its buffers.
 type checker struct {
-	views  map[int64]int // by the id of the dictionary, or noDictionary
-	scales map[int]int   // of the columns that retype changed
+	views   map[int64]int      // by the id of the dictionary, or noDictionary
+	retyped map[int]cells.Type // by column
 }
 
 const noDictionary = -1
 
 func (c *checker) checkSchema(schema table) {
-	c.views, c.scales = map[int64]int{}, map[int]int{}
+	c.views, c.retyped = map[int64]int{}, map[int]cells.Type{}
 	budget := len(schema.Bytes) // fields can share children, or be their own
 	var check func(t table, children, metadata, depth int, within int64)
 	check = func(t table, children, metadata, depth int, within int64) {
@@ -118,8 +120,8 @@ func (c *checker) checkSchema(schema table) {
 			if kind := field.GetByteSlot(slot(fieldKind), 0); kind == binaryView || kind == stringView {
 				c.views[id]++
 			}
-			if scale, changed := retype(field); changed && depth == 0 {
-				c.scales[i] = scale
+			if original, changed := retype(field); changed && depth == 0 {
+				c.retyped[i] = original
 			}
 			check(field, fieldChildren, fieldMetadata, depth+1, id)
 		}

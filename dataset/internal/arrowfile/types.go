@@ -10,8 +10,8 @@ import (
 )
 
 func (s *source) typeOf(column int) cells.Type {
-	if scale, retyped := s.scales[column]; retyped {
-		return cells.Type{Kind: cells.Decimal, Scale: scale}
+	if original, ok := s.retyped[column]; ok {
+		return original
 	}
 	field := s.schema.Field(column)
 	if extension, _ := field.Metadata.GetValue(ipc.ExtensionTypeKeyName); extension == "arrow.uuid" {
@@ -53,28 +53,31 @@ func typeOf(t arrow.DataType) cells.Type {
 
 // retype rewrites a field of narrow decimals or of Polars's wide integers, for
 // which the library would refuse the whole file, as bytes of the same width.
-func retype(field table) (scale int, changed bool) {
+func retype(field table) (original cells.Type, changed bool) {
 	const (
 		integer, decimal, fixedSizeBinary = 2, 7, 15 // kinds of field
-		// The fields of their types. That of bytes has its width first.
-		integerBits, decimalScale, decimalBits, byteWidth = 0, 1, 2, 0
+		// The fields of their types.
+		integerBits, integerSigned, decimalScale, decimalBits, byteWidth = 0, 1, 1, 2, 0
 	)
+	kind := field.GetByteSlot(slot(fieldKind), 0)
+	if kind != integer && kind != decimal {
+		return original, false
+	}
+	t, original := field.child(fieldType), cells.Type{Kind: cells.Decimal}
 	var bits int32
-	switch field.GetByteSlot(slot(fieldKind), 0) {
-	case integer:
-		t := field.child(fieldType)
-		bits = t.GetInt32Slot(slot(integerBits), 0)
-		changed = bits == 128
-	case decimal:
-		t := field.child(fieldType)
-		bits, scale = t.GetInt32Slot(slot(decimalBits), 0), int(t.GetInt32Slot(slot(decimalScale), 0))
+	if kind == decimal {
+		bits, original.Scale = t.GetInt32Slot(slot(decimalBits), 0), int(t.GetInt32Slot(slot(decimalScale), 0))
 		changed = bits == 32 || bits == 64
+	} else {
+		bits = t.GetInt32Slot(slot(integerBits), 0)
+		if changed = bits == 128; !t.GetBoolSlot(slot(integerSigned), false) {
+			original.Kind = cells.Unsigned
+		}
 	}
 	if changed {
-		t := field.child(fieldType)
 		require(field.MutateByteSlot(slot(fieldKind), fixedSizeBinary) && t.MutateInt32Slot(slot(byteWidth), bits/8))
 	}
-	return scale, changed
+	return original, changed
 }
 
 // An overlay is a file with some bytes replaced.

@@ -116,8 +116,11 @@ func spell(values arrow.Array, i int, t cells.Type) string {
 
 func spellBytes(raw []byte, t cells.Type) string {
 	switch t.Kind {
-	case cells.Decimal: // see retype
+	case cells.Decimal, cells.Unsigned: // see retype
 		bigEndian := slices.Clone(raw)
+		if t.Kind == cells.Unsigned {
+			bigEndian = append(bigEndian, 0)
+		}
 		slices.Reverse(bigEndian)
 		return cells.Scaled(cells.Signed(bigEndian), t.Scale)
 	case cells.Text:

@@ -18,7 +18,7 @@ const (
 	Binary // bytes, which are read only if they are text
 	Boolean
 	Integer
-	Unsigned // of 64 bits
+	Unsigned // of 64 bits or more
 	Float32
 	Float64
 	Decimal

@@ -40,7 +40,7 @@ func (p *pages) open(content *io.SectionReader, chunk *format.ColumnMetaData, op
 func (p *pages) next() page {
 	var header format.PageHeader
 	decodeThrift(compact.NewReader(&p.input), p.size, &header)
-	require(int64(header.CompressedPageSize) <= p.size, "a page is longer than its column")
+	require(min(header.CompressedPageSize, header.UncompressedPageSize) >= 0 && int64(header.CompressedPageSize) <= p.size, "a page has an impossible size")
 	stored, size := make([]byte, header.CompressedPageSize), int(header.UncompressedPageSize)
 	must(io.ReadFull(&p.input, stored))
 	require(header.CRC == 0 || uint32(header.CRC) == crc32.ChecksumIEEE(stored), "a page fails its checksum")

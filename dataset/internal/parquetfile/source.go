@@ -56,7 +56,8 @@ func Open(content *io.SectionReader) (cells.Source, error) {
 			require(group.NumRows >= 0 && len(group.Columns) == leaves, "a row group does not match the schema")
 			rows -= group.NumRows
 		}
-		require(rows == 0, "its row groups do not add up to its rows")
+		// Early Rust writers left the total at 0.
+		require(rows == 0 || footer.NumRows == 0, "its row groups do not add up to its rows")
 	})
 }
 
