@@ -6,22 +6,35 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/dopag/dopag/dataset"
 )
 
 // binaryFiles returns small files of each format that marks its own end.
 func binaryFiles(t testing.TB) map[string][]byte {
-	files := map[string][]byte{"gzip": gzipped(t, []byte(plansCSV))}
+	files := map[string][]byte{"gzip": gzipped(t, []byte(plansCSV)), "zstd": zstdCompressed(t, []byte(plansCSV))}
 	for _, name := range plansFiles {
 		if !strings.HasSuffix(name, ".csv") {
 			files[name] = fixture(t, name)
 		}
 	}
+	files["workbook"] = plansWorkbook(t)
 	columns := randomColumns(rand.New(rand.NewPCG(5, 5)), 100, 0.1, 3, 4)
 	for _, format := range []dataset.Format{dataset.Arrow, dataset.ArrowStream, dataset.Parquet} {
 		files[string(format)] = encode(t, format, columns)
 	}
 	return files
+}
+
+// plansWorkbook has one sheet that is not hidden.
+func plansWorkbook(t testing.TB) []byte {
+	book, err := excelize.OpenReader(bytes.NewReader(fixture(t, "book.xlsx")))
+	check(t, err)
+	check(t, book.SetSheetVisible("Types", false))
+	file, err := book.WriteToBuffer()
+	check(t, err)
+	return file.Bytes()
 }
 
 func TestTruncationIsAnError(t *testing.T) {
@@ -71,6 +84,11 @@ func TestDamageThatWouldEndOrStallTheProcess(t *testing.T) {
 		}
 		stream[at] -= 4
 	}
+}
+
+func TestPageChecksumsRevealAChangedLabel(t *testing.T) {
+	_, _, err := read(bytes.Replace(fixture(t, "split.parquet"), []byte("basic"), []byte("basis"), 1), dataset.Options{})
+	requireError(t, err, `column "Plan"`, "fails its checksum")
 }
 
 func TestStreamCutBetweenBatches(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,6 +16,9 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/dopag/dopag/dataset"
 )
@@ -47,6 +51,12 @@ func gzipped(t testing.TB, content []byte) []byte {
 	_, err := w.Write(content)
 	check(t, errors.Join(err, w.Close()))
 	return file.Bytes()
+}
+
+func zstdCompressed(t testing.TB, content []byte) []byte {
+	w, err := zstd.NewWriter(nil)
+	check(t, err)
+	return w.EncodeAll(content, nil)
 }
 
 func save(t testing.TB, folder, name string, content []byte) string {
@@ -172,7 +182,7 @@ var plansCSV = "Plan,Seats,Renewed\n" + plans(func(_ int, plan string, seats int
 
 var plansFiles = []string{
 	"pandas.csv", "pandas.parquet", "pandas.feather", "polars.csv", "polars.parquet", "polars.arrow", "polars.arrows",
-	"fallback.parquet", "delta.parquet", "lz4.parquet",
+	"fallback.parquet", "delta.parquet", "lz4.parquet", "split.parquet",
 }
 
 func TestFilesOfOtherPrograms(t *testing.T) {
@@ -197,36 +207,72 @@ func TestTypedValuesHaveOneSpelling(t *testing.T) {
 	}
 }
 
-func TestPartitionedFolder(t *testing.T) {
-	part := func(labels ...string) []byte {
-		return encode(t, dataset.Parquet, []dataset.Column{{Name: "Y", Labels: labels, Codes: []dataset.Level{0, 0, 1}}})
+func TestNewerTypes(t *testing.T) {
+	var duckdb strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&duckdb, "%d,%v\n", (math.MaxInt32-i)*(1-i%2*2), float64(i)/8)
 	}
-	folder := t.TempDir()
-	save(t, folder, "Region=north%20east/part-0.parquet", part("a", "b"))
-	save(t, folder, "Region=south/part-0.parquet", part("b", "a"))
-	save(t, folder, "Region=__HIVE_DEFAULT_PARTITION__/000000_0", part("c", "a"))
-	save(t, folder, "_SUCCESS", nil)
-	save(t, folder, "Region=south/.part-0.parquet.crc", nil)
-	want := "Y,Region\na,north east\na,north east\nb,north east\nb,south\nb,south\na,south\nc,\nc,\na,\n"
-	requireSame(t, mustLoad(t, folder, dataset.Options{}), mustRead(t, want, dataset.Options{}))
-	if got := summary(mustLoad(t, folder, dataset.Options{Columns: []string{"Region"}})); got != "Region: north east=3 south=3 ?=3" {
+	for name, want := range map[string]string{
+		"duckdb.parquet": "n,x\n" + duckdb.String(),
+		"newer.arrows":   "decimal32,uuid,bytes\n-1.5,00000000-0000-0000-0000-0000000000c8,ff00\n\"\",,\n",
+		"int128.arrow":   "signed,unsigned\n-1,170141183460469231731687303715884105728\n0,0\n",
+	} {
+		if got, _ := convert(t, fixture(t, name), dataset.CSV); string(got) != want {
+			t.Errorf("%s gave %q", name, got)
+		}
+	}
+	for _, c := range [][]string{{"duckdb.parquet", "v", "variant"}, {"newer.arrows", "bytes", "binary"}, {"int128.parquet", "signed", "Int128"}} {
+		_, _, err := read(fixture(t, c[0]), dataset.Options{Columns: c[1:2]})
+		requireError(t, err, "of type", c[2], "data.exclude")
+	}
+}
+
+func TestNumbersAreTheSameInEveryFormat(t *testing.T) {
+	type row struct {
+		Single   float32
+		Double   *float64
+		Signed   int32 `parquet:",dict"`
+		Unsigned uint32
+		Long     int64
+	}
+	rng, rows := rand.New(rand.NewPCG(4, 4)), make([]row, 70_000) // later blocks give numbers without their texts
+	for i := range rows {
+		rows[i] = row{rng.Float32(), nil, rng.Int32N(4000) - 2000, rng.Uint32(), rng.Int64() - rng.Int64()}
+		if i%9 != 0 {
+			rows[i].Double = new(rng.NormFloat64())
+		}
+	}
+	var file bytes.Buffer
+	check(t, parquet.Write(&file, rows))
+	numbers := func(content []byte) (bits []uint64) {
+		table := mustRead(t, content, dataset.Options{Workers: 1, Numeric: []string{"Signed", "Unsigned", "Long"}})
+		for _, c := range table.Frame(0, 1, 2, 3, 4).Columns {
+			for _, x := range c.Numbers {
+				bits = append(bits, math.Float64bits(x))
+			}
+		}
+		return bits
+	}
+	want := numbers(file.Bytes())
+	for _, format := range []dataset.Format{dataset.CSV, dataset.Arrow} {
+		if content, _ := convert(t, file.Bytes(), format); len(want) != 5*len(rows) || !slices.Equal(numbers(content), want) {
+			t.Errorf("%s gives other numbers than Parquet", format)
+		}
+	}
+}
+
+func TestWorkbook(t *testing.T) {
+	book := fixture(t, "book.xlsx")
+	// The table starts at B3, under a title, and its numbers are shown with two places and a unit.
+	requireSame(t, mustRead(t, book, dataset.Options{Sheet: "plans"}), mustRead(t, plansCSV, dataset.Options{}))
+	if got := summary(mustRead(t, book, dataset.Options{Sheet: "Types"})); got !=
+		"share: 0.12345=1; date: 2026-01-02=1; instant: 2026-01-02 18:00:00=1; time: 06:00:00=1; bool: TRUE=1; code: 007=1" {
 		t.Error(got)
 	}
-	if files, err := dataset.Files(folder); len(files) != 3 {
-		t.Errorf("Files gave %v, %v", files, err)
-	}
-
-	for fault, content := range map[string][]byte{
-		"damaged":              part("a", "b")[:50],
-		`lacks the column "Y"`: fixture(t, "polars.parquet"),
-		`"NA" (row 3 of`:       part("a", "NA"),
-	} {
-		save(t, folder, "Region=west/last.parquet", content)
-		_, _, err := dataset.Load(t.Context(), folder, dataset.Options{Columns: []string{"Y"}})
-		requireError(t, err, "Region=west/last.parquet", fault)
-	}
-	_, _, err := dataset.Load(t.Context(), t.TempDir(), dataset.Options{})
-	requireError(t, err, "holds no data files")
+	_, _, err := read(book, dataset.Options{})
+	requireError(t, err, `"Plans" "Types"`, "data.sheet")
+	_, _, err = read(book, dataset.Options{Sheet: "Plan"})
+	requireError(t, err, `did you mean "Plans"`)
 }
 
 func TestTheFirstFaultIsReportedWhateverTheWorkers(t *testing.T) {

@@ -258,5 +258,5 @@ func (l *loader) checkRows(source opened) error {
 			return err
 		}
 	}
-	return cmp.Or(l.checkHeader(), l.checkFirstRow())
+	return cmp.Or(l.checkHeader(), l.checkFirstRow(), l.checkDrift())
 }

@@ -56,6 +56,7 @@ func TestMessyFilesGiveTheCleanTable(t *testing.T) {
 		"declared title":       {"a,b,c\n" + plansCSV, dataset.Options{SkipLines: new(1)}},
 		"decomposed accents":   {text: strings.Replace(plansCSV, "ü", "u\u0308", 3)},
 		"gzip":                 {text: string(gzipped(t, []byte(plansCSV)))},
+		"zstd":                 {text: string(zstdCompressed(t, []byte(plansCSV)))},
 		"windows-1252":         {windows, dataset.Options{Encoding: "windows-1252"}},
 		"Excel's Unicode text": {text: utf16},
 		"R write.csv":          {plansAs(`"","Plan","Seats","Renewed"`+"\n", `"%[4]d",%[1]q,%[2]d,%[3]s`+"\n", "NA"), withNA},
@@ -94,7 +95,7 @@ func TestDoubtfulFilesNameTheCauseAndTheRemedy(t *testing.T) {
 		"row of units":     {header + "\nname,count,\n" + body, "line 2", "units", "data.levels"},
 		"row of totals":    {plansCSV + "Total,100,\n", "line 42", "totals", "data.levels"},
 		"wide title":       {"Report,of,today\n" + plansCSV, "line 2", "data.skip_lines"},
-		"spreadsheet":      {"PK\x03\x04....", "the workbook is damaged"},
+		"spreadsheet":      {"PK\x03\x04....", "the Excel data is damaged"},
 		"JSON":             {`[{"a": 1}]`, "not a delimited table"},
 		"zstd":             {"\x28\xb5\x2f\xfd....", "the zstd data is damaged"},
 	} {

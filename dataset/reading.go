@@ -23,6 +23,8 @@ type reading struct {
 type streamInput struct {
 	*intake
 	asNumbers bool
+	joined    oneHot       // without indicators if the file has the column itself
+	column    cells.Column // of the batch in hand
 }
 
 func (s *Stream) newReading(inputs []Input) (*reading, error) {
@@ -31,21 +33,41 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 	}
 	s.used = true
 	r := &reading{Stream: s, types: s.source.Types()}
-	for _, input := range inputs {
-		name := cells.Clean(input.Name)
-		column := slices.Index(s.names, name)
-		switch {
-		case column < 0:
-			return nil, fmt.Errorf("there is no column %q%s", name, suggest.Hint(name, s.names))
-		case slices.Contains(s.names[column+1:], name):
-			return nil, fmt.Errorf("duplicate header: two columns are named %q; rename one", name)
+	newIntake, joins := s.options.intakes(), byCleanName(s.options.OneHot)
+	var faults []error
+	open := func(name string) *intake {
+		column, err := s.find(name)
+		if err == nil {
+			err = r.types[column].Check(name, nil)
 		}
-		if err := r.types[column].Check(name, nil); err != nil {
-			return nil, err
-		}
-		r.inputs = append(r.inputs, streamInput{intake: s.options.intakes()(name, r.include(column)), asNumbers: input.Numeric})
+		faults = append(faults, err)
+		return newIntake(name, r.include(column))
 	}
-	return r, nil
+	for _, input := range inputs {
+		name := Clean(input.Name)
+		in := streamInput{asNumbers: input.Numeric, joined: oneHot{name: name}}
+		for _, indicator := range cleanAll(joins[name]) {
+			in.joined.indicators = append(in.joined.indicators, open(indicator))
+		}
+		if in.joined.indicators == nil {
+			in.intake = open(name)
+		} else {
+			in.intake = newIntake(name, 0)
+		}
+		r.inputs = append(r.inputs, in)
+	}
+	return r, cmp.Or(faults...)
+}
+
+func (s *Stream) find(name string) (int, error) {
+	column := slices.Index(s.names, name)
+	switch {
+	case column < 0:
+		return 0, fmt.Errorf("there is no column %q%s", name, suggest.Hint(name, s.names))
+	case slices.Contains(s.names[column+1:], name):
+		return 0, fmt.Errorf("duplicate header: two columns are named %q; rename one", name)
+	}
+	return column, nil
 }
 
 // include returns the place of a column among those that are read.
@@ -104,16 +126,21 @@ func (r *reading) each(ctx context.Context, use func(Batch) error) error {
 	return nil
 }
 
-func (r *reading) read(in *streamInput, block cells.Block, into *Cells) error {
-	column := block.Columns[in.at]
-	if err := r.types[r.columns[in.at]].Check(in.name, column.Entries); err != nil {
-		return err
+func (r *reading) read(in *streamInput, block cells.Block, into *Cells) (err error) {
+	if in.joined.indicators != nil {
+		in.column, err = in.joined.join(block)
+	} else {
+		in.column = block.Columns[in.at]
+		err = r.types[r.columns[in.at]].Check(in.name, in.column.Entries)
 	}
-	seen, err := in.sightings(column, block.Origin)
 	if err != nil {
 		return err
 	}
-	*into = Cells{Codes: column.Codes, Labels: into.Labels[:0]}
+	seen, err := in.sightings(in.column, block.Origin)
+	if err != nil {
+		return err
+	}
+	*into = Cells{Codes: in.column.Codes, Labels: into.Labels[:0]}
 	if !in.asNumbers {
 		for _, s := range seen {
 			into.Labels = append(into.Labels, s.text)

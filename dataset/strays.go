@@ -57,7 +57,7 @@ func (l *loader) checkFirstRow() error {
 	}
 	var odd []string
 	for _, in := range l.variables {
-		if in.missing.rows > 0 && in.missing.position == line {
+		if in.missing.rows > 0 && (in.missing.position == line || len(in.labels) == 0 && !in.measured.Load()) {
 			continue
 		}
 		if l.count != nil || in.measured.Load() || in.declared != nil {
@@ -96,6 +96,28 @@ func (l *loader) checkLastCell(end delimited.Ending) error {
 	for _, whole := range in.labels {
 		if whole.rows >= commonRows && strings.HasPrefix(whole.text, cell) {
 			return in.errorf("the file stops at %v, which no other row has, so it seems cut short; if it is whole, end it with a line break", &seen[at])
+		}
+	}
+	return nil
+}
+
+var truthAsNumber = strings.NewReplacer("true", "1", "false", "0")
+
+// checkDrift refuses text files that spell one value in two ways, as pandas turns 1 into 1.0 on a day with a gap.
+func (l *loader) checkDrift() error {
+	for _, in := range l.variables {
+		firsts := map[float64]*sighting{}
+		for i := range in.labels {
+			s := &in.labels[i]
+			value, number := plainNumber(truthAsNumber.Replace(strings.ToLower(s.text)))
+			switch first := firsts[value]; {
+			case !number:
+			case first == nil:
+				firsts[value] = s
+			case first.origin.File != s.origin.File && in.declared == nil && !in.numeric && in.kind() == KindCategorical:
+				return in.errorf("the files spell one value as %v and as %v; merge them with data.recode, as in {%s: {%q: %q}}, "+
+					"or list both in data.levels to keep them apart", first, s, in.name, s.text, first.text)
+			}
 		}
 	}
 	return nil

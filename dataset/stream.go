@@ -11,7 +11,7 @@ import (
 )
 
 // A Stream reads a table once, in the order of its rows, in memory that does not grow with their number.
-// Of its Options it heeds the layout of the file, Recode, MissingMarkers and Decimal.
+// Of its Options it heeds the layout of the file, Recode, OneHot, MissingMarkers and Decimal.
 type Stream struct {
 	source  opened
 	options Options
@@ -49,7 +49,7 @@ type Cells struct {
 
 // Place names the line or row where a code of an input first occurs, for a message.
 func (b Batch) Place(input int, code uint16) string {
-	return b.block.Origin.At(b.block.Columns[b.inputs[input].at].Entries[code].First)
+	return b.block.Origin.At(b.inputs[input].column.Entries[code].First)
 }
 
 // OpenStream opens what [LoadAll] would load.

@@ -97,6 +97,22 @@ func TestExtendKeepsTypes(t *testing.T) {
 	}
 }
 
+func TestStreamJoinsOneHotColumns(t *testing.T) {
+	o := dataset.Options{OneHot: map[string][]string{"Arm": {"Arm_mail", "Arm_call"}}}
+	s, err := dataset.NewStream(t.Context(), strings.NewReader("Arm_call,Arm_mail\n0,1\n1,0\n0,0\n"), "input", o)
+	check(t, err)
+	var got []string
+	check(t, s.Each(t.Context(), []dataset.Input{{Name: "Arm"}}, func(b dataset.Batch) error {
+		for _, code := range b.Columns[0].Codes {
+			got = append(got, b.Columns[0].Labels[code]+" at "+b.Place(0, code))
+		}
+		return nil
+	}))
+	if !slices.Equal(got, []string{"mail at line 2", "call at line 3", "(none) at line 4"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestStreamNamesItsFaults(t *testing.T) {
 	for fault, text := range map[string]string{
 		`input: there is no column "Spend"`:             "Id,Spent\na,1\n",

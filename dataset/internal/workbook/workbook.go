@@ -3,6 +3,7 @@
 package workbook
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -23,9 +24,16 @@ const maxBytes = 2 << 30
 
 // CSV returns the named sheet or, with no name, the only visible one that has cells.
 func CSV(input io.Reader, sheet string) (io.Reader, error) {
-	book, err := excelize.OpenReader(input, excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
+	content, err := io.ReadAll(input)
 	if err != nil {
-		return nil, fmt.Errorf("the workbook is damaged, cut short or over the limit of %d GiB unzipped: %w", maxBytes>>30, err)
+		return nil, err
+	}
+	if err := cells.Guard("Excel", func() error { return checkArchive(content) }); err != nil {
+		return nil, err
+	}
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
+	if err != nil {
+		return nil, fmt.Errorf("the workbook cannot be read, so save it as CSV: %w", err)
 	}
 	defer book.Close()
 	if sheet, err = choose(book, sheet); err != nil {
@@ -38,6 +46,26 @@ func CSV(input io.Reader, sheet string) (io.Reader, error) {
 		}
 		return writeSheet(book, sheet, csv.NewWriter(&text))
 	})
+}
+
+// checkArchive tests the checksums. The library does not, and would read a damaged sheet as a shorter one.
+func checkArchive(content []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return err
+	}
+	left := int64(maxBytes) // past which the library refuses the workbook
+	for _, file := range archive.File {
+		part, err := file.Open()
+		if err != nil {
+			return err
+		}
+		n, err := io.Copy(io.Discard, io.LimitReader(part, left))
+		if left -= n; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func choose(book *excelize.File, sheet string) (string, error) {
@@ -76,68 +104,27 @@ func showsCells(book *excelize.File, sheet string) bool {
 	return false
 }
 
-// literals are the parts of a number format that say nothing of the value.
-var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
-
-// showWholeValues replaces the number formats, which round values and depend on the locale.
-func showWholeValues(book *excelize.File) error {
-	const none = -1 // the library leaves a value in an unknown format as it is
-	formatID := func(code string) (*int, error) {
-		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &code})
+// readRows is the library's GetRows, which would stop at an error without returning it.
+func readRows(book *excelize.File, sheet string) (all [][]string, _ error) {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return nil, err
+	}
+	for rows.Next() {
+		row, err := rows.Columns()
 		if err != nil {
 			return nil, err
 		}
-		return book.Styles.CellXfs.Xf[style].NumFmtID, nil
+		all = append(all, row)
 	}
-	if book.Styles == nil || book.Styles.CellXfs == nil {
-		return nil
-	}
-	instant, instantErr := formatID("yyyy-mm-dd hh:mm:ss")
-	clock, clockErr := formatID("hh:mm:ss")
-	if err := errors.Join(instantErr, clockErr); err != nil {
-		return err
-	}
-	codes := map[int]string{}
-	for _, format := range book.Styles.NumFmts.NumFmt {
-		codes[format.NumFmtID] = literals.ReplaceAllString(strings.ToLower(format.FormatCode), "")
-	}
-	for i := range book.Styles.CellXfs.Xf {
-		style := &book.Styles.CellXfs.Xf[i]
-		if style.NumFmtID == nil {
-			continue
-		}
-		code, custom := codes[*style.NumFmtID]
-		if !custom {
-			code = builtIn(*style.NumFmtID)
-		}
-		switch {
-		case strings.ContainsAny(code, "yd") || strings.Contains(code, "mmm"):
-			style.NumFmtID = instant
-		case strings.Contains(code, "h"):
-			style.NumFmtID = clock
-		default:
-			style.NumFmtID = new(none)
-		}
-	}
-	return nil
-}
-
-// builtIn returns a code of the same kind as a numbered format of ECMA-376, part 1, 18.8.30.
-func builtIn(id int) string {
-	switch {
-	case 18 <= id && id <= 21, id == 32, id == 33:
-		return "hh:mm"
-	case 14 <= id && id <= 22, 27 <= id && id <= 36, 50 <= id && id <= 58:
-		return "yyyy-mm-dd"
-	}
-	return "0"
+	return all, rows.Close()
 }
 
 var midnight = regexp.MustCompile(`^\d{4}-\d\d-\d\d 00:00:00$`)
 
 // writeSheet leaves out empty columns, and fills each row to the width of the others.
 func writeSheet(book *excelize.File, sheet string, w *csv.Writer) error {
-	rows, err := book.GetRows(sheet)
+	rows, err := readRows(book, sheet)
 	if err != nil {
 		return err
 	}
