@@ -6,6 +6,7 @@
 package citest
 
 import (
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
@@ -19,6 +20,12 @@ type Test interface {
 	// Test asks whether x is independent of y given the other nodes, all distinct.
 	// The result has the same bits for any order of x and y, and of given.
 	Test(x, y pag.Node, given []pag.Node) Result
+}
+
+// Metered is a [Test] that knows its work in advance. A search counts any other's as one unit a test.
+type Metered interface {
+	Test
+	Work(x, y pag.Node, given []pag.Node) dataset.Work
 }
 
 // Result is the outcome of one test.

@@ -59,6 +59,17 @@ func (d *Discrete) Test(x, y pag.Node, given []pag.Node) Result {
 	return d.combine(w)
 }
 
+// Work implements [Metered].
+func (d *Discrete) Work(x, y pag.Node, given []pag.Node) dataset.Work {
+	const perCell = 40
+	vars := append(make([]dataset.Var, 0, 16), dataset.Var(x), dataset.Var(y))
+	for _, z := range given {
+		vars = append(vars, dataset.Var(z))
+	}
+	counting, cells := d.table.CountWork(vars...)
+	return max(dataset.WorkUnit, dataset.WorkUnit/2+counting+dataset.Work(perCell*cells))
+}
+
 // Below this p-value, no use of a result turns on how much smaller it is.
 const overwhelming = 1e-20
 

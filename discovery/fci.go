@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -13,7 +14,10 @@ import (
 // PAG. With a sample, tests can contradict each other, and it need not be legal:
 // [Learn] goes on from there.
 func FCI(ctx context.Context, test citest.Test, o Options) (*Result, error) {
-	s := newSearch(ctx, test, o)
+	s, err := newSearch(ctx, test, o)
+	if err != nil {
+		return nil, err
+	}
 	found, err := s.fci()
 	if err != nil {
 		return nil, err
@@ -24,11 +28,19 @@ func FCI(ctx context.Context, test citest.Test, o Options) (*Result, error) {
 // oriented is FCI's graph without the marks of knowledge, and with them.
 type oriented struct{ plain, informed *pag.Orienter }
 
+// fci holds back part of the budget in each phase, so that a few hard pairs do not leave the next phase none.
 func (s *search) fci() (oriented, error) {
-	if err := s.skeleton(); err != nil {
+	release := s.budget.Reserve(3)
+	whole, err := s.skeleton()
+	if release(); err != nil {
 		return oriented{}, err
 	}
-	if err := s.possibleDSep(); err != nil {
+	if !whole || !s.budget.Spend(s.orientationWork()) {
+		return s.unoriented(), nil
+	}
+	release = s.budget.Reserve(5)
+	err = s.possibleDSep()
+	if release(); err != nil {
 		return oriented{}, err
 	}
 	colliders, ambiguous, err := s.colliders()
@@ -55,6 +67,27 @@ func (s *search) fci() (oriented, error) {
 	return oriented{plain, orient(s.Knowledge)}, nil
 }
 
+// orientationWork reckons with a few passes over the paths of two edges.
+func (s *search) orientationWork() (work dataset.Work) {
+	for v := range s.g.Nodes() {
+		degree := len(s.g.Neighbours(v))
+		work += visitWork(10 * degree * (degree - 1))
+	}
+	return work
+}
+
+// unoriented returns the skeleton with only the marks of knowledge, and counts every edge as unfinished.
+func (s *search) unoriented() oriented {
+	for a := range s.g.Nodes() {
+		for _, b := range s.g.Neighbours(a) {
+			s.cutShort(a, b)
+		}
+	}
+	informed := &pag.Orienter{Graph: s.g.Clone(), Selection: s.SelectionBias}
+	s.Knowledge.Mark(informed)
+	return oriented{&pag.Orienter{Graph: s.g}, informed}
+}
+
 // result returns the final graph in the caller's numbers. plain is what the data alone make of it.
 func (s *search) result(final *pag.Orienter, plain *pag.Graph) *Result {
 	r := &Result{Graph: s.restore(final.Graph), Tests: s.tests.Load(), Conflicts: s.conflicts(plain), search: s}
@@ -65,10 +98,15 @@ func (s *search) result(final *pag.Orienter, plain *pag.Graph) *Result {
 		}
 		r.Marks = append(r.Marks, o)
 	}
-	for p := range s.unfinished {
-		r.Unfinished = append(r.Unfinished, pag.PairOf(s.order[p.A], s.order[p.B]))
+	if slices.Contains(s.unfinished, true) {
+		for a, x := range s.rank {
+			for b := a + 1; b < len(s.rank); b++ {
+				if s.unfinished[pairIndex(x, s.rank[b])] {
+					r.Unfinished = append(r.Unfinished, pag.Pair{A: pag.Node(a), B: pag.Node(b)})
+				}
+			}
+		}
 	}
-	slices.SortFunc(r.Unfinished, pag.Pair.Compare)
 	return r
 }
 
@@ -85,14 +123,14 @@ func (s *search) conflicts(plain *pag.Graph) []Conflict {
 			switch {
 			case s.required(a, b) && set.separates():
 				c.Kind = Separated
-			case s.Knowledge.NotAdjacent(a, b) && set.Verdict == citest.Dependent:
+			case s.Knowledge.NotAdjacent(a, b) && set.Verdict == citest.Dependent && !s.unfinished[pairIndex(a, b)]:
 				c.Kind = Inseparable
 			case slices.Contains(clashes, pag.PairOf(a, b)):
 				c.Kind = Reversed
 			default:
 				continue
 			}
-			c.Separation = Separation{pag.Pair{A: s.order[a], B: s.order[b]}, set.given.Relabel(s.order), set.Result}
+			c.Separation = s.separation(a, b, set)
 			conflicts = append(conflicts, c)
 		}
 	}

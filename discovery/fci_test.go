@@ -73,9 +73,17 @@ func TestOracleGivesTheTruePAG(t *testing.T) {
 // checkEvidence checks that each missing edge has a set that separates it in mag, and each mark a rule.
 func checkEvidence(t *testing.T, r *discovery.Result, mag *pag.Graph) {
 	t.Helper()
+	separations, err := r.Separations(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	byPair := map[pag.Pair]discovery.Separation{}
+	for _, s := range separations {
+		byPair[s.Pair] = s
+	}
 	for a := range mag.Nodes() {
 		for b := range mag.All().Without(a).All() {
-			s, missing := r.Separation(a, b)
+			s, missing := byPair[pag.PairOf(a, b)]
 			if missing == r.Graph.Adjacent(a, b) || missing && !mag.Separated(pag.SetOf(a), pag.SetOf(b), s.Given) {
 				t.Fatalf("%s: wrong evidence %+v for %s", r.Graph, s, r.Graph.Describe(a, b))
 			}

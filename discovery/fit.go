@@ -3,10 +3,11 @@ package discovery
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
+	"sync"
 
 	"github.com/dopag/dopag/citest"
-	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -22,48 +23,68 @@ type Fit struct {
 	Untested []Separation
 }
 
+// FitOptions steer [CheckFit].
+type FitOptions struct {
+	// Level is the most probability with which a true graph has a violation.
+	Level float64
+	// Near, unless it is empty, limits the check to the pairs that have an end in it.
+	Near pag.Set
+	// These are as in [Options]. A pair that the budget does not reach is untested.
+	Budget   int64
+	Workers  int
+	Progress func(Progress)
+}
+
 // CheckFit tests whether a DAG or MAG is an I-map of the data; for a PAG, pass
 // its [pag.Member]. Each pair without an edge is tested given the minimal
 // separating set nearest to either end. Pairs with a common neighbour, whose
 // sets decide the graph's marks, are also tested with each further neighbour
-// that keeps them separated. A true graph has a violation with probability at most level.
-func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, level float64, workers int) (*Fit, error) {
-	type row struct {
-		tests           int
-		worst, untested []Separation
+// that keeps them separated.
+func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOptions) (*Fit, error) {
+	// The tasks go in the test's order, so that a budget reaches the same pairs whatever the order of the columns.
+	order := test.Order()
+	t := newTester(test, slices.Collect(mag.Nodes()), Options{Budget: o.Budget, Workers: o.Workers, Progress: o.Progress})
+	if o.Near.Empty() {
+		o.Near = mag.All()
 	}
-	rows := make([]row, mag.Len())
-	err := parallel.For(ctx, workers, len(rows), func(_, i int) error {
-		b := pag.Node(len(rows) - 1 - i)
-		connected := mag.Connected(pag.SetOf(b), pag.Set{})
-		for a := range b {
-			if mag.Adjacent(a, b) || ctx.Err() != nil {
-				continue
-			}
-			var worst Separation
-			for j, given := range implied(mag, a, b, connected.Has(a)) {
-				r := test.Test(a, b, given.Nodes())
-				if r.Verdict != citest.Untestable {
-					rows[b].tests++
+	others := func(i int) iter.Seq2[int, pag.Node] {
+		return func(yield func(int, pag.Node) bool) {
+			near := o.Near.Has(order[i])
+			for j, a := range order[:i] {
+				if (near || o.Near.Has(a)) && !mag.Adjacent(a, order[i]) && !yield(j, a) {
+					return
 				}
-				if j == 0 || r.Verdict != citest.Untestable && (worst.Verdict == citest.Untestable || r.P < worst.P) {
-					worst = Separation{pag.Pair{A: a, B: b}, given, r}
-				}
-			}
-			if worst.Verdict == citest.Untestable {
-				rows[b].untested = append(rows[b].untested, worst)
-			} else if worst.P < level {
-				rows[b].worst = append(rows[b].worst, worst)
 			}
 		}
-		return nil
+	}
+	rows := make([]fitRow, len(order))
+	unfinished, err := t.each(ctx, Fitting, 0, len(rows), func(w *worker, task int) {
+		i := len(rows) - 1 - task
+		b, row := order[i], &rows[i]
+		connected := sync.OnceValue(func() pag.Set { return mag.Connected(pag.SetOf(b), pag.Set{}) })
+		for j, a := range others(i) {
+			if j >= row.next {
+				if row.check(w, a, b, implied(w, mag, a, b, connected().Has(a)), o.Level); w.Exhausted() || ctx.Err() != nil {
+					return
+				}
+				row.next = j + 1
+			}
+		}
 	})
+	for _, task := range unfinished {
+		i := len(rows) - 1 - task
+		for j, a := range others(i) {
+			if j >= rows[i].next {
+				rows[i].untested = append(rows[i].untested, Separation{Pair: pag.PairOf(a, order[i]), Result: untested})
+			}
+		}
+	}
 	fit := &Fit{}
 	for _, r := range rows {
 		fit.Tests += r.tests
 		fit.Violations, fit.Untested = append(fit.Violations, r.worst...), append(fit.Untested, r.untested...)
 	}
-	fit.Threshold = level / float64(max(fit.Tests, 1))
+	fit.Threshold = o.Level / float64(max(fit.Tests, 1))
 	fit.Violations = slices.DeleteFunc(fit.Violations, func(s Separation) bool { return s.P >= fit.Threshold })
 	slices.SortStableFunc(fit.Violations, func(s, t Separation) int {
 		return cmp.Or(cmp.Compare(s.P, t.P), cmp.Compare(t.Statistic, s.Statistic))
@@ -71,19 +92,47 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, level float
 	return fit, err
 }
 
+// fitRow gathers the tests between one node and those before it.
+type fitRow struct {
+	next, tests     int
+	worst, untested []Separation
+}
+
+func (row *fitRow) check(w *worker, a, b pag.Node, sets []pag.Set, level float64) {
+	var worst Separation
+	tests := 0
+	for j, given := range sets {
+		r := w.test(a, b, given.Nodes()...)
+		if r.Verdict != citest.Untestable {
+			tests++
+		}
+		if j == 0 || r.Verdict != citest.Untestable && (worst.Verdict == citest.Untestable || r.P < worst.P) {
+			worst = Separation{pag.PairOf(a, b), given, r}
+		}
+	}
+	if w.Exhausted() {
+		return
+	}
+	if row.tests += tests; worst.Verdict == citest.Untestable {
+		row.untested = append(row.untested, worst)
+	} else if worst.P < level {
+		row.worst = append(row.worst, worst)
+	}
+}
+
 // implied lists the sets given which a and b are to be tested.
-func implied(mag *pag.Graph, a, b pag.Node, connected bool) []pag.Set {
+func implied(w *worker, mag *pag.Graph, a, b pag.Node, connected bool) []pag.Set {
 	sets := []pag.Set{{}}
 	if connected {
-		sets = slices.Compact([]pag.Set{mag.Separator(a, b), mag.Separator(b, a)})
+		sets = slices.Compact([]pag.Set{w.separator(mag, a, b), w.separator(mag, b, a)})
 	}
-	ofA, ofB := pag.SetOf(mag.Neighbours(a)...), pag.SetOf(mag.Neighbours(b)...)
-	if !ofA.Meets(ofB) {
+	if !slices.ContainsFunc(mag.Neighbours(a), func(v pag.Node) bool { return mag.Adjacent(v, b) }) {
 		return sets
 	}
+	neighbours := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...)
 	for _, minimal := range slices.Clone(sets) {
-		for w := range ofA.Union(ofB).Minus(minimal).All() {
-			if more := minimal.With(w); !slices.Contains(sets, more) && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
+		for v := range neighbours.Minus(minimal).All() {
+			if more := minimal.With(v); !slices.Contains(sets, more) && w.walk(mag) && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
 				sets = append(sets, more)
 			}
 		}

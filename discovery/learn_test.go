@@ -135,7 +135,7 @@ func TestABorderlineEdgeHasARivalEitherWay(t *testing.T) {
 		edges  []int // of the graph, and then of its rivals
 	}{{0, []int{0}}, {60, []int{0, 1}}, {150, []int{1, 0}}, {300, []int{1}}} {
 		r := learn(t, pair(c.excess), discovery.DefaultOptions())
-		rivals, err := r.Rivals(t.Context(), 6)
+		rivals, err := r.Rivals(t.Context(), 6, r.Graph.All())
 		edges := []int{len(r.Class.Edges())}
 		for _, rival := range rivals {
 			edges = append(edges, len(rival.Class().Edges()))

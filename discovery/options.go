@@ -16,6 +16,13 @@ const (
 // Unlimited lifts MaxDepth or MaxPathLength.
 const Unlimited = -1
 
+const (
+	// AutoBudget sets the budget by the size of the table, at several times what a sparse graph needs.
+	AutoBudget = 0
+	// SmallBudget is for a graph that no answer rests on. It takes about a tenth of a second.
+	SmallBudget = 100_000
+)
+
 // Options steer a search. Start from [DefaultOptions].
 type Options struct {
 	Colliders ColliderRule
@@ -23,8 +30,8 @@ type Options struct {
 	MaxDepth int
 	// MaxPathLength is the most edges on a path to a member of Possible-D-SEP.
 	MaxPathLength int
-	// Budget is the most tests that FCI may run. Refinement stops after the round in which it has
-	// compared as many diagrams. Being a count, it cuts a search short at the same point every time.
+	// Budget caps the work of the whole search, in units of the smallest test, which takes about a microsecond. A test
+	// or a score counts for more as its table grows. Being a count, it cuts a search short at the same point every time.
 	Budget int64
 	// SelectionBias allows for it, with rules R5 to R7. No effect is identified in a PAG that shows it.
 	SelectionBias bool
@@ -39,7 +46,7 @@ type Options struct {
 
 // DefaultOptions returns the options that a job has unless it sets others.
 func DefaultOptions() Options {
-	return Options{Colliders: MaxP, MaxDepth: Unlimited, MaxPathLength: Unlimited, Budget: 5_000_000, Refine: true}
+	return Options{Colliders: MaxP, MaxDepth: Unlimited, MaxPathLength: Unlimited, Budget: AutoBudget, Refine: true}
 }
 
 // Phase names a stage of long work.
@@ -50,7 +57,10 @@ const (
 	Skeleton     Phase = "skeleton"
 	PossibleDSep Phase = "possible-d-sep"
 	Colliders    Phase = "colliders"
+	Repair       Phase = "repair"
 	Refinement   Phase = "refinement"
+	Evidence     Phase = "evidence" // in [Result.Separations]
+	Fitting      Phase = "fit"      // in [CheckFit]
 )
 
 // Progress says how far a phase has come.

@@ -19,14 +19,18 @@ func (s *search) possibleDSep() error {
 		return err
 	}
 	edges, blocks := s.g.Edges(), blocksOf(s.g)
-	open := make([]*inquiry, len(edges))
-	err = s.each(PossibleDSep, 0, len(edges), func(a *asker, i int) {
+	open := make([]pairSearch, len(edges))
+	unfinished, err := s.each(s.ctx, PossibleDSep, 0, len(edges), func(w *worker, i int) {
 		p := pag.PairOf(edges[i].From, edges[i].To)
-		if !s.sepset(p.A, p.B).separates() && !s.unfinished[p] {
-			open[i] = a.dSepInquiry(p, colliders, ancestry.Within(blocks[p]))
+		if !s.sepset(p.A, p.B).separates() && !s.unfinished[pairIndex(p.A, p.B)] && w.visit(8*blocks[p].Len()) {
+			open[i] = s.dSepSearch(w, p, colliders, ancestry.Within(blocks[p]))
 		}
 	})
-	open = slices.DeleteFunc(open, func(q *inquiry) bool { return q == nil })
+	for _, i := range unfinished {
+		s.cutShort(edges[i].From, edges[i].To)
+		open[i].pools = nil
+	}
+	open = slices.DeleteFunc(open, func(q pairSearch) bool { return q.pools == nil })
 	for depth := 1; err == nil && len(open) > 0 && depth <= s.MaxDepth; depth++ {
 		open, err = s.sweep(PossibleDSep, depth, open)
 	}
@@ -45,10 +49,10 @@ func (s *search) provisionalMarks() (colliders, ancestry *pag.Graph, err error) 
 		}
 	}
 	sound := make([]bool, len(triples))
-	err = s.each(PossibleDSep, 0, len(triples), func(a *asker, i int) {
+	_, err = s.each(s.ctx, PossibleDSep, 0, len(triples), func(w *worker, i int) {
 		t := triples[i]
 		given := s.sepset(t.A, t.C).given
-		sound[i] = given.Empty() || a.test(t.B, t.C, given.Nodes()...).Verdict == citest.Dependent
+		sound[i] = given.Empty() || w.test(t.B, t.C, given.Nodes()...).Verdict == citest.Dependent
 	})
 	colliders, ancestry = s.g.Clone(), s.g.Clone()
 	for i, t := range triples {
@@ -61,22 +65,22 @@ func (s *search) provisionalMarks() (colliders, ancestry *pag.Graph, err error) 
 	return colliders, ancestry, err
 }
 
-// dSepInquiry returns the search that an edge still needs, or nil. block is the
-// edge's biconnected component, outside which no path joins its ends.
-func (a *asker) dSepInquiry(p pag.Pair, colliders *pag.Graph, block pag.Subgraph) *inquiry {
-	q := a.seek(p)
+// dSepSearch returns the search that an edge still needs, which has no pools if it needs none.
+// block is the edge's biconnected component, outside which no path joins its ends.
+func (s *search) dSepSearch(w *worker, p pag.Pair, colliders *pag.Graph, block pag.Subgraph) pairSearch {
+	q := pairSearch{Pair: p}
 	ends := [2]pag.Node{p.A, p.B}
 	var pools [2][]pag.Node
 	beyond := func(side int) bool { return !within(pools[side], q.tried[side]) }
 	for side, x := range ends {
-		q.tried = append(q.tried, pag.SetOf(a.g.Neighbours(x)...))
-		if pools[side] = a.pool(p, a.dSepCandidates(x, ends[1-side], colliders, block)); !beyond(side) {
-			return nil
+		q.tried = append(q.tried, pag.SetOf(s.g.Neighbours(x)...))
+		if pools[side] = s.pool(w, p, s.dSepCandidates(w, x, ends[1-side], colliders, block)); !beyond(side) {
+			return q
 		}
 	}
 	for side := range ends {
-		if pools[side] = q.screen(a, pools[side]); !beyond(side) {
-			return nil
+		if pools[side] = s.screen(w, &q, pools[side]); !beyond(side) {
+			return q
 		}
 	}
 	q.pools = [][]pag.Node{slices.MinFunc(pools[:], func(p, q []pag.Node) int { return len(p) - len(q) })}
@@ -84,7 +88,7 @@ func (a *asker) dSepInquiry(p pag.Pair, colliders *pag.Graph, block pag.Subgraph
 }
 
 // dSepCandidates returns Possible-D-SEP(x, y), less what cannot be an ancestor of x or y.
-func (s *search) dSepCandidates(x, y pag.Node, colliders *pag.Graph, block pag.Subgraph) []pag.Node {
+func (s *search) dSepCandidates(w *worker, x, y pag.Node, colliders *pag.Graph, block pag.Subgraph) []pag.Node {
 	allowed := block.PossibleAncestors(pag.SetOf(x, y)).Without(x, y)
 	// A collider next to x is no ancestor of x, so it is one of y.
 	firstColliders := block.Without(x).PossibleAncestors(pag.SetOf(y))
@@ -103,12 +107,15 @@ func (s *search) dSepCandidates(x, y pag.Node, colliders *pag.Graph, block pag.S
 	for length := 2; length <= s.MaxPathLength && len(frontier) > 0; length++ {
 		var further []step
 		for _, last := range frontier {
-			for _, w := range s.g.Neighbours(last.to) {
-				next := step{last.to, w}
-				if w != last.from && allowed.Has(w) && !seen[next] &&
-					(colliders.IsCollider(last.from, last.to, w) || s.g.Adjacent(last.from, w)) {
+			if !w.visit(len(s.g.Neighbours(last.to))) {
+				return nil
+			}
+			for _, v := range s.g.Neighbours(last.to) {
+				next := step{last.to, v}
+				if v != last.from && allowed.Has(v) && !seen[next] &&
+					(colliders.IsCollider(last.from, last.to, v) || s.g.Adjacent(last.from, v)) {
 					seen[next] = true
-					found, further = append(found, w), append(further, next)
+					found, further = append(found, v), append(further, next)
 				}
 			}
 		}

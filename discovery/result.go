@@ -1,7 +1,6 @@
 package discovery
 
 import (
-	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/pag"
 )
@@ -14,7 +13,7 @@ type Result struct {
 	Marks []pag.Orientation
 	// Tests is the number of independence tests that were asked for.
 	Tests int64
-	// Unfinished lists the pairs whose search the budget cut short.
+	// Unfinished lists the pairs whose search the budget cut short. Their edges may be there or missing for no good reason.
 	Unfinished []pag.Pair
 	// Conflicts lists where the data speak against the knowledge. The knowledge always wins.
 	Conflicts []Conflict
@@ -27,24 +26,8 @@ type Result struct {
 	Overruled []Separation
 
 	search  *search
+	mag     *pag.Graph // of Class, in the search's numbers
 	refined *refine.Search
-}
-
-// Separation is the claim that Given separates A and B, with its test.
-type Separation struct {
-	pag.Pair
-	Given pag.Set
-	citest.Result
-}
-
-// Separation returns the evidence for the missing edge between a and b.
-func (r *Result) Separation(a, b pag.Node) (Separation, bool) {
-	if a == b || r.Graph.Adjacent(a, b) {
-		return Separation{}, false
-	}
-	s := r.search
-	found := *s.sepset(s.rank[a], s.rank[b])
-	return Separation{pag.PairOf(a, b), found.given.Relabel(s.order), found.Result}, true
 }
 
 // Change is one pair's edge in two graphs. Marks read from A to B, and are empty for no edge.

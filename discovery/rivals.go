@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -24,14 +25,16 @@ func (r Rival) Class() *pag.Graph {
 	return r.search.restore(pag.Class(r.diagram.MAG(r.search.g.Names())))
 }
 
-// Rivals returns the diagrams, best first, that obey the knowledge and come within
-// margin nats of the one that [Learn] found when some pair is forced to be otherwise.
-// A margin above 7 finds no more, as trials look no further. It is not safe for concurrent use.
-func (r *Result) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
+// Rivals returns the diagrams, best first, that obey the knowledge and come within margin nats of the one that [Learn]
+// found when some pair is forced to be otherwise. Only those are sought that change a link at one of the nodes near.
+// A margin above 7 finds no more, as trials look no further. Each call may spend a tenth of the search's budget.
+// It is safe for concurrent use.
+func (r *Result) Rivals(ctx context.Context, margin float64, near pag.Set) ([]Rival, error) {
 	if r.refined == nil {
 		return nil, nil
 	}
-	found, err := r.refined.Rivals(ctx, margin)
+	budget := &work.Budget{Left: r.search.granted / 10, Workers: r.search.Workers}
+	found, err := r.refined.Rivals(ctx, margin, near.Relabel(r.search.rank), budget)
 	var rivals []Rival
 	for _, f := range found {
 		rivals = append(rivals, Rival{f.Delta, f.Moved.Relabel(r.search.order), f.Diagram, r.search})

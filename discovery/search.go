@@ -2,29 +2,39 @@ package discovery
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
+	"fmt"
 
 	"github.com/dopag/dopag/citest"
-	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/pag"
 )
+
+// MaxVariables is the most variables that a search takes, since it keeps a test for every pair.
+const MaxVariables = 4000
+
+// TooWideError says that there are more than [MaxVariables] variables.
+type TooWideError struct{ Variables int }
+
+func (e *TooWideError) Error() string {
+	return fmt.Sprintf("there are %d variables, and a graph can be learned of at most %d; choose some with data.columns", e.Variables, MaxVariables)
+}
 
 // search is the working state of FCI. It numbers the variables in the test's
 // own order, so that every tie is broken by the data and none by a name or a
 // column's position.
 type search struct {
 	Options
-	ctx         context.Context
-	tester      citest.Test
-	order, rank []pag.Node // from the search's numbers to the caller's, and back
+	*tester
+	ctx  context.Context
+	rank []pag.Node // from the caller's numbers to the search's
 
-	g          *pag.Graph
-	sepsets    []sepset        // by pair
-	marginal   []citest.Result // by pair
-	unfinished map[pag.Pair]bool
-	tests      atomic.Int64
-	reporting  sync.Mutex
+	// stepwise lets forward selection stand in for trying very many sets.
+	stepwise bool
+
+	g *pag.Graph
+	// By pair:
+	marginal   []citest.Result
+	sepsets    []*sepset // nil while the empty set is the nearest
+	unfinished []bool
 }
 
 // sepset is the set that separated a pair, or else the one that came nearest.
@@ -35,16 +45,17 @@ type sepset struct {
 
 func (s sepset) separates() bool { return s.Verdict == citest.Independent }
 
-func newSearch(ctx context.Context, test citest.Test, o Options) *search {
-	order := test.Order()
-	n := len(order)
+func newSearch(ctx context.Context, test citest.Test, o Options) (*search, error) {
+	n := len(test.Names())
+	if n > MaxVariables {
+		return nil, &TooWideError{n}
+	}
 	s := &search{
-		Options: o, ctx: ctx, tester: test, order: order, rank: make([]pag.Node, n),
-		sepsets: make([]sepset, n*(n-1)/2), marginal: make([]citest.Result, n*(n-1)/2),
-		unfinished: map[pag.Pair]bool{},
+		Options: o, tester: newTester(test, test.Order(), o), ctx: ctx, rank: make([]pag.Node, n),
+		marginal: make([]citest.Result, n*(n-1)/2), sepsets: make([]*sepset, n*(n-1)/2), unfinished: make([]bool, n*(n-1)/2),
 	}
 	names := make([]string, n)
-	for i, v := range order {
+	for i, v := range s.order {
 		s.rank[v], names[i] = pag.Node(i), test.Names()[v]
 	}
 	s.g, s.Knowledge = pag.New(names), o.Knowledge.Relabel(s.rank)
@@ -54,55 +65,33 @@ func newSearch(ctx context.Context, test citest.Test, o Options) *search {
 	if s.MaxPathLength == Unlimited {
 		s.MaxPathLength = n * n
 	}
-	return s
+	return s, nil
 }
 
 func pairIndex(a, b pag.Node) int {
-	p := pag.PairOf(a, b)
-	return int(p.B*(p.B-1)/2 + p.A)
+	a, b = min(a, b), max(a, b)
+	return int(b*(b-1)/2 + a)
 }
 
-func (s *search) sepset(a, b pag.Node) *sepset { return &s.sepsets[pairIndex(a, b)] }
-
-// asker runs tests for one worker.
-type asker struct {
-	*search
-	scratch []pag.Node
-	asked   int64
-}
-
-func (a *asker) test(x, y pag.Node, given ...pag.Node) citest.Result {
-	a.scratch = a.scratch[:0]
-	for _, z := range given {
-		a.scratch = append(a.scratch, a.order[z])
+func (s *search) sepset(a, b pag.Node) sepset {
+	i := pairIndex(a, b)
+	if s.sepsets[i] == nil {
+		return sepset{Result: s.marginal[i]}
 	}
-	a.asked++
-	return a.tester.Test(a.order[x], a.order[y], a.scratch)
+	return *s.sepsets[i]
 }
 
-// each runs n pieces of work on the workers, and reports on them.
-func (s *search) each(phase Phase, depth, n int, do func(a *asker, i int)) error {
-	askers := make([]*asker, parallel.Workers(s.Workers))
-	var done atomic.Int64
-	return parallel.For(s.ctx, s.Workers, n, func(worker, i int) error {
-		if askers[worker] == nil {
-			askers[worker] = &asker{search: s, scratch: make([]pag.Node, 0, 16)}
-		}
-		a := askers[worker]
-		do(a, i)
-		s.tests.Add(a.asked)
-		a.asked = 0
-		s.report(phase, depth, int(done.Add(1)), n)
-		return nil
-	})
+func (s *search) store(p pag.Pair, given []pag.Node, r citest.Result) {
+	s.sepsets[pairIndex(p.A, p.B)] = &sepset{pag.SetOf(given...), r}
 }
 
-func (s *search) report(phase Phase, depth, done, total int) {
-	if s.Progress != nil && s.reporting.TryLock() {
-		defer s.reporting.Unlock()
-		s.Progress(Progress{phase, depth, s.tests.Load(), done, total})
-	}
-}
+// cutShort records that the budget ran out on a pair, unless its edge is known.
+func (s *search) cutShort(a, b pag.Node) { s.unfinished[pairIndex(a, b)] = !s.required(a, b) }
 
 // restore returns a graph of the search in the caller's numbers.
-func (s *search) restore(g *pag.Graph) *pag.Graph { return g.Relabel(s.tester.Names(), s.order) }
+func (s *search) restore(g *pag.Graph) *pag.Graph { return g.Relabel(s.source.Names(), s.order) }
+
+// separation returns a pair's test in the caller's numbers.
+func (s *search) separation(a, b pag.Node, set sepset) Separation {
+	return Separation{pag.PairOf(s.order[a], s.order[b]), set.given.Relabel(s.order), set.Result}
+}

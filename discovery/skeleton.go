@@ -1,72 +1,44 @@
 package discovery
 
 import (
-	"slices"
-
 	"github.com/dopag/dopag/pag"
 )
 
 // skeleton removes every edge whose ends some of their neighbours separate.
 // Neighbours are fixed for a whole depth, so the order of the edges does not
-// matter (Colombo and Maathuis 2014).
-func (s *search) skeleton() error {
+// matter (Colombo and Maathuis 2014). It reports whether every pair had a test at all.
+func (s *search) skeleton() (whole bool, err error) {
 	n := s.g.Len()
-	err := s.each(Skeleton, 0, n, func(a *asker, i int) {
+	tested := make([]pag.Node, n) // for each node, with how many of those below it
+	unfinished, err := s.each(s.ctx, Skeleton, 0, n, func(w *worker, i int) {
 		y := pag.Node(n - 1 - i)
-		for x := range y {
-			r := a.test(x, y)
-			s.marginal[pairIndex(x, y)], *s.sepset(x, y) = r, sepset{Result: r}
+		for x := tested[y]; x < y; x++ {
+			if s.marginal[pairIndex(x, y)] = w.test(x, y); w.Exhausted() {
+				return
+			}
+			tested[y]++
 		}
 	})
-	var open []*inquiry
-	for x := range s.g.Nodes() {
-		for y := x + 1; int(y) < n; y++ {
-			if s.adjacent(x, y) {
+	var open []pairSearch
+	for y := range s.g.Nodes() {
+		for x := range y {
+			if x >= tested[y] {
+				s.marginal[pairIndex(x, y)] = untested
+				s.cutShort(x, y)
+			}
+			if s.required(x, y) || x < tested[y] && s.adjacent(x, y) {
 				s.g.Add(x, "o-o", y)
 			}
-			if !s.sepset(x, y).separates() {
-				open = append(open, s.seek(pag.Pair{A: x, B: y}))
+			if x < tested[y] && !s.sepset(x, y).separates() {
+				open = append(open, pairSearch{Pair: pag.Pair{A: x, B: y}})
 			}
 		}
 	}
 	for depth := 1; err == nil && len(open) > 0 && depth <= s.MaxDepth; depth++ {
-		if depth == 1 {
-			open, err = s.firstDepth(open)
-		} else {
-			for _, q := range open {
-				q.pools = s.neighbourPools(q.Pair)
-			}
-			open, err = s.sweep(Skeleton, depth, open)
-		}
+		open, err = s.sweep(Skeleton, depth, open)
 		s.prune()
 	}
-	return err
-}
-
-// firstDepth builds each pair's pools only while it is tested: the graph is
-// still dense, and all of them at once would take memory cubic in its size.
-func (s *search) firstDepth(open []*inquiry) ([]*inquiry, error) {
-	const batch = 1 << 12
-	var left []*inquiry
-	for some := range slices.Chunk(open, batch) {
-		err := s.each(Skeleton, 1, len(some), func(_ *asker, i int) { some[i].pools = s.neighbourPools(some[i].Pair) })
-		if err != nil {
-			return nil, err
-		}
-		kept, err := s.sweep(Skeleton, 1, slices.Clone(some))
-		if err != nil {
-			return nil, err
-		}
-		for _, q := range some {
-			q.pools = nil
-		}
-		left = append(left, kept...)
-	}
-	return left, nil
-}
-
-func (s *search) neighbourPools(p pag.Pair) [][]pag.Node {
-	return [][]pag.Node{s.pool(p, s.g.Neighbours(p.A)), s.pool(p, s.g.Neighbours(p.B))}
+	return len(unfinished) == 0, err
 }
 
 // adjacent says whether a pair has an edge, as things stand. Knowledge overrules the tests.
@@ -78,10 +50,15 @@ func (s *search) required(x, y pag.Node) bool {
 	return s.Knowledge.DirectCause(x, y) || s.Knowledge.DirectCause(y, x)
 }
 
+// prune drops the edges that have been separated. Building afresh is faster than removing most of a dense graph.
 func (s *search) prune() {
-	for _, e := range s.g.Edges() {
-		if !s.adjacent(e.From, e.To) {
-			s.g.Remove(e.From, e.To)
+	kept := pag.New(s.g.Names())
+	for x := range s.g.Nodes() {
+		for _, y := range s.g.Neighbours(x) {
+			if x < y && s.adjacent(x, y) {
+				kept.Add(x, "o-o", y)
+			}
 		}
 	}
+	s.g = kept
 }

@@ -79,7 +79,7 @@ func Discover(ctx context.Context, p *plan.Plan, o Options) (*result.Result, err
 	if err != nil {
 		return nil, err
 	}
-	return a.graphResult(), nil
+	return a.graphResult()
 }
 
 // Analyse runs the whole job. An effect that is not identified is an answer, not an error.
@@ -88,7 +88,10 @@ func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	r := whole.graphResult()
+	r, err := whole.graphResult()
+	if err != nil {
+		return nil, err
+	}
 	whole.recordChecks(r)
 
 	// A question is answered in the job's model, unless the plan gives it one of its own.

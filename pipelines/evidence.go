@@ -9,7 +9,7 @@ import (
 )
 
 // graphResult returns a result with the data and the graph, and no answers yet.
-func (a *analysis) graphResult() *result.Result {
+func (a *analysis) graphResult() (*result.Result, error) {
 	r := &result.Result{
 		Format: result.Format, Level: a.Resampling.Level, Notices: a.Notices,
 		Data:    result.Data{Rows: a.Table.Total(), GraphRows: a.complete.Total()},
@@ -25,15 +25,14 @@ func (a *analysis) graphResult() *result.Result {
 	}
 	if a.learned == nil {
 		r.Graph = result.GraphOf(a.Graph)
-	} else {
-		r.Graph = result.GraphOf(a.learned.Graph)
-		a.recordSearch(&r.Evidence)
+		return r, nil
 	}
-	return r
+	r.Graph = result.GraphOf(a.learned.Graph)
+	return r, a.recordSearch(&r.Evidence)
 }
 
 // recordSearch writes down why each edge is missing and each mark is there.
-func (a *analysis) recordSearch(e *result.Evidence) {
+func (a *analysis) recordSearch(e *result.Evidence) error {
 	learned := a.learned
 	e.Learned, e.Tests, e.Repairs = true, learned.Tests, a.named(learned.Repairs)
 	for _, p := range learned.Unfinished {
@@ -49,15 +48,13 @@ func (a *analysis) recordSearch(e *result.Evidence) {
 		}
 		e.Marks = append(e.Marks, mark)
 	}
-	for x := range learned.Graph.Nodes() {
-		for y := x + 1; int(y) < len(a.names); y++ {
-			if s, missing := learned.Separation(x, y); missing {
-				test := result.TestOf(s, a.names)
-				test.Known = a.Discovery.Knowledge.NotAdjacent(x, y)
-				e.Separations = append(e.Separations, test)
-			}
-		}
+	separations, err := learned.Separations(a.ctx)
+	for _, s := range separations {
+		test := result.TestOf(s, a.names)
+		test.Known = a.Discovery.Knowledge.NotAdjacent(s.A, s.B)
+		e.Separations = append(e.Separations, test)
 	}
+	return err
 }
 
 func (a *analysis) conflict(k discovery.Conflict) result.Reason {

@@ -137,7 +137,7 @@ func (j Job) checkSettings() error {
 		oneOf(j, At("discovery", "colliders"), d.Colliders, discovery.MaxP, discovery.Stored, discovery.Conservative, discovery.Majority),
 		j.require(d.MaxDepth >= discovery.Unlimited, At("discovery", "max_depth"), "want 0 or more, or -1 for no limit, but this is %d", d.MaxDepth),
 		j.require(d.MaxPathLength >= discovery.Unlimited, At("discovery", "max_path_length"), "want 0 or more, or -1 for no limit, but this is %d", d.MaxPathLength),
-		j.require(d.Budget > 0, At("discovery", "budget"), "want a number of tests above 0, but this is %d", d.Budget),
+		j.require(d.Budget >= 0, At("discovery", "budget"), "want an amount of work, or 0 to set it by the size of the table, but this is %d", d.Budget),
 		j.require(u.Resamples >= 0 && u.Resamples <= maxResamples, At("uncertainty", "resamples"), "want 0 to %d, but this is %d", maxResamples, u.Resamples),
 		j.require(u.Level > 0 && u.Level < 1, At("uncertainty", "level"), "want a level between 0 and 1, such as 0.95, but this is %v", u.Level),
 		j.require(u.HalfSamples >= 0 && u.HalfSamples <= maxHalfSamples, At("uncertainty", "half_samples"), "want 0 to %d, but this is %d", maxHalfSamples, u.HalfSamples),

@@ -42,7 +42,7 @@ var settings = []setting{
 	{"discovery.colliders", "colliders", "`RULE` for colliders: max-p, stored, conservative or majority"},
 	{"discovery.max_depth", "max-depth", "condition on at most `N` variables; -1 for no limit"},
 	{"discovery.max_path_length", "max-path-length", "follow at most `N` edges for Possible-D-SEP; -1 for no limit"},
-	{"discovery.budget", "budget", "end the search after `N` tests"},
+	{"discovery.budget", "budget", "end the search after the work of `N` small tests; 0 sets it by the table's size"},
 	{"discovery.selection_bias", "selection-bias", "allow for selection bias"},
 	{"discovery.refine", "refine", "improve FCI's graph by its likelihood"},
 	{"estimator", "estimator", "`ESTIMATOR` of adjustment formulas: auto, plug_in or doubly_robust"},

@@ -27,6 +27,7 @@ type Inputs struct {
 	Diagram *identify.Diagram
 
 	Thresholds
+	Budget  int64 // of each check of a fit
 	Workers int
 }
 
@@ -60,7 +61,7 @@ type Candidate struct {
 func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 	e = &Evidence{Inputs: in, member: pag.Member(in.PAG, in.Test.Order()...)}
 	e.Main = e.candidate(in.PAG)
-	if e.Fit, err = discovery.CheckFit(ctx, e.member, in.Test, in.FitLevel, in.Workers); err != nil {
+	if e.Fit, err = discovery.CheckFit(ctx, e.member, in.Test, e.fitOptions()); err != nil {
 		return nil, err
 	}
 	if in.Diagram != nil {
@@ -71,6 +72,10 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 	e.Disputes = e.testAssignments()
 	e.rivals = sync.OnceValues(func() ([]rivalGraph, error) { return e.findRivals(ctx) })
 	return e, nil
+}
+
+func (e *Evidence) fitOptions() discovery.FitOptions {
+	return discovery.FitOptions{Level: e.FitLevel, Budget: e.Budget, Workers: e.Workers}
 }
 
 // AddHalfSample adds the PAG that was learned from a random half of the rows. It must precede any assessment.

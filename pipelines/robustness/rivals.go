@@ -22,7 +22,7 @@ func (e *Evidence) findRivals(ctx context.Context) (rivals []rivalGraph, err err
 	if e.Learned == nil {
 		return nil, nil
 	}
-	found, err := e.Learned.Rivals(ctx, e.RivalMargin)
+	found, err := e.Learned.Rivals(ctx, e.RivalMargin, e.PAG.All())
 	for _, r := range found {
 		rivals = append(rivals, rivalGraph{r.Moved, sync.OnceValue(func() *Candidate { return e.candidate(r.Class()) })})
 	}

@@ -102,7 +102,7 @@ func (a *App) learn(ctx context.Context, data string, h *adHoc) (*result.Result,
 
 func (a *App) logUnfinished(pairs int) {
 	if pairs > 0 {
-		a.Log.Warn(fmt.Sprintf("the budget ran out before the search was through with %s, so the graph may have too many edges; raise --budget", count(pairs, "pair", "pairs")))
+		a.Log.Warn(fmt.Sprintf("the budget ran out before the search was through with %s, so the graph may have wrong edges; raise --budget", count(pairs, "pair", "pairs")))
 	}
 }
 

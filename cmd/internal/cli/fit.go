@@ -68,9 +68,9 @@ func (a *App) fit(ctx context.Context, job config.Job) (fitOutput, error) {
 		return fitOutput{}, asFlag(err)
 	}
 	a.logNotices(p.Notices)
-	meter.Update(discovery.Progress{Phase: "testing"})
 	t := p.Table.Complete()
-	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t, p.Statistic, p.Alpha), p.Alpha, a.Workers)
+	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t, p.Statistic, p.Alpha),
+		discovery.FitOptions{Level: p.Alpha, Workers: a.Workers, Progress: meter.Update})
 	if err != nil {
 		return fitOutput{}, err
 	}

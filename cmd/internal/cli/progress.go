@@ -97,7 +97,11 @@ func (m *Meter) show() {
 		left = (elapsed / time.Duration(p.Done) * time.Duration(p.Total-p.Done)).Round(time.Second)
 	}
 	if !m.app.drawsBar() {
-		m.app.Log.Info(text, "depth", p.Depth, "tests", p.Tests, "done", p.Done, "total", p.Total, "seconds_left", int(left.Seconds()))
+		facts := []any{"depth", p.Depth, "tests", p.Tests, "done", p.Done, "total", p.Total}
+		if left > 0 {
+			facts = append(facts, "seconds_left", int(left.Seconds()))
+		}
+		m.app.Log.Info(text, facts...)
 		return
 	}
 	if p.Depth > 0 {

@@ -169,7 +169,7 @@ func TestBatchMeterShowsTheBatchOrItsSlowJob(t *testing.T) {
 		want := `job skipped (job east)
 job ran (job west, rows 9, seconds 0)
 2 of 4 jobs done: batch (depth 0, tests 0, done 1, total 3, seconds_left 20)
-2 of 4 jobs done, north: skeleton (depth 1, tests 0, done 0, total 0, seconds_left 0)
+2 of 4 jobs done, north: skeleton (depth 1, tests 0, done 0, total 0)
 `
 		if log.String() != want {
 			t.Errorf("got\n%s", &log)

@@ -6,41 +6,51 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// lineage has a row of bits for each node: itself and its ancestors.
-type lineage struct {
+// ancestry has a row of bits for each node: itself and its ancestors.
+type ancestry struct {
 	bits  []uint64
 	words int
 }
 
-func newLineage(n int) lineage {
+func newAncestry(n int) ancestry {
 	words := (n + 63) / 64
-	return lineage{make([]uint64, n*words), words}
+	a := ancestry{make([]uint64, n*words), words}
+	for v := range pag.Node(n) {
+		a.row(v)[v>>6] = 1 << (v & 63)
+	}
+	return a
 }
 
-func (l lineage) row(v pag.Node) []uint64 { return l.bits[int(v)*l.words:][:l.words] }
+func (a ancestry) row(v pag.Node) []uint64 { return a.bits[int(v)*a.words:][:a.words] }
 
-func (l lineage) has(v, ancestor pag.Node) bool {
-	return l.bits[int(v)*l.words+int(ancestor>>6)]>>(ancestor&63)&1 != 0
+func (a ancestry) has(v, ancestor pag.Node) bool {
+	return a.bits[int(v)*a.words+int(ancestor>>6)]>>(ancestor&63)&1 != 0
 }
 
 // commit makes the moves so far final.
 func (d *diagram) commit() {
+	var below []pag.Node // only these can have other ancestors than before
+	for _, m := range d.trail {
+		below = append(append(below, d.walk(m.a, d.children)...), d.walk(m.b, d.children)...)
+	}
 	d.trail = d.trail[:0]
-	clear(d.lineage.bits)
-	for v := range d.parents {
-		d.trace(pag.Node(v))
+	for _, v := range below {
+		clear(d.ancestry.row(v))
+	}
+	for _, v := range below {
+		d.trace(v)
 	}
 }
 
 func (d *diagram) trace(v pag.Node) {
-	if d.lineage.has(v, v) {
+	if d.ancestry.has(v, v) {
 		return
 	}
-	row := d.lineage.row(v)
+	row := d.ancestry.row(v)
 	row[v>>6] |= 1 << (v & 63)
 	for _, p := range d.parents[v] {
 		d.trace(p)
-		for i, word := range d.lineage.row(p) {
+		for i, word := range d.ancestry.row(p) {
 			row[i] |= word
 		}
 	}
@@ -52,11 +62,11 @@ func (d *diagram) causes(u, v pag.Node) bool {
 	return d.climb(u, v)
 }
 
-// climb walks up from v, but only until no move lies above: from there the lineage still holds.
+// climb walks up from v, but only until no move lies above: from there the ancestry still holds.
 func (d *diagram) climb(u, v pag.Node) bool {
 	d.stamps[v] = d.stamp
 	for _, m := range d.trail {
-		if d.lineage.has(v, m.a) || d.lineage.has(v, m.b) {
+		if d.ancestry.has(v, m.a) || d.ancestry.has(v, m.b) {
 			for _, p := range d.parents[v] {
 				if p == u || d.stamps[p] != d.stamp && d.climb(u, p) {
 					return true
@@ -65,7 +75,7 @@ func (d *diagram) climb(u, v pag.Node) bool {
 			return false
 		}
 	}
-	return u != v && d.lineage.has(v, u)
+	return u != v && d.ancestry.has(v, u)
 }
 
 // walk lists v and all that it reaches by steps, until the next walk.

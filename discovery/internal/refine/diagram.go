@@ -3,6 +3,8 @@ package refine
 import (
 	"slices"
 
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -27,27 +29,70 @@ type move struct {
 
 // diagram is a causal diagram that can be changed and changed back cheaply. Each worker has its own.
 type diagram struct {
-	tables                      *tables
-	knowledge                   *knowledge.Knowledge
+	*model
+	*constraints
 	parents, children, siblings [][]pag.Node // each in order, so that sums do not depend on history
 	trail                       []move       // undoes the moves made since the last commit
-	lineage                     lineage      // as of the last commit
-	asked                       int64        // how often a cost was worked out
+	ancestry                    ancestry     // as of the last commit
 
-	bill   bill
-	walked []pag.Node
-	stamps []uint64
-	stamp  uint64
+	shared    misfits // by all workers, who only read it while they run
+	recent    map[uint64]recent
+	task      int
+	allowance *work.Allowance // of the task
+
+	expansion expansion
+	vars      []dataset.Var
+	walked    []pag.Node
+	stamps    []uint64
+	stamp     uint64
 }
 
-func newDiagram(t *tables, k *knowledge.Knowledge) *diagram {
-	n := len(t.Levels)
+// constraints are what no move may undo.
+type constraints struct {
+	knowledge *knowledge.Knowledge
+	kept      map[pag.Pair]bool // these always have a link
+	declared  []int             // how many of a node's parents the knowledge gives
+	// A node is unscored if its declared parents alone make a table that the rows cannot fill.
+	// Its penalty would never change, and would drown every other in rounding.
+	unscored []bool
+}
+
+// newDiagram returns the diagram that has only the edges that knowledge requires.
+func newDiagram(m *model, k *knowledge.Knowledge) *diagram {
+	n := len(m.levels)
 	d := &diagram{
-		tables: t, knowledge: k, stamps: make([]uint64, n), lineage: newLineage(n),
+		model: m, constraints: &constraints{k, map[pag.Pair]bool{}, make([]int, n), make([]bool, n)},
 		parents: make([][]pag.Node, n), children: make([][]pag.Node, n), siblings: make([][]pag.Node, n),
+		ancestry: newAncestry(n), shared: misfits{0: 0}, recent: map[uint64]recent{}, stamps: make([]uint64, n),
+	}
+	for _, l := range k.Statements().DirectCauses {
+		d.apply(move{l.From, l.To, forward})
 	}
 	d.commit()
+	for v, parents := range d.parents {
+		cells := 1.0
+		for _, p := range parents {
+			cells *= m.levels[p]
+		}
+		d.declared[v], d.unscored[v] = len(parents), cells > m.rows
+	}
 	return d
+}
+
+func (d *diagram) clone() *diagram {
+	return &diagram{
+		model: d.model, constraints: d.constraints, shared: d.shared, recent: map[uint64]recent{},
+		parents: cloneRows(d.parents), children: cloneRows(d.children), siblings: cloneRows(d.siblings),
+		ancestry: ancestry{slices.Clone(d.ancestry.bits), d.ancestry.words}, stamps: make([]uint64, len(d.stamps)),
+	}
+}
+
+func cloneRows[T any](rows [][]T) [][]T {
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		rows[i] = slices.Clone(row)
+	}
+	return rows
 }
 
 func (d *diagram) link(a, b pag.Node) (l link) {
@@ -95,7 +140,7 @@ func toggle(list []pag.Node, n pag.Node) []pag.Node {
 
 // permits reports whether knowledge allows the pair this link, taken alone.
 func (d *diagram) permits(m move) bool {
-	if m.link == absent && d.tables.kept[pag.PairOf(m.a, m.b)] {
+	if m.link == absent && d.kept[pag.PairOf(m.a, m.b)] {
 		return false
 	}
 	k := d.knowledge
@@ -111,6 +156,14 @@ func (d *diagram) permits(m move) bool {
 // neighbours appends the nodes that have a link with v and are not in list yet.
 func (d *diagram) neighbours(list []pag.Node, v pag.Node) []pag.Node {
 	return appendNew(appendNew(appendNew(list, d.parents[v]...), d.siblings[v]...), d.children[v]...)
+}
+
+// withinTwo lists the nodes at most two links from v, some of them more than once.
+func (d *diagram) withinTwo(v pag.Node) (near []pag.Node) {
+	for _, u := range d.neighbours(nil, v) {
+		near = append(append(append(append(near, u), d.parents[u]...), d.siblings[u]...), d.children[u]...)
+	}
+	return near
 }
 
 func (d *diagram) export() pag.Diagram {

@@ -1,8 +1,8 @@
 // Package refine improves a causal diagram by its penalised likelihood, and
 // finds the diagrams that explain the data nearly as well.
 //
-// Both come from one step, the trial: force another link on a pair, and let the
-// links around it adapt. A trial that lowers the cost is kept. One that raises
+// It is an iterated local search, whose one step is the trial: force another link on a pair,
+// and let the links around it adapt. A trial that lowers the score is kept. One that raises
 // it a little is a rival. One that leaves it equal leads to an equivalent
 // diagram, from which other trials succeed.
 package refine
@@ -13,9 +13,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
+	"sort"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
@@ -28,61 +29,122 @@ type Tests func(a, b pag.Node) (marginal, nearest citest.Result)
 
 // Search holds the current diagram. Its results do not depend on the number of workers.
 type Search struct {
-	// Report, if set, is told how many of a round's nodes have been tried. It is called from every worker.
-	Report func(done, total int)
-
+	budget   *work.Budget
 	copies   []*diagram // one for each worker, all alike between rounds
 	tests    Tests
-	variants [][]variant // by the higher node of the forced pair
-	stale    []bool      // the nodes near which the diagram has changed since their trials
+	distant  [][]pag.Node // by node: the lower ones that are worth a trial however far away
+	variants [][]variant  // by the higher node of the forced pair
+	stale    []bool       // the nodes near which the diagram has changed since their trials
 	coin     *rand.Rand
 }
 
 // New returns a search at the diagram that has only the edges that knowledge requires.
-func New(data Data, k *knowledge.Knowledge, tests Tests, workers int) *Search {
-	n := len(data.Levels)
-	s := &Search{tests: tests, variants: make([][]variant, n), stale: make([]bool, n), coin: rand.New(rand.NewPCG(2, 2))}
-	tables := newTables(data)
-	for range parallel.Workers(workers) {
-		s.copies = append(s.copies, newDiagram(tables, k))
+func New(data Data, k *knowledge.Knowledge, tests Tests, budget *work.Budget) *Search {
+	n := len(data.Order)
+	s := &Search{tests: tests, distant: make([][]pag.Node, n), variants: make([][]variant, n), stale: make([]bool, n)}
+	d := newDiagram(newModel(data), k)
+	for b := range pag.Node(n) {
+		for a := range b {
+			if marginal, _ := tests(a, b); d.worthTrying(a, b, marginal) {
+				s.distant[b] = append(s.distant[b], a)
+			}
+		}
 	}
-	var required []move
-	for _, l := range k.Statements().DirectCauses {
-		required = append(required, move{l.From, l.To, forward})
-	}
-	s.commit(required)
+	s.begin(d, budget)
 	return s
 }
 
-// Adopt adds an edge of a MAG. Where that would make a cycle, go against the knowledge or need far
-// larger tables than another link, it adds the cheapest link instead. It adds none whose tables the data could not fill.
-func (s *Search) Adopt(e pag.Edge) {
-	d := s.copies[0]
-	if d.link(e.From, e.To) != absent {
-		return
-	}
-	before := d.price(unlimited, e.From, e.To)
-	var changes [hidden + 1]price
-	choices := []link{forward, backward, hidden}
-	for _, l := range choices {
-		changes[l] = d.change(move{e.From, e.To, l}, before, sparePenalty+d.tables.Rows)
-	}
-	chosen, cheapest := forward, slices.MinFunc(choices, func(l, m link) int { return cmp.Compare(changes[l].total(), changes[m].total()) })
-	if e.Marks == "<->" {
-		chosen = hidden
-	}
-	if changes[chosen].penalty > changes[cheapest].penalty+sparePenalty {
-		chosen = cheapest
-	}
-	if moves := []move{{e.From, e.To, chosen}}; changes[chosen].penalty < unlimited && s.delta(moves) < unlimited {
-		s.commit(moves)
+func (s *Search) begin(d *diagram, budget *work.Budget) {
+	s.budget, s.coin, s.copies = budget, rand.New(rand.NewPCG(2, 2)), []*diagram{d}
+	for len(s.copies) < parallel.Workers(budget.Workers) {
+		s.copies = append(s.copies, d.clone())
 	}
 }
 
-// delta returns what the moves would add to the cost of the current diagram.
-func (s *Search) delta(moves []move) float64 {
-	defer s.copies[0].rewind(0)
-	return s.copies[0].follow(moves)
+// Diagram returns the current diagram.
+func (s *Search) Diagram() pag.Diagram { return s.copies[0].export() }
+
+// Level returns the p-value below which an edge between two binary nodes pays for itself.
+func (s *Search) Level() float64 {
+	return portable.ChiSquaredSurvival(2*s.copies[0].lonePenalty(2, 2), 1)
+}
+
+// Unsettled returns the nodes whose trials the budget did not allow.
+func (s *Search) Unsettled() pag.Set {
+	var nodes []pag.Node
+	for v, stale := range s.stale {
+		if stale {
+			nodes = append(nodes, pag.Node(v))
+		}
+	}
+	return pag.SetOf(nodes...)
+}
+
+// each runs n tasks as [work.Budget.Run] does, and then has the workers share what they counted.
+func (s *Search) each(ctx context.Context, n int, task func(d *diagram, i int)) (unfinished []int, err error) {
+	unfinished, err = s.budget.Run(ctx, n, func(a *work.Allowance, i int) {
+		d := s.copies[a.Worker]
+		d.allowance = a
+		d.task++
+		task(d, i)
+	})
+	for _, d := range s.copies {
+		for key, r := range d.recent {
+			d.shared[key] = r.misfit
+		}
+		clear(d.recent)
+	}
+	return unfinished, err
+}
+
+// inTurn takes n steps in order, each of which may commit moves. It returns how many the budget allowed.
+func (s *Search) inTurn(ctx context.Context, n int, step func(d *diagram, i int)) (done int, err error) {
+	report := s.budget.Report
+	s.budget.Report = nil
+	defer func() { s.budget.Report = report }()
+	_, err = s.each(ctx, 1, func(d *diagram, _ int) {
+		for ; done < n && ctx.Err() == nil; done++ {
+			if step(d, done); d.allowance.Exhausted() {
+				return
+			}
+			if report != nil {
+				report(done+1, n)
+			}
+		}
+	})
+	return done, err
+}
+
+// Adopt adds edges of a MAG in order, and returns those that the budget did not reach.
+// It adds an edge that is doubtful only if that lowers the score.
+func (s *Search) Adopt(ctx context.Context, edges []pag.Edge, doubtful func(pag.Edge) bool) (left []pag.Edge, err error) {
+	done, err := s.inTurn(ctx, len(edges), func(d *diagram, i int) {
+		limit := unlimited
+		if doubtful(edges[i]) {
+			limit = 0
+		}
+		if m, ok := d.adoption(edges[i]); ok && d.delta([]move{m}) < limit {
+			s.commit([]move{m})
+		}
+	})
+	return edges[done:], err
+}
+
+// Keep adds edges as Adopt does, but for good, and lets the diagram around them adapt.
+func (s *Search) Keep(ctx context.Context, edges []pag.Edge) error {
+	left, err := s.Adopt(ctx, edges, func(pag.Edge) bool { return false })
+	for _, e := range edges {
+		if d := s.copies[0]; d.link(e.From, e.To) != absent {
+			d.kept[pag.PairOf(e.From, e.To)] = true
+		}
+	}
+	for _, e := range left {
+		s.stale[e.From], s.stale[e.To] = true, true
+	}
+	if err != nil {
+		return err
+	}
+	return s.descend(ctx, true)
 }
 
 // commit makes the moves, and returns the nodes whose trials they outdate.
@@ -103,167 +165,98 @@ func (s *Search) commit(moves []move) []pag.Node {
 	return near
 }
 
-// Diagram returns the current diagram.
-func (s *Search) Diagram() pag.Diagram { return s.copies[0].export() }
-
-// patience is the number of rounds for which the search drifts near its last improvement.
-const patience = 3
-
-// Improve lowers the cost, first by single moves and then by whole trials. If it
-// has worked out more costs than the budget first, it returns the nodes left unsettled.
-func (s *Search) Improve(ctx context.Context, budget int64) (unsettled pag.Set, err error) {
+// Improve lowers the score, first by single moves and then by whole trials.
+func (s *Search) Improve(ctx context.Context) error {
 	for _, deep := range []bool{false, true} {
 		for v := range s.stale {
 			s.stale[v] = true
 		}
-		if unsettled, err = s.settle(ctx, budget, deep); err != nil || !unsettled.Empty() {
-			break
+		if err := s.descend(ctx, deep); err != nil {
+			return err
 		}
 	}
-	return unsettled, err
+	return nil
 }
 
-// Keep adds edges as Adopt does, but for good, and lets the diagram around them adapt.
-func (s *Search) Keep(ctx context.Context, budget int64, edges []pag.Edge) (unsettled pag.Set, err error) {
-	for _, e := range edges {
-		if s.Adopt(e); s.copies[0].link(e.From, e.To) != absent {
-			s.copies[0].tables.kept[pag.PairOf(e.From, e.To)] = true
-		}
-	}
-	return s.settle(ctx, budget, true)
-}
+// patience is the number of rounds for which the search makes sideways moves near its last improvement.
+const patience = 3
 
-// Level returns the p-value below which an edge between two binary nodes pays for itself.
-func (s *Search) Level() float64 {
-	return portable.ChiSquaredSurvival(2*s.copies[0].tables.lonePenalty(2, 2), 1)
-}
-
-func (s *Search) settle(ctx context.Context, budget int64, deep bool) (unsettled pag.Set, err error) {
-	tolerance := s.copies[0].tolerance()
-	heat := make([]int, len(s.stale))
-	for v := range s.staleNodes().All() {
-		heat[v] = patience
+// descend runs rounds of trials until no node is stale, or the budget is spent.
+func (s *Search) descend(ctx context.Context, deep bool) error {
+	active := make([]int, len(s.stale)) // the rounds for which a node may still move sideways
+	for v := range s.Unsettled().All() {
+		active[v] = patience
 	}
 	for slices.Contains(s.stale, true) {
-		if s.asked() > budget {
-			return s.staleNodes(), nil
-		}
-		variants, err := s.round(ctx, deep)
+		variants, whole, err := s.round(ctx, deep)
 		if err != nil {
-			return pag.Set{}, err
+			return err
 		}
-		for v := range heat {
-			heat[v]--
+		for v := range active {
+			active[v]--
 		}
-		for _, v := range variants {
-			if v.delta < -tolerance && s.delta(v.moves) < -tolerance {
-				for _, near := range s.commit(v.moves) {
-					heat[near] = patience
+		tolerance := s.copies[0].tolerance()
+		better := variants[:sort.Search(len(variants), func(i int) bool { return variants[i].delta >= -tolerance })]
+		done, err := s.inTurn(ctx, len(better), func(d *diagram, i int) {
+			if d.delta(better[i].moves) < -tolerance {
+				for _, near := range s.commit(better[i].moves) {
+					active[near] = patience
 				}
 			}
+		})
+		for _, v := range better[done:] {
+			s.stale[v.moves[0].a], s.stale[v.moves[0].b] = true, true
 		}
-		s.drift(variants, func(v pag.Node) bool { return heat[v] > 0 })
-	}
-	return pag.Set{}, nil
-}
-
-// asked returns how many costs have been worked out.
-func (s *Search) asked() int64 {
-	var asked int64
-	for _, d := range s.copies {
-		asked += d.asked
-	}
-	return asked
-}
-
-func (s *Search) staleNodes() pag.Set {
-	var nodes []pag.Node
-	for v, stale := range s.stale {
-		if stale {
-			nodes = append(nodes, pag.Node(v))
+		if err != nil || !whole || done < len(better) {
+			return err
+		}
+		if err := s.moveSideways(ctx, variants, func(m move) bool { return active[m.a] > 0 || active[m.b] > 0 }); err != nil {
+			return err
 		}
 	}
-	return pag.SetOf(nodes...)
+	return nil
 }
 
-// drift moves to an equivalent diagram, by about half of the variants at warm nodes that cost nothing.
-func (s *Search) drift(variants []variant, warm func(pag.Node) bool) {
+// moveSideways goes to an equivalent diagram, by about half of the allowed variants that leave the score as it is.
+func (s *Search) moveSideways(ctx context.Context, variants []variant, allowed func(forced move) bool) error {
 	tolerance := s.copies[0].tolerance()
-	for _, v := range variants {
-		if math.Abs(v.delta) <= tolerance && (warm(v.moves[0].a) || warm(v.moves[0].b)) &&
-			s.coin.IntN(2) == 0 && math.Abs(s.delta(v.moves)) <= tolerance {
+	_, err := s.inTurn(ctx, len(variants), func(d *diagram, i int) {
+		if v := variants[i]; math.Abs(v.delta) <= tolerance && allowed(v.moves[0]) &&
+			s.coin.IntN(2) == 0 && math.Abs(d.delta(v.moves)) <= tolerance {
 			s.commit(v.moves)
 		}
-	}
-}
-
-// round runs the trials of every pair with a stale node, and returns the variants of all pairs, cheapest first.
-func (s *Search) round(ctx context.Context, deep bool) ([]variant, error) {
-	n := len(s.stale)
-	var done atomic.Int64
-	err := parallel.For(ctx, len(s.copies), n, func(worker, i int) error {
-		d, b := s.copies[worker], pag.Node(n-1-i)
-		var near []pag.Node
-		for _, v := range d.neighbours(nil, b) {
-			near = d.neighbours(append(near, v), v)
-		}
-		found := slices.DeleteFunc(s.variants[b], func(v variant) bool { return s.stale[b] || s.stale[v.moves[0].a] })
-		for a := range b {
-			if !s.stale[a] && !s.stale[b] || ctx.Err() != nil {
-				continue
-			}
-			if marginal, nearest := s.tests(a, b); d.worthTrying(a, b, marginal) || slices.Contains(near, a) {
-				found = d.try(found, a, b, nearest, deep)
-			}
-		}
-		if s.variants[b] = found; s.Report != nil {
-			s.Report(int(done.Add(1)), n)
-		}
-		return nil
 	})
-	clear(s.stale)
-	variants := slices.Concat(s.variants...)
-	slices.SortStableFunc(variants, func(v, w variant) int { return cmp.Compare(v.delta, w.delta) })
-	return variants, err
+	return err
 }
 
-// Rival is a diagram with what it adds to the cost.
-type Rival struct {
-	pag.Diagram
-	Delta float64
-	Moved pag.Set // the nodes whose links changed
-}
-
-// rivalRounds is the number of equivalent diagrams from which rivals are sought.
-const rivalRounds = 4
-
-// Rivals returns the variants that add at most margin to the cost, leaving out most of those
-// that are equivalent to the current diagram or to an earlier one. A margin beyond reach finds no more.
-func (s *Search) Rivals(ctx context.Context, margin float64) ([]Rival, error) {
-	d := s.copies[0]
-	var rivals []Rival
-	seen := map[int64]bool{0: true}
-	for range rivalRounds {
-		variants, err := s.round(ctx, true)
-		if err != nil {
-			return nil, err
+// round runs the trials of every pair with a stale node, and returns the variants of all pairs, best first.
+// Unless it is whole, the budget ran out and the nodes of the pairs that it missed stay stale.
+func (s *Search) round(ctx context.Context, deep bool) (variants []variant, whole bool, err error) {
+	var pairs []pag.Pair
+	for b := range pag.Node(len(s.stale)) {
+		s.variants[b] = slices.DeleteFunc(s.variants[b], func(v variant) bool { return s.stale[b] || s.stale[v.moves[0].a] })
+		others := append(s.copies[0].withinTwo(b), s.distant[b]...)
+		others = slices.DeleteFunc(others, func(a pag.Node) bool { return a >= b || !s.stale[a] && !s.stale[b] })
+		slices.Sort(others)
+		for _, a := range slices.Compact(others) {
+			pairs = append(pairs, pag.Pair{A: a, B: b})
 		}
-		for _, v := range variants {
-			// Equivalent diagrams with as many edges cost the same.
-			key := int64(math.Round(v.delta / d.tolerance()))
-			if v.delta > margin || seen[key] {
-				continue
-			}
-			if delta := d.follow(v.moves); delta <= margin {
-				var moved pag.Set
-				for _, m := range v.moves {
-					moved = moved.With(m.a, m.b)
-				}
-				seen[key], rivals = true, append(rivals, Rival{d.export(), delta, moved})
-			}
-			d.rewind(0)
-		}
-		s.drift(variants, func(pag.Node) bool { return true })
 	}
-	return rivals, nil
+	found := make([][]variant, len(pairs))
+	release := s.budget.Reserve(1) // for the moves that follow
+	unfinished, err := s.each(ctx, len(pairs), func(d *diagram, i int) {
+		_, nearest := s.tests(pairs[i].A, pairs[i].B)
+		found[i] = d.try(pairs[i].A, pairs[i].B, nearest, deep)
+	})
+	release()
+	clear(s.stale)
+	for _, i := range unfinished {
+		s.stale[pairs[i].A], s.stale[pairs[i].B] = true, true
+	}
+	for i, p := range pairs {
+		s.variants[p.B] = append(s.variants[p.B], found[i]...)
+	}
+	variants = slices.Concat(s.variants...)
+	slices.SortStableFunc(variants, func(v, w variant) int { return cmp.Compare(v.delta, w.delta) })
+	return variants, len(unfinished) == 0, err
 }

@@ -7,21 +7,22 @@ import (
 
 	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/pag"
 )
 
-func diagramOn(t *dataset.Table) *diagram {
-	data := Data{Rows: float64(t.Total()), Entropy: func(nodes []pag.Node) float64 {
-		var vars []dataset.Var
-		for _, n := range nodes {
-			vars = append(vars, dataset.Var(n))
-		}
-		return t.Entropy(vars...)
-	}}
-	for v := range dataset.Var(t.Width()) {
-		data.Levels = append(data.Levels, float64(len(t.Labels(v))))
+// diagramOn returns a diagram without edges, whose work has no limit.
+func diagramOn(t *testing.T, table *dataset.Table) *diagram {
+	data := Data{Table: table}
+	for v := range pag.Node(table.Width()) {
+		data.Order = append(data.Order, v)
 	}
-	return newDiagram(newTables(data), nil)
+	d := newDiagram(newModel(data), nil)
+	budget := work.Budget{Left: 1 << 60}
+	if _, err := budget.Run(t.Context(), 1, func(a *work.Allowance, _ int) { d.allowance = a }); err != nil {
+		t.Fatal(err)
+	}
+	return d
 }
 
 // wander makes a random move, unless it closes a cycle.
@@ -33,15 +34,15 @@ func wander(rng *rand.Rand, d *diagram) {
 	}
 }
 
-func TestEquivalentDiagramsCostTheSameButForHiddenCauses(t *testing.T) {
+func TestEquivalentDiagramsScoreTheSameButForHiddenCauses(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	model := synth.Random(rng, synth.Spec{Observed: 4, Degree: 3, Family: synth.Dirichlet})
-	d := diagramOn(model.Sample(rng, 5000))
+	d := diagramOn(t, model.Sample(rng, 5000))
 	costs := map[string]float64{}
 	for range 20_000 {
 		wander(rng, d)
 		d.commit()
-		cost := d.price(unlimited, 0, 1, 2, 3).total()
+		cost := d.score(unlimited, 0, 1, 2, 3).total()
 		for _, siblings := range d.siblings {
 			cost -= hiddenPenalty * float64(len(siblings)) / 2
 		}
@@ -61,11 +62,11 @@ func TestATrueMAGExplainsThePopulationFully(t *testing.T) {
 	for range 100 {
 		model := synth.Random(rng, synth.Spec{Observed: 6, Hidden: 3, Degree: 1.5})
 		population := model.Population()
-		d := diagramOn(population)
+		d := diagramOn(t, population)
 		for _, e := range model.MAG().Edges() {
 			d.apply(move{e.From, e.To, map[pag.Marks]link{"-->": forward, "<->": hidden}[e.Marks]})
 		}
-		got, want := d.price(unlimited, 0, 1, 2, 3, 4, 5).misfit/d.tables.Rows, population.Entropy(0, 1, 2, 3, 4, 5)
+		got, want := d.score(unlimited, 0, 1, 2, 3, 4, 5).misfit/d.rows, population.Entropy(0, 1, 2, 3, 4, 5)
 		if math.Abs(got-want) > 1e-9 {
 			t.Fatalf("%s: %v nats a row, and the joint entropy is %v", model.MAG(), got, want)
 		}
@@ -74,7 +75,7 @@ func TestATrueMAGExplainsThePopulationFully(t *testing.T) {
 
 func TestAncestryHoldsBetweenCommits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
-	d := newDiagram(newTables(Data{Rows: 1, Levels: make([]float64, 70)}), nil)
+	d := newDiagram(&model{levels: make([]float64, 70)}, nil)
 	for step := range 3000 {
 		if wander(rng, d); step%7 == 0 {
 			d.commit()

@@ -5,44 +5,45 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
-// A diagram's cost, in nats, is its negative log-likelihood plus penalties for its tables and its edges.
+// A diagram's score, in nats, is its negative log-likelihood plus penalties for its tables and its edges. Lower is better.
 //
-// An idle edge with df degrees of freedom gains about df/2 ± sqrt(df/2) by chance.
+// Under the null, an edge with df degrees of freedom gains about df/2 ± sqrt(df/2) in log-likelihood.
 // tablePenalty grows in the same way, so an edge is kept at about the same p-value
 // whatever its size. BIC would drop edges with p near 1e-7 from large tables.
 func tablePenalty(cells float64) float64 { return float64(0.55*cells) + float64(7.5*math.Sqrt(cells)) }
 
 // edgePenalty is paid for each edge of the diagram's MAG. It grows with the nodes, as do a node's
 // chances of a false edge, and like BIC with the rows, since more rows leave a weak edge less room to hide.
-func edgePenalty(d Data) float64 {
-	return 4 + portable.Log(float64(len(d.Levels))) + float64(portable.Log(min(max(d.Rows, 200), 1e6)/20_000)/2)
+func edgePenalty(nodes int, rows float64) float64 {
+	return 4 + portable.Log(float64(nodes)) + float64(portable.Log(min(max(rows, 200), 1e6)/20_000)/2)
 }
 
 // lonePenalty is what an edge adds between two nodes of x and y levels that have no other.
-func (t *tables) lonePenalty(x, y float64) float64 {
-	return t.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
+func (m *model) lonePenalty(x, y float64) float64 {
+	return m.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
 }
 
 // hiddenPenalty makes a hidden cause the explanation only where direct ones do worse.
 const hiddenPenalty = 2
 
-// maxDistrict bounds the time that a district's cost takes, which is exponential in its size.
+// maxDistrict bounds the time that a district's score takes, which is exponential in its size.
 const maxDistrict = 6
 
-// price is a cost in its two parts.
-type price struct{ misfit, penalty float64 }
+// score has its two parts apart.
+type score struct{ misfit, penalty float64 }
 
-var forbidden = price{0, math.Inf(1)}
+var forbidden = score{0, math.Inf(1)}
 
-func (p price) total() float64      { return p.misfit + p.penalty }
-func (p price) minus(q price) price { return price{p.misfit - q.misfit, p.penalty - q.penalty} }
+func (s score) total() float64      { return s.misfit + s.penalty }
+func (s score) minus(t score) score { return score{s.misfit - t.misfit, s.penalty - t.penalty} }
 
-// bill lists the tables whose signed sum is a misfit. The penalty needs no counting, so it comes first.
-type bill struct {
+// expansion lists the tables whose signed sum is a misfit. The penalty needs no counting, so it comes first.
+type expansion struct {
 	penalty float64
 	terms   []term
 	nodes   []pag.Node // of all terms, end to end
@@ -51,37 +52,46 @@ type bill struct {
 }
 
 type term struct {
-	end  int
-	sign float64
+	key      uint64
+	end      int
+	negative bool
 }
 
-// price returns the cost of the districts that hold the given nodes, unless its penalty exceeds a limit.
-func (d *diagram) price(limit float64, nodes ...pag.Node) price {
-	d.asked++
-	b := &d.bill
-	b.penalty, b.terms, b.nodes, b.counted = 0, b.terms[:0], b.nodes[:0], b.counted[:0]
+// score returns that of the districts that hold the given nodes. It is forbidden if its
+// penalty exceeds a limit, or the allowance is exhausted.
+func (d *diagram) score(limit float64, nodes ...pag.Node) score {
+	e := &d.expansion
+	e.penalty, e.terms, e.nodes, e.counted = 0, e.terms[:0], e.nodes[:0], e.counted[:0]
 	for _, v := range nodes {
-		if slices.Contains(b.counted, v) {
+		if slices.Contains(e.counted, v) {
 			continue
 		}
-		start := len(b.counted)
-		b.counted = append(b.counted, v)
-		for i := start; i < len(b.counted); i++ {
-			w := b.counted[i]
-			b.penalty += hiddenPenalty * float64(len(d.siblings[w])) / 2
-			b.counted = appendNew(b.counted, d.siblings[w]...)
+		start := len(e.counted)
+		e.counted = append(e.counted, v)
+		for i := start; i < len(e.counted); i++ {
+			w := e.counted[i]
+			e.penalty += float64(len(d.siblings[w]) * hiddenPenalty / 2)
+			e.counted = appendNew(e.counted, d.siblings[w]...)
 		}
-		d.billDistrict(b.counted[start:])
+		d.expandDistrict(e.counted[start:])
 	}
-	if !(b.penalty < limit) {
+	const perScore, perTerm = 100, 30
+	if !d.allowance.Spend(dataset.Work(perScore+perTerm*len(e.terms))) || !(e.penalty < limit) {
 		return forbidden
 	}
-	p, start := price{penalty: b.penalty}, 0
-	for _, t := range b.terms {
-		p.misfit += t.sign * d.tables.misfit(b.nodes[start:t.end])
+	s, start := score{penalty: e.penalty}, 0
+	for _, t := range e.terms {
+		if misfit := d.misfit(t.key, e.nodes[start:t.end]); t.negative {
+			s.misfit -= misfit
+		} else {
+			s.misfit += misfit
+		}
 		start = t.end
 	}
-	return p
+	if d.allowance.Exhausted() {
+		return forbidden
+	}
+	return s
 }
 
 // members is a subset of a district, by position.
@@ -92,17 +102,19 @@ func (m members) all(yield func(int) bool) {
 	}
 }
 
-// billDistrict sums over the district's heads (Hu and Evans 2023). A head is a
+// expandDistrict sums over the district's heads (Hu and Evans 2023). A head is a
 // set of which none causes another, joined by hidden causes among their
 // ancestors. Equivalent diagrams get the same sum.
-func (d *diagram) billDistrict(district []pag.Node) {
-	b := &d.bill
+func (d *diagram) expandDistrict(district []pag.Node) {
+	e := &d.expansion
 	if len(district) == 1 {
-		d.billHead(district, d.parents[district[0]])
+		if v := district[0]; !d.unscored[v] || len(d.parents[v]) > d.declared[v] {
+			d.expandHead(district, d.parents[v])
+		}
 		return
 	}
 	if len(district) > maxDistrict {
-		b.penalty = math.Inf(1)
+		e.penalty = math.Inf(1)
 		return
 	}
 	var ancestors, siblings [maxDistrict]members
@@ -134,42 +146,49 @@ func (d *diagram) billDistrict(district []pag.Node) {
 		if head&^joined != 0 {
 			continue
 		}
-		b.head, b.tail = b.head[:0], b.tail[:0]
+		e.head, e.tail = e.head[:0], e.tail[:0]
 		for i := range joined.all {
 			if head&(1<<i) != 0 {
-				b.head = append(b.head, district[i])
+				e.head = append(e.head, district[i])
 			} else {
-				b.tail = appendNew(b.tail, district[i])
+				e.tail = appendNew(e.tail, district[i])
 			}
-			b.tail = appendNew(b.tail, d.parents[district[i]]...)
+			e.tail = appendNew(e.tail, d.parents[district[i]]...)
 		}
-		d.billHead(b.head, b.tail)
+		d.expandHead(e.head, e.tail)
 	}
 }
 
-// billHead adds the alternating sum of the tables over the tail and each subset of the head.
-func (d *diagram) billHead(head, tail []pag.Node) {
-	b := &d.bill
+// expandHead adds the alternating sum of the tables over the tail and each subset of the head.
+func (d *diagram) expandHead(head, tail []pag.Node) {
+	e := &d.expansion
 	if d.knowledge != nil && d.joinsNonAdjacent(head, tail) {
-		b.penalty = math.Inf(1)
+		e.penalty = math.Inf(1)
 		return
 	}
 	// The MAG joins a lone head to its tail, and the two nodes of a head to each other.
 	switch len(head) {
 	case 1:
-		b.penalty += d.tables.perEdge * float64(len(tail))
+		e.penalty += float64(d.perEdge * float64(len(tail)))
 	case 2:
-		b.penalty += d.tables.perEdge
+		e.penalty += d.perEdge
+	}
+	tailKey, tailCells := uint64(0), 1.0
+	for _, v := range tail {
+		tailKey, tailCells = tailKey^d.keys[v], tailCells*d.levels[v]
 	}
 	for subset := range members(1) << len(head) {
-		start := len(b.nodes)
-		b.nodes = append(b.nodes, tail...)
+		e.nodes = append(e.nodes, tail...)
+		key, cells := tailKey, tailCells
 		for i := range subset.all {
-			b.nodes = append(b.nodes, head[i])
+			e.nodes, key, cells = append(e.nodes, head[i]), key^d.keys[head[i]], cells*d.levels[head[i]]
 		}
-		sign := float64(1 - (len(head)-bits.OnesCount(uint(subset)))%2*2)
-		b.terms = append(b.terms, term{len(b.nodes), sign})
-		b.penalty += sign * tablePenalty(d.tables.cells(b.nodes[start:]))
+		negative := (len(head)-bits.OnesCount(uint(subset)))%2 == 1
+		if e.terms = append(e.terms, term{key, len(e.nodes), negative}); negative {
+			e.penalty -= tablePenalty(cells)
+		} else {
+			e.penalty += tablePenalty(cells)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package refine
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// variant is a diagram near the current one: the moves that lead there, and what they add to the cost.
+// variant is a diagram near the current one: the moves that lead there, and what they add to the score.
 type variant struct {
 	moves []move
 	delta float64
@@ -17,7 +18,7 @@ type variant struct {
 const (
 	// maxRepairs is the most moves that follow a forced one.
 	maxRepairs = 6
-	// reach is the most, in nats, that a rival may add to the cost. A new edge that adds more at once is not followed up.
+	// reach is the most, in nats, that a rival may add to the score. A new edge that adds more at once is not followed up.
 	reach = 7
 	// sparePenalty is how much a trial may enlarge the tables by moving edges.
 	// If larger ones fitted that much better, a new edge would show it.
@@ -29,36 +30,36 @@ const (
 var unlimited = math.Inf(1)
 
 // tolerance is the rounding error of a difference of costs.
-func (d *diagram) tolerance() float64 { return 1e-6 + 1e-13*d.tables.Rows }
+func (d *diagram) tolerance() float64 { return 1e-6 + float64(1e-13*d.rows) }
 
-// change returns what a move would add to the price of the pair's districts.
+// change returns what a move would add to the score of the pair's districts.
 // It is forbidden if it is not allowed, or adds more than the spare penalty.
-func (d *diagram) change(m move, before price, spare float64) price {
-	if !d.permits(m) {
+func (d *diagram) change(m move, before score, spare float64) score {
+	if !d.permits(m) || before == forbidden {
 		return forbidden
 	}
 	defer d.rewind(len(d.trail))
 	if d.apply(m); !d.sound(m) {
 		return forbidden
 	}
-	return d.price(before.penalty+spare, m.a, m.b).minus(before)
+	return d.score(before.penalty+spare, m.a, m.b).minus(before)
 }
 
 // worthTrying reports whether two distant nodes are dependent, or would be within reach of an edge if they were alone.
 func (d *diagram) worthTrying(a, b pag.Node, marginal citest.Result) bool {
-	penalty := d.tables.lonePenalty(d.tables.Levels[a], d.tables.Levels[b])
-	return marginal.Verdict == citest.Dependent || penalty-marginal.Statistic/2 <= reach
+	penalty := d.lonePenalty(d.levels[a], d.levels[b])
+	return marginal.Verdict == citest.Dependent || penalty-float64(marginal.Statistic/2) <= reach
 }
 
-// try appends the variants within reach that come of forcing each other link on a pair.
+// try returns the variants within reach that come of forcing each other link on a pair.
 // Only a deep trial goes on to repairs.
-func (d *diagram) try(found []variant, a, b pag.Node, nearest citest.Result, deep bool) []variant {
-	now, before := d.link(a, b), d.price(unlimited, a, b)
+func (d *diagram) try(a, b pag.Node, nearest citest.Result, deep bool) (found []variant) {
+	now, before := d.link(a, b), d.score(unlimited, a, b)
 	spare := float64(sparePenalty)
 	if now == absent {
-		spare = d.tables.misfit([]pag.Node{a}) // all that there is to explain
+		spare = d.misfit(d.keys[a], []pag.Node{a}) // all that there is to explain
 	}
-	firm := nearest.Statistic/2 > firmness*(d.tables.perEdge+float64(nearest.DF))
+	firm := float64(nearest.Statistic/2) > firmness*(d.perEdge+float64(nearest.DF))
 	direct := unlimited
 	for _, l := range links {
 		// A hidden cause would also show as a direct one, whose tables are smaller.
@@ -71,7 +72,7 @@ func (d *diagram) try(found []variant, a, b pag.Node, nearest citest.Result, dee
 		direct = min(direct, v.delta)
 		hopeless := v.delta == unlimited ||
 			l&now == now && v.delta > reach ||
-			l == absent && firm && v.delta > firmness*d.tables.perEdge
+			l == absent && firm && v.delta > firmness*d.perEdge
 		if deep && !hopeless {
 			v = d.repair(v, sparePenalty+max(-change.penalty, 0))
 		}
@@ -100,8 +101,8 @@ func (d *diagram) repair(v variant, spare float64) variant {
 	return v
 }
 
-// bestRepair returns the move at an unsettled node that lowers the cost most.
-func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (best move, least price) {
+// bestRepair returns the move at an unsettled node that lowers the score most.
+func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (best move, least score) {
 	window := slices.Clone(unsettled)
 	for _, v := range unsettled {
 		window = appendNew(appendNew(window, d.parents[v]...), d.siblings[v]...)
@@ -113,7 +114,7 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 			if slices.Contains(unsettled[:i+1], a) || pag.PairOf(a, b) == pag.PairOf(forced.a, forced.b) {
 				continue
 			}
-			now, before := d.link(a, b), d.price(unlimited, a, b)
+			now, before := d.link(a, b), d.score(unlimited, a, b)
 			for _, l := range links {
 				if l == now || now == absent && l > hidden {
 					continue
@@ -127,7 +128,35 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 	return best, least
 }
 
-// follow makes a variant's moves and returns their exact effect on the cost, which is
+// adoption returns the move that adds an edge of a MAG. Where that would make a cycle, go against the knowledge or need far
+// larger tables than another link, it is the best link instead. There is none if the data could not fill its tables.
+func (d *diagram) adoption(e pag.Edge) (m move, ok bool) {
+	if d.link(e.From, e.To) != absent {
+		return move{}, false
+	}
+	before := d.score(unlimited, e.From, e.To)
+	var changes [hidden + 1]score
+	choices := []link{forward, backward, hidden}
+	for _, l := range choices {
+		changes[l] = d.change(move{e.From, e.To, l}, before, sparePenalty+d.rows)
+	}
+	chosen, best := forward, slices.MinFunc(choices, func(l, m link) int { return cmp.Compare(changes[l].total(), changes[m].total()) })
+	if e.Marks == "<->" {
+		chosen = hidden
+	}
+	if changes[chosen].penalty > changes[best].penalty+sparePenalty {
+		chosen = best
+	}
+	return move{e.From, e.To, chosen}, changes[chosen].penalty < unlimited
+}
+
+// delta returns what the moves would add to the score.
+func (d *diagram) delta(moves []move) float64 {
+	defer d.rewind(0)
+	return d.follow(moves)
+}
+
+// follow makes a variant's moves and returns their exact effect on the score, which is
 // +Inf if one is not allowed. The pair's own districts do not tell all: a directed
 // edge can change who causes whom within another.
 func (d *diagram) follow(moves []move) float64 {
@@ -137,16 +166,19 @@ func (d *diagram) follow(moves []move) float64 {
 	}
 	for v, siblings := range d.siblings {
 		if len(siblings) > 0 && slices.ContainsFunc(moves, func(m move) bool {
-			return d.lineage.has(pag.Node(v), m.a) || d.lineage.has(pag.Node(v), m.b)
+			return d.ancestry.has(pag.Node(v), m.a) || d.ancestry.has(pag.Node(v), m.b)
 		}) {
 			touched = append(touched, pag.Node(v))
 		}
 	}
-	before := d.price(unlimited, touched...)
+	before := d.score(unlimited, touched...)
 	for _, m := range moves {
 		if d.apply(m); !d.permits(m) || !d.sound(m) {
 			return unlimited
 		}
 	}
-	return d.price(unlimited, touched...).minus(before).total()
+	if before == forbidden {
+		return unlimited
+	}
+	return d.score(unlimited, touched...).minus(before).total()
 }

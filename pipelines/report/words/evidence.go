@@ -33,7 +33,7 @@ func (p Pair) Presence() string {
 	case p.Marks != "":
 		return "The search found no set of other variables that makes them independent."
 	case t == nil:
-		return "The result holds no test for this pair."
+		return "The result holds no test for this pair. A wide table lists none for pairs that show no dependence at all."
 	case t.Known:
 		return "The job's knowledge rules the edge out."
 	case t.Untested:

@@ -1,0 +1,116 @@
+package discovery
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery/internal/work"
+	"github.com/dopag/dopag/internal/parallel"
+	"github.com/dopag/dopag/pag"
+)
+
+// tester runs tests on the workers, within a budget, and reports its progress.
+type tester struct {
+	source   citest.Test
+	order    []pag.Node // the source's number for each of the tester's nodes
+	work     func(x, y pag.Node, given []pag.Node) dataset.Work
+	granted  dataset.Work
+	budget   work.Budget
+	tests    atomic.Int64
+	progress func(Progress)
+	busy     sync.Mutex // with a report
+}
+
+func newTester(test citest.Test, order []pag.Node, o Options) *tester {
+	t := &tester{source: test, order: order, progress: o.Progress}
+	t.work = func(_, _ pag.Node, _ []pag.Node) dataset.Work { return dataset.WorkUnit }
+	if metered, ok := test.(citest.Metered); ok {
+		t.work = metered.Work
+	}
+	const boundless = 1 << 50 // units, which leaves room to add and double
+	if t.granted = dataset.Work(min(o.Budget, boundless)) * dataset.WorkUnit; o.Budget == AutoBudget {
+		t.granted = t.autoBudget()
+	}
+	t.budget = work.Budget{Left: t.granted, Workers: o.Workers}
+	return t
+}
+
+// autoBudget grows with the table as the search of a sparse graph does, and is several times what that needs.
+func (t *tester) autoBudget() dataset.Work {
+	const base, perVariable, perPair = 3_000_000, 10_000, 10
+	n := len(t.order)
+	var plain dataset.Work // a test without conditions for each variable
+	for i := 1; i < n; i++ {
+		plain += t.work(t.order[i-1], t.order[i], nil)
+	}
+	return base*dataset.WorkUnit + plain*dataset.Work(perVariable+perPair*n/2)
+}
+
+// worker runs the tests of one task.
+type worker struct {
+	*work.Allowance
+	tester *tester
+	given  []pag.Node
+	asked  int64
+	_      [16]byte // a cache line each
+}
+
+// untested is the result of a test that the budget did not allow.
+var untested = citest.Result{P: 1, Verdict: citest.Untestable, Thin: true}
+
+func (w *worker) test(x, y pag.Node, given ...pag.Node) citest.Result {
+	t := w.tester
+	x, y, w.given = t.order[x], t.order[y], w.given[:0]
+	for _, z := range given {
+		w.given = append(w.given, t.order[z])
+	}
+	if !w.Spend(t.work(x, y, w.given)) {
+		return untested
+	}
+	w.asked++
+	return t.source.Test(x, y, w.given)
+}
+
+// visit spends the work of a step that looks at some nodes or edges of a graph.
+func (w *worker) visit(count int) bool { return w.Spend(visitWork(count)) }
+
+// walk spends the work of one search for paths in a sparse graph.
+func (w *worker) walk(g *pag.Graph) bool { return w.visit(40 + g.Len()/8) }
+
+func visitWork(count int) dataset.Work { return 50 * dataset.Work(count) }
+
+// each runs n tasks as [work.Budget.Run] does.
+func (t *tester) each(ctx context.Context, phase Phase, depth, n int, task func(w *worker, i int)) (unfinished []int, err error) {
+	workers := make([]worker, parallel.Workers(t.budget.Workers))
+	t.enter(phase, depth)
+	return t.budget.Run(ctx, n, func(a *work.Allowance, i int) {
+		w := &workers[a.Worker]
+		w.Allowance, w.tester, w.asked = a, t, 0
+		task(w, i)
+		t.tests.Add(w.asked)
+	})
+}
+
+// enter names the phase that further progress belongs to.
+func (t *tester) enter(phase Phase, depth int) {
+	if t.progress == nil {
+		return
+	}
+	t.budget.Report = func(done, total int) {
+		if t.busy.TryLock() {
+			defer t.busy.Unlock()
+			t.progress(Progress{phase, depth, t.tests.Load(), done, total})
+		}
+	}
+}
+
+// separator is [pag.Graph.Separator], or the empty set once the allowance is exhausted.
+func (w *worker) separator(mag *pag.Graph, a, b pag.Node) pag.Set {
+	if !w.walk(mag) {
+		return pag.Set{}
+	}
+	return mag.Separator(a, b)
+}
