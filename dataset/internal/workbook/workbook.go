@@ -56,6 +56,11 @@ func checkArchive(content []byte) error {
 	}
 	left := int64(maxBytes) // past which the library refuses the workbook
 	for _, file := range archive.File {
+		// No checksum covers a name, but it also stands in the header before the part.
+		const longestHeader = 1 << 17
+		if start, err := file.DataOffset(); err != nil || !bytes.Contains(content[max(0, start-longestHeader):start], []byte(file.Name)) {
+			return zip.ErrFormat
+		}
 		part, err := file.Open()
 		if err != nil {
 			return err
