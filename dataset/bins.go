@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"time"
@@ -27,14 +28,24 @@ func binLabels(cuts []float64, dates bool) []string {
 	return append(labels, spell(cuts[len(cuts)-1])+" and above")
 }
 
-// binOf counts the cut points that x reaches. For a few, that beats a search, whose branches cannot be predicted.
-func binOf(x float64, cuts []float64) (bin Level) {
-	for _, cut := range cuts {
-		if x >= cut {
-			bin++
+// binAll sets each code to the bin of its number, or to gap for NaN. It searches
+// by halves without a branch, since the bins of successive rows cannot be predicted.
+func binAll(codes []Level, numbers, cuts []float64, gap Level) {
+	steps := bits.Len(uint(len(cuts)))
+	keys := slices.Repeat([]uint64{math.MaxUint64}, 1<<steps) // cut i is at i+1
+	for i, cut := range cuts {
+		keys[i+1] = orderedBits(cut)
+	}
+	for i, x := range numbers {
+		key, bin := orderedBits(x), uint64(0)
+		for step := uint64(len(keys) / 2); step > 0; step /= 2 {
+			_, below := bits.Sub64(key, keys[bin+step], 0)
+			bin += step & (below - 1)
+		}
+		if codes[i] = Level(bin); math.IsNaN(x) {
+			codes[i] = gap
 		}
 	}
-	return bin
 }
 
 // A mass is a number with its rows.
@@ -145,9 +156,6 @@ func cutsAt(masses []mass, starts []int) []float64 {
 	}
 	return cuts
 }
-
-// HalfOf names the column that says in which half of its bin a value lies.
-func HalfOf(name string) string { return name + " within its bin " }
 
 // shortest returns a cut point that parts below from value, with few digits, since it names the bins.
 func shortest(below, value float64) float64 {

@@ -158,7 +158,7 @@ func TestProfileFindsOptionsThatLoad(t *testing.T) {
 		t.Error(got)
 	}
 	table := mustLoad(t, path, survey.Options)
-	if got := summary(table); table.Width() != 2 || len(table.Labels(0)) != 4 || !strings.HasSuffix(got, "Smoker: no=600 yes=1800 ?=600") {
+	if got := summary(table); table.Width() != 2 || table.Scale(0) != dataset.Numeric || !strings.HasSuffix(got, "Smoker: no=600 yes=1800 ?=600") {
 		t.Error(got)
 	}
 }

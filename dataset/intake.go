@@ -31,6 +31,7 @@ type intake struct {
 	markers  []string
 	recode   map[string]string
 	declared []string
+	order    []string // of the levels, if it is not that of their texts
 	bins     *Bins
 	segment  bool
 	nominal  bool // the job uses its levels
@@ -127,7 +128,7 @@ func (in *intake) digest(column cells.Column, origin *cells.Origin, counts []int
 	if p.seen, err = in.sightings(column, origin); err != nil {
 		return p, err
 	}
-	if !in.measured.Load() && in.mayBeMeasured() && !in.anyLength && tooManyLabels(p.seen) {
+	if !in.measured.Load() && in.mayBeMeasured() && tooManyLabels(p.seen) {
 		in.measured.Store(true)
 	}
 	if in.measured.Load() {
@@ -245,12 +246,14 @@ func (in *intake) sight(s sighting) int32 {
 	return label
 }
 
+var errLikeText = errors.New("it looks like an id or free text")
+
 // errStray explains a text among numbers.
 func (in *intake) errStray(found spelling) error {
 	if in.numeric || !in.measured.Load() || !errors.Is(found.cause, errNotNumber) {
 		return in.errorf("%v %w", found.stray, found.cause)
 	}
-	return in.errorf("it holds over %d distinct values and %v is not a number, so it looks like an id or free text; "+
+	return in.errorf("it holds over %d distinct values and %v is not a number, so %w; "+
 		"leave it out with data.exclude, name it as data.unit if rows share it, or list its categories in data.levels; "+
-		"if it is a quantity, add that text to data.missing_markers or replace it with data.recode", MaxFoundLevels, found.stray)
+		"if it is a quantity, add that text to data.missing_markers or replace it with data.recode", MaxFoundLevels, found.stray, errLikeText)
 }

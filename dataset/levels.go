@@ -43,14 +43,6 @@ func (in *intake) notice(code NoticeCode, format string, arguments ...any) Notic
 	return Notice{code, []string{in.name}, fmt.Sprintf("column %q: ", in.name) + fmt.Sprintf(format, arguments...)}
 }
 
-func (in *intake) texts() []string {
-	texts := make([]string, len(in.labels))
-	for i, s := range in.labels {
-		texts[i] = s.text
-	}
-	return texts
-}
-
 // overLimit returns an error once the column has too many labels to read on.
 func (in *intake) overLimit() error {
 	switch {
@@ -77,6 +69,8 @@ const (
 	KindCategorical Kind = "categorical"
 	KindMeasurement Kind = "measurement" // many distinct numbers
 	KindIdentifier  Kind = "identifier"  // a row id or free text
+	KindProbability Kind = "probability" // of an action, as a log has it
+	KindUnreadable  Kind = "unreadable"  // a list, a struct or bytes
 	KindConstant    Kind = "constant"
 	KindEmpty       Kind = "empty"
 )
@@ -189,8 +183,7 @@ func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) 
 			in.dropMarkers()
 		}
 	}
-	levels := slices.Collect(maps.Keys(in.index))
-	sortLabels(levels)
+	levels := in.levels()
 	if kind := in.kind(); !in.segment && (kind == KindMeasurement || kind == KindIdentifier) {
 		return nil, nil, in.errNotCategorical(fmt.Sprint(len(levels)))
 	}
@@ -218,6 +211,14 @@ func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) 
 		notices = append(notices, in.notice(ManyLevels, "with %d levels its tests have little power; group them with data.bins or data.recode", len(levels)))
 	}
 	return levels, notices, nil
+}
+
+// levels returns the labels in order. Any that in.order lacks come first, as the level without a one-hot column should.
+func (in *intake) levels() []string {
+	levels := slices.Collect(maps.Keys(in.index))
+	sortLabels(levels)
+	slices.SortStableFunc(levels, func(a, b string) int { return cmp.Compare(slices.Index(in.order, a), slices.Index(in.order, b)) })
+	return levels
 }
 
 func (in *intake) suspectedMarkers() (markers []string) {

@@ -72,7 +72,7 @@ func newLoader(source opened, o Options) (*loader, error) {
 		}
 		h, in := oneHot{name: name}, newIntake(name, 0)
 		for _, indicator := range cleanAll(joins[name]) {
-			h.indicators = append(h.indicators, open(indicator))
+			h.indicators, in.order = append(h.indicators, open(indicator)), append(in.order, h.levelOf(indicator))
 		}
 		in.nominal = true
 		l.joins, l.variables, joined = append(l.joins, h), append(l.variables, in), append(joined, in)

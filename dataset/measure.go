@@ -1,51 +1,67 @@
 package dataset
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-// resolveNumbers gathers the numbers of a measurement or a binned column, and cuts them.
-func (in *intake) resolveNumbers(l *loader) (c codedColumn, notices []Notice, err error) {
+var errLikeID = errors.New("its numbers look like an id or a code; leave it out with data.exclude, name it as data.unit if rows share it, " +
+	"or list it in data.nominal if it holds categories and in data.numeric if it is a quantity")
+
+// measure gathers the numbers of a measurement or a binned column, and checks that they are a quantity.
+func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
 	values, found := parseAll(in.labels, in.decimal)
+	in.dropMarkers()
 	if found.add(in.spelling); found.stray != nil {
 		return c, nil, in.errStray(found)
 	}
 	if err := found.styles.doubt(l.pointsMayGroup); err != nil {
 		return c, nil, in.errorf("%w", err)
 	}
-	in.dropMarkers()
-	c.Name, c.Scale, c.Numbers, c.dates = in.name, Numeric, in.numbers(values, l), found.styles[dated] != nil
-	masses := in.masses(values, c.Numbers, l.rows.Counts)
-
-	var cuts []float64
+	c.Name, c.Numbers, c.dates = in.name, in.numbers(values, l), found.styles[dated] != nil
+	if in.measured.Load() {
+		masses = massesOf(c.Numbers, l.rows.Counts)
+	} else {
+		masses = massesOf(values, in.rowsByLabel())
+	}
 	switch infinite := found.styles[infinite]; {
-	case in.bins != nil:
-		c.Scale, cuts = Binned, in.bins.Cuts
-		if want := in.bins.Quantiles; want > 0 {
-			if cuts = quantileCuts(masses, want); len(cuts)+1 < want && in.declared != nil {
-				return c, nil, in.errorf("ties leave %d of the %d bins that data.levels names; give cut points in data.bins", len(cuts)+1, want)
-			} else if len(cuts)+1 < want {
-				notices = append(notices, in.notice(FewerBins, "ties leave %d of the %d quantile bins", len(cuts)+1, want))
-			}
-		}
-	case infinite != nil:
-		return c, nil, in.errorf("%v has no place in a mean; add it to data.missing_markers, or cut the column with data.bins", infinite)
+	case infinite != nil && in.bins == nil:
+		err = in.errorf("%v has no place in a mean; add it to data.missing_markers, or cut the column with data.bins", infinite)
 	case !in.numeric && (found.styles[padded] != nil || isSerial(masses) || idName.MatchString(in.name) && isWhole(masses)):
-		return c, nil, in.errorf("its numbers look like an id or a code; leave it out with data.exclude, name it as data.unit if rows share it, " +
-			"or list it in data.nominal if it holds categories and in data.numeric if it is a quantity")
+		err = in.errorf("%w", errLikeID)
+	}
+	return c, masses, err
+}
+
+// resolveNumbers cuts a measurement for the search, or a binned column as the job says.
+func (in *intake) resolveNumbers(l *loader) (c codedColumn, notices []Notice, err error) {
+	var masses []mass
+	if c.FrameColumn, masses, err = in.measure(l); err != nil {
+		return c, nil, err
+	}
+	switch {
+	case in.bins == nil:
+		c.Scale, c.Cuts = Numeric, searchCuts(masses)
+	case in.bins.Quantiles == 0:
+		c.Scale, c.Cuts = Binned, in.bins.Cuts
 	default:
-		cuts = searchCuts(masses)
+		c.Scale, c.Cuts = Binned, quantileCuts(masses, in.bins.Quantiles)
+		if got, want := len(c.Cuts)+1, in.bins.Quantiles; got < want && in.declared != nil {
+			return c, nil, in.errorf("ties leave %d of the %d bins that data.levels names; give cut points in data.bins", got, want)
+		} else if got < want {
+			notices = append(notices, in.notice(FewerBins, "ties leave %d of the %d quantile bins", got, want))
+		}
 	}
 	if in.missing.rows > 0 && l.missing == MissingAsLevel {
 		c.Labels = []string{MissingLabel}
 	}
-	c.cut(cuts)
+	c.cut(c.Cuts)
 	copy(c.Labels, in.declared)
-	if found.styles[infinite] != nil {
-		clampInfinities(c.Numbers, masses, cuts)
+	if len(masses) > 0 && math.IsInf(masses[len(masses)-1].value-masses[0].value, 0) {
+		clampInfinities(c.Numbers, masses, c.Cuts)
 	}
 	return c, notices, nil
 }
@@ -63,15 +79,12 @@ func (in *intake) numbers(values []float64, l *loader) []float64 {
 	return numbers
 }
 
-// masses sorts only the labels, if they are all kept.
-func (in *intake) masses(values, numbers []float64, counts []int64) []mass {
-	if !in.measured.Load() {
-		numbers, counts = values, make([]int64, len(values))
-		for i, s := range in.labels {
-			counts[i] = s.rows
-		}
+func (in *intake) rowsByLabel() []int64 {
+	rows := make([]int64, len(in.labels))
+	for i, s := range in.labels {
+		rows[i] = s.rows
 	}
-	return massesOf(numbers, counts)
+	return rows
 }
 
 func isWhole(masses []mass) bool {

@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
 // A Survey describes a file, and how to load it.
 type Survey struct {
 	Rows    int64
 	Columns []ColumnProfile
-	// Options are those given to Profile, with the Exclude, Bins, Recode and
-	// MissingMarkers added under which Load accepts the file.
+	// Options are those given to Profile, with the Count, Unit, OneHot, Exclude, Bins, Recode
+	// and MissingMarkers added under which Load reads the file as it was meant.
 	Options Options
 }
 
@@ -20,10 +24,11 @@ type Survey struct {
 type ColumnProfile struct {
 	Name     string
 	Kind     Kind
-	Distinct int      // the number of labels; if over MaxFoundLevels, counting stopped there
+	Distinct int      // the number of values; if over MaxFoundLevels, counting stopped there
 	Missing  int64    // rows
 	Labels   []string // in level order, if the column is categorical or constant
 	Markers  []string // texts in it that usually mean missing
+	Whole    bool     // it is a measurement of whole numbers, which may yet be codes
 
 	Quantiles int               // the suggested number of quantile bins, or 0
 	Exclude   bool              // whether it is best left out
@@ -31,13 +36,65 @@ type ColumnProfile struct {
 	Reason    string            // for the suggestion, if there is one
 }
 
-const (
-	suggestedQuantiles = 4
-)
+// SuggestedQuantiles is the number of bins that a survey suggests for a measurement in [Options.ByLevel].
+const SuggestedQuantiles = 4
 
-// Profile reads a file as Load does, but describes the columns that Load would
-// refuse, and suggests settings for them.
+// subjectName matches the names of what a log or a panel has several rows about.
+var subjectName = regexp.MustCompile(`(?i)^((customer|client|user|member|account|visitor|patient|subject|participant|respondent|person|student|household)` +
+	`[ _.-]?(id|key|no|nr|number)?|id)$`)
+
+// Profile reads a file as Load does, but describes the columns that Load would refuse, and
+// suggests settings for them. It takes o.ByLevel for the treatments, which need levels.
 func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
+	s, err := surveyFile(ctx, path, o)
+	if err != nil || !s.mayHaveStructure() {
+		return s, err
+	}
+	t, _, err := Load(ctx, path, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	before := o
+	if v, ok := t.CountColumn(); ok && o.Count == "" && !slices.Contains(o.ByLevel, t.Name(v)) {
+		o.Count = t.Name(v)
+	}
+	o.OneHot = byCleanName(o.OneHot)
+	for _, group := range t.OneHots() {
+		if slices.ContainsFunc(group.Columns, o.configures) {
+			continue
+		}
+		for s.hasColumn(group.Name) || o.OneHot[group.Name] != nil {
+			group.Name += "_"
+		}
+		o.OneHot[group.Name] = group.Columns
+	}
+	if o.Count == before.Count && len(o.OneHot) == len(before.OneHot) {
+		return s, nil
+	}
+	return surveyFile(ctx, path, o)
+}
+
+// configures reports whether o says how to read a column.
+func (o Options) configures(column string) bool {
+	return slices.ContainsFunc(o.variableSettings(), func(s setting) bool { return slices.Contains(cleanAll(s.columns), column) })
+}
+
+// mayHaveStructure reports whether there can be a count column or one-hot columns, which show only in whole rows.
+func (s *Survey) mayHaveStructure() bool {
+	indicators := 0
+	for _, c := range s.Columns {
+		if !c.Exclude && isIndicator(c.Labels) {
+			indicators++
+		}
+	}
+	return indicators > 1 || slices.ContainsFunc(s.Columns, func(c ColumnProfile) bool { return !c.Exclude && countName.MatchString(c.Name) })
+}
+
+func (s *Survey) hasColumn(name string) bool {
+	return slices.Contains(s.Options.Exclude, name) || slices.ContainsFunc(s.Columns, func(c ColumnProfile) bool { return c.Name == name })
+}
+
+func surveyFile(ctx context.Context, path string, o Options) (*Survey, error) {
 	source, err := openPaths(ctx, []string{path}, o)
 	if err != nil {
 		return nil, err
@@ -48,40 +105,104 @@ func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
 }
 
 func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
-	bare := o
-	bare.Bins, bare.Numeric = nil, nil
-	l, err := newLoader(source, bare)
+	s := &Survey{Options: o}
+	s.Options.Exclude, s.Options.MissingMarkers = slices.Clone(o.Exclude), slices.Clone(o.MissingMarkers)
+	s.Options.Bins, s.Options.Recode = byCleanName(o.Bins), byCleanName(o.Recode)
+	for i, name := range cleanAll(source.Names()) {
+		if kind := source.Types()[i]; !kind.Readable() && len(o.Columns) == 0 && !slices.Contains(o.Exclude, name) && o.Role(name) == "" {
+			s.adopt(ColumnProfile{Name: name, Kind: KindUnreadable, Exclude: true, Reason: fmt.Sprintf("it is of type %v", kind)}, nil)
+		}
+	}
+	lenient, unreadable := s.Options, len(s.Columns)
+	lenient.ByLevel = nil
+	l, err := newLoader(source, lenient)
 	if err != nil {
 		return nil, err
 	}
-	traits := make([]columnTraits, len(l.variables))
+	ids, err := l.gather(ctx, source, o.workers())
+	if err != nil {
+		return nil, err
+	}
+	s.Rows = l.total
+	treatments := setOf(o.ByLevel)
+	var units []ColumnProfile
 	for _, in := range l.variables {
-		in.anyLength = true
-	}
-	if err := scan(ctx, source, l.positions, o.workers(), l.digest, func(b batch) error {
-		for i, p := range b.pieces {
-			b.pieces[i] = piece{seen: traits[i].observe(l.variables[i], p.seen)}
-		}
-		b.counts = nil
-		return l.merge(b)
-	}); err != nil {
-		return nil, err
-	}
-	if err := l.checkRows(source); err != nil {
-		return nil, err
-	}
-
-	s := &Survey{Rows: l.total, Options: o}
-	s.Options.Exclude, s.Options.MissingMarkers = slices.Clone(o.Exclude), slices.Clone(o.MissingMarkers)
-	s.Options.Bins, s.Options.Recode = byCleanName(o.Bins), byCleanName(o.Recode)
-	for i, in := range l.variables {
-		p := traits[i].profile(in, l.total, source.pointsMayGroup)
-		if _, binned := s.Options.Bins[p.Name]; binned || in.declared != nil || in.segment {
-			p.Quantiles, p.Exclude, p.Recode, p.Reason = 0, false, nil, "" // the caller has decided
+		p := in.profile(l, treatments[in.name])
+		if n := ids[in].distinct(); o.Unit == "" && !treatments[in.name] && !o.configures(in.name) && p.isUnit(n, l.length) {
+			p.Kind, p.Distinct, p.Labels, p.Exclude, p.Reason = KindIdentifier, n, nil, true, "it is an id that rows share"
+			units = append(units, p)
 		}
 		s.adopt(p, in.recode)
 	}
+	if len(units) > 0 {
+		// Where ids are nested, as sessions are in customers, the coarsest keeps the most rows together.
+		s.Options.Unit = slices.MinFunc(units, func(a, b ColumnProfile) int { return cmp.Compare(a.Distinct, b.Distinct) }).Name
+	}
+	s.Columns = append(s.Columns[unreadable:], s.Columns[:unreadable]...)
 	return s, nil
+}
+
+// rowIDs are the hashes of a column's texts, by block. A block is nil if one is missing.
+type rowIDs [][]uint64
+
+func (ids rowIDs) distinct() int {
+	rows := 0
+	for _, block := range ids {
+		if block == nil {
+			return 0
+		}
+		rows += len(block)
+	}
+	if rows == 0 {
+		return 0
+	}
+	return int(slices.Max(numberUnits(ids, rows))) + 1
+}
+
+func (p ColumnProfile) isUnit(distinct, rows int) bool {
+	return p.Missing == 0 && distinct < rows && (distinct > mostRepeatedIDs || distinct > mostCodes && subjectName.MatchString(p.Name)) &&
+		(p.Kind != KindMeasurement || p.Whole)
+}
+
+// gather reads the source whatever its labels are. It returns the ids of the columns that are named like one.
+func (l *loader) gather(ctx context.Context, source opened, workers int) (map[*intake]rowIDs, error) {
+	type digest struct {
+		batch
+		ids map[*intake][]uint64
+	}
+	var named []*intake
+	for _, in := range l.variables {
+		if in.anyLength = true; in.at < len(l.users) && (idName.MatchString(in.name) || subjectName.MatchString(in.name)) {
+			named = append(named, in)
+			l.users[in.at]++
+		}
+	}
+	ids := map[*intake]rowIDs{}
+	err := scan(ctx, source, l.positions, workers, func(block cells.Block) (d digest, err error) {
+		d.ids = map[*intake][]uint64{}
+		for _, in := range named {
+			d.ids[in], _ = in.readUnits(block) // a column with gaps is no unit
+		}
+		d.batch, err = l.digest(block)
+		return d, err
+	}, func(d digest) error {
+		for in, block := range d.ids {
+			ids[in] = append(ids[in], block)
+		}
+		err := l.merge(d.batch)
+		for _, in := range l.variables {
+			if fault := in.overLimit(); fault != nil && in.mayBeMeasured() && !in.numeric {
+				in.pieces = nil // it is text, and its profile will say so
+			} else {
+				err = cmp.Or(err, fault)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ids, l.checkRows(source)
 }
 
 func (s *Survey) adopt(p ColumnProfile, recoded map[string]string) {
@@ -94,100 +215,13 @@ func (s *Survey) adopt(p ColumnProfile, recoded map[string]string) {
 	if p.Quantiles > 0 {
 		o.Bins[p.Name] = Bins{Quantiles: p.Quantiles}
 	}
-	for from, to := range p.Recode {
-		recoded[from], o.Recode[p.Name] = to, recoded
+	if p.Recode != nil {
+		maps.Copy(recoded, p.Recode)
+		o.Recode[p.Name] = recoded
 	}
 	for _, marker := range p.Markers {
 		if !slices.Contains(o.MissingMarkers, marker) {
 			o.MissingMarkers = append(o.MissingMarkers, marker)
 		}
 	}
-}
-
-// columnTraits are what must hold of all a column's cells, even when it has too many to keep.
-type columnTraits struct {
-	markers      []string
-	text, tooBig bool // some cell is no number; some cell is no label
-	styles       styleEvidence
-}
-
-// observe notes the traits of a block's texts, and returns those worth keeping.
-func (t *columnTraits) observe(in *intake, seen []sighting) []sighting {
-	full := len(in.labels) > MaxFoundLevels
-	kept := seen[:0]
-	for _, s := range seen {
-		if slices.Contains(usualMarkers, s.text) && !slices.Contains(in.declared, s.text) {
-			if !slices.Contains(t.markers, s.text) {
-				t.markers = append(t.markers, s.text)
-			}
-			s.text = ""
-		}
-		if s.text != "" && !t.text {
-			_, style, err := parseNumber(s.text, in.decimal)
-			if t.text = err != nil; t.styles[style] == nil {
-				t.styles[style] = new(s)
-			}
-		}
-		t.tooBig = t.tooBig || len(s.text) > MaxLabelBytes
-		if s.text == "" || !full {
-			kept = append(kept, s)
-		}
-	}
-	return kept
-}
-
-func (t *columnTraits) profile(in *intake, rows int64, pointsMayGroup bool) ColumnProfile {
-	slices.Sort(t.markers)
-	p := ColumnProfile{Name: in.name, Kind: in.kind(), Distinct: min(len(in.labels), MaxFoundLevels+1), Missing: in.missing.rows, Markers: t.markers}
-	switch {
-	case t.tooBig || p.Kind == KindMeasurement && (t.text || in.serial()):
-		p.Kind = KindIdentifier
-	case !t.text && p.Kind == KindCategorical && p.Distinct > mostCodes:
-		p.Kind = KindMeasurement
-	case p.Kind == KindCategorical || p.Kind == KindConstant:
-		p.Labels = in.texts()
-		sortLabels(p.Labels)
-	}
-	doubt := t.styles.doubt(pointsMayGroup)
-	switch {
-	case p.Kind == KindEmpty:
-		p.Exclude, p.Reason = true, "it has no values"
-	case p.Kind == KindConstant:
-		p.Exclude, p.Reason = true, "it has one value"
-	case p.Kind == KindIdentifier:
-		p.Exclude, p.Reason = true, "it looks like an id or free text"
-	case 2*p.Missing > rows:
-		p.Exclude, p.Reason = true, fmt.Sprintf("it is missing in %d of %d rows", p.Missing, rows)
-	case p.Kind == KindMeasurement && doubt != nil:
-		p.Exclude, p.Reason = true, doubt.Error()
-	case p.Kind == KindMeasurement:
-		p.Quantiles, p.Reason = suggestedQuantiles, "it holds many distinct numbers"
-	default:
-		if p.Recode = in.commonestSpellings(p.Labels); p.Recode != nil {
-			p.Reason = "some labels differ only in case or spelling"
-		}
-	}
-	return p
-}
-
-func (in *intake) commonestSpellings(labels []string) (recode map[string]string) {
-	for _, twins := range spellings(labels, foldLabel) {
-		commonest := slices.MaxFunc(twins, func(a, b string) int {
-			return cmp.Compare(in.labels[in.index[a]].rows, in.labels[in.index[b]].rows)
-		})
-		if recode == nil {
-			recode = map[string]string{}
-		}
-		for _, label := range twins {
-			if label != commonest {
-				recode[label] = commonest
-			}
-		}
-	}
-	return recode
-}
-
-func (in *intake) serial() bool {
-	values, _ := parseAll(in.labels, in.decimal)
-	return isSerial(in.masses(values, nil, nil))
 }

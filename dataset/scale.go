@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"math"
 	"slices"
 )
 
@@ -101,10 +100,5 @@ func (c *FrameColumn) cut(cuts []float64) {
 		labels = append(labels, MissingLabel)
 	}
 	c.Cuts, c.Labels, c.Codes = cuts, labels, make([]Level, len(c.Numbers))
-	gap := Level(slices.Index(labels, MissingLabel)) // -1 becomes Missing
-	for i, x := range c.Numbers {
-		if c.Codes[i] = binOf(x, cuts); math.IsNaN(x) {
-			c.Codes[i] = gap
-		}
-	}
+	binAll(c.Codes, c.Numbers, cuts, Level(slices.Index(labels, MissingLabel))) // -1 becomes Missing
 }

@@ -15,7 +15,7 @@ type keyed struct {
 func sortKeyed(items []keyed) { radixSort(items, make([]keyed, len(items))) }
 
 func radixSort(items, spare []keyed) {
-	const fewItems, widestDigit = 32, 11
+	const fewItems, widestDigit = 24, 14
 	if len(items) <= fewItems {
 		for i, item := range items {
 			for ; i > 0 && items[i-1].key > item.key; i-- {
@@ -57,10 +57,8 @@ func radixSort(items, spare []keyed) {
 
 // orderedBits maps numbers to integers in the same order. Both zeros give the same.
 func orderedBits(x float64) uint64 {
-	if x < 0 {
-		return ^math.Float64bits(x)
-	}
-	return math.Float64bits(x) | 1<<63
+	b := math.Float64bits(x + 0)
+	return b ^ (uint64(int64(b)>>63) | 1<<63)
 }
 
 func fromOrderedBits(key uint64) float64 {

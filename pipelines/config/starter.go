@@ -28,10 +28,16 @@ func Starter(d Data, survey *dataset.Survey, q Query) []byte {
 func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 	o := survey.Options
 	fmt.Fprintf(w, "data:\n  path: %s\n", quote(d.Path))
-	for _, setting := range [][2]string{{"count", d.Count}, {"delimiter", d.Delimiter}, {"decimal", d.Decimal}, {"encoding", d.Encoding}} {
+	for _, setting := range [][2]string{{"sheet", d.Sheet}, {"weight", d.Weight}, {"delimiter", d.Delimiter}, {"decimal", d.Decimal}, {"encoding", d.Encoding}} {
 		if setting[1] != "" {
 			fmt.Fprintf(w, "  %s: %s\n", setting[0], quote(setting[1]))
 		}
+	}
+	if o.Count != "" {
+		fmt.Fprintf(w, "  # Each row stands for this many.\n  count: %s\n", quote(o.Count))
+	}
+	if o.Unit != "" {
+		fmt.Fprintf(w, "  # Rows that share it are not independent.\n  unit: %s\n", quote(o.Unit))
 	}
 	if d.SkipLines != nil {
 		fmt.Fprintf(w, "  skip_lines: %d\n", *d.SkipLines)
@@ -40,13 +46,25 @@ func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 	if o.MissingMarkers != nil {
 		fmt.Fprintf(w, "  # These count as missing. Remove any that is a real label.\n  missing_markers: %s\n", list(o.MissingMarkers))
 	}
+	if len(o.OneHot) > 0 {
+		fmt.Fprint(w, "  # These columns of 0 and 1 are never set together, so each group is read as one variable.\n  one_hot:\n")
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.OneHot)) {
+		fmt.Fprintf(w, "    %s: %s\n", quote(name), list(o.OneHot[name]))
+	}
 	fmt.Fprint(w, "  # Keep the columns that bear on your question. One that is left out counts as a hidden variable.\n  columns:\n")
 	for _, c := range survey.Columns {
+		if c.Name == o.Unit {
+			continue
+		}
 		if c.Exclude {
 			fmt.Fprintf(w, "    # - %s\t# left out: %s\n", quote(c.Name), strings.Join(strings.Fields(c.Reason), " "))
 		} else {
 			fmt.Fprintf(w, "    - %s\t# %s\n", quote(c.Name), summary(c))
 		}
+	}
+	if slices.ContainsFunc(survey.Columns, func(c dataset.ColumnProfile) bool { return c.Whole && !c.Exclude && c.Kind == dataset.KindMeasurement }) {
+		fmt.Fprint(w, "  # Whole numbers are taken as quantities. List those that are codes here.\n  nominal: []\n")
 	}
 	if len(o.Bins) > 0 {
 		fmt.Fprint(w, "  # Cut points that mean something, such as [30, 50], are better than quantiles.\n  bins:\n")
@@ -71,12 +89,18 @@ func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 
 func summary(c dataset.ColumnProfile) string {
 	const shown = 5
-	text := "numbers, binned below"
+	text := "numbers"
+	if c.Whole {
+		text = "whole numbers"
+	}
 	if len(c.Labels) > 0 {
 		text = strings.Trim(list(c.Labels[:min(shown, len(c.Labels))]), "[]")
 	}
 	if len(c.Labels) > shown {
 		text += fmt.Sprintf(" and %d more", len(c.Labels)-shown)
+	}
+	if c.Whole && c.Kind == dataset.KindCategorical {
+		text += "; give it `bins` if it is a quantity"
 	}
 	if c.Missing > 0 {
 		text += fmt.Sprintf("; %d missing", c.Missing)
@@ -88,7 +112,12 @@ func writeQuestions(w *tabwriter.Writer, survey *dataset.Survey, q Query) {
 	comment := ""
 	if len(q.Do) == 0 {
 		kept := slices.DeleteFunc(slices.Clone(survey.Columns), func(c dataset.ColumnProfile) bool { return c.Exclude })
-		comment, q = "# ", Query{Do: []string{kept[0].Name}, Outcome: []string{kept[len(kept)-1].Name}}
+		first := max(0, slices.IndexFunc(kept[:len(kept)-1], func(c dataset.ColumnProfile) bool { return c.Kind == dataset.KindCategorical }))
+		comment, q = "# ", Query{Do: []string{kept[first].Name}, Outcome: []string{kept[len(kept)-1].Name}}
+	}
+	logged := ""
+	if i := slices.IndexFunc(survey.Columns, func(c dataset.ColumnProfile) bool { return c.Kind == dataset.KindProbability }); i >= 0 {
+		logged = ", probability: " + quote(survey.Columns[i].Name)
 	}
 	fmt.Fprintf(w, `
 # What happens to the outcome if we set the columns in do, among units with those in given?
@@ -100,9 +129,9 @@ knowledge:
   # In order of time: a later tier never causes an earlier one.
   # tiers: [%[2]s, %[3]s]
   # Set from these columns and fresh randomness alone; [] is a randomised trial.
-  # assignments: [{variable: %[5]s, depends_on: []}]
+  # assignments: [{variable: %[5]s, depends_on: []%[6]s}]
 
-`, comment, list(q.Do), list(q.Outcome), list(q.Given), quote(q.Do[0]))
+`, comment, list(q.Do), list(q.Outcome), list(q.Given), quote(q.Do[0]), logged)
 	job := Default()
 	fmt.Fprintf(w, "discovery: {test: %s, alpha: %g}\nuncertainty: {resamples: %d, level: %g}\nseed: %d\n",
 		job.Discovery.Test, job.Discovery.Alpha, job.Uncertainty.Resamples, job.Uncertainty.Level, job.Seed)

@@ -156,6 +156,7 @@ func (b *binder) keepSegment() error {
 		}
 		b.table = b.table.Where(v, level)
 	}
+	b.table = b.table.Rebin()
 	return nil
 }
 

@@ -52,6 +52,9 @@ func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*datas
 		// A column outside the graph, such as an id, must not stop the job.
 		o.Columns = graph.Names()
 	}
+	if len(o.Columns) == 0 {
+		o.Exclude = slices.Concat(o.Exclude, windows(job))
+	}
 	got := l.get(ctx, job.Data.Sources(), o)
 	if got.err != nil {
 		return nil, nil, locate(job, got.err)
@@ -126,6 +129,10 @@ func locate(job config.Job, err error) error {
 	case "data.columns":
 		if len(job.Data.Columns) == 0 {
 			return nodeError(job, unknown.Column, fmt.Sprintf("but %s has no such column%s", file, unknown.Hint))
+		}
+	case "data.exclude":
+		if _, filtered := job.Data.Where[unknown.Column]; filtered {
+			key = config.At("data", "where")
 		}
 	case "probability":
 		key = config.At("knowledge", "assignments")

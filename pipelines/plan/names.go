@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/suggest"
 	"github.com/dopag/dopag/pag"
@@ -27,7 +25,7 @@ func atLine(file string, line int) place {
 }
 
 // clean spells text as loading spells a cell.
-func clean(text string) string { return norm.NFC.String(strings.TrimSpace(text)) }
+func clean(text string) string { return dataset.Clean(text) }
 
 func lookup(t *dataset.Table, name string) (dataset.Var, bool) {
 	if v, ok := t.Var(name); ok {
@@ -41,9 +39,9 @@ func (b *binder) node(at place, name string) (pag.Node, error) {
 		return pag.Node(v), nil
 	}
 	data, hint := b.job.Data, suggest.Hint(name, b.table.Names())
-	switch {
-	case name != "" && name == data.Count:
-		return 0, at("%q is the count column, which is no variable", name)
+	switch role := b.job.DataOptions().Role(name); {
+	case role != "":
+		return 0, at("%q is named by %s, so it is no variable", name, role)
 	case slices.Contains(data.Exclude, name):
 		return 0, at("%q is left out by data.exclude; remove it there or here", name)
 	case len(data.Columns) > 0:

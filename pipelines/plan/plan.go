@@ -139,6 +139,9 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if p.Policies, err = b.policies(known); err != nil {
 		return nil, err
 	}
+	if err := b.checkPitfalls(p.Questions(), known); err != nil {
+		return nil, err
+	}
 	needs, err := b.needs(p, known)
 	if err != nil {
 		return nil, err

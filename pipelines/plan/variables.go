@@ -44,10 +44,7 @@ func (s selection) numbering() []pag.Node {
 func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 	var needs []need
 	for i, q := range p.Questions() {
-		at := b.at(config.At("queries").Item(i))
-		if i >= len(p.Queries) {
-			at = b.at(config.At("policies").Item(i - len(p.Queries)))
-		}
+		at := b.question(i)
 		if err := b.checkSegments(at, q.Do, q.Variables(), known); err != nil {
 			return nil, err
 		}
@@ -115,7 +112,7 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 			}
 		}
 	} else {
-		for n := range constant.Minus(b.segmentColumns()).All() {
+		for n := range constant.Minus(b.segmentColumns()).Minus(b.filtered()).All() {
 			b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s %s, so it is set aside", b.name(n), b.describeConstant(n))
 		}
 		s.kept = b.dropSparse(b.all().Minus(constant), needed)

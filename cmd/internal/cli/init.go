@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +22,9 @@ func (a *App) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init DATA",
 		Short: "Look at a data file and write a job for it",
-		Long: `Profile the columns and write a commented job that runs: measurements are binned, ids and
-mostly empty columns are left out, and markers such as NA are declared. No file is overwritten.`,
+		Long: `Profile the columns and write a commented job that runs: a count column, a repeating id and
+one-hot columns are recognised, a numeric treatment or condition is binned, ids and mostly empty
+columns are left out, and markers such as NA are declared. No file is overwritten.`,
 		Example: `  dopag init renewals.csv
   dopag init renewals.csv --do Offer --outcome Renewed --out offer.yaml`,
 		Args: Arguments("DATA"),
@@ -53,7 +55,7 @@ mostly empty columns are left out, and markers such as NA are declared. No file 
 			return err
 		}
 		o := job.DataOptions()
-		o.Workers = a.Workers
+		o.Workers, o.ByLevel = a.Workers, q.Do
 		survey, err := dataset.Profile(cmd.Context(), data, o)
 		if err != nil {
 			return err
@@ -63,7 +65,7 @@ mostly empty columns are left out, and markers such as NA are declared. No file 
 			return fmt.Errorf("%s has no column to analyse; %s, for one, is left out as %s", data, first.Name, first.Reason)
 		}
 		job.Data.Path = relativeTo(filepath.Dir(path), data)
-		text := config.Starter(job.Data, survey, q)
+		text := config.Starter(job.Data, survey, adapt(survey, q))
 		// Only a job that is known to bind to its data is written.
 		file, err := config.Parse(text, path, config.Overrides{})
 		if err == nil {
@@ -85,6 +87,30 @@ mostly empty columns are left out, and markers such as NA are declared. No file 
 		return a.printSurvey(path, survey, len(q.Do) > 0)
 	}
 	return cmd
+}
+
+// adapt gives the survey bins for the query's numeric conditions, and returns the query with joined variables in place of their columns.
+func adapt(survey *dataset.Survey, q config.Query) config.Query {
+	o := &survey.Options
+	for _, c := range survey.Columns {
+		if _, binned := o.Bins[c.Name]; !binned && c.Kind == dataset.KindMeasurement && slices.Contains(q.Given, c.Name) {
+			o.Bins[c.Name] = dataset.Bins{Quantiles: dataset.SuggestedQuantiles}
+		}
+	}
+	joined := func(columns []string) (names []string) {
+		for _, name := range columns {
+			for variable, indicators := range o.OneHot {
+				if slices.Contains(indicators, name) {
+					name = variable
+				}
+			}
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	return config.Query{Do: joined(q.Do), Outcome: joined(q.Outcome), Given: joined(q.Given)}
 }
 
 // relativeTo keeps a job and its data movable together, unless the data were named absolutely.
@@ -120,16 +146,27 @@ type columnOutput struct {
 	Treatment string       `json:"treatment"`
 }
 
+func treatmentOf(c dataset.ColumnProfile, o dataset.Options) string {
+	switch _, binned := o.Bins[c.Name]; {
+	case c.Name == o.Unit:
+		return "the unit: rows that share it are not independent"
+	case c.Exclude:
+		return "left out: " + c.Reason
+	case binned:
+		return "binned"
+	case o.OneHot[c.Name] != nil:
+		return "joined from " + strings.Join(o.OneHot[c.Name], ", ")
+	case c.Kind == dataset.KindMeasurement:
+		return "kept as numbers"
+	}
+	return "kept"
+}
+
 func (a *App) printSurvey(path string, survey *dataset.Survey, asked bool) error {
 	var columns []columnOutput
 	var rows [][]string
 	for _, c := range survey.Columns {
-		treatment := "kept"
-		if _, binned := survey.Options.Bins[c.Name]; c.Exclude {
-			treatment = "left out: " + c.Reason
-		} else if binned {
-			treatment = "binned"
-		}
+		treatment := treatmentOf(c, survey.Options)
 		distinct := fmt.Sprint(c.Distinct)
 		if c.Distinct > dataset.MaxFoundLevels {
 			distinct = fmt.Sprint("over ", dataset.MaxFoundLevels)
@@ -146,6 +183,9 @@ func (a *App) printSurvey(path string, survey *dataset.Survey, asked bool) error
 	}
 	var out page
 	out.linef("%s, %s", count(survey.Rows, "row", "rows"), count(len(columns), "column", "columns"))
+	if name := survey.Options.Count; name != "" {
+		rows = append(rows, []string{name, "", "", "the count: each row stands for this many"})
+	}
 	out.table([]string{"column", "values", "missing", "in the job"}, rows...)
 	next := "Add your question under `queries:`, and what you know under `knowledge:`."
 	if asked {

@@ -1,0 +1,104 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// profile describes a column that has been read, and suggests how to use it.
+func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
+	p := ColumnProfile{Name: in.name, Kind: in.kind(), Distinct: min(in.census().distinct, MaxFoundLevels+1)}
+	var masses []mass
+	if in.measured.Load() || p.Kind == KindMeasurement {
+		masses = in.profileNumbers(&p, l, treatment)
+	}
+	if slices.ContainsFunc(in.labels, func(s sighting) bool { return len(s.text) > MaxLabelBytes }) {
+		p.Kind = KindIdentifier
+	}
+	if in.declared != nil && in.bins == nil {
+		p.Kind, p.Labels = KindCategorical, in.declared
+	} else if p.Kind == KindCategorical || p.Kind == KindConstant {
+		p.Markers = in.suspectedMarkers()
+		in.dropMarkers()
+		p.Labels = in.levels()
+	}
+	p.Missing = in.missing.rows
+	switch {
+	case in.numeric || in.declared != nil || in.segment:
+		p.Quantiles, p.Exclude, p.Reason = 0, false, "" // the caller has decided
+	case p.Exclude:
+	case p.Kind == KindEmpty:
+		p.Exclude, p.Reason = true, "it has no values"
+	case p.Kind == KindConstant:
+		p.Exclude, p.Reason = true, "it has one value"
+	case p.Kind == KindIdentifier:
+		p.Exclude, p.Reason = true, "it looks like an id or free text"
+	case treatment:
+	case ProbabilityName(in.name) && areProbabilities(p.Labels, masses):
+		p.Kind, p.Exclude, p.Reason = KindProbability, true, "it looks like the logged chance of an action"
+	case 2*p.Missing > l.total:
+		p.Exclude, p.Reason = true, fmt.Sprintf("it is missing in %d of %d rows", p.Missing, l.total)
+	}
+	if !p.Exclude && in.declared == nil {
+		if p.Recode = in.commonestSpellings(p.Labels); p.Recode != nil {
+			p.Reason = "some labels differ only in case or spelling"
+		}
+	}
+	return p
+}
+
+func (in *intake) profileNumbers(p *ColumnProfile, l *loader, treatment bool) []mass {
+	c, masses, err := in.measure(l)
+	if in.pieces = nil; in.measured.Load() {
+		p.Kind, p.Distinct = KindMeasurement, min(cmp.Or(len(masses), MaxFoundLevels+1), MaxFoundLevels+1)
+	}
+	p.Whole = masses != nil && isWhole(masses)
+	// Bins of codes would pool unlike things, while levels of a quantity only cost precision.
+	mayBeCodes := p.Whole && 2*int64(p.Distinct) <= rowsOf(masses) &&
+		(p.Distinct <= mostRepeatedIDs || p.Distinct <= MaxFoundLevels && idName.MatchString(in.name))
+	switch {
+	case treatment && mayBeCodes && !in.numeric:
+		p.Kind = KindCategorical
+	case errors.Is(err, errLikeID) || errors.Is(err, errLikeText):
+		p.Kind = KindIdentifier
+	case err != nil:
+		p.Exclude, p.Reason = true, errors.Unwrap(err).Error()
+	case c.dates:
+		p.Exclude, p.Reason = true, "it holds dates, by which `where` can choose rows"
+	case treatment:
+		p.Quantiles, p.Reason = SuggestedQuantiles, "a treatment needs levels"
+	}
+	return masses
+}
+
+var probabilityName = regexp.MustCompile(`(?i)propensity|p_?score|(^|[^a-z])prob(ability)?($|[^a-z])`)
+
+// ProbabilityName reports whether a column is named as logged probabilities usually are.
+func ProbabilityName(column string) bool { return probabilityName.MatchString(column) }
+
+func areProbabilities(labels []string, masses []mass) bool {
+	if numbers, ok := labelNumbers(labels); ok && masses == nil {
+		masses = massesOf(numbers, nil)
+	}
+	return len(masses) > 0 && masses[0].value > 0 && masses[len(masses)-1].value <= 1
+}
+
+func (in *intake) commonestSpellings(labels []string) (recode map[string]string) {
+	for _, twins := range spellings(labels, foldLabel) {
+		commonest := slices.MaxFunc(twins, func(a, b string) int {
+			return cmp.Compare(in.labels[in.index[a]].rows, in.labels[in.index[b]].rows)
+		})
+		if recode == nil {
+			recode = map[string]string{}
+		}
+		for _, label := range twins {
+			if label != commonest {
+				recode[label] = commonest
+			}
+		}
+	}
+	return recode
+}
