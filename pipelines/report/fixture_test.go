@@ -113,10 +113,10 @@ func manyLevels(n int) *result.Result {
 
 func batch() Index {
 	answers := []Answer{{"offer", result.Identified}, {"usage", result.Uncertain}}
-	return Index{Title: "nightly", Version: "v1.0.0", When: "2026-03-01 02:00 UTC", Jobs: []Job{
+	return Index{Title: "nightly", Version: "v1.0.0", When: "2026-03-01 02:00 UTC", Gone: []string{"R&D"}, Jobs: []Job{
 		{Name: "north", Link: "north/report.html", Answers: answers, Compared: true, ChangeCount: 3, Changes: []string{"usage: status was identified, and is now uncertain"}},
 		{Name: "south", Link: "a:b #1?/100%/report.html", Answers: answers, Compared: true, Gates: []Gate{{false, "usage is uncertain"}, {true, "offer is identified"}}},
-		{Name: "east", Link: "east/report.html", Answers: answers, Skipped: true, Compared: true, ChangeCount: 1, Changes: []string{"stale news"}},
+		{Name: "east", Link: "east/report.html", Answers: answers, Skipped: true, Compared: true, ChangeCount: 1, Changes: []string{"stale news"}, Warnings: []string{"Age is often missing"}},
 		{Name: oddLabels[4], Failure: "west.csv:7: " + oddLabels[0] + " has 3 fields\nand the header 5"},
 	}}
 }

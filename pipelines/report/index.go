@@ -63,6 +63,9 @@ func WriteIndex(w io.Writer, index Index) error {
 			v.Stopped = append(v.Stopped, job)
 		}
 		statuses = append(statuses, own...)
+		if len(j.Warnings) > 0 {
+			v.Warned = append(v.Warned, job)
+		}
 		if !j.Skipped && j.Compared && j.ChangeCount > 0 {
 			v.Changed = append(v.Changed, job)
 		}
@@ -74,9 +77,9 @@ func WriteIndex(w io.Writer, index Index) error {
 
 type indexView struct {
 	Index
-	Tally                           []statusCount
-	Compared                        bool
-	All, Failures, Stopped, Changed []jobView
+	Tally                                   []statusCount
+	Compared                                bool
+	All, Failures, Stopped, Changed, Warned []jobView
 }
 
 type jobView struct {

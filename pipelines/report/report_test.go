@@ -14,58 +14,6 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-func parse(t *testing.T, page string) *html.Node {
-	t.Helper()
-	root, err := html.Parse(strings.NewReader(page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return root
-}
-
-func attribute(n *html.Node, key string) string {
-	for _, a := range n.Attr {
-		if a.Key == key {
-			return a.Val
-		}
-	}
-	return ""
-}
-
-// find takes a tag, a .class or an #id.
-func find(root *html.Node, selector string) (found []*html.Node) {
-	for n := range root.Descendants() {
-		class, isClass := strings.CutPrefix(selector, ".")
-		if n.Type == html.ElementNode && (n.Data == selector || "#"+attribute(n, "id") == selector ||
-			isClass && slices.Contains(strings.Fields(attribute(n, "class")), class)) {
-			found = append(found, n)
-		}
-	}
-	return found
-}
-
-func textOf(nodes ...*html.Node) string {
-	var text strings.Builder
-	for _, root := range nodes {
-		for n := range root.Descendants() {
-			if n.Type == html.TextNode {
-				text.WriteString(n.Data + " ")
-			}
-		}
-	}
-	return strings.Join(strings.Fields(text.String()), " ")
-}
-
-func says(t *testing.T, root *html.Node, selector string, phrases ...string) {
-	t.Helper()
-	text := textOf(find(root, selector)...)
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("%s lacks %q in: %.1500s", selector, phrase, text)
-		}
-	}
-}
-
 func TestPageSaysWhatTheResultHolds(t *testing.T) {
 	page := parse(t, written(t, Page{
 		Title: "renewals", Result: sample(t), Gates: []Gate{{false, "usage is uncertain"}, {true, "offer is identified"}},
@@ -273,23 +221,6 @@ func TestAxisHoldsEveryScale(t *testing.T) {
 		if len(slices.Compact(texts)) != len(a.ticks) || len(a.ticks) < 2 || a.Map(span[0]) < -1e-6 || a.Map(span[1]) > 1+1e-6 {
 			t.Errorf("%v has the ticks %v, written %q", span, a.ticks, texts)
 		}
-	}
-}
-
-func TestIndex(t *testing.T) {
-	page := parse(t, writtenIndex(t, batch()))
-	says(t, page, "header", "4 jobs", "1 failed", "3 identified", "3 uncertain")
-	says(t, page, "#failures", oddLabels[4], "west.csv:7: <i>a</i> has 3 fields")
-	says(t, page, "#gates", "south usage is uncertain")
-	says(t, page, "#jobs", "3 changes", "no change 1 gate failed", "result kept")
-	if got, want := textOf(find(page, "#changes")...), "Since the previous run north usage: status was identified, and is now uncertain … and 2 more changes"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-	if got, want := attribute(find(find(page, "#jobs")[0], "a")[1], "href"), "./a:b%20%231%3F/100%25/report.html"; got != want {
-		t.Errorf("link %q, want %q", got, want)
-	}
-	if firstRun := parse(t, writtenIndex(t, Index{Jobs: []Job{{Name: "a"}}})); find(firstRun, "#changes") != nil {
-		t.Error("a first run is compared with something")
 	}
 }
 

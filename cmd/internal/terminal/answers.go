@@ -10,21 +10,30 @@ import (
 )
 
 const (
-	mostRows        = 12
-	mostReasons     = 3
-	mostSuggestions = 2
-	mostDetailed    = 6 // more answers than this get a sentence each
-	mostAnswers     = 40
+	mostRows     = 12
+	mostDetailed = 6 // more answers than this get a sentence each
+	mostAnswers  = 40
+	labelWidth   = 14
+)
 
-	labelWidth     = 14
-	longestFormula = 400 // bytes
+// extent is how much of an answer is printed.
+type extent struct {
+	rows, reasons, suggestions int
+	covariates                 int // named where a letter stands for them
+	formula                    int // bytes
+	everyTable                 bool
+}
+
+var (
+	brief = extent{rows: mostRows, reasons: 3, suggestions: 2, covariates: 4, formula: 400}
+	full  = extent{rows: 1000, reasons: 100, suggestions: 100, covariates: 1000, formula: 10_000, everyTable: true}
 )
 
 // Answers prints each query and policy with its status. For a job that asks nothing, it prints the graph.
 // Notices are left to the caller's log.
 func Answers(w io.Writer, r *result.Result, o Options) error {
 	p := page{Options: o}
-	all := words.Answers(r, mostRows)
+	all := words.Answers(r, brief.rows)
 	if len(all) == 0 {
 		p.graph(r.Graph)
 		p.gap()
@@ -32,11 +41,9 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 	}
 	answers, rest := first(all, mostAnswers)
 	for _, a := range answers {
-		p.gap()
-		p.WriteString(p.paint(bold, words.Printable(a.Name)) + ": " + p.status(a.Status) + "   " + p.paint(faint, words.Printable(a.Question)) + "\n")
-		p.paragraph(plain, "  ", a.Sentence)
+		p.headline(a)
 		if len(all) <= mostDetailed {
-			p.details(a)
+			p.details(a, brief)
 		} else if len(a.Companions) > 0 {
 			p.paragraph(faint, "  ", a.Companions[0].Sentence)
 		}
@@ -44,7 +51,7 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 	if len(all) > mostDetailed {
 		p.gap()
 		p.more(rest, "answer")
-		p.paragraph(faint, "  ", "Numbers, formulas and reasons are in "+p.rest()+".")
+		p.paragraph(faint, "  ", "For an answer's numbers, formula and reasons, run `dopag explain DIR NAME`.")
 	}
 	if tables := words.Comparisons(r, mostRows); len(tables) > 0 {
 		p.gap()
@@ -58,10 +65,34 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 	return p.flush(w)
 }
 
-// details prints the numbers, and then a few labelled lines. The report has the rest.
-func (p *page) details(a words.Answer) {
+// Answer prints all that a result holds about its i-th answer, counting the queries and then the policies.
+func Answer(w io.Writer, r *result.Result, i int, o Options) error {
+	p, a := page{Options: o}, words.AnswerAt(r, i, full.rows)
+	p.headline(a)
+	p.details(a, full)
+	p.paragraph(faint, "  ", strings.TrimSpace(words.Basis(a.Verdict)+" "+words.Covariates(a.Verdict)))
+	p.paragraph(faint, "  ", words.Agreement(a.Verdict, r.Evidence.HalfSamples))
+	if a.Adjustment != nil {
+		p.adjustment(a.Adjustment)
+	}
+	return p.flush(w)
+}
+
+func (p *page) headline(a words.Answer) {
+	p.gap()
+	p.WriteString(p.paint(bold, words.Printable(a.Name)) + ": " + p.status(a.Status) + "   " + p.paint(faint, words.Printable(a.Question)) + "\n")
+	p.paragraph(plain, "  ", a.Sentence)
+}
+
+// details prints the numbers, and then a few labelled lines.
+func (p *page) details(a words.Answer, most extent) {
 	tables := a.Tables
-	if len(tables) > 1 && !tables[0].HasEstimates() {
+	if most.everyTable {
+		for _, c := range a.Companions {
+			c.Table.Title = c.Title + ". " + c.Table.Title
+			tables = append(tables, c.Table)
+		}
+	} else if len(tables) > 1 && !tables[0].HasEstimates() {
 		tables = tables[1:] // bounds on the effects say little beside those on their differences
 	}
 	p.numbers(tables)
@@ -73,21 +104,21 @@ func (p *page) details(a words.Answer) {
 	if a.Formula != nil {
 		short := words.Abbreviate(*a.Formula)
 		for _, g := range short.Groups {
-			short.Text += ", where " + g.Legend(4)
+			short.Text += ", where " + g.Legend(most.covariates)
 		}
-		if len(short.Text) > longestFormula {
+		if len(short.Text) > most.formula {
 			short.Text = "too long to show; see " + p.rest()
 		}
 		p.labelled("Formula", short.Text)
 	}
 	if a.Status == result.Identified {
-		p.reasons("Note", a.Reasons, mostReasons, "note")
+		p.reasons("Note", a.Reasons, most.reasons, "note")
 	} else {
-		p.reasons("Why", a.Reasons, mostReasons, "reason")
+		p.reasons("Why", a.Reasons, most.reasons, "reason")
 	}
-	p.reasons("Would help", a.Suggestions, mostSuggestions, "suggestion")
+	p.reasons("Would help", a.Suggestions, most.suggestions, "suggestion")
 	method := words.Method(a.Verdict)
-	if a.Estimator == result.DoublyRobust {
+	if a.Estimator == result.DoublyRobust && !most.everyTable {
 		method += " " + words.Checks(a.Adjustment)
 	}
 	p.paragraph(faint, "  ", strings.TrimSpace(method))

@@ -60,6 +60,19 @@ func TestGoldenOutput(t *testing.T) {
 	}
 }
 
+func TestOneAnswerInFull(t *testing.T) {
+	var out strings.Builder
+	if err := Answer(&out, fixture(t, "adjusted.json"), 1, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Join(strings.Fields(out.String()), " ")
+	for _, want := range []string{"yes 70 to 1,470 240", "If nothing else confounds it. Change in", "Visits and Segment", "“yes” 6,000 3,900 31.7", "Income 0.52 0.02 1.80"} {
+		if !strings.Contains(got, want) || strings.Contains(got, "Offer") {
+			t.Errorf("want %q alone in:\n%s", want, out.String())
+		}
+	}
+}
+
 func TestColourChangesNothingElse(t *testing.T) {
 	coloured, plain := printed(t, sample(t), Options{Colour: true}), printed(t, sample(t), Options{})
 	if coloured == plain || regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "") != plain {

@@ -21,14 +21,19 @@ type Answer struct {
 
 // Answers returns the queries and then the policies, each table cut to so many rows.
 func Answers(r *result.Result, rows int) []Answer {
-	var answers []Answer
-	for i := range r.Queries {
-		answers = append(answers, newQuery(&r.Queries[i], r.Level, rows).answer())
-	}
-	for i := range r.Policies {
-		answers = append(answers, newPolicy(r, &r.Policies[i], rows).answer())
+	answers := make([]Answer, len(r.Queries)+len(r.Policies))
+	for i := range answers {
+		answers[i] = AnswerAt(r, i, rows)
 	}
 	return answers
+}
+
+// AnswerAt returns the i-th of [Answers].
+func AnswerAt(r *result.Result, i, rows int) Answer {
+	if i < len(r.Queries) {
+		return newQuery(&r.Queries[i], r.Level, rows).answer()
+	}
+	return newPolicy(r, &r.Policies[i-len(r.Queries)], rows).answer()
 }
 
 // Declaration returns the lines that a suggestion would add to the job, or none.

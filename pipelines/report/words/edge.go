@@ -34,7 +34,7 @@ func Meaning(e result.Edge) string {
 	format := "%[1]s and %[2]s are linked by the way in which the rows were selected."
 	switch {
 	case e.Marks == "":
-		format = "Neither of %[1]s and %[2]s is a direct cause of the other."
+		format = "The graph has neither of %[1]s and %[2]s as a direct cause of the other."
 	case e.Visible:
 		format = "%[1]s causes %[2]s, and no hidden cause drives both."
 	case e.Marks == "-->":

@@ -13,7 +13,11 @@ import (
 
 // Meaning says what the pair's edge, or its absence, claims.
 func (p Pair) Meaning() string {
-	return Meaning(result.Edge{From: p.A, Marks: p.Marks, To: p.B, Visible: p.Visible})
+	text := Meaning(result.Edge{From: p.A, Marks: p.Marks, To: p.B, Visible: p.Visible})
+	if p.Marks == "" && p.Learned && (p.Separation == nil || !p.Separation.Known) {
+		text += " A weak effect can escape the search, so ask a query to estimate one."
+	}
+	return text
 }
 
 // Presence says why the pair has an edge, or has none.
