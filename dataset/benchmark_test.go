@@ -1,13 +1,8 @@
 package dataset_test
 
 import (
-	"bytes"
-	"encoding/csv"
-	"errors"
-	"io"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
@@ -31,34 +26,5 @@ func BenchmarkLoad(b *testing.B) {
 				mustLoad(b, path, dataset.Options{})
 			}
 		})
-	}
-}
-
-// BenchmarkEncodingCSV builds the same table with the standard reader, and checks nothing.
-func BenchmarkEncodingCSV(b *testing.B) {
-	content := encode(b, dataset.CSV, benchmarkColumns())
-	for b.Loop() {
-		reader := csv.NewReader(bytes.NewReader(content))
-		reader.ReuseRecord = true
-		record, err := reader.Read()
-		check(b, err)
-		columns, levels := make([]dataset.Column, len(record)), make([]map[string]dataset.Level, len(record))
-		for j, name := range record {
-			columns[j].Name, levels[j] = name, map[string]dataset.Level{}
-		}
-		for record, err = reader.Read(); err == nil; record, err = reader.Read() {
-			for j, cell := range record {
-				level, known := levels[j][cell]
-				if !known {
-					level = dataset.Level(len(levels[j]))
-					levels[j][cell], columns[j].Labels = level, append(columns[j].Labels, strings.Clone(cell))
-				}
-				columns[j].Codes = append(columns[j].Codes, level)
-			}
-		}
-		if !errors.Is(err, io.EOF) {
-			b.Fatal(err)
-		}
-		buildTable(b, columns, nil)
 	}
 }

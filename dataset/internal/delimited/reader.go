@@ -1,10 +1,11 @@
 // Package delimited reads CSV and its relatives. One goroutine cuts the input
 // into chunks of whole records, and tasks code the chunks in parallel.
 //
-// It splits records itself because reading is much of a short run: with
-// encoding/csv and a map of labels, loading takes twice the work and only one
-// core (compare BenchmarkLoad and BenchmarkEncodingCSV in package dataset).
-// FuzzAgreesWithEncodingCSV holds it to that package's reading.
+// It splits records itself because encoding/csv would make a short job a third
+// slower: 100,000 rows of 37 labels take it 103 ms of CPU time against 23 ms
+// (BenchmarkCoding), in a job of about 250 ms, and parallel chunks save no CPU
+// time. That package also refuses padding after a closing quote.
+// FuzzAgreesWithEncodingCSV holds this one to its reading of the rest.
 package delimited
 
 import (
