@@ -43,8 +43,8 @@ func spread(w []float64) (sum float64) {
 	return sum
 }
 
-func same(x float64) float64                    { return x }
-func noisy(rng *rand.Rand, mean float64) float64 { return mean + rng.NormFloat64() }
+func same(x float64) float64                      { return x }
+func noisy(rng *rand.Rand, mean float64) float64  { return mean + rng.NormFloat64() }
 func coin(rng *rand.Rand, chance float64) float64 { return step(rng.Float64() < chance) }
 
 var families = []family{

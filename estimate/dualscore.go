@@ -1,0 +1,141 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/estimate/learner"
+	"github.com/dopag/dopag/internal/portable"
+)
+
+// method is a way to score a bound.
+type method uint8
+
+const (
+	natural method = iota // Manski's, which makes no use of the instrument
+	sharp                 // by the dual solution of all rows
+	heldOut               // by that of the other folds
+)
+
+// rowScore is the score of the row at place k of a cohort, had its outcome been a knot.
+type rowScore func(k, knot int) float64
+
+func (f *InstrumentalFit) scoreRows(c *cohort, g *outcomeGrid, score rowScore) []float64 {
+	values := make([]float64, len(c.rows))
+	for k, row := range c.rows {
+		values[k] = g.at(row, func(knot int) float64 { return score(k, knot) })
+	}
+	f.impute(c, values, func(k int) float64 {
+		worst := math.Inf(1)
+		for knot := range g.knots {
+			worst = min(worst, score(k, knot))
+		}
+		return worst
+	})
+	return values
+}
+
+// dualScore returns the doubly robust score of Σ_z E[λ(z, X, Y) | do(z)], where λ solves the dual program of the
+// row's block. If order is set, it has the instrument's levels by rising uptake, and the types are monotone.
+func (f *InstrumentalFit) dualScore(c *cohort, g *outcomeGrid, blocks partition, m method, order []int32, coefficients func(block int32) []float64) rowScore {
+	tables := f.tabulate(c, g)
+	solutions := make([][learner.Folds]*dualSolution, blocks.size())
+	return func(k, knot int) float64 {
+		row, block, fold, left := c.rows[k], blocks.of[k], 0, -1
+		if m == heldOut {
+			fold = f.arms.fold(int(row))
+			left = fold
+		}
+		if solutions[block][fold] == nil {
+			solutions[block][fold] = f.solve(tables[f.strata.of[row]], left, g, order, coefficients(block))
+		}
+		s := solutions[block][fold]
+		if residuals := s.residuals[c.arms[k]]; residuals != nil {
+			return s.bound + float64(f.arms.inverse[row]*residuals[int(f.taken.of[row])*len(g.knots)+knot])
+		}
+		return s.bound
+	}
+}
+
+// foldTables has the weighted counts of one stratum by fold, level of the instrument, treatment and knot.
+type foldTables [learner.Folds][]float64
+
+func (f *InstrumentalFit) tabulate(c *cohort, g *outcomeGrid) map[int32]*foldTables {
+	t := responseTypes{levels: f.arms.treatments.size(), treatments: f.taken.size(), outcomes: len(g.knots)}
+	tables := map[int32]*foldTables{}
+	for k, row := range c.rows {
+		stratum := f.strata.of[row]
+		if tables[stratum] == nil {
+			tables[stratum] = (*foldTables)(slices.Collect(slices.Chunk(make([]float64, learner.Folds*t.cells()), t.cells())))
+		}
+		if g.lower[row] < 0 {
+			continue
+		}
+		counts, w := tables[stratum][f.arms.fold(int(row))], c.mass[k]*f.arms.inverse[row]/f.recorded[f.cells.of[row]]
+		cell := t.cell(int(c.arms[k]), int(f.taken.of[row]), int(g.lower[row]))
+		if counts[cell] += float64(w * (1 - g.upper[row])); g.upper[row] > 0 {
+			counts[cell+1] += float64(w * g.upper[row])
+		}
+	}
+	return tables
+}
+
+// dualSolution is a bound, with λ less its mean by level, treatment and knot. A level without rows has nil.
+type dualSolution struct {
+	bound     float64
+	residuals [][]float64
+}
+
+// solve finds the lower bound on Σ_x coefficients[x]·u(Y(x)) from all folds but one, which may be -1. Without coefficients it is 0.
+func (f *InstrumentalFit) solve(tables *foldTables, left int, g *outcomeGrid, order []int32, coefficients []float64) *dualSolution {
+	levels, size := f.arms.treatments.size(), f.taken.size()*len(g.knots)
+	t := responseTypes{treatments: f.taken.size(), outcomes: len(g.knots), monotone: order != nil}
+	s := &dualSolution{residuals: make([][]float64, levels)}
+	if coefficients == nil {
+		return s
+	}
+	var p []float64
+	var shown []int
+	for z := range levels {
+		if order != nil {
+			z = int(order[z])
+		}
+		counts := make([]float64, size)
+		for fold, table := range tables {
+			for i := 0; fold != left && i < size; i++ {
+				counts[i] += table[z*size+i]
+			}
+		}
+		if whole := portable.Sum(counts); whole > 0 {
+			shown, t.levels = append(shown, z), t.levels+1
+			for _, n := range counts {
+				p = append(p, n/whole)
+			}
+		}
+	}
+	worth := make([][]float64, t.treatments)
+	for x, c := range coefficients {
+		for _, knot := range g.knots {
+			worth[x] = append(worth[x], c*knot)
+		}
+		if shown == nil {
+			s.bound += slices.Min(worth[x])
+		}
+	}
+	if shown == nil {
+		return s
+	}
+	dual := t.dual(worth, p)
+	for i, z := range shown {
+		var mean float64
+		s.residuals[z] = dual[i*size:][:size]
+		for j, λ := range s.residuals[z] {
+			mean += float64(λ * p[i*size+j])
+		}
+		for j := range s.residuals[z] {
+			s.residuals[z][j] -= mean
+		}
+		s.bound += mean
+	}
+	return s
+}
