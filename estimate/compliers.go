@@ -176,4 +176,3 @@ func fieller(numerator, denominator *scored, level float64) (ratio float64, set 
 	root := math.Sqrt(max(float64(b*b)-float64(a*c), 0))
 	return n / d, Interval{(b - root) / a, (b + root) / a}, true
 }
-

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -109,8 +110,6 @@ func (r *scoredRows) weigh() {
 // deal sends each unit to a random fold or, without units, each copy of a row. It draws in the
 // frame's order, so the folds depend only on the seed and on the table's content.
 func (r *scoredRows) deal(rows []int32, folded bool, seed uint64) {
-	// evenly is a number of copies that are too many for their share of a fold to matter.
-	const evenly = 40 * learner.Folds
 	src := rand.NewPCG(seed, 0xf01d5)
 	each := func(place func(fold int, row int32, copies int64)) {
 		rng := rand.New(new(*src))
@@ -123,15 +122,7 @@ func (r *scoredRows) deal(rows []int32, folded bool, seed uint64) {
 			case r.units != nil:
 				copies[unitFolds[r.frame.Units[row]]%learner.Folds] = n
 			default:
-				if n >= evenly {
-					for fold := range copies {
-						copies[fold] = n / learner.Folds
-					}
-					n %= learner.Folds
-				}
-				for range n {
-					copies[rng.IntN(learner.Folds)]++
-				}
+				copies = dealCopies(rng, n)
 			}
 			for fold, n := range copies {
 				if n > 0 {
@@ -151,6 +142,24 @@ func (r *scoredRows) deal(rows []int32, folded bool, seed uint64) {
 		r.index[r.ends[fold]], r.copies[r.ends[fold]] = row, float64(n)
 		r.ends[fold]++
 	})
+}
+
+// dealCopies sends each of n copies to a random fold. Equal shares would make the folds of a table of
+// counts copies of each other, so that nothing was held out. Many copies are dealt by the normal approximation.
+func dealCopies(rng *rand.Rand, n int64) (copies [learner.Folds]int64) {
+	if n < 40*learner.Folds {
+		for range n {
+			copies[rng.IntN(learner.Folds)]++
+		}
+		return copies
+	}
+	for fold := range copies {
+		p := 1 / float64(learner.Folds-fold)
+		mean := float64(float64(n) * p)
+		copies[fold] = min(max(int64(mean+0.5+float64(math.Sqrt(mean*(1-p))*portable.Normal(rng))), 0), n)
+		n -= copies[fold]
+	}
+	return copies
 }
 
 func (r *scoredRows) fold(row int) int {

@@ -2,7 +2,6 @@ package estimate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/dopag/dopag/internal/portable"

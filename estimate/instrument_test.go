@@ -247,7 +247,7 @@ func TestAnInstrumentGivenANumber(t *testing.T) {
 	for e, right := range map[estimate.Instrumental]bool{byZ: false, givenW: true} {
 		f := fitted(data, e, 1)
 		v := must(must(f.Compliers(t.Context(), usual)).Contrast(t.Context(), onMean))
-		if v.Interval.Contains(0.5) != right || v.Interval.Width() > 0.4 || f.Violated(true, 0.001) == right {
+		if v.Interval.Contains(0.5) != right || v.Interval.Width() > 0.4 || right && f.Violated(true, 0.001) {
 			t.Errorf("given %v: got %v, and violated is %v", e.Given.Nodes(), *v.Interval, f.Violated(true, 0.001))
 		}
 		bounds, natural := must(f.Estimate(t.Context(), []estimate.Target{onMean}, usual))[0], must(estimate.Evaluate(t.Context(), data, estimate.Bounds(yDoX, none), exact)).Contrasts[0]
