@@ -15,7 +15,13 @@ const (
 	natural method = iota // Manski's, which makes no use of the instrument
 	sharp                 // by the dual solution of all rows
 	heldOut               // by that of the other folds
+	ownFold               // by that of the row's fold alone
 )
+
+// uses reports whether the rows of one fold are scored with the help of another.
+func (m method) uses(scored, other int) bool {
+	return m == sharp || (m == ownFold) == (scored == other)
+}
 
 // rowScore is the score of the row at place k of a cohort, had its outcome been a knot.
 type rowScore func(k, knot int) float64
@@ -41,13 +47,12 @@ func (f *InstrumentalFit) dualScore(c *cohort, g *outcomeGrid, blocks partition,
 	tables := f.tabulate(c, g)
 	solutions := make([][learner.Folds]*dualSolution, blocks.size())
 	return func(k, knot int) float64 {
-		row, block, fold, left := c.rows[k], blocks.of[k], 0, -1
-		if m == heldOut {
+		row, block, fold := c.rows[k], blocks.of[k], 0
+		if m != sharp {
 			fold = f.arms.fold(int(row))
-			left = fold
 		}
 		if solutions[block][fold] == nil {
-			solutions[block][fold] = f.solve(tables[f.strata.of[row]], left, g, order, coefficients(block))
+			solutions[block][fold] = f.solve(tables[f.strata.of[row]].sum(m, fold), g, order, coefficients(block))
 		}
 		s := solutions[block][fold]
 		if residuals := s.residuals[c.arms[k]]; residuals != nil {
@@ -59,6 +64,17 @@ func (f *InstrumentalFit) dualScore(c *cohort, g *outcomeGrid, blocks partition,
 
 // foldTables has the weighted counts of one stratum by fold, level of the instrument, treatment and knot.
 type foldTables [learner.Folds][]float64
+
+// sum adds up the folds by which a method scores one of them.
+func (t *foldTables) sum(m method, scored int) []float64 {
+	sums := make([]float64, len(t[0]))
+	for fold, counts := range t {
+		for i := 0; m.uses(scored, fold) && i < len(counts); i++ {
+			sums[i] += counts[i]
+		}
+	}
+	return sums
+}
 
 func (f *InstrumentalFit) tabulate(c *cohort, g *outcomeGrid) map[int32]*foldTables {
 	t := responseTypes{levels: f.arms.treatments.size(), treatments: f.taken.size(), outcomes: len(g.knots)}
@@ -86,8 +102,8 @@ type dualSolution struct {
 	residuals [][]float64
 }
 
-// solve finds the lower bound on Σ_x coefficients[x]·u(Y(x)) from all folds but one, which may be -1. Without coefficients it is 0.
-func (f *InstrumentalFit) solve(tables *foldTables, left int, g *outcomeGrid, order []int32, coefficients []float64) *dualSolution {
+// solve finds the lower bound on Σ_x coefficients[x]·u(Y(x)) from the counts of a stratum. Without coefficients it is 0.
+func (f *InstrumentalFit) solve(table []float64, g *outcomeGrid, order []int32, coefficients []float64) *dualSolution {
 	levels, size := f.arms.treatments.size(), f.taken.size()*len(g.knots)
 	t := responseTypes{treatments: f.taken.size(), outcomes: len(g.knots), monotone: order != nil}
 	s := &dualSolution{residuals: make([][]float64, levels)}
@@ -100,12 +116,7 @@ func (f *InstrumentalFit) solve(tables *foldTables, left int, g *outcomeGrid, or
 		if order != nil {
 			z = int(order[z])
 		}
-		counts := make([]float64, size)
-		for fold, table := range tables {
-			for i := 0; fold != left && i < size; i++ {
-				counts[i] += table[z*size+i]
-			}
-		}
+		counts := table[z*size:][:size]
 		if whole := portable.Sum(counts); whole > 0 {
 			shown, t.levels = append(shown, z), t.levels+1
 			for _, n := range counts {

@@ -185,7 +185,17 @@ type end struct{ mean, variance float64 }
 func (b *bound) end(sign float64, m method) end {
 	scores := b.scores(sign, m)
 	mean := b.mean(scores)
-	return end{mean, b.variance(scores, mean)}
+	variance := b.variance(scores, mean)
+	if m == heldOut {
+		// Where bounds nearly tie, each fold's errors also choose for the others, which can double the variance.
+		// A tie shows in that one fold alone picks another bound.
+		shifts := b.scores(sign, ownFold)
+		for k, score := range scores {
+			shifts[k] -= score
+		}
+		variance += min(variance, b.variance(shifts, b.mean(shifts)))
+	}
+	return end{mean, variance}
 }
 
 // value returns the bounds. Where the strata are so thin that the natural ones are surer, the interval starts from those.
