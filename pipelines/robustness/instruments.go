@@ -1,0 +1,52 @@
+package robustness
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// The codes of what is said about an instrument.
+const (
+	InstrumentRejected result.Code = "instrument_rejected"
+	InstrumentUnused   result.Code = "instrument_unused"
+	WeakInstrument     result.Code = "weak_instrument"
+	Monotone           result.Code = "monotone"
+)
+
+// BackedInstruments returns those of the answer's instruments that no failed test puts in doubt. If that leaves none, it says why.
+func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.Instrument, reasons []result.Reason, err error) {
+	backed = slices.Clone(a.Answer.Instruments)
+	drop := func(doubted func(identify.Instrument) bool, why result.Reason) {
+		if i := slices.IndexFunc(backed, doubted); i >= 0 {
+			z := backed[i].Variable
+			reasons = []result.Reason{a.Names().Reason(InstrumentRejected, pag.SetOf(z), "%s is not used as an instrument. %s", a.Names()[z], why.Message)}
+			backed = slices.DeleteFunc(backed, doubted)
+		}
+	}
+	for _, d := range a.Disputes {
+		drop(func(z identify.Instrument) bool { return d.Variables.Has(z.Variable) }, d.Reason)
+	}
+	var findings []finding
+	if a.Diagram != nil && backed != nil {
+		findings, err = checkDiagram(ctx, a)
+	}
+	for _, f := range findings {
+		for _, c := range f.candidates {
+			standing := c.Model.(*identify.Diagram).Instruments(a.Query)
+			for i, z := range backed {
+				backed[i].Unconfounded = z.Unconfounded && slices.Contains(standing, z)
+			}
+			drop(func(z identify.Instrument) bool {
+				return !slices.ContainsFunc(standing, func(other identify.Instrument) bool { return other.Variable == z.Variable && other.Given == z.Given })
+			}, f.doubt(&Rival{Candidate: c}).Reason)
+		}
+	}
+	if len(backed) == 0 {
+		return nil, reasons, err
+	}
+	return backed, nil, err
+}
