@@ -20,7 +20,9 @@ type Suggestion struct {
 	Knowledge *knowledge.Knowledge
 	// NoEffect says that the effect would then be none.
 	NoEffect bool
-	Message  string
+	// Instrument is set if there would then be no formula, but this instrument.
+	Instrument *Instrument
+	Message    string
 }
 
 // SuggestionKind names a kind of statement.
@@ -154,7 +156,8 @@ func (c *Class) supposing(s Suggestion, q Query) (Suggestion, bool) {
 	case answer.Formula != nil:
 		gain = "there is then a formula"
 	case answer.Instruments != nil && s.Kind == SuggestNotDirectCause:
-		gain = fmt.Sprintf("%s is then an instrument, which narrows the bounds", c.p.Name(answer.Instruments[0].Variable))
+		s.Instrument = &answer.Instruments[0]
+		gain = fmt.Sprintf("%s is then an instrument, which narrows the bounds", c.p.Name(s.Instrument.Variable))
 	default:
 		return s, false
 	}

@@ -25,6 +25,7 @@ type assessed struct {
 	*robustness.Assessment
 	// estimators has that of the answer, if there is a formula, and then every other that its intervals must hold.
 	estimators []estimate.Estimator
+	instrument instrumentChoice
 }
 
 // answer is a question with its numbers, which lie beside its targets.
@@ -63,7 +64,12 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 			s.estimators = append(s.estimators, r.Estimator)
 		}
 	}
-	if s.NeedsBounds {
+	if s.instrument, err = a.chooseInstrument(s.Assessment); err != nil {
+		return s, err
+	}
+	if s.instrument.estimator != nil {
+		s.estimators = append(s.estimators, *s.instrument.estimator)
+	} else if s.NeedsBounds {
 		bounds, err := a.bounds(s.Assessment, q.earlier)
 		if err != nil {
 			return s, err

@@ -30,11 +30,6 @@ func (a *analysis) chooseInstrument(s *robustness.Assessment) (choice instrument
 	if choice.reasons = reasons; err != nil || backed == nil {
 		return choice, err
 	}
-	if slices.ContainsFunc(estimate.Columns(s.Do), func(v dataset.Var) bool { return a.Table.Scale(v) != dataset.Nominal }) {
-		choice.reasons = append(choice.reasons, a.names.Reason(robustness.InstrumentUnused, s.Do.With(backed[0].Variable),
-			"%s is not used as an instrument, since it could also move %s within a bin.", a.names[backed[0].Variable], s.Do.InWords(a.names)))
-		return choice, nil
-	}
 	if declared := slices.DeleteFunc(slices.Clone(backed), func(z identify.Instrument) bool { return !a.hasCompliers(s.Query, z) }); len(declared) > 0 {
 		backed = declared
 	}
@@ -74,6 +69,9 @@ func (a *analysis) instrumentalFit(e estimate.Instrumental, fits *estimate.Fits)
 // faultOf says why the data do not let an instrument be used, or returns nil.
 func (a *analysis) faultOf(e estimate.Instrumental, fits *estimate.Fits) (*result.Reason, error) {
 	about, z, x := e.Of.Do.With(e.Variable), a.names[e.Variable], e.Of.Do.InWords(a.names)
+	if slices.ContainsFunc(estimate.Columns(e.Of.Do), func(v dataset.Var) bool { return a.Table.Scale(v) != dataset.Nominal }) {
+		return new(a.names.Reason(robustness.InstrumentUnused, about, "%s is not used as an instrument, since it could also move %s within a bin.", z, x)), nil
+	}
 	switch fit, err := a.instrumentalFit(e, fits); {
 	case errors.Is(err, estimate.ErrTooManyTypes):
 		return new(a.names.Reason(robustness.InstrumentUnused, about, "%s is not used as an instrument, since it and %s have too many levels. Merge some with data.recode.", z, x)), nil

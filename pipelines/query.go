@@ -23,7 +23,8 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 	if err != nil {
 		return result.Query{}, err
 	}
-	return a.reportQuery(q, targets, found), nil
+	r := a.reportQuery(q, targets, found)
+	return r, a.addCompliers(&r, s, targets)
 }
 
 func (a *analysis) reportQuery(q plan.Query, targets []estimate.Target, found *answer) result.Query {

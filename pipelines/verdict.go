@@ -28,7 +28,9 @@ func (a *analysis) report(found *answer, fits *estimate.Fits, targets []estimate
 	v.Status, v.Reasons, v.Stability = found.Status(), []result.Reason{}, found.Stability
 	v.RowsUsed, v.RowsLost = fit.Rows()
 	if found.Answer.Formula == nil {
-		v.Reasons, v.Suggestions = a.obstructed(found.Assessment)
+		if err := a.obstructed(v, found.assessed); err != nil {
+			return err
+		}
 	} else {
 		a.qualify(v, found.Assessment)
 	}

@@ -4,6 +4,9 @@ package result
 type Instrument struct {
 	Variable string   `json:"variable"`
 	Given    []string `json:"given"`
+	// From and To are the two of its levels between which the compliers change their treatment.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
 	// Compliers is the share of the units whose treatment follows it, where it is declared monotone.
 	Compliers *Value `json:"compliers,omitempty"`
 }

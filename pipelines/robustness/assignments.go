@@ -1,18 +1,23 @@
 package robustness
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
-// Dispute is evidence against the assignment of a variable.
+// Dispute is evidence against declared knowledge.
 type Dispute struct {
-	Variable pag.Node
+	// Variables are those whose assignments are in question or, if none is, the pair that should be independent.
+	Variables pag.Set
 	Doubt
 }
 
@@ -23,62 +28,95 @@ func checkAssignments(_ context.Context, a *Assessment) (findings []finding, _ e
 		used = a.Scope
 	}
 	for _, d := range a.Disputes {
-		if used.Has(d.Variable) {
+		if used.Meets(d.Variables) {
 			findings = append(findings, certain(d.Doubt)...)
 		}
 	}
 	return findings, nil
 }
 
-// testAssignments tests what each assignment implies: given its inputs, the variable is
-// independent of all that it is known not to cause, and it is a collider only between its inputs.
-func (e *Evidence) testAssignments() []Dispute {
-	var claims []discovery.Separation
-	var disputes []Dispute
-	assignments := e.Knowledge.Statements().Assignments
-	for _, a := range assignments {
-		for w := range e.member.All().Minus(a.DependsOn).Without(a.Variable).All() {
-			if e.Knowledge.NotCause(a.Variable, w) {
-				claims = append(claims, discovery.Separation{Pair: pag.Pair{A: a.Variable, B: w}, Given: a.DependsOn})
-			}
+// testKnowledge tests the independences that the statements imply, alone or together,
+// and that an assigned variable is a collider only between its inputs.
+func (e *Evidence) testKnowledge(ctx context.Context) (disputes []Dispute, err error) {
+	e.implied = identify.Implied(e.Knowledge)
+	failed, err := e.rejectedTogether(ctx, e.implied)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range failed {
+		if inputs, assigned := e.Knowledge.Assigned(t.A); assigned && inputs == t.Given && e.Knowledge.NotCause(t.A, t.B) {
+			disputes = append(disputes, Dispute{pag.SetOf(t.A), e.disputed(t)})
+		} else {
+			disputes = append(disputes, e.disputedTogether(t))
 		}
 	}
-	for _, t := range e.rejected(claims) {
-		disputes = append(disputes, Dispute{t.A, e.disputed(t)})
-	}
-	for _, a := range assignments {
-		// One such pair may be two effects that nearly cancel.
-		if pairs := e.collidingAt(a); len(pairs) > 1 {
-			disputes = append(disputes, Dispute{a.Variable, e.collides(a, pairs)})
+	for _, a := range e.Knowledge.Statements().Assignments {
+		pairs, err := e.collidingAt(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		if pairs != nil {
+			disputes = append(disputes, Dispute{pag.SetOf(a.Variable), e.collides(a, pairs)})
 		}
 	}
-	return disputes
+	return disputes, nil
 }
 
-// rejected runs the tests, and returns those that fail after Bonferroni's correction.
-func (e *Evidence) rejected(claims []discovery.Separation) []discovery.Separation {
-	var failed []discovery.Separation
-	for _, t := range claims {
-		if t.Result = e.Test.Test(t.A, t.B, t.Given.Nodes()); t.DF > 0 && t.P < e.KnowledgeLevel/float64(len(claims)) {
-			failed = append(failed, t)
+// rejectedTogether returns the tests of claims that fail after Bonferroni's correction.
+func (e *Evidence) rejectedTogether(ctx context.Context, claims []identify.Independence) ([]discovery.Separation, error) {
+	return e.rejected(ctx, claims, e.KnowledgeLevel/float64(len(claims)))
+}
+
+// Refutes reports whether the data reject what a suggestion would add to the job's knowledge.
+func (e *Evidence) Refutes(ctx context.Context, s identify.Suggestion) (bool, error) {
+	claims := slices.DeleteFunc(identify.Implied(s.Knowledge), func(c identify.Independence) bool { return slices.Contains(e.implied, c) })
+	// It takes less evidence to withhold advice than to dispute a statement.
+	failed, err := e.rejected(ctx, claims, e.FitLevel/float64(len(claims)))
+	for _, a := range s.Statement.Assignments {
+		if len(failed) == 0 && err == nil {
+			failed, err = e.collidingAt(ctx, a)
 		}
 	}
-	return failed
+	return len(failed) > 0, err
 }
 
 // collidingAt returns the pairs, other than two inputs, that are independent until the assigned variable is held fixed.
-func (e *Evidence) collidingAt(a knowledge.Assignment) []discovery.Separation {
+// That shows a forgotten input even where no tier says what came first. It returns nil if they may be chance.
+func (e *Evidence) collidingAt(ctx context.Context, a knowledge.Assignment) ([]discovery.Separation, error) {
 	if e.Learned == nil {
-		return nil
+		return nil, nil
 	}
-	var claims []discovery.Separation
+	var claims []identify.Independence
 	for _, t := range e.Learned.Overruled {
 		beside := e.member.Adjacent(t.A, a.Variable) && e.member.Adjacent(t.B, a.Variable)
 		if beside && !t.Given.Has(a.Variable) && !pag.SetOf(t.A, t.B).SubsetOf(a.DependsOn) {
-			claims = append(claims, discovery.Separation{Pair: t.Pair, Given: t.Given.With(a.Variable)})
+			claims = append(claims, identify.Independence{A: t.A, B: t.B, Given: t.Given.With(a.Variable)})
 		}
 	}
-	return e.rejected(claims)
+	pairs, err := e.rejectedTogether(ctx, claims)
+	// A pair can also look so if two paths cancel. A dependence of z standard errors does so within two by a chance of about 2/z.
+	chance := 1.0
+	for _, t := range pairs {
+		chance *= 2 / math.Sqrt(-2*portable.Log(max(t.P, 1e-300)))
+	}
+	if chance > e.Cancellation {
+		return nil, err
+	}
+	return pairs, err
+}
+
+// disputedTogether names the fewest statements that imply a rejected independence.
+func (e *Evidence) disputedTogether(t discovery.Separation) Dispute {
+	grounds, names, pair := identify.Grounds(e.Knowledge, claimOf(t)).Statements(), e.Names(), pag.SetOf(t.A, t.B)
+	var about pag.Set
+	for _, a := range grounds.Assignments {
+		about = about.With(a.Variable)
+	}
+	return Dispute{cmp.Or(about, pair), Doubt{
+		names.Reason(AssignmentDisputed, about.Union(pair), "The job says that %s. Together these imply that %s, which the data reject (%s).",
+			strings.Join(grounds.Describe(names), "; that "), names.Independence(t), PValue(t.P)),
+		names.Reason(AssignmentDisputed, about.Union(pair), "At least one of those statements is false. Keep only what you know: a treatment that people chose for themselves has no assignment."),
+	}}
 }
 
 func (e *Evidence) disputed(t discovery.Separation) Doubt {
@@ -97,8 +135,8 @@ func (e *Evidence) collides(a knowledge.Assignment, pairs []discovery.Separation
 	names := e.Names()
 	causes, x, t := causes.Minus(a.DependsOn), names[a.Variable], pairs[0]
 	return Doubt{
-		names.Reason(AssignmentDisputed, causes.With(a.Variable), "%s and %s are independent until %s is held fixed (%s then), as its causes would be. That goes for %d pairs that its assignment does not explain. The formula follows the assignment.",
-			names[t.A], names[t.B], x, PValue(t.P), len(pairs)),
+		names.Reason(AssignmentDisputed, causes.With(a.Variable), "%s and %s are independent until %s is held fixed (%s then), as its causes would be. Its assignment does not explain that. The formula follows the assignment.",
+			names[t.A], names[t.B], x, PValue(t.P)),
 		names.Reason(AssignmentDisputed, causes, "If %s was also set from %s, add that to its depends_on.", x, strings.Join(causes.Names(names), ", ")),
 	}
 }

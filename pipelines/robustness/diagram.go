@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
-	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
@@ -28,17 +28,27 @@ func (d drawn) Identify(q identify.Query) (identify.Answer, error) {
 // testDiagram makes the diagram the main model, and tests the independences that it implies.
 func (e *Evidence) testDiagram(ctx context.Context) (err error) {
 	e.Main = &Candidate{PAG: e.PAG, Model: drawn{e.Diagram, e.Knowledge}}
-	e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, e.fitOptions())
+	if e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, e.fitOptions()); err != nil {
+		return err
+	}
+	var claims []identify.Independence
+	for _, t := range e.DiagramFit.Violations {
+		claims = append(claims, claimOf(t))
+	}
+	e.DiagramFit.Violations, err = e.rejected(ctx, claims, e.DiagramFit.Threshold)
 	return err
 }
 
 // checkDiagram asks the diagrams that have the further edges which the rejected independences call for.
-func checkDiagram(_ context.Context, a *Assessment) (findings []finding, _ error) {
+func checkDiagram(ctx context.Context, a *Assessment) (findings []finding, _ error) {
 	// One missing edge makes many tests fail. Those that still fail once the worse ones have their edges show further faults.
 	var missing []discovery.Separation
 	var repaired []*Candidate
 	for _, edgeFor := range a.repairRules() {
-		c, needed := a.repair(edgeFor)
+		c, needed, err := a.repair(ctx, edgeFor)
+		if err != nil {
+			return nil, err
+		}
 		repaired = append(repaired, c)
 		if missing == nil || len(needed) < len(missing) {
 			missing = needed
@@ -49,7 +59,11 @@ func checkDiagram(_ context.Context, a *Assessment) (findings []finding, _ error
 		return nil, nil
 	}
 	for _, t := range missing[:min(len(missing), a.MissingEdges)] {
-		findings = append(findings, finding{a.explanations(t), func(r *Rival) Doubt { return a.lacks(t, r.Candidate.added) }})
+		explanations, err := a.explanations(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, finding{explanations, func(r *Rival) Doubt { return a.lacks(t, r.Candidate.added) }})
 	}
 	// An answer can do without any one of several missing edges, and not without all.
 	return append(findings, finding{repaired, func(r *Rival) Doubt { return a.lacks(missing[0], r.Candidate.added) }}), nil
@@ -80,10 +94,12 @@ func (a *Assessment) repairRules() []func(pag.Pair) pag.Edge {
 }
 
 // repair adds an edge for each rejected independence, worst first, that the edges so far leave unexplained.
-func (e *Evidence) repair(edgeFor func(pag.Pair) pag.Edge) (c *Candidate, needed []discovery.Separation) {
+func (e *Evidence) repair(ctx context.Context, edgeFor func(pag.Pair) pag.Edge) (c *Candidate, needed []discovery.Separation, err error) {
 	d, added := e.Diagram, []pag.Edge{}
 	for _, t := range e.DiagramFit.Violations {
-		if e.explains(d, t) {
+		if explained, err := e.explains(ctx, d, t); err != nil {
+			return nil, nil, err
+		} else if explained {
 			continue
 		}
 		edge := edgeFor(t.Pair)
@@ -94,12 +110,12 @@ func (e *Evidence) repair(edgeFor func(pag.Pair) pag.Edge) (c *Candidate, needed
 		}
 		d, added, needed = next, append(added, edge), append(needed, t)
 	}
-	return &Candidate{PAG: e.PAG, Model: d, added: added}, needed
+	return &Candidate{PAG: e.PAG, Model: d, added: added}, needed, nil
 }
 
 // explanations returns the diagrams in which one more edge accounts for a rejected independence. That is an
 // edge between its pair, or a hidden cause beside an edge that is there, which no test of its own could show.
-func (a *Assessment) explanations(t discovery.Separation) (found []*Candidate) {
+func (a *Assessment) explanations(ctx context.Context, t discovery.Separation) (found []*Candidate, err error) {
 	edges := []pag.Edge{{From: t.A, Marks: "-->", To: t.B}, {From: t.B, Marks: "-->", To: t.A}, {From: t.A, Marks: "<->", To: t.B}}
 	if a.Outcome.Has(t.A) || a.Do.Has(t.B) {
 		edges[0], edges[1] = edges[1], edges[0]
@@ -110,24 +126,34 @@ func (a *Assessment) explanations(t discovery.Separation) (found []*Candidate) {
 		}
 	}
 	for _, edge := range edges {
-		if d, acyclic := a.Diagram.With(edge); acyclic && a.explains(d, t) {
+		d, acyclic := a.Diagram.With(edge)
+		if !acyclic {
+			continue
+		}
+		if explained, err := a.explains(ctx, d, t); err != nil {
+			return nil, err
+		} else if explained {
 			found = append(found, &Candidate{PAG: a.PAG, Model: d, added: []pag.Edge{edge}})
 		}
 	}
-	return found
+	return found, nil
 }
 
 // explains reports whether d no longer implies the rejected independence, nor another for its pair that the data reject.
-func (e *Evidence) explains(d *identify.Diagram, t discovery.Separation) bool {
-	if d.Separates(identify.Independence{A: t.A, B: t.B, Given: t.Given}) {
-		return false
+func (e *Evidence) explains(ctx context.Context, d *identify.Diagram, t discovery.Separation) (bool, error) {
+	if d.Separates(claimOf(t)) {
+		return false, nil
 	}
 	given, separable := d.Separator(t.A, t.B)
 	if !separable {
-		return true
+		return true, nil
 	}
-	r := e.Test.Test(t.A, t.B, given.Nodes())
-	return r.Verdict == citest.Untestable || r.P >= e.DiagramFit.Threshold
+	claim := identify.Independence{A: t.A, B: t.B, Given: given}
+	passes, _ := e.retested.LoadOrStore(claim, sync.OnceValues(func() (bool, error) {
+		failed, err := e.rejected(ctx, []identify.Independence{claim}, e.DiagramFit.Threshold)
+		return len(failed) == 0, err
+	}))
+	return passes.(func() (bool, error))()
 }
 
 // lacks words the doubt that the diagram lacks some edges.

@@ -28,6 +28,7 @@ type Inputs struct {
 
 	Thresholds
 	Budget  int64 // of each check of a fit
+	Seed    uint64
 	Workers int
 }
 
@@ -43,9 +44,11 @@ type Evidence struct {
 	// Disputes has the tests that reject declared knowledge.
 	Disputes []Dispute
 
-	member      *pag.Graph // a MAG of the PAG's class
+	implied     []identify.Independence // by the knowledge
+	member      *pag.Graph              // a MAG of the PAG's class
 	rivals      func() ([]rivalGraph, error)
 	restored    sync.Map // from a pair, to the function that gives the graphs with an edge there
+	retested    sync.Map // from an independence, to the function that says whether it passes
 	halfSamples []*Candidate
 }
 
@@ -69,7 +72,9 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 			return nil, err
 		}
 	}
-	e.Disputes = e.testAssignments()
+	if e.Disputes, err = e.testKnowledge(ctx); err != nil {
+		return nil, err
+	}
 	e.rivals = sync.OnceValues(func() ([]rivalGraph, error) { return e.findRivals(ctx) })
 	return e, nil
 }

@@ -11,6 +11,8 @@ type Thresholds struct {
 	// KnowledgeLevel is the same for true knowledge. It is low, since only strong evidence
 	// outweighs a statement of how the data came about.
 	KnowledgeLevel float64
+	// Cancellation is the chance below which paths that cancel no longer explain why an assigned variable looks like a collider.
+	Cancellation float64
 	// MissingEdges is the most that are put back for one answer. More than that is doubt enough.
 	MissingEdges int
 	// A graph is suspect where it keeps OverruledEdges edges against a test, if they are OverruledShare of its edges there.
@@ -22,5 +24,5 @@ type Thresholds struct {
 
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
-	return Thresholds{Tolerance: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000}
+	return Thresholds{Tolerance: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, Cancellation: 0.25, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000}
 }
