@@ -12,7 +12,7 @@ import (
 func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
 	p := ColumnProfile{Name: in.name, Kind: in.kind(), Distinct: min(in.census().distinct, MaxFoundLevels+1)}
 	var masses []mass
-	if in.measured.Load() || p.Kind == KindMeasurement {
+	if in.measured.Load() || p.Kind == KindMeasurement && in.mayBeMeasured() {
 		masses = in.profileNumbers(&p, l, treatment)
 	}
 	if slices.ContainsFunc(in.labels, func(s sighting) bool { return len(s.text) > MaxLabelBytes }) {

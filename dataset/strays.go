@@ -106,6 +106,9 @@ var truthAsNumber = strings.NewReplacer("true", "1", "false", "0")
 // checkDrift refuses text files that spell one value in two ways, as pandas turns 1 into 1.0 on a day with a gap.
 func (l *loader) checkDrift() error {
 	for _, in := range l.variables {
+		if in.measured.Load() {
+			continue
+		}
 		firsts := map[float64]*sighting{}
 		for i := range in.labels {
 			s := &in.labels[i]

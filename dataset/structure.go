@@ -71,7 +71,8 @@ func isIndicator(labels []string) bool {
 func (t *Table) OneHots() (groups []OneHot) {
 	free := t.indicators()
 	for len(free) > 1 {
-		first, rest := free[0], slices.Clone(free[1:])
+		first := free[0]
+		rest := slices.DeleteFunc(slices.Clone(free[1:]), func(c *indicator) bool { return overlap(first.set, c.set) })
 		// The nearest in name and position go first, so that a rare column elsewhere does not take a member's place.
 		slices.SortStableFunc(rest, func(a, b *indicator) int {
 			return cmp.Compare(len(sharedPrefix(first.name, b.name)), len(sharedPrefix(first.name, a.name)))

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -77,17 +76,15 @@ func (j Job) namedByLevel() []string {
 			names = append(names, p.Outcome)
 		}
 		for _, rule := range p.Rules {
-			names = slices.AppendSeq(names, maps.Keys(levelsOnly(rule.When)))
+			for name, c := range rule.When {
+				if slices.ContainsFunc(c.Levels, func(level string) bool { return level != dataset.MissingLabel }) {
+					names = append(names, name)
+				}
+			}
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func levelsOnly(when map[string]Condition) map[string]Condition {
-	when = maps.Clone(when)
-	maps.DeleteFunc(when, func(_ string, c Condition) bool { return c.IsRange() })
-	return when
 }
 
 // character returns the one character that text is or names, or else 0.

@@ -63,8 +63,11 @@ func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 			fmt.Fprintf(w, "    - %s\t# %s\n", quote(c.Name), summary(c))
 		}
 	}
-	if slices.ContainsFunc(survey.Columns, func(c dataset.ColumnProfile) bool { return c.Whole && !c.Exclude && c.Kind == dataset.KindMeasurement }) {
-		fmt.Fprint(w, "  # Whole numbers are taken as quantities. List those that are codes here.\n  nominal: []\n")
+	if len(o.Numeric) > 0 {
+		fmt.Fprintf(w, "  numeric: %s\n", list(o.Numeric))
+	}
+	if len(o.Nominal) > 0 || slices.ContainsFunc(survey.Columns, func(c dataset.ColumnProfile) bool { return c.Whole && !c.Exclude && c.Kind == dataset.KindMeasurement }) {
+		fmt.Fprintf(w, "  # Whole numbers are taken as quantities. List those that are codes here.\n  nominal: %s\n", list(o.Nominal))
 	}
 	if len(o.Bins) > 0 {
 		fmt.Fprint(w, "  # Cut points that mean something, such as [30, 50], are better than quantiles.\n  bins:\n")

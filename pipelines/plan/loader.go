@@ -48,6 +48,12 @@ func (l *Loader) Load(ctx context.Context, job config.Job) (*dataset.Table, []da
 func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*dataset.Table, []dataset.Notice, error) {
 	o := job.DataOptions()
 	o.Workers = l.Workers
+	for _, p := range job.Policies {
+		if p.Table != "" {
+			columns, _, _ := dataset.ReadRecords(p.Table) // binding reports a table that cannot be read
+			o.ByLevel = append(o.ByLevel, columns...)
+		}
+	}
 	if graph != nil && !graph.unnamed && len(o.Columns) == 0 {
 		// A column outside the graph, such as an id, must not stop the job.
 		o.Columns = graph.Names()

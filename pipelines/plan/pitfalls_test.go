@@ -93,9 +93,9 @@ func TestJobsShareATableUnlessTheyNeedOtherLevels(t *testing.T) {
 	for i := range 200 {
 		data += fmt.Sprintf("a%d,b%d,%d\n", i%2, i%3, i%40)
 	}
-	const jobs = "jobs: [{queries: [{do: A, outcome: Age}]}, {queries: [{do: B, outcome: A}]}, {queries: [{do: Age, outcome: A}]}]"
+	const jobs = "jobs: [{queries: [{do: A, outcome: Age}]}, {queries: [{do: B, outcome: A}]}, {policies: [{action: A, outcome: B, utility: {b0: 1}, table: t.csv}]}]"
 	l, last := &plan.Loader{}, (*dataset.Table)(nil)
-	for i, job := range expand(t, jobs, files{"d.csv": data}) {
+	for i, job := range expand(t, jobs, files{"d.csv": data, "t.csv": "Age,A\n7,a0\n,a1\n"}) {
 		table, _, err := l.Load(t.Context(), job)
 		if err != nil || (table == last) != (i == 1) || table.Plain() != (i == 2) {
 			t.Errorf("job %d: %v", i+1, err)

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -32,7 +34,8 @@ func (a *App) citestCommand() *cobra.Command {
 		Short: "Test whether two columns are independent given others",
 		Long: `Test whether X is independent of Y given the --given columns.
 
-"plain" is the textbook statistic, with degrees of freedom counted per stratum.
+"plain" is the textbook statistic, with degrees of freedom counted per stratum. It takes
+each number as a level, and a column of more than 100 in the bins that discovery uses.
 "search" is the test that discovery uses, which keeps its level on sparse tables and
 also pools the strata. It shows the strongest of its components (saturated, pooled or
 trend), with a p-value that allows for all of them. The verdict is this test's.`,
@@ -48,8 +51,10 @@ trend), with a p-value that allows for all of them. The verdict is this test's.`
 		if err != nil {
 			return err
 		}
-		if job.Data.Count != "" && slices.Contains(h.columns, job.Data.Count) {
-			return Usagef("%q is the count column, which is no variable", job.Data.Count)
+		for _, name := range h.columns {
+			if role := job.DataOptions().Role(name); role != "" {
+				return Usagef("%q is the %s column, which is no variable", name, strings.TrimPrefix(role, "data."))
+			}
 		}
 		t, notices, err := a.Loader().Load(cmd.Context(), job)
 		if err != nil {
@@ -64,7 +69,7 @@ trend), with a p-value that allows for all of them. The verdict is this test's.`
 			z = append(z, pag.Node(n))
 		}
 		d := job.Discovery
-		plain, search := citest.Plain(t, d.Test, 0, 1, z), citest.New(t, d.Test, d.Alpha).Test(0, 1, z)
+		plain, search := citest.Plain(byValue(t), d.Test, 0, 1, z), citest.New(t, d.Test, d.Alpha).Test(0, 1, z)
 		used := t.Complete().Total()
 		if a.JSON {
 			return a.PrintJSON(testOutput{
@@ -85,4 +90,19 @@ trend), with a p-value that allows for all of them. The verdict is this test's.`
 		return a.print(&out)
 	}
 	return cmd
+}
+
+// byValue gives each number of a numeric column its own level, where they are few enough for a contingency table.
+func byValue(t *dataset.Table) *dataset.Table {
+	const most = 100
+	for v := range dataset.Var(t.Width()) {
+		if t.Scale(v) != dataset.Numeric {
+			continue
+		}
+		values := slices.DeleteFunc(slices.Sorted(slices.Values(t.Frame(v).Columns[0].Numbers)), math.IsNaN)
+		if values = slices.Compact(values); len(values) > 0 && len(values) <= most {
+			t = t.Recut(v, values[1:])
+		}
+	}
+	return t
 }

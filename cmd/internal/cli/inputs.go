@@ -21,6 +21,7 @@ import (
 type adHoc struct {
 	cmd                             *cobra.Command
 	columns, exclude, bins, markers []string
+	numeric, nominal                []string
 	knowledge                       string
 }
 
@@ -29,6 +30,8 @@ func dataFlags(cmd *cobra.Command, prefixes ...string) *adHoc {
 	h, flags := &adHoc{cmd: cmd}, cmd.Flags()
 	flags.StringArrayVar(&h.bins, "bins", nil, "cut a numeric column, as `COLUMN=30,50`, or into quantiles, as COLUMN=q4; may repeat")
 	flags.StringArrayVar(&h.markers, "missing-marker", nil, "`TEXT` that means missing, such as NA; may repeat; '' makes every text a label")
+	flags.StringArrayVar(&h.numeric, "numeric", nil, "take this `COLUMN` of few numbers as a quantity; may repeat")
+	flags.StringArrayVar(&h.nominal, "nominal", nil, "take this `COLUMN` of many whole numbers as categories; may repeat")
 	config.AddFlags(flags, append(prefixes, "data.")...)
 	return h
 }
@@ -46,6 +49,7 @@ func (h *adHoc) job(data string) (config.Job, error) {
 	job := config.Default()
 	d := &job.Data
 	d.Path, d.Columns, d.Exclude, d.MissingMarkers = data, h.columns, h.exclude, h.markers
+	d.Numeric, d.Nominal = h.numeric, h.nominal
 	bins, err := assignments("--bins", h.bins)
 	if err != nil {
 		return config.Job{}, err
