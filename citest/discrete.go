@@ -14,8 +14,11 @@ import (
 // factorials and centred on its exact mean given each stratum's margins, which keeps the level on sparse
 // tables, and its χ² is Pearson's, capped by that G². The other two pool the strata, and so need far
 // fewer rows to find a dependence that is alike in all of them, or that follows the order of the levels.
+//
+// If the table has sampling weights or units, it tests the weighted counts, divided by each test's design effect.
 type Discrete struct {
-	table     *dataset.Table
+	table     *dataset.Table // the design's population, if there is a design
+	design    *dataset.Design
 	statistic Statistic
 	alpha     float64
 	rank      []int
@@ -26,15 +29,22 @@ type Discrete struct {
 type workspace struct {
 	strata
 	pooling pooling
+	effect  designEffect
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // New returns a test that finds dependence when p ≤ alpha.
 func New(t *dataset.Table, s Statistic, alpha float64) *Discrete {
-	d := &Discrete{table: t, statistic: s, alpha: alpha, rank: ranks(t)}
+	d := &Discrete{table: t, statistic: s, alpha: alpha, rank: ranks(t), design: t.Design()}
+	if d.design != nil {
+		d.table = d.design.Population
+	}
 	for v := range dataset.Var(t.Width()) {
-		d.codings = append(d.codings, newCoding(t, v))
+		d.codings = append(d.codings, newCoding(d.table, v))
+		if d.design != nil {
+			d.codings[v].orthogonalise(d.table, v)
+		}
 	}
 	return d
 }
@@ -56,6 +66,9 @@ func (d *Discrete) Test(x, y pag.Node, given []pag.Node) Result {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	w.count(d.table, d.rank, x, y, given)
+	if d.design != nil {
+		w.deflate(w.effect.estimate(d.design, w.vars, d.codings))
+	}
 	return d.combine(w)
 }
 
@@ -67,6 +80,12 @@ func (d *Discrete) Work(x, y pag.Node, given []pag.Node) dataset.Work {
 		vars = append(vars, dataset.Var(z))
 	}
 	counting, cells := d.table.CountWork(vars...)
+	if d.design != nil {
+		products := d.codings[x].size * d.codings[y].size
+		if counting += dataset.Work(len(d.design.Mass) * (40 + 3*len(given) + 2*products)); d.design.Clustered {
+			counting += dataset.Work(len(d.design.Ends) * products * products / 2)
+		}
+	}
 	return max(dataset.WorkUnit, dataset.WorkUnit/2+counting+dataset.Work(perCell*cells))
 }
 

@@ -19,6 +19,7 @@ type coding struct {
 	scores    []float64 // by level
 	indicator []uint8   // by level: its function's number, or 0
 	size      int
+	values    []float64 // by level and function, once orthogonalised
 }
 
 func newCoding(t *dataset.Table, v dataset.Var) coding {

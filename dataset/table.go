@@ -40,6 +40,9 @@ type Table struct {
 
 	ordering sync.Once
 	order    []Var
+
+	designing sync.Once
+	design    *Design
 }
 
 // New builds a table in which row i stands for weights[i] units, or for one if

@@ -175,6 +175,24 @@ func TestASimpleEffectKeepsItsEdgeInALargeTable(t *testing.T) {
 	}
 }
 
+func TestRivalsAreLocalAndRepeatable(t *testing.T) {
+	rng := rand.New(rand.NewPCG(15, 15))
+	r := learn(t, synth.Random(rng, synth.Spec{Observed: 30, Family: synth.Weak}).Sample(rng, 3000), discovery.DefaultOptions())
+	list := func(near pag.Set) (classes []string) {
+		rivals, err := r.Rivals(t.Context(), 6, near)
+		for _, rival := range rivals {
+			if classes = append(classes, rival.Class().String()); err != nil || !rival.Moved.Meets(near) {
+				t.Fatalf("a rival near %v moves %v; error %v", near.Nodes(), rival.Moved.Nodes(), err)
+			}
+		}
+		return classes
+	}
+	first, all, again := list(pag.SetOf(0, 1, 2)), list(r.Graph.All()), list(pag.SetOf(0, 1, 2))
+	if len(first) == 0 || len(all) < 2*len(first) || !slices.Equal(first, again) {
+		t.Errorf("%d rivals near three nodes, %d near all, and then %d near the three", len(first), len(all), len(again))
+	}
+}
+
 func ExampleLearn() {
 	dag, _ := pag.Parse("A --> C; B --> C; C --> D")
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -7,7 +7,7 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// Data is a sample without missing values.
+// Data is a sample without missing values. Under a sampling design, the likelihood is that of its effective rows.
 type Data struct {
 	Table *dataset.Table
 	Order []pag.Node // the column of each node
@@ -24,6 +24,9 @@ type model struct {
 
 func newModel(d Data) *model {
 	m := &model{Data: d, rows: float64(d.Table.Total())}
+	if design := d.Table.Design(); design != nil {
+		m.Table, m.rows = design.Population, design.EffectiveRows
+	}
 	m.perEdge = edgePenalty(len(d.Order), m.rows)
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, v := range d.Order {

@@ -1,0 +1,226 @@
+package dataset
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset/internal/kernel"
+)
+
+// Design is how a table's rows were sampled, as far as tests of independence and scores need it.
+// It depends on neither the order nor the names of the columns.
+type Design struct {
+	// Population has counts in proportion to the sampling weights. Mass is measured in those counts.
+	Population *Table
+	// RowMass is the mean mass of a row of the file.
+	RowMass float64
+	// EffectiveRows is how many independent rows would say as much about the pair of columns that clusters most.
+	EffectiveRows float64
+
+	// The rest is a sample of clusters, from which to estimate design effects. With units, a cluster is the distinct rows
+	// of one. Without, it is one distinct row, which stands for several independent ones. A small table is taken whole.
+	Clustered bool
+	Codes     [][]Level // by column
+	Ends      []int     // where each cluster's rows end
+	Mass      []float64 // that each row stands for
+	Root      []float64 // a cluster's variance is reckoned from the square of its sum of these
+}
+
+// Design returns the table's design, or nil if it has neither weights nor units.
+func (t *Table) Design() *Design {
+	t.designing.Do(func() {
+		if (t.HasWeights() || t.HasUnits()) && t.Total() > 0 {
+			t.design = newDesign(t)
+		}
+	})
+	return t.design
+}
+
+// designRow is the rows of a frame that have the same levels and unit.
+type designRow struct {
+	cluster, levels uint64 // hashes of their content
+	unit, row       int32
+	mass, squares   float64 // sums over the rows of the file
+}
+
+func newDesign(t *Table) *Design {
+	f := t.rows
+	rows := designRows(f, t.CanonicalOrder(), float64(t.Total()))
+	positions, masses := make([]int32, len(rows)), make([]int64, len(rows))
+	var squares float64
+	for i, r := range rows {
+		positions[i], masses[i], squares = r.row, max(1, int64(math.Round(r.mass))), squares+r.squares
+	}
+	d := &Design{Population: t.reweigh(slices.Clone(t.Weights())), Clustered: f.Units != nil}
+	if f.Weights != nil {
+		columns := make([]kernel.Column, t.Width())
+		for v := range columns {
+			columns[v] = t.frame.Column(v)
+			columns[v].Codes = recast[uint16](gather(f.Columns[v].Codes, positions))
+		}
+		d.Population.frame = kernel.Collapse(columns, masses, len(rows))
+	}
+	total := float64(d.Population.Total())
+	positions, clusterSquares := d.sample(rows, total)
+	for _, c := range f.Columns {
+		d.Codes = append(d.Codes, gather(c.Codes, positions))
+	}
+
+	// Kish's effects for independent rows and for rows that are alike within a unit bracket a column's. That
+	// of a pair's association lies between them by the product of their intraclass correlations (Holt and Scott 1981).
+	least, most := squares/total, clusterSquares/total
+	effect := least
+	if most > least && t.Width() > 1 {
+		correlations := make([]float64, t.Width())
+		for v := range correlations {
+			correlations[v] = min(max((d.columnEffect(Var(v))-least)/(most-least), 0), 1)
+		}
+		slices.Sort(correlations)
+		effect += float64((most - least) * correlations[t.Width()-1] * correlations[t.Width()-2])
+	}
+	d.RowMass, d.EffectiveRows = total/float64(t.Total()), total/effect
+	return d
+}
+
+// designRows merges f's rows by unit and levels, in an order that their content fixes.
+func designRows(f *Frame, order []Var, total float64) []designRow {
+	rows := make([]designRow, f.Len())
+	for rank, v := range order {
+		for i, code := range f.Columns[v].Codes {
+			rows[i].levels += kernel.Mix(uint64(rank)<<16 + uint64(code))
+		}
+	}
+	scale := massScale(f, total)
+	byUnit := map[int32]uint64{}
+	for i := range rows {
+		r, count, weight := &rows[i], countOf(f.Counts, i), 1.0
+		if f.Weights != nil {
+			weight = f.Weights[i] * scale
+		}
+		// For now, mass is that of one row of the file, and squares their number.
+		r.row, r.cluster, r.mass, r.squares = int32(i), r.levels, weight, float64(count)
+		if f.Units != nil {
+			r.unit = f.Units[i]
+			byUnit[r.unit] += uint64(count) * kernel.Mix(r.levels+math.Float64bits(weight))
+		}
+	}
+	for i := range rows {
+		if f.Units != nil {
+			rows[i].cluster = byUnit[rows[i].unit]
+		}
+	}
+	slices.SortFunc(rows, func(a, b designRow) int {
+		if a.cluster != b.cluster {
+			return cmp.Compare(a.cluster, b.cluster)
+		}
+		return cmp.Or(cmp.Compare(a.unit, b.unit), cmp.Compare(a.levels, b.levels), cmp.Compare(a.mass, b.mass))
+	})
+	merged := rows[:0]
+	for i := 0; i < len(rows); {
+		sum := rows[i]
+		sum.mass, sum.squares = 0, 0
+		for i < len(rows) && rows[i].unit == sum.unit && rows[i].levels == sum.levels {
+			// Whole counts are added first, so that a count column gives the same bits as repeated rows.
+			weight, count := rows[i].mass, 0.0
+			for ; i < len(rows) && rows[i].unit == sum.unit && rows[i].levels == sum.levels && rows[i].mass == weight; i++ {
+				count += rows[i].squares
+			}
+			sum.mass += float64(count * weight)
+			sum.squares += float64(count * weight * weight)
+		}
+		if sum.mass > 0 {
+			merged = append(merged, sum)
+		}
+	}
+	return merged
+}
+
+// massScale returns the factor that brings the mean weight near 256, so that rounding to whole masses does no harm.
+func massScale(f *Frame, total float64) float64 {
+	if f.Weights == nil {
+		return 1
+	}
+	var sum float64
+	for i, w := range f.Weights {
+		sum += float64(w * float64(countOf(f.Counts, i)))
+	}
+	// Only the exponent is kept, which the order of the sum does not reach. The odd factor keeps round weights off its edge.
+	_, exponent := math.Frexp(min(math.Pi*100*total, 0x1p61) / sum)
+	return math.Ldexp(1, exponent-1)
+}
+
+// sample keeps enough clusters to know a design effect to a few percent, the heavier ones with a higher probability.
+// It returns their rows' positions in the frame, and the sum over all clusters of their squared masses.
+func (d *Design) sample(rows []designRow, total float64) (positions []int32, squares float64) {
+	const enoughRows, enoughClusters = 8000, 500
+	type cluster struct {
+		rows         []designRow
+		mass, square float64
+	}
+	var clusters []cluster
+	for rest := rows; len(rest) > 0; {
+		c, n := cluster{square: rest[0].squares}, 0
+		for ; n < len(rest) && rest[n].cluster == rest[0].cluster && rest[n].unit == rest[0].unit; n++ {
+			c.mass += rest[n].mass
+		}
+		if d.Clustered {
+			c.square = float64(c.mass * c.mass)
+		}
+		c.rows, rest = rest[:n], rest[n:]
+		clusters, squares = append(clusters, c), squares+c.square
+	}
+	wanted := max(enoughClusters, enoughRows*float64(len(clusters))/float64(len(rows)))
+	var reached float64 // systematic sampling, along an order that is as good as random
+	for _, c := range clusters {
+		chance := min(1, float64(wanted*(c.mass/total+c.square/squares)/2))
+		if wanted >= float64(len(clusters)) {
+			chance = 1
+		}
+		if reached += chance; reached < 0.5 {
+			continue
+		}
+		reached--
+		for _, r := range c.rows {
+			root := r.mass
+			if !d.Clustered {
+				root = math.Sqrt(r.squares)
+			}
+			positions, d.Mass, d.Root = append(positions, r.row), append(d.Mass, r.mass/chance), append(d.Root, root/math.Sqrt(chance))
+		}
+		d.Ends = append(d.Ends, len(positions))
+	}
+	return positions, squares
+}
+
+// columnEffect returns the mass that is worth one independent row in estimating the shares of v's levels.
+func (d *Design) columnEffect(v Var) float64 {
+	codes, levels := d.Codes[v], len(d.Population.labels[v])
+	margin, within := make([]float64, levels), make([]float64, levels)
+	var total, variance, plain float64
+	for i, l := range codes {
+		if l != Missing {
+			margin[l], total = margin[l]+d.Mass[i], total+d.Mass[i]
+		}
+	}
+	start := 0
+	for _, end := range d.Ends {
+		var sum float64
+		for i := start; i < end; i++ {
+			if l := codes[i]; l != Missing {
+				within[l], sum = within[l]+d.Root[i], sum+d.Root[i]
+				plain += float64(d.Mass[i] * (total/margin[l] - 1))
+			}
+		}
+		for _, l := range codes[start:end] {
+			if l != Missing {
+				variance, within[l] = variance+within[l]*within[l]*total/margin[l], 0
+			}
+		}
+		variance, start = variance-float64(sum*sum), end
+	}
+	if !(plain > 0) {
+		return 0
+	}
+	return variance / plain
+}
