@@ -1,10 +1,10 @@
 package dataset
 
 import (
-	"math"
 	"sync"
 
 	"github.com/dopag/dopag/dataset/internal/kernel"
+	"github.com/dopag/dopag/internal/portable"
 )
 
 // Counts lists the non-empty cells of a contingency table in lexicographic order.
@@ -81,7 +81,7 @@ func entropy(counts []int64) float64 {
 			sum.add(int64(n), int64(cells))
 		}
 	}
-	return (float64(sum.coarse) + float64(sum.fine)/fineUnit) / coarseUnit
+	return (float64(sum.coarse) + float64(float64(sum.fine)/fineUnit)) / coarseUnit
 }
 
 // entropySum keeps two fixed-point words, where addition is exact and so has no order.
@@ -97,9 +97,9 @@ func (s *entropySum) add(n, cells int64) {
 	p := float64(n) / float64(s.total)
 	var log float64
 	if p > 0.5 {
-		log = math.Log1p(-float64(s.total-n) / float64(s.total))
+		log = portable.Log1p(-float64(s.total-n) / float64(s.total))
 	} else {
-		log = math.Log(p)
+		log = portable.Log(p)
 	}
 	term := float64(-p * log * coarseUnit)
 	whole := int64(term)
