@@ -5,7 +5,7 @@
 // half-samples prove slow: then they become blocks, and a last activity completes it.
 //
 // Temporal sees what the user typed, and numbers that stand for jobs. All that comes from
-// the data, job names and error messages included, stays on a [desk] in the output folder.
+// the data, job names and error messages included, stays in a [workspace] in the output folder.
 package cluster
 
 import (
@@ -28,8 +28,8 @@ type Pace struct {
 	Heartbeat time.Duration `json:"heartbeat"` // the silence after which a unit goes to another worker
 }
 
-// A ticket names a run to a worker.
-type ticket struct {
+// A runID names a run to a worker.
+type runID struct {
 	Out     string `json:"out"`
 	Run     string `json:"run"`
 	Version string `json:"version"`
@@ -51,8 +51,8 @@ func (s span) cut(size int) (pieces []span) {
 
 // A unit is one activity's share of a job.
 type unit struct {
-	Ticket ticket `json:"ticket"`
-	Job    int    `json:"job"` // its place among the pending jobs
+	Run runID `json:"run"`
+	Job int   `json:"job"` // its place among the pending jobs
 	// MaxBlocks is for starting a job, Block for computing a block, and Split for completing.
 	MaxBlocks int   `json:"max_blocks,omitempty"`
 	Block     span  `json:"block,omitzero"`

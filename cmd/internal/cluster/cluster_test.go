@@ -59,7 +59,7 @@ func TestServerRunLooksLikeTheLocalOneAndLearnsNothingOfTheData(t *testing.T) {
 		t.Errorf("the history holds %q, and %d retries", leak, r.retries())
 	}
 	r.contains(r.expect(r.command("run", "job.yaml", "--out", "out", "--seed", "7"), wantStatus), "3 skipped")
-	if left, err := os.ReadDir(desks(r.path("out"))); err != nil || len(left) > 0 {
+	if left, err := os.ReadDir(workspaces(r.path("out"))); err != nil || len(left) > 0 {
 		t.Errorf("the runs left %v, %v", left, err)
 	}
 

@@ -76,10 +76,10 @@ func TestARunStaysUnderTheRoots(t *testing.T) {
 			s.write("job.yaml", data("parts"))
 			s.link("parts/day=1/more", outside.dir)
 		},
-		"linked output":  func(s, outside *site, _ *Order) { s.link("out", outside.dir) },
-		"linked desk":    func(s, outside *site, _ *Order) { s.link("out/.dopag", outside.dir) },
-		"linked segment": func(s, outside *site, _ *Order) { s.link("out/Region="+secret+"1", outside.dir) },
-		"linked lock":    func(s, outside *site, _ *Order) { s.link("out/.dopag/lock", outside.path("new")) },
+		"linked output":    func(s, outside *site, _ *Order) { s.link("out", outside.dir) },
+		"linked workspace": func(s, outside *site, _ *Order) { s.link("out/.dopag", outside.dir) },
+		"linked segment":   func(s, outside *site, _ *Order) { s.link("out/Region="+secret+"1", outside.dir) },
+		"linked lock":      func(s, outside *site, _ *Order) { s.link("out/.dopag/lock", outside.path("new")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, outside := newSite(t, byRegion), newSite(t, byRegion)

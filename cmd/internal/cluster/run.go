@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	lookEvery = 250 * time.Millisecond // at the desk
+	lookEvery = 250 * time.Millisecond // at the workspace
 	// cancelWithin fits in the time that a command has after Ctrl-C.
 	cancelWithin = 600 * time.Millisecond
 )
@@ -34,8 +34,8 @@ func (c *Cluster) Run(ctx context.Context, o Order, observer batch.Observer) (*b
 	if q, err := c.client.DescribeTaskQueue(ctx, c.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(q.GetPollers()) == 0 {
 		c.log.Warn("no worker serves the task queue yet, so the run waits; start one with `dopag-cluster worker`", "task_queue", c.queue)
 	}
-	d := ticket{Out: o.Request.Out, Run: run.GetRunID()}.desk()
-	f := &follower{desk: d, observer: observer, told: map[string]bool{}}
+	d := runID{Out: o.Request.Out, Run: run.GetRunID()}.workspace()
+	f := &follower{workspace: d, observer: observer, told: map[string]bool{}}
 	stop := every(lookEvery, f.look)
 	err = c.await(ctx, run)
 	if ctx.Err() != nil {
@@ -99,7 +99,7 @@ func (c *Cluster) cancel(ctx context.Context, run client.WorkflowRun) {
 }
 
 // explain turns the failure of a workflow into the error that a worker met.
-func explain(d desk, err error) error {
+func explain(d workspace, err error) error {
 	fault, ok := errors.AsType[*temporal.ApplicationError](err)
 	switch {
 	case temporal.IsCanceledError(err) || temporal.IsTerminatedError(err):
@@ -117,21 +117,21 @@ func explain(d desk, err error) error {
 	return errors.New(message)
 }
 
-// A follower tells an observer what appears on a desk.
+// A follower tells an observer what appears in a workspace.
 type follower struct {
-	desk     desk
-	observer batch.Observer
-	docket   *docket
-	told     map[string]bool // by job name
+	workspace workspace
+	observer  batch.Observer
+	jobList   *jobList
+	told      map[string]bool // by job name
 }
 
 func (f *follower) look() {
-	if f.docket == nil {
-		d, err := get[*docket](f.desk, docketFile)
+	if f.jobList == nil {
+		d, err := get[*jobList](f.workspace, jobListFile)
 		if err != nil {
 			return
 		}
-		f.docket = d
+		f.jobList = d
 		f.observer.Expect(len(d.Items))
 		for _, it := range d.Items {
 			if it.Current != nil {
@@ -140,21 +140,21 @@ func (f *follower) look() {
 		}
 	}
 	for _, job := range f.untold(outcomesDir) {
-		if o, err := get[batch.Outcome](f.desk, of(outcomesDir, job)); err == nil {
+		if o, err := get[batch.Outcome](f.workspace, of(outcomesDir, job)); err == nil {
 			f.tell(o)
 		}
 	}
 	for _, job := range f.untold(progressDir) {
-		if p, err := get[discovery.Progress](f.desk, of(progressDir, job)); err == nil {
-			f.observer.Progress(f.docket.pending(job).Name, p)
+		if p, err := get[discovery.Progress](f.workspace, of(progressDir, job)); err == nil {
+			f.observer.Progress(f.jobList.pending(job).Name, p)
 		}
 	}
 }
 
 // untold returns the jobs that have a file in dir, and whose outcome the observer lacks.
 func (f *follower) untold(dir string) (jobs []int) {
-	for _, name := range f.desk.list(dir) {
-		if job, err := strconv.Atoi(name); err == nil && job < len(f.docket.Pending) && !f.told[f.docket.pending(job).Name] {
+	for _, name := range f.workspace.list(dir) {
+		if job, err := strconv.Atoi(name); err == nil && job < len(f.jobList.Pending) && !f.told[f.jobList.pending(job).Name] {
 			jobs = append(jobs, job)
 		}
 	}
@@ -168,7 +168,7 @@ func (f *follower) tell(o batch.Outcome) {
 
 // finish tells what happened since the last look.
 func (f *follower) finish(s *batch.Summary) {
-	if f.docket == nil {
+	if f.jobList == nil {
 		f.observer.Expect(len(s.Jobs))
 	}
 	// A summary renames a lone job that failed to expand.

@@ -182,8 +182,8 @@ func (r *rig) retries() (n int) {
 	return n
 }
 
-// working reports whether the desk under out has a file that matches.
+// working reports whether the workspace under out has a file that matches.
 func (r *rig) working(dir, pattern string) bool {
-	paths, _ := filepath.Glob(fmt.Sprintf("%s/*/%s/%s", desks(r.path("out")), dir, pattern))
+	paths, _ := filepath.Glob(fmt.Sprintf("%s/*/%s/%s", workspaces(r.path("out")), dir, pattern))
 	return len(paths) > 0
 }

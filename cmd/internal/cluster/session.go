@@ -15,7 +15,7 @@ const linger = 30 * time.Second
 
 // A session is what a worker keeps in memory between the units of one run.
 type session struct {
-	*docket
+	*jobList
 	runner *batch.Runner // it has the last table that was loaded
 	users  int           // guarded by the worker
 
@@ -24,11 +24,11 @@ type session struct {
 }
 
 // join returns the run's session, which must be left again.
-func (w *Worker) join(t ticket) (s *session, leave func(), err error) {
+func (w *Worker) join(t runID) (s *session, leave func(), err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if s = w.sessions[t]; s == nil {
-		d, err := get[*docket](t.desk(), docketFile)
+		d, err := get[*jobList](t.workspace(), jobListFile)
 		if err != nil {
 			return nil, nil, fmt.Errorf("the run's working files are gone, or this worker does not mount them: %w", err)
 		}
@@ -40,9 +40,9 @@ func (w *Worker) join(t ticket) (s *session, leave func(), err error) {
 			d.Entries = file.Jobs
 		}
 		if w.sessions == nil {
-			w.sessions = map[ticket]*session{}
+			w.sessions = map[runID]*session{}
 		}
-		s = &session{docket: d, runner: w.runner()}
+		s = &session{jobList: d, runner: w.runner()}
 		w.sessions[t] = s
 	}
 	s.users++

@@ -20,17 +20,17 @@ import (
 )
 
 // survey lists a run's jobs, pins their inputs' hashes, and finds those that are current.
-func (w *Worker) survey(ctx context.Context, t ticket, o Order) (found surveyed, err error) {
+func (w *Worker) survey(ctx context.Context, t runID, o Order) (found surveyed, err error) {
 	err = w.attend(ctx, t, func() error {
-		d, err := get[*docket](t.desk(), docketFile)
+		d, err := get[*jobList](t.workspace(), jobListFile)
 		if err != nil {
-			if err := clearDesks(t); err != nil {
+			if err := clearWorkspaces(t); err != nil {
 				return err
 			}
 			if d, err = w.draft(ctx, o); err != nil {
 				return err
 			}
-			if err := cmp.Or(t.desk().mkdir(workDir, outcomesDir, progressDir, blocksDir), put(t.desk(), docketFile, d)); err != nil {
+			if err := cmp.Or(t.workspace().mkdir(workDir, outcomesDir, progressDir, blocksDir), put(t.workspace(), jobListFile, d)); err != nil {
 				return err
 			}
 		}
@@ -40,15 +40,15 @@ func (w *Worker) survey(ctx context.Context, t ticket, o Order) (found surveyed,
 	return found, err
 }
 
-// clearDesks creates the run's desk, and removes those of the runs before it.
-func clearDesks(t ticket) error {
-	switch err := os.MkdirAll(string(t.desk()), 0o777); {
+// clearWorkspaces creates the run's workspace, and removes those of the runs before it.
+func clearWorkspaces(t runID) error {
+	switch err := os.MkdirAll(string(t.workspace()), 0o777); {
 	case errors.Is(err, syscall.ENOTDIR):
 		return final(misconfigured, "%s: the output goes into a folder, and this is a file", t.Out)
 	case err != nil:
 		return err
 	}
-	all := desk(desks(t.Out))
+	all := workspace(workspaces(t.Out))
 	for _, run := range all.list(".") {
 		if run != t.Run {
 			all.discard(run)
@@ -57,9 +57,9 @@ func clearDesks(t ticket) error {
 	return nil
 }
 
-func (w *Worker) draft(ctx context.Context, o Order) (*docket, error) {
+func (w *Worker) draft(ctx context.Context, o Order) (*jobList, error) {
 	q, runner := o.Request, w.runner()
-	d := &docket{Version: w.Version, Pace: o.Pace, Started: time.Now().UTC()}
+	d := &jobList{Version: w.Version, Pace: o.Pace, Started: time.Now().UTC()}
 	if err := w.Roots.admitTrees(q.File.Path, q.Out, q.Baseline); err != nil {
 		return nil, err
 	}
@@ -135,19 +135,19 @@ func (it *item) pin(ctx context.Context, runner *batch.Runner, q batch.Request, 
 	return nil
 }
 
-// summarise writes the summary, and clears the desk of all else.
-func (w *Worker) summarise(ctx context.Context, t ticket) (sum tally, err error) {
+// summarise writes the summary, and clears the workspace of all else.
+func (w *Worker) summarise(ctx context.Context, t runID) (sum tally, err error) {
 	err = w.attend(ctx, t, func() error {
-		summary, err := get[*batch.Summary](t.desk(), summaryFile)
+		summary, err := get[*batch.Summary](t.workspace(), summaryFile)
 		if err != nil {
 			if summary, err = w.finish(t); err == nil {
-				err = put(t.desk(), summaryFile, summary)
+				err = put(t.workspace(), summaryFile, summary)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		t.desk().discard(workDir)
+		t.workspace().discard(workDir)
 		sum = tally{Jobs: len(summary.Jobs), Failed: summary.Count(batch.Failed)}
 		for _, job := range summary.Jobs {
 			if len(job.FailedGates) > 0 {
@@ -161,7 +161,7 @@ func (w *Worker) summarise(ctx context.Context, t ticket) (sum tally, err error)
 
 var errAbandoned = fmt.Errorf("no worker finished it in %d attempts; see their logs, and whether they ran out of memory", attempts)
 
-func (w *Worker) finish(t ticket) (*batch.Summary, error) {
+func (w *Worker) finish(t runID) (*batch.Summary, error) {
 	s, leave, err := w.join(t)
 	if err != nil {
 		return nil, err
@@ -178,7 +178,7 @@ func (w *Worker) finish(t ticket) (*batch.Summary, error) {
 		}
 	}
 	for job, i := range s.Pending {
-		if outcomes[i], err = get[batch.Outcome](t.desk(), of(outcomesDir, job)); errors.Is(err, fs.ErrNotExist) {
+		if outcomes[i], err = get[batch.Outcome](t.workspace(), of(outcomesDir, job)); errors.Is(err, fs.ErrNotExist) {
 			outcomes[i] = batch.Failure(q, jobs[i], errAbandoned)
 		} else if err != nil {
 			return nil, err

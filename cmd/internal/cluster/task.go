@@ -20,15 +20,15 @@ import (
 type task struct {
 	unit
 	*session
-	worker   *Worker
-	desk     desk
-	prepared *batch.Prepared
-	loading  time.Duration
-	cores    int
-	progress atomic.Pointer[discovery.Progress] // not yet on the desk
+	worker    *Worker
+	workspace workspace
+	prepared  *batch.Prepared
+	loading   time.Duration
+	cores     int
+	progress  atomic.Pointer[discovery.Progress] // not yet in the workspace
 }
 
-// failedJob is an outcome on its way to the desk.
+// failedJob is an outcome on its way to the workspace.
 type failedJob struct{ batch.Outcome }
 
 func (f failedJob) Error() string { return f.Outcome.Error }
@@ -38,13 +38,13 @@ func (w *Worker) onJob(step func(*task, context.Context) (split, error)) func(co
 	return func(ctx context.Context, u unit) (left split, err error) {
 		running := int(w.running.Add(1))
 		defer w.running.Add(-1)
-		err = w.attend(ctx, u.Ticket, func() error {
-			s, leave, err := w.join(u.Ticket)
+		err = w.attend(ctx, u.Run, func() error {
+			s, leave, err := w.join(u.Run)
 			if err != nil {
 				return err
 			}
 			defer leave()
-			t := &task{unit: u, session: s, worker: w, desk: u.Ticket.desk(), cores: max(1, parallel.Workers(w.Cores)/running)}
+			t := &task{unit: u, session: s, worker: w, workspace: u.Run.workspace(), cores: max(1, parallel.Workers(w.Cores)/running)}
 			if over, err := t.over(ctx); over || err != nil {
 				return err
 			}
@@ -72,7 +72,7 @@ func (w *Worker) onJob(step func(*task, context.Context) (split, error)) func(co
 
 // over admits the job's files, and reports whether an earlier attempt has ended it.
 func (t *task) over(ctx context.Context) (bool, error) {
-	if t.desk.has(of(outcomesDir, t.Job)) {
+	if t.workspace.has(of(outcomesDir, t.Job)) {
 		return true, nil
 	}
 	q, it, roots := t.Request, t.pending(t.Job), t.worker.Roots
@@ -129,7 +129,7 @@ func (t *task) start(ctx context.Context) (split, error) {
 }
 
 func (t *task) block(ctx context.Context) (split, error) {
-	if t.desk.has(blockFile(t.Job, t.Block)) {
+	if t.workspace.has(blockFile(t.Job, t.Block)) {
 		return split{}, nil
 	}
 	b, err := t.replicate(ctx, t.Block)
@@ -142,7 +142,7 @@ func (t *task) block(ctx context.Context) (split, error) {
 func (t *task) complete(ctx context.Context) (split, error) {
 	var blocks []block
 	for _, s := range append([]span{{0, t.Split.Rest.From}}, t.Split.blocks()...) {
-		b, err := get[block](t.desk, blockFile(t.Job, s))
+		b, err := get[block](t.workspace, blockFile(t.Job, s))
 		if err != nil {
 			return split{}, err
 		}
@@ -170,14 +170,14 @@ func (t *task) halfSamples(done int) discovery.Progress {
 func (t *task) store(s span, b block) error {
 	t.keep(t.prepared, t.worker.units())
 	dir := of(blocksDir, t.Job)
-	if err := t.desk.mkdir(dir); err != nil {
+	if err := t.workspace.mkdir(dir); err != nil {
 		return err
 	}
-	if err := put(t.desk, blockFile(t.Job, s), b); err != nil {
+	if err := put(t.workspace, blockFile(t.Job, s), b); err != nil {
 		return err
 	}
 	done := 0
-	for _, name := range t.desk.list(dir) {
+	for _, name := range t.workspace.list(dir) {
 		if _, err := fmt.Sscanf(name, spanFormat, &s.From, &s.To); err == nil {
 			done += s.To - s.From
 		}
@@ -202,15 +202,15 @@ func (t *task) conclude(ctx context.Context, blocks ...block) error {
 
 // record ends the job, unless another attempt has: that one took the blocks away, which may be why this one failed.
 func (t *task) record(o batch.Outcome) error {
-	if t.desk.has(of(outcomesDir, t.Job)) {
+	if t.workspace.has(of(outcomesDir, t.Job)) {
 		return nil
 	}
-	if err := put(t.desk, of(outcomesDir, t.Job), o); err != nil {
+	if err := put(t.workspace, of(outcomesDir, t.Job), o); err != nil {
 		return err
 	}
 	t.progress.Store(nil)
-	t.desk.discard(of(progressDir, t.Job))
-	t.desk.discard(of(blocksDir, t.Job))
+	t.workspace.discard(of(progressDir, t.Job))
+	t.workspace.discard(of(blocksDir, t.Job))
 	t.worker.Log.Info("job "+string(o.State), "folder", t.Request.Folder(o.Name))
 	return nil
 }
@@ -219,6 +219,6 @@ func (t *task) report(p discovery.Progress) { t.progress.Store(&p) }
 
 func (t *task) post() {
 	if p := t.progress.Swap(nil); p != nil {
-		_ = put(t.desk, of(progressDir, t.Job), p) // a bar that stands still is no reason to fail
+		_ = put(t.workspace, of(progressDir, t.Job), p) // a bar that stands still is no reason to fail
 	}
 }

@@ -21,11 +21,11 @@ import (
 type hand struct {
 	*site
 	*testsuite.TestActivityEnvironment
-	ticket ticket
+	runID runID
 }
 
 func (s *site) hand() hand {
-	h := hand{s, suite().NewTestActivityEnvironment(), ticket{s.path("out"), "run", "v1"}}
+	h := hand{s, suite().NewTestActivityEnvironment(), runID{s.path("out"), "run", "v1"}}
 	w := s.worker()
 	for name, step := range map[string]any{
 		surveyActivity: w.survey, summariseActivity: w.summarise,
@@ -38,13 +38,13 @@ func (s *site) hand() hand {
 
 func (h hand) survey(p Pace) hand {
 	h.Helper()
-	_, err := h.ExecuteActivity(surveyActivity, h.ticket, h.order(p))
+	_, err := h.ExecuteActivity(surveyActivity, h.runID, h.order(p))
 	h.must(err)
 	return h
 }
 
 func (h hand) try(name string, u unit) (left split, err error) {
-	u.Ticket = h.ticket
+	u.Run = h.runID
 	value, err := h.ExecuteActivity(name, u)
 	if err == nil {
 		err = value.Get(&left)
@@ -71,9 +71,9 @@ func (h hand) split() split {
 
 func (h hand) summarise() *batch.Summary {
 	h.Helper()
-	_, err := h.ExecuteActivity(summariseActivity, h.ticket)
+	_, err := h.ExecuteActivity(summariseActivity, h.runID)
 	h.must(err)
-	summary, err := get[*batch.Summary](h.ticket.desk(), summaryFile)
+	summary, err := get[*batch.Summary](h.runID.workspace(), summaryFile)
 	h.must(err)
 	return summary
 }
@@ -91,7 +91,7 @@ func TestEveryUnitMayBeRepeatedOnAnyWorker(t *testing.T) {
 	a.do(completeActivity, unit{Split: left})
 	manifest := s.read("out/manifest.json")
 	// As if the worker had died just after storing the result.
-	a.ticket.desk().discard(of(outcomesDir, 0))
+	a.runID.workspace().discard(of(outcomesDir, 0))
 	b.do(completeActivity, unit{Split: left})
 	a.do(blockActivity, unit{Block: left.blocks()[0]})
 	a.do(startActivity, unit{MaxBlocks: 1})
@@ -101,8 +101,8 @@ func TestEveryUnitMayBeRepeatedOnAnyWorker(t *testing.T) {
 	if s.sameResults("out", "local", 1); s.read("out/manifest.json") != manifest {
 		t.Error("the job was stored twice")
 	}
-	if left := a.ticket.desk().list("."); len(left) != 1 {
-		t.Errorf("the desk still holds %v", left)
+	if left := a.runID.workspace().list("."); len(left) != 1 {
+		t.Errorf("the workspace still holds %v", left)
 	}
 }
 
@@ -111,7 +111,7 @@ func TestASummaryIsWrittenOnce(t *testing.T) {
 	h := s.hand().survey(whole)
 	h.do(startActivity, unit{Job: 1, MaxBlocks: 1})
 	w := s.worker()
-	_, err := w.finish(h.ticket)
+	_, err := w.finish(h.runID)
 	s.must(err)
 	first := s.read("out/summary.json")
 	summary := h.summarise()
@@ -188,8 +188,8 @@ func TestAUnitHeartbeatsAndStopsWhenCancelled(t *testing.T) {
 			t.Error("a heartbeat has details")
 		}
 	})
-	if _, err := h.try(startActivity, unit{MaxBlocks: 1}); err == nil || ctx.Err() == nil || h.ticket.desk().has(of(outcomesDir, 0)) {
-		t.Errorf("got the error %v, the context's %v, and the outcomes %v", err, ctx.Err(), h.ticket.desk().list(outcomesDir))
+	if _, err := h.try(startActivity, unit{MaxBlocks: 1}); err == nil || ctx.Err() == nil || h.runID.workspace().has(of(outcomesDir, 0)) {
+		t.Errorf("got the error %v, the context's %v, and the outcomes %v", err, ctx.Err(), h.runID.workspace().list(outcomesDir))
 	}
 }
 
@@ -207,7 +207,7 @@ func (d *diary) Done(o batch.Outcome)                    { d.done = append(d.don
 func TestTheClientFollowsBlocksAndOutcomes(t *testing.T) {
 	s := newSite(t, oneJob)
 	h, seen := s.hand().survey(minced), &diary{}
-	f := &follower{desk: h.ticket.desk(), observer: seen, told: map[string]bool{}}
+	f := &follower{workspace: h.runID.workspace(), observer: seen, told: map[string]bool{}}
 	left := h.split()
 	var want []discovery.Progress
 	for _, block := range left.blocks() {

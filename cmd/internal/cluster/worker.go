@@ -30,7 +30,7 @@ type Worker struct {
 
 	running  atomic.Int32
 	mu       sync.Mutex
-	sessions map[ticket]*session
+	sessions map[runID]*session
 }
 
 const (
@@ -92,16 +92,16 @@ func (w *Worker) runner() *batch.Runner {
 	return batch.NewRunner(batch.Options{Version: w.Version, Workers: w.Cores})
 }
 
-// attend is the frame of every activity. It checks the ticket, keeps the heart beating,
+// attend is the frame of every activity. It checks the run's id, keeps the heart beating,
 // and keeps the text of do's error, which may quote the data, from Temporal.
-func (w *Worker) attend(ctx context.Context, t ticket, do func() error) error {
+func (w *Worker) attend(ctx context.Context, t runID, do func() error) error {
 	if t.Version != "" && t.Version != w.Version {
 		return final(stopped, "the run is of version %s, and a worker on its task queue is of %s; give them all the same executable", t.Version, w.Version)
 	}
 	if !filepath.IsLocal(t.Run) {
 		return final(stopped, "the run has no name")
 	}
-	for _, path := range []string{t.Out, string(t.desk())} {
+	for _, path := range []string{t.Out, string(t.workspace())} {
 		if err := w.Roots.admit(path); err != nil {
 			return final(misconfigured, "%v", err)
 		}
@@ -121,12 +121,12 @@ func (w *Worker) attend(ctx context.Context, t ticket, do func() error) error {
 		return temporal.NewApplicationError("a folder was locked, or the storage failed; see the worker's log", "Transient")
 	}
 	w.Log.Error("a run was stopped", "out", t.Out, "error", err)
-	kind, where := stopped, filepath.Join(string(t.desk()), faultFile)
+	kind, where := stopped, filepath.Join(string(t.workspace()), faultFile)
 	if _, ok := errors.AsType[*config.Error](err); ok {
 		kind = misconfigured
 	}
-	if put(t.desk(), faultFile, err.Error()) != nil {
-		return final(kind, "a worker cannot write to %s; see its log, and check that every worker mounts the folder there", t.desk())
+	if put(t.workspace(), faultFile, err.Error()) != nil {
+		return final(kind, "a worker cannot write to %s; see its log, and check that every worker mounts the folder there", t.workspace())
 	}
 	return final(kind, "the reason is in %s", where)
 }

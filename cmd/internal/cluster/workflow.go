@@ -32,7 +32,7 @@ func withActivities(ctx workflow.Context, p Pace) workflow.Context {
 
 func runBatch(ctx workflow.Context, o Order) (sum tally, err error) {
 	ctx = withActivities(ctx, o.Pace)
-	t := ticket{o.Request.Out, workflow.GetInfo(ctx).WorkflowExecution.RunID, o.Version}
+	t := runID{o.Request.Out, workflow.GetInfo(ctx).WorkflowExecution.RunID, o.Version}
 	var found surveyed
 	if err := workflow.ExecuteActivity(ctx, surveyActivity, t, o).Get(ctx, &found); err != nil {
 		return sum, err
@@ -49,7 +49,7 @@ func runBatch(ctx workflow.Context, o Order) (sum tally, err error) {
 	return sum, err
 }
 
-func runShard(ctx workflow.Context, t ticket, jobs span, p Pace) error {
+func runShard(ctx workflow.Context, t runID, jobs span, p Pace) error {
 	n := jobs.To - jobs.From
 	return each(withActivities(ctx, p), n, n, func(ctx workflow.Context, i int) error {
 		err := runJob(ctx, t, jobs.From+i, shardBlocks/n)
@@ -61,20 +61,20 @@ func runShard(ctx workflow.Context, t ticket, jobs span, p Pace) error {
 	})
 }
 
-func runJob(ctx workflow.Context, t ticket, job, maxBlocks int) error {
+func runJob(ctx workflow.Context, t runID, job, maxBlocks int) error {
 	var left split
-	err := workflow.ExecuteActivity(ctx, startActivity, unit{Ticket: t, Job: job, MaxBlocks: maxBlocks}).Get(ctx, &left)
+	err := workflow.ExecuteActivity(ctx, startActivity, unit{Run: t, Job: job, MaxBlocks: maxBlocks}).Get(ctx, &left)
 	if err != nil || left == (split{}) {
 		return err
 	}
 	blocks := left.blocks()
 	err = each(ctx, len(blocks), len(blocks), func(ctx workflow.Context, i int) error {
-		return workflow.ExecuteActivity(ctx, blockActivity, unit{Ticket: t, Job: job, Block: blocks[i]}).Get(ctx, nil)
+		return workflow.ExecuteActivity(ctx, blockActivity, unit{Run: t, Job: job, Block: blocks[i]}).Get(ctx, nil)
 	})
 	if err != nil {
 		return err
 	}
-	return workflow.ExecuteActivity(ctx, completeActivity, unit{Ticket: t, Job: job, Split: left}).Get(ctx, nil)
+	return workflow.ExecuteActivity(ctx, completeActivity, unit{Run: t, Job: job, Split: left}).Get(ctx, nil)
 }
 
 // each calls do for 0 to n-1, so many at once. The first error cancels the others, and is returned when they have ended.

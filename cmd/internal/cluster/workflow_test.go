@@ -41,7 +41,7 @@ func simulate(w *Worker) *simulation {
 
 // run returns what the client would, and the error that Temporal holds.
 func (sim *simulation) run(o Order) (_ *batch.Summary, told, held error) {
-	d := ticket{Out: o.Request.Out, Run: "default-test-run-id"}.desk()
+	d := runID{Out: o.Request.Out, Run: "default-test-run-id"}.workspace()
 	_ = os.RemoveAll(string(d)) // every simulated run has the same name
 	sim.ExecuteWorkflow(runWorkflow, o)
 	if held = sim.GetWorkflowError(); held != nil {
@@ -194,8 +194,8 @@ func (s *stubs) register(r worker.ActivityRegistry) {
 			return left, err
 		}, activity.RegisterOptions{Name: name})
 	}
-	r.RegisterActivityWithOptions(func(ticket, Order) (surveyed, error) { return surveyed{Pending: s.jobs}, nil }, activity.RegisterOptions{Name: surveyActivity})
-	r.RegisterActivityWithOptions(func(ticket) (tally, error) { s.add(summariseActivity); return tally{}, nil }, activity.RegisterOptions{Name: summariseActivity})
+	r.RegisterActivityWithOptions(func(runID, Order) (surveyed, error) { return surveyed{Pending: s.jobs}, nil }, activity.RegisterOptions{Name: surveyActivity})
+	r.RegisterActivityWithOptions(func(runID) (tally, error) { s.add(summariseActivity); return tally{}, nil }, activity.RegisterOptions{Name: summariseActivity})
 }
 
 func (s *stubs) run(t *testing.T) {

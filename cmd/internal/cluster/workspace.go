@@ -17,20 +17,20 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// A desk is the folder through which the workers and the client of one run pass all that comes from the data.
+// A workspace is the folder through which the workers and the client of one run pass all that comes from the data.
 // Only the survey creates it, so an attempt that outlives its run leaves nothing behind.
-type desk string
+type workspace string
 
-func desks(out string) string { return filepath.Join(out, ".dopag", "cluster") }
+func workspaces(out string) string { return filepath.Join(out, ".dopag", "cluster") }
 
-func (t ticket) desk() desk { return desk(filepath.Join(desks(t.Out), t.Run)) }
+func (t runID) workspace() workspace { return workspace(filepath.Join(workspaces(t.Out), t.Run)) }
 
-// What a desk holds. The work goes when the summary is there.
+// What a workspace holds. The work goes when the summary is there.
 const (
 	summaryFile = "summary.json" // a [batch.Summary], which a lone job has nowhere else
 	faultFile   = "fault.json"   // the message of the error that ended the run
 	workDir     = "work"
-	docketFile  = workDir + "/docket.json"
+	jobListFile = workDir + "/jobs.json"
 	outcomesDir = workDir + "/outcomes" // a [batch.Outcome] for each pending job that is over
 	progressDir = workDir + "/progress" // a [discovery.Progress] for each that has run for a while
 	blocksDir   = workDir + "/blocks"   // a folder of [block] for each that was split
@@ -44,8 +44,8 @@ func blockFile(job int, s span) string {
 	return path.Join(of(blocksDir, job), fmt.Sprintf(spanFormat, s.From, s.To))
 }
 
-// A docket is what the survey found.
-type docket struct {
+// A jobList is what the survey found.
+type jobList struct {
 	Request batch.Request
 	Version string
 	Pace    Pace
@@ -68,13 +68,13 @@ type item struct {
 	Current     *batch.Outcome `json:",omitzero"`
 }
 
-func (d *docket) job(it item) config.Job {
+func (d *jobList) job(it item) config.Job {
 	job := d.Entries[it.Entry]
 	job.Name, job.Label, job.Data.Path, job.Segment = it.Name, it.Label, it.Data, it.Segment
 	return job
 }
 
-func (d *docket) pending(job int) item { return d.Items[d.Pending[job]] }
+func (d *jobList) pending(job int) item { return d.Items[d.Pending[job]] }
 
 // A block is consecutive replicates.
 type block struct {
@@ -82,8 +82,8 @@ type block struct {
 	Took       time.Duration
 }
 
-// in calls do with the desk as a root, which no link can leave.
-func (d desk) in(do func(*os.Root) error) error {
+// in calls do with the workspace as a root, which no link can leave.
+func (d workspace) in(do func(*os.Root) error) error {
 	root, err := os.OpenRoot(string(d))
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (d desk) in(do func(*os.Root) error) error {
 }
 
 // put replaces a file in one step.
-func put[V any](d desk, name string, value V) error {
+func put[V any](d workspace, name string, value V) error {
 	content, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -109,13 +109,13 @@ func put[V any](d desk, name string, value V) error {
 			err = root.Rename(draft, name)
 		}
 		if err != nil {
-			_ = root.Remove(draft) // or else it goes with the desk
+			_ = root.Remove(draft) // or else it goes with the workspace
 		}
 		return err
 	})
 }
 
-func get[V any](d desk, name string) (value V, err error) {
+func get[V any](d workspace, name string) (value V, err error) {
 	err = d.in(func(root *os.Root) error {
 		content, err := root.ReadFile(name)
 		if err != nil {
@@ -126,12 +126,12 @@ func get[V any](d desk, name string) (value V, err error) {
 	return value, err
 }
 
-func (d desk) has(name string) bool {
+func (d workspace) has(name string) bool {
 	return d.in(func(root *os.Root) error { _, err := root.Stat(name); return err }) == nil
 }
 
 // list returns the names in a folder, or none if it cannot be read.
-func (d desk) list(dir string) (names []string) {
+func (d workspace) list(dir string) (names []string) {
 	_ = d.in(func(root *os.Root) error {
 		entries, err := fs.ReadDir(root.FS(), dir)
 		for _, entry := range entries {
@@ -143,7 +143,7 @@ func (d desk) list(dir string) (names []string) {
 }
 
 // mkdir creates folders in order, but not their parents.
-func (d desk) mkdir(dirs ...string) error {
+func (d workspace) mkdir(dirs ...string) error {
 	return d.in(func(root *os.Root) error {
 		for _, dir := range dirs {
 			if err := root.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -155,6 +155,6 @@ func (d desk) mkdir(dirs ...string) error {
 }
 
 // discard removes what is no longer needed. The next run removes whatever stays.
-func (d desk) discard(name string) {
+func (d workspace) discard(name string) {
 	_ = d.in(func(root *os.Root) error { return root.RemoveAll(name) })
 }
