@@ -81,19 +81,27 @@ func (s *scored) overlapping(ctx context.Context) (*scored, error) {
 	return s, nil
 }
 
-// Overlapping returns the value of a target among the units for which every arm of it has rows.
-func (f *AdjustmentFit) Overlapping(ctx context.Context, t Target, r Resampling) (Value, error) {
+// Overlapping returns the value of each target among the units for which all its arms have rows.
+// It is nil for a target where that is all of the units, or none.
+func (f *AdjustmentFit) Overlapping(ctx context.Context, targets []Target, r Resampling) ([]*Value, error) {
 	if err := r.check(); err != nil {
-		return Value{}, err
+		return nil, err
 	}
-	s, err := f.score(ctx, t, nil, f.HiddenOdds > 1)
-	if err == nil {
-		s, err = s.overlapping(ctx)
+	values := make([]*Value, len(targets))
+	for i, t := range targets {
+		all, err := f.score(ctx, t, nil, f.HiddenOdds > 1)
+		if err != nil {
+			return nil, err
+		}
+		rest, err := all.overlapping(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if rest != all && rest.population > 0 {
+			values[i] = new(rest.value(f.HiddenOdds, r))
+		}
 	}
-	if err != nil {
-		return Value{}, err
-	}
-	return s.value(f.HiddenOdds, r), nil
+	return values, nil
 }
 
 // Gap describes the units for which no row shows what a treatment does.

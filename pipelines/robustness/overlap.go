@@ -1,0 +1,109 @@
+package robustness
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// The codes of the doubts about overlap.
+const (
+	NoOverlap result.Code = "no_overlap"
+	ThinCells result.Code = "thin_cells"
+)
+
+// Overlap returns a doubt if, for a material share of the units, no row shows what one of some treatments
+// or policies does. The fit's intervals already allow for any outcome there.
+func (a *Assessment) Overlap(ctx context.Context, fit estimate.Fit, targets []estimate.Target) (*Doubt, error) {
+	values, err := fit.Estimate(ctx, targets, estimate.Resampling{})
+	if err != nil {
+		return nil, err
+	}
+	worst := 0
+	for i, v := range values {
+		if v.Unsupported > values[worst].Unsupported {
+			worst = i
+		}
+	}
+	if len(values) == 0 || values[worst].Unsupported <= a.UnsupportedShare {
+		return nil, nil
+	}
+	names, share := a.Names(), fmt.Sprintf("%.3g%%", 100*values[worst].Unsupported)
+	adjustment, ok := fit.(*estimate.AdjustmentFit)
+	if !ok {
+		return &Doubt{
+			names.Reason(ThinCells, a.Do, "Up to %s of the formula's weight falls on combinations of levels that have no rows. The interval allows for any outcome there.", share),
+			names.Reason(ThinCells, a.Estimator.Variables(), "Merge levels of the formula's variables with data.bins or data.recode, or add rows."),
+		}, nil
+	}
+	gap, err := adjustment.Gap(ctx, targets[worst])
+	if err != nil {
+		return nil, err
+	}
+	who, about := a.describeGap(gap)
+	action, purpose := a.setting(a.Do, gap.Do), "what "+a.setting(a.Do, gap.Do)+" does"
+	if targets[worst].Terms[0].Policy != nil {
+		purpose = "what the policy's choice does, most of all " + action + ","
+	}
+	return &Doubt{
+		names.Reason(NoOverlap, a.Do.Union(about), "No row, or next to none, shows %s for %s of the units%s. The interval allows for any outcome among them.", purpose, share, who),
+		names.Reason(NoOverlap, a.Do.Union(about), "Ask about the other units alone, with data.where, or let some of these get %s at random.", action),
+	}, nil
+}
+
+// describeGap words the units of a gap as the end of a sentence, and returns the variables that it names.
+func (a *Assessment) describeGap(gap *estimate.Gap) (text string, about pag.Set) {
+	var regions []string
+	for _, region := range gap.Regions {
+		var conditions []string
+		for _, c := range region {
+			conditions, about = append(conditions, a.condition(c)), about.With(pag.Node(c.Var))
+		}
+		regions = append(regions, strings.Join(conditions, " and "))
+	}
+	switch text = strings.Join(regions, ", or where "); {
+	case about.Empty():
+		return "", about
+	case gap.Exact:
+		return ": those where " + text, about
+	}
+	return ", many of them where " + text, about
+}
+
+// setting words the levels of some variables.
+func (a *Assessment) setting(nodes pag.Set, levels []dataset.Level) string {
+	var parts []string
+	for i, v := range estimate.Columns(nodes) {
+		parts = append(parts, a.Table.Name(v)+" = "+a.Table.Labels(v)[levels[i]])
+	}
+	return strings.Join(parts, " with ")
+}
+
+func (a *Assessment) condition(c estimate.Condition) string {
+	const mostLevels = 6
+	var worded dataset.Condition
+	switch {
+	case c.Range != nil && math.IsInf(c.Range.Low, -1):
+		worded.Below = dataset.NumberBound(c.Range.High)
+	case c.Range != nil:
+		worded.AtLeast = dataset.NumberBound(c.Range.Low)
+	}
+	for i, level := range c.Levels {
+		switch {
+		case i == mostLevels-1 && len(c.Levels) > mostLevels:
+			worded.Levels = append(worded.Levels, fmt.Sprintf("one of %d more", len(c.Levels)-i))
+			return a.Table.Name(c.Var) + " is " + worded.String()
+		case level == dataset.Missing:
+			worded.Levels = append(worded.Levels, "missing")
+		default:
+			worded.Levels = append(worded.Levels, a.Table.Labels(c.Var)[level])
+		}
+	}
+	return a.Table.Name(c.Var) + " is " + worded.String()
+}

@@ -1,0 +1,87 @@
+package robustness
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// The codes of reasons about assignments that leave room for unrecorded causes.
+const (
+	HiddenCauses          result.Code = "hidden_odds"
+	ProbabilitiesDisputed result.Code = "probabilities_disputed"
+	InexactAssignment     result.Code = "inexact_assignment"
+)
+
+// adjustment returns the answer's estimator if it is an adjustment, and otherwise the zero value.
+func (a *Assessment) adjustment() estimate.Adjustment {
+	e, _ := a.Estimator.(estimate.Adjustment)
+	return e
+}
+
+// allowsUnrecordedCauses reports whether the estimator holds even if more than their listed inputs set the treatments.
+func (a *Assessment) allowsUnrecordedCauses() bool {
+	return a.adjustment().Logged || a.adjustment().HiddenOdds > 1
+}
+
+// HiddenOddsReason says why an answer under hidden_odds has only bounds.
+func (a *Assessment) HiddenOddsReason() result.Reason {
+	return a.Names().Reason(HiddenCauses, a.Do, "The job allows hidden causes to move the odds of %s by a factor of %g. The bounds hold under any that are no stronger.",
+		a.Do.InWords(a.Names()), a.adjustment().HiddenOdds)
+}
+
+// checkLoggedProbabilities doubts an answer from probabilities that the treatments contradict.
+func checkLoggedProbabilities(ctx context.Context, a *Assessment) ([]finding, error) {
+	if !a.adjustment().Logged {
+		return nil, nil
+	}
+	fit, err := a.Fits.Of(ctx, a.Estimator)
+	if err != nil {
+		return nil, err
+	}
+	m, where := fit.(*estimate.AdjustmentFit).Miscalibration, ""
+	if m == nil {
+		return nil, nil
+	} else if m.Where != nil {
+		where = " where " + a.condition(*m.Where)
+	}
+	remedy := "Check that the column holds the chance of the action that was taken, in the same row, and that no rows were dropped by their action."
+	if m.Ratio < 1 {
+		remedy += " If the action was ruled out for some units, add the columns that say which to depends_on."
+	}
+	return certain(Doubt{
+		a.Names().Reason(ProbabilitiesDisputed, a.Do, "The actions contradict their logged probabilities. Weighted by them, the rows with %s stand for %.0f%% of the units%s, and should stand for all.",
+			a.setting(a.Do, m.Do), 100*m.Ratio, where),
+		a.Names().Reason(ProbabilitiesDisputed, a.Do, "%s", remedy),
+	}), nil
+}
+
+// checkInexactAssignments doubts a formula that takes an assignment as complete, though the job leaves room for unrecorded causes.
+func checkInexactAssignments(_ context.Context, a *Assessment) (findings []finding, _ error) {
+	var used pag.Set
+	switch {
+	case a.allowsUnrecordedCauses() && (a.adjustment().Logged || !a.anyLogged()):
+	case a.Answer.Basis == identify.ByAssignment:
+		used = a.Do
+	case a.Answer.Basis == identify.ByGraphAndKnowledge:
+		used = a.Scope
+	}
+	for n := range used.All() {
+		if names := a.Names(); a.HiddenOdds(n) > 1 || a.Table.Logged(dataset.Var(n)) {
+			findings = append(findings, certain(Doubt{
+				names.Reason(InexactAssignment, pag.SetOf(n), "The formula takes %s to be set from its depends_on alone, but its probability or hidden_odds leaves room for other causes.", names[n]),
+				names.Reason(InexactAssignment, pag.SetOf(n), "Ask about %s alone, given only what comes before it. If nothing else set it, take that key off its assignment.", names[n]),
+			})...)
+		}
+	}
+	return findings, nil
+}
+
+func (a *Assessment) anyLogged() bool {
+	return slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged)
+}
