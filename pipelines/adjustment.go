@@ -30,7 +30,6 @@ func (a *analysis) examineQuery(r *result.Query, found *answer) error {
 	}
 	companions, err := a.examine(&r.Verdict, found, arms, found.targets[len(r.Effects):])
 	for i, c := range companions {
-		c.Compliers = r.Contrasts[i].Compliers
 		r.Contrasts[i].Companions = c
 	}
 	return err
@@ -60,6 +59,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 			return nil, err
 		}
 		if doubt != nil {
+			v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == doubt.Reason.Code })
 			v.Status, v.Reasons, v.Suggestions = weaker(v.Status, result.Uncertain), append(v.Reasons, doubt.Reason), append(v.Suggestions, doubt.Remedy)
 		}
 		if doubt != nil && own != nil {

@@ -31,6 +31,8 @@ type assessed struct {
 // answer is a question with its numbers, which lie beside its targets.
 type answer struct {
 	assessed
+	fits    *estimate.Fits
+	targets []estimate.Target
 	verdict result.Verdict
 	// values are those of the first estimator, widened to hold all the others.
 	values []estimate.Value
@@ -53,7 +55,7 @@ func (a *analysis) fits() *estimate.Fits {
 
 // assess takes a question through the steps identify and check.
 func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
-	if s.Assessment, err = a.evidence.Assess(a.ctx, robustness.Question{Query: q.Query, Targets: q.targets, Fits: fits, EstimatorFor: a.estimatorFor}); err != nil {
+	if s.Assessment, err = a.evidence.Assess(a.ctx, robustness.Question{Query: q.Query, Targets: q.targets, Fits: fits, EstimatorFor: a.estimatorFor, HiddenOdds: a.hiddenOdds}); err != nil {
 		return s, err
 	}
 	if s.Estimator != nil {
@@ -95,7 +97,7 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		// α is split in two (Bonferroni): half is left for faults of the graph that no rival shows.
 		r.Level = (1 + r.Level) / 2
 	}
-	found := &answer{assessed: s, level: r.Level}
+	found := &answer{assessed: s, fits: fits, targets: targets, level: r.Level}
 	for _, e := range s.estimators {
 		values, err := fits.Estimate(a.ctx, e, targets, r)
 		if err != nil {

@@ -71,7 +71,11 @@ func (a *analysis) answerPolicies() ([]result.Policy, []result.Difference, error
 	}
 	reported := []result.Policy{}
 	for _, p := range policies {
-		reported = append(reported, a.reportPolicy(p, heldOut))
+		r, found := a.reportPolicy(p, heldOut), p.answer(p.Best)
+		if err := a.examinePolicy(&r, found, found.targets[p.first], found.targets[p.first+1]); err != nil {
+			return nil, nil, err
+		}
+		reported = append(reported, r)
 	}
 	return reported, differences(policies), nil
 }

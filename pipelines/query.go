@@ -24,6 +24,9 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 		return result.Query{}, err
 	}
 	r := a.reportQuery(q, targets, found)
+	if err := a.examineQuery(&r, found); err != nil {
+		return r, err
+	}
 	return r, a.addCompliers(&r, s, targets)
 }
 

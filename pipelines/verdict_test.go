@@ -163,7 +163,7 @@ func TestARequiredEdgeSurvivesAndTheDataHaveTheirSay(t *testing.T) {
 func TestAnUnseenTreatmentGetsNoNumber(t *testing.T) {
 	table := counted("Z X Y", "a a a 300", "a a b 100", "a b a 100", "a b b 300", "b a a 200", "b a b 200")
 	q := run(t, table, "queries: [{do: X, outcome: Y, given: Z}]\nknowledge: {assignments: [{variable: X, depends_on: [Z]}]}").Queries[0]
-	expect(t, q.Verdict, result.Identified, robustness.Unsupported, "2 of the 8")
+	expect(t, q.Verdict, result.Uncertain, robustness.Unsupported, "33.3% of the units could not have had X = b: those where Z is b")
 	if e := q.Effects[7]; e.Estimate != nil || e.Unsupported != 1 || width(e.Interval) != 1 {
 		t.Errorf("got %+v", e)
 	}

@@ -17,7 +17,7 @@ type check func(ctx context.Context, a *Assessment) ([]finding, error)
 
 var (
 	// answerChecks apply to every formula.
-	answerChecks = []check{checkAssignments}
+	answerChecks = []check{checkLoggedProbabilities, checkInexactAssignments, checkAssignments}
 	// graphChecks apply to whatever a wrong graph could make wrong.
 	graphChecks = []check{checkCopies, checkBudget, checkFaithfulness, checkMissingEdges, checkRivals}
 	// diagramChecks take their place where the job has a diagram.
@@ -46,6 +46,8 @@ type Question struct {
 	Fits    *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
+	// HiddenOdds is the factor by which the job lets hidden causes move the odds of a variable.
+	HiddenOdds func(pag.Node) float64
 }
 
 // Assessment is what the checks find about one question.
@@ -124,7 +126,7 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 // Status sums the assessment up.
 func (a *Assessment) Status() result.Status {
 	switch {
-	case a.Answer.Formula == nil:
+	case a.Answer.Formula == nil, a.adjustment().HiddenOdds > 1:
 		return result.NotIdentified
 	case len(a.Doubts) > 0:
 		return result.Uncertain

@@ -28,7 +28,7 @@ func checkAssignments(_ context.Context, a *Assessment) (findings []finding, _ e
 		used = a.Scope
 	}
 	for _, d := range a.Disputes {
-		if used.Meets(d.Variables) {
+		if used.Meets(d.Variables) && !a.allowsUnrecordedCauses() {
 			findings = append(findings, certain(d.Doubt)...)
 		}
 	}

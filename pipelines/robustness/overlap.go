@@ -9,13 +9,6 @@ import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
-	"github.com/dopag/dopag/pipelines/result"
-)
-
-// The codes of the doubts about overlap.
-const (
-	NoOverlap result.Code = "no_overlap"
-	ThinCells result.Code = "thin_cells"
 )
 
 // Overlap returns a doubt if, for a material share of the units, no row shows what one of some treatments
@@ -38,8 +31,8 @@ func (a *Assessment) Overlap(ctx context.Context, fit estimate.Fit, targets []es
 	adjustment, ok := fit.(*estimate.AdjustmentFit)
 	if !ok {
 		return &Doubt{
-			names.Reason(ThinCells, a.Do, "Up to %s of the formula's weight falls on combinations of levels that have no rows. The interval allows for any outcome there.", share),
-			names.Reason(ThinCells, a.Estimator.Variables(), "Merge levels of the formula's variables with data.bins or data.recode, or add rows."),
+			names.Reason(Unsupported, a.Do, "Up to %s of the formula's weight falls on combinations of levels that have no rows. The interval allows for any outcome there.", share),
+			names.Reason(Unsupported, a.Estimator.Variables(), "Merge levels of the formula's variables with data.bins or data.recode, or add rows."),
 		}, nil
 	}
 	gap, err := adjustment.Gap(ctx, targets[worst])
@@ -47,13 +40,14 @@ func (a *Assessment) Overlap(ctx context.Context, fit estimate.Fit, targets []es
 		return nil, err
 	}
 	who, about := a.describeGap(gap)
-	action, purpose := a.setting(a.Do, gap.Do), "what "+a.setting(a.Do, gap.Do)+" does"
+	action := a.setting(a.Do, gap.Do)
+	what := "could not have had " + action
 	if targets[worst].Terms[0].Policy != nil {
-		purpose = "what the policy's choice does, most of all " + action + ","
+		what = "could not have had what the policy picks for them, such as " + action
 	}
 	return &Doubt{
-		names.Reason(NoOverlap, a.Do.Union(about), "No row, or next to none, shows %s for %s of the units%s. The interval allows for any outcome among them.", purpose, share, who),
-		names.Reason(NoOverlap, a.Do.Union(about), "Ask about the other units alone, with data.where, or let some of these get %s at random.", action),
+		names.Reason(Unsupported, a.Do.Union(about), "By the data, %s of the units %s%s. The interval allows for any outcome among them.", share, what, who),
+		names.Reason(Unsupported, a.Do.Union(about), "Ask about the other units alone, with data.where, or let some of these get %s at random.", action),
 	}, nil
 }
 

@@ -4,6 +4,8 @@ package robustness
 type Thresholds struct {
 	// Tolerance is the largest difference in a probability by which two answers still agree.
 	Tolerance float64
+	// UnsupportedShare is the most of the units that may lack overlap in an identified answer.
+	UnsupportedShare float64
 	// RivalMargin is how much worse, in nats of penalised likelihood, a rival may explain the data.
 	RivalMargin float64
 	// FitLevel is the chance that a true graph fails some test of its fit.
@@ -24,5 +26,5 @@ type Thresholds struct {
 
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
-	return Thresholds{Tolerance: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, Cancellation: 0.25, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000}
+	return Thresholds{Tolerance: 0.02, UnsupportedShare: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, Cancellation: 0.25, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000}
 }
