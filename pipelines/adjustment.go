@@ -90,6 +90,9 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 		return nil, err
 	}
 	for i := 0; v.Status != result.Identified && i < len(values); i++ {
+		if values[i].Unsupported > a.Thresholds.UnsupportedShare {
+			values[i].Estimate = nil // it would be that of other units
+		}
 		companions[i].Adjusted = new(valueOf(values[i]))
 	}
 	if adjustment.Logged && adjustment.HiddenOdds <= 1 {

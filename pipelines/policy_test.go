@@ -83,7 +83,7 @@ func TestAPolicyInheritsDoubt(t *testing.T) {
 }
 
 func TestAnUntriedActionIsReportedAndWidensTheInterval(t *testing.T) {
-	table := counted("Z X Y", "a a a 3000", "a a b 1000", "a b a 1000", "a b b 3000", "b a a 1000", "b a b 1000")
+	table := counted("Z X Y", "a a a 3000", "a a b 1000", "a b a 1000", "a b b 3000", "b a a 1500", "b a b 500")
 	r := run(t, table, policies+"knowledge: {assignments: [{variable: X, depends_on: [Z]}]}")
 	tried, untried := r.Policies[0], r.Policies[1]
 	expect(t, untried.Verdict, result.Uncertain, robustness.Unsupported, "20% of the units could not have had what the policy picks for them, such as X = b: those where Z is b")
