@@ -67,7 +67,7 @@ func (s statistics) bootstrap(ctx context.Context, r Resampling, paired func(i i
 		}
 	}
 	defer s.counts.restore()
-	scale := 1 / math.Sqrt(float64(r.Resamples))
+	scale := 1 / (fay * math.Sqrt(float64(r.Resamples)))
 	for replicate := range r.Resamples {
 		if err := ctx.Err(); err != nil {
 			return nil, err

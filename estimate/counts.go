@@ -7,7 +7,6 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/factor"
-	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -16,7 +15,7 @@ import (
 type counts struct {
 	table   *dataset.Table
 	tallies []*tally // the first has all the variables; each follows its parent
-	// rows says how the table's rows make up the first tally, where its cells are more than numbers of rows.
+	// rows says how the table's rows make up the first tally.
 	rows *rowWeights
 	// knots has the number that each level of the outcome stands for, where its mean is wanted.
 	knots []float64
@@ -42,7 +41,7 @@ func newCounts(t *dataset.Table, over, mean pag.Set) *counts {
 		for i, count := range plain.N {
 			n[i] = float64(count)
 		}
-		cells = factor.New(vars, plain.Cells, n)
+		cells, c.rows = factor.New(vars, plain.Cells, n), plainRows(n)
 	} else {
 		cells, c.rows, c.knots = weighRows(t.Frame(vars...), mean)
 	}
@@ -53,7 +52,7 @@ func newCounts(t *dataset.Table, over, mean pag.Set) *counts {
 
 // df returns the degrees of freedom that the data leave a variance.
 func (c *counts) df() float64 {
-	if c.rows == nil || c.rows.units == 0 {
+	if c.rows.units == 0 {
 		return math.Inf(1)
 	}
 	return float64(max(c.rows.units-1, 1))
@@ -85,16 +84,9 @@ func (c *counts) restore() {
 	}
 }
 
-// redraw makes a Bayesian bootstrap resample (Rubin 1981). Each row's weight is
-// exponential, so that of a cell of n rows is Gamma(n).
+// redraw makes a resample.
 func (c *counts) redraw(src rand.Source) {
-	if all := c.tallies[0]; c.rows != nil {
-		c.rows.redraw(src, all.n)
-	} else {
-		for i, n := range all.cells.Values() {
-			all.n[i] = portable.Gamma(src, n)
-		}
-	}
+	c.rows.redraw(src, c.tallies[0].n)
 	for _, t := range c.tallies[1:] {
 		sumInto(t.n, t.parent.n, t.into)
 	}

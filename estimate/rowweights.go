@@ -10,7 +10,7 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// rowWeights says how rows with sampling weights, units or a numeric outcome make up the cells of a tally.
+// rowWeights says how rows, with their sampling weights, units and numeric outcome, make up the cells of a tally.
 type rowWeights struct {
 	parts []rowPart
 	// spread is the standard deviation of each cluster's multiplier. A cluster is a unit or, without units, a row with its copies.
@@ -22,6 +22,15 @@ type rowWeights struct {
 type rowPart struct {
 	cell, cluster int32
 	mass          float64
+}
+
+// plainRows stands for cells that hold n alike rows each.
+func plainRows(n []float64) *rowWeights {
+	w := &rowWeights{multipliers: make([]float64, len(n))}
+	for i, rows := range n {
+		w.parts, w.spread = append(w.parts, rowPart{int32(i), int32(i), rows}), append(w.spread, 1/math.Sqrt(rows))
+	}
+	return w
 }
 
 // weighRows tallies the complete rows of f, with weights scaled to a mean of 1.
@@ -107,18 +116,19 @@ func knotsOf(c dataset.FrameColumn) []float64 {
 	return knots
 }
 
-// redraw makes a multiplier bootstrap resample. The multipliers take two values, with mean 1 and
-// variance 1, and are never 0. The mean of a row's n multipliers has 1/n of that variance.
+// fay is how far a cluster's multiplier moves from 1, up or down at random. As in Fay's replication method
+// (Judkins 1990), no weight is ever 0, and a resample shows this share of a sampling error.
+const fay = 0.5
+
+// redraw makes a multiplier bootstrap resample. The mean of a row's n multipliers has 1/n of their variance.
 func (w *rowWeights) redraw(src rand.Source, into []float64) {
-	const root3 = 1.7320508075688772
-	steps := [4]float64{root3, -1 / root3, -1 / root3, -1 / root3}
 	var bits uint64
 	for i, spread := range w.spread {
-		if i%32 == 0 {
+		if i%64 == 0 {
 			bits = src.Uint64()
 		}
-		w.multipliers[i] = 1 + float64(spread*steps[bits&3])
-		bits >>= 2
+		w.multipliers[i] = 1 + float64(spread*[2]float64{fay, -fay}[bits&1])
+		bits >>= 1
 	}
 	clear(into)
 	for _, p := range w.parts {

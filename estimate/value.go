@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"sync"
 
 	"github.com/dopag/dopag/internal/portable"
 )
@@ -32,6 +33,8 @@ type samplingError struct {
 	leverage float64
 	// allowance is added to the margin as it is, for an error that no variance shows.
 	allowance Interval
+	// inflation is the share by which the standard errors are to be enlarged.
+	inflation float64
 	paired    *deviations // only for a [Target] that asks
 }
 
@@ -60,6 +63,15 @@ func (v Value) At(level float64) Value {
 	return v
 }
 
+// Inflated returns v with so many times its standard errors. Its interval follows at the next [Value.At].
+func (v Value) Inflated(times float64) Value {
+	if v.error != nil && times != 1 {
+		inflated := *v.error
+		inflated.inflation, v.error = times-1, &inflated
+	}
+	return v
+}
+
 // margin returns sqrt((t·s)² + (c·d)²) for each end.
 //
 // s is the standard error, and t Student's quantile. A standard error cannot show an outcome that a cell
@@ -67,17 +79,25 @@ func (v Value) At(level float64) Value {
 // can stay unseen: for no events in n rows the margin is z²/(n+1), near Wilson's.
 func (e *samplingError) margin(level float64) Interval {
 	t, c := criticalValues(level, e.df)
+	t *= 1 + e.inflation
 	unseen := float64(c * c * e.leverage)
 	return Interval{e.allowance.Low + math.Sqrt(float64(t*t*e.variance.Low)+unseen), e.allowance.High + math.Sqrt(float64(t*t*e.variance.High)+unseen)}
 }
 
+// criticals remembers the results of criticalValues, which an answer needs for each of its many values.
+var criticals sync.Map
+
 func criticalValues(level, df float64) (t, c float64) {
+	if known, ok := criticals.Load([2]float64{level, df}); ok {
+		return known.([2]float64)[0], known.([2]float64)[1]
+	}
 	tail := (1 - level) / 2
 	z := portable.NormalQuantile(tail)
-	if t = z; !math.IsInf(df, 1) {
+	if t, c = z, max(z*z, -portable.Log(tail)); !math.IsInf(df, 1) {
 		t = portable.StudentQuantile(tail, df)
 	}
-	return t, max(z*z, -portable.Log(tail))
+	criticals.Store([2]float64{level, df}, [2]float64{t, c})
+	return t, c
 }
 
 // Minus returns v − other. Their errors cancel as far as they are paired, and otherwise add up.
@@ -90,7 +110,7 @@ func (v Value) Minus(other Value, level float64) Value {
 	if a, b := v.error, other.error; a != nil && b != nil {
 		e = &samplingError{
 			variance: Interval{atWorst(a.variance.Low, b.variance.High), atWorst(a.variance.High, b.variance.Low)},
-			df:       min(a.df, b.df), leverage: atWorst(a.leverage, b.leverage),
+			df:       min(a.df, b.df), leverage: atWorst(a.leverage, b.leverage), inflation: max(a.inflation, b.inflation),
 			allowance: Interval{a.allowance.Low + b.allowance.High, a.allowance.High + b.allowance.Low},
 		}
 		if a.paired != nil && b.paired != nil && a.paired.basis == b.paired.basis {

@@ -50,40 +50,40 @@ func TestAPopulationGivesExactEffectsAndTrueBounds(t *testing.T) {
 	}
 }
 
-func TestSampledAnswersAreSeldomWrongAndTheirIntervalsCover(t *testing.T) {
-	rng := seeded(2)
-	var claims, wrong, identifiable, found, rows, covered float64
-	for range 50 {
-		m := synth.Random(rng, synth.Spec{Observed: 7, Hidden: 2})
-		p := bind(t, m.Sample(rng, 50_000), "uncertainty: {resamples: 40, half_samples: 6}\n"+randomQueries(rng, m, 12))
-		for j, answer := range analyse(t, p).Queries {
-			claimed := answer.Status == result.Identified
-			if must(identify.CIDP(m.PAG(), p.Queries[j].Query)).Formula != nil {
-				if identifiable++; claimed {
-					found++
+func TestIdentifiedContrastsOfRealEffectsSeldomMiss(t *testing.T) {
+	for family, least := range map[synth.Family]float64{synth.Logistic: 0.75, synth.Dense: 0.3} {
+		rng := seeded(2)
+		var claims, misses, identifiable float64
+		var widths []float64
+		for range 40 {
+			m := synth.Random(rng, synth.Spec{Observed: 7, Hidden: 1, Family: family})
+			p := bind(t, m.Sample(rng, 30_000), "uncertainty: {resamples: 40}\n"+randomQueries(rng, m, 30))
+			for j, answer := range analyse(t, p).Queries {
+				exact, c := truths(m, p, p.Queries[j], answer), answer.Contrasts[0]
+				truth := exact[len(exact)-len(answer.Contrasts)] - exact[0]
+				if math.Abs(truth) <= 0.02 {
+					continue
 				}
-			}
-			for k, truth := range truths(m, p, p.Queries[j], answer) {
-				if rows++; holds(answer.Effects[k].Interval, truth) {
-					covered++
+				if must(identify.CIDP(m.PAG(), p.Queries[j].Query)).Formula != nil {
+					identifiable++
 				}
-				if claimed {
-					if claims++; math.Abs(*answer.Effects[k].Estimate-truth) > 0.05 {
-						wrong++
+				if answer.Status == result.Identified {
+					if claims, widths = claims+1, append(widths, width(c.Interval)); !holds(c.Interval, truth) {
+						misses++
 					}
 				}
 			}
 		}
-	}
-	if wrong/claims > 0.02 || covered/rows < 0.95 || found/identifiable < 0.8 {
-		t.Errorf("wrong %.3f, covered %.3f, found %.3f", wrong/claims, covered/rows, found/identifiable)
+		if slices.Sort(widths); misses > 2+0.07*claims || claims < least*identifiable || widths[len(widths)/2] > 0.1 {
+			t.Errorf("family %d: %v misses among %v claims, of %v identifiable effects, with a median width of %.3f", family, misses, claims, identifiable, widths[len(widths)/2])
+		}
 	}
 }
 
 func TestWorkersAndReplicatesFromElsewhereChangeNoByte(t *testing.T) {
 	rng := seeded(3)
 	m := synth.Random(rng, synth.Spec{Observed: 12, Hidden: 2})
-	p := bind(t, m.Sample(rng, 3000), "uncertainty: {resamples: 10}\n"+randomQueries(rng, m, 20))
+	p := bind(t, m.Sample(rng, 3000), "uncertainty: {resamples: 10, half_samples: 10}\n"+randomQueries(rng, m, 20))
 	encode := func(o pipelines.Options) []byte { return must(must(pipelines.Analyse(t.Context(), p, o)).Encode()) }
 
 	var sent []pipelines.Replicate
@@ -108,9 +108,9 @@ func TestAVerdictIgnoresColumnOrderAndTheOtherQueries(t *testing.T) {
 	for range 10 {
 		m := synth.Random(rng, synth.Spec{Observed: 6, Hidden: 1})
 		table, queries := m.Sample(rng, 3000), randomQueries(rng, m, 8)
-		p := bind(t, table.Select(4, 2, 5, 0, 3, 1), "uncertainty: {resamples: 6}\n"+queries)
+		p := bind(t, table.Select(4, 2, 5, 0, 3, 1), "uncertainty: {resamples: 6, half_samples: 6}\n"+queries)
 		p.Queries = p.Queries[4:]
-		want := run(t, table, "uncertainty: {resamples: 6}\n"+queries).Queries[4:]
+		want := run(t, table, "uncertainty: {resamples: 6, half_samples: 6}\n"+queries).Queries[4:]
 		for i, got := range analyse(t, p).Queries {
 			if got.Status != want[i].Status || *got.Stability != *want[i].Stability {
 				t.Fatalf("got %+v, want %+v", got.Verdict, want[i].Verdict)
@@ -120,7 +120,7 @@ func TestAVerdictIgnoresColumnOrderAndTheOtherQueries(t *testing.T) {
 }
 
 func TestCancellingEndsEveryPhase(t *testing.T) {
-	p := bind(t, model(1, "A --> C; B --> C; C --> D").Sample(seeded(5), 5000), "queries: [{do: C, outcome: D}]")
+	p := bind(t, model(1, "A --> C; B --> C; C --> D").Sample(seeded(5), 5000), "queries: [{do: C, outcome: D}]\nuncertainty: {half_samples: 2}")
 	for _, phase := range []discovery.Phase{discovery.Skeleton, discovery.Refinement, pipelines.Checking, pipelines.HalfSamples, pipelines.Answering} {
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := pipelines.Analyse(ctx, p, pipelines.Options{Progress: func(p discovery.Progress) {

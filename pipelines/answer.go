@@ -78,10 +78,6 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 		}
 		s.estimators = append(s.estimators, bounds...)
 	}
-	// Here the plain conditional estimates the same number, and would show an edge too weak to find.
-	if s.rulesOutAnEffect() && a.evidence.Separated(q.Query) {
-		s.estimators = append(s.estimators, a.naiveEstimator(q.Query))
-	}
 	return s, nil
 }
 
@@ -102,6 +98,9 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		values, err := fits.Estimate(a.ctx, e, targets, r)
 		if err != nil {
 			return nil, err
+		}
+		for i, v := range values {
+			values[i] = v.Inflated(s.Inflation())
 		}
 		found.byEstimator = append(found.byEstimator, values)
 	}

@@ -1,13 +1,14 @@
 package pipelines
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
-	"github.com/dopag/dopag/pipelines/result"
 	"github.com/dopag/dopag/pipelines/robustness"
 )
 
@@ -17,45 +18,48 @@ const maxThroughCells = 2048
 // bounds returns the narrowest range for a question that the backed part of the graph allows, and
 // then the same under each rival. The treatments are taken not to cause the variables in earlier.
 func (a *analysis) bounds(s *robustness.Assessment, earlier pag.Set) ([]estimate.Estimator, error) {
-	unaffected, err := s.Unaffected(a.ctx)
+	if len(s.Targets) > 0 && s.Targets[0].Among != nil {
+		return []estimate.Estimator{estimate.Bounds(s.Query, s.Given)}, nil // the conditions are as the treated had them
+	}
+	unaffected, err := s.Unaffected(a.ctx, s.Given.Minus(earlier))
 	if err != nil {
 		return nil, err
 	}
 	unaffected = unaffected.Union(earlier)
-	best, screens := []estimate.Estimator{estimate.Bounds(s.Query, unaffected)}, a.screens(s.Query)
-	if len(screens) == 0 {
-		return best, nil
-	}
-	narrowest, err := a.width(s, best[0])
-	if err != nil {
-		return nil, err
-	}
-	for _, through := range screens {
-		screened := s.Question
-		screened.Given, screened.Targets = s.Given.Union(through), nil
-		g, err := a.evidence.Assess(a.ctx, screened)
+	best := []estimate.Estimator{estimate.Bounds(s.Query, unaffected)}
+	for _, through := range a.screens(s.Query) {
+		next, err := a.boundsThrough(s, unaffected, through)
 		if err != nil {
 			return nil, err
 		}
-		if g.Status() != result.Identified {
+		if next == nil {
 			continue
 		}
-		e := estimate.BoundsThrough(s.Query, unaffected, through, g.Answer.Formula)
-		width, err := a.width(s, e)
-		if err != nil {
+		before, beforeErr := a.width(s, best[0])
+		after, afterErr := a.width(s, next[0])
+		if err := cmp.Or(beforeErr, afterErr); errors.Is(err, estimate.ErrTooWide) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
-		if width > narrowest-1e-9 {
-			continue
-		}
-		best, narrowest = []estimate.Estimator{e}, width
-		for _, r := range g.Rivals {
-			if r.Plausible && r.Estimator != nil {
-				best = append(best, estimate.BoundsThrough(s.Query, unaffected, through, r.Answer.Formula))
-			}
+		if after < before-1e-9 {
+			best = next
 		}
 	}
 	return best, nil
+}
+
+// boundsThrough returns bounds for each formula that the effect has given some further variables, or nil if it may have none.
+func (a *analysis) boundsThrough(s *robustness.Assessment, unaffected, through pag.Set) (bounds []estimate.Estimator, err error) {
+	formulas, err := s.FormulasFor(a.ctx, identify.Query{Do: s.Do, Outcome: s.Outcome, Given: s.Given.Union(through)})
+	if formulas == nil {
+		return nil, err
+	}
+	strata, err := s.Unaffected(a.ctx, through)
+	for _, f := range formulas {
+		bounds = append(bounds, estimate.BoundsThrough(s.Query, unaffected.Union(strata), through, f))
+	}
+	return bounds, err
 }
 
 // width returns the total width of an estimator's ranges for the effects.

@@ -22,7 +22,7 @@ func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
 	in := robustness.Inputs{
 		Table: p.Table, Test: a.test, Knowledge: p.Discovery.Knowledge, Copies: p.Copies,
 		PAG: p.Graph, Learned: a.learned, Diagram: p.Diagram, SelectionBias: p.Discovery.SelectionBias,
-		Thresholds: p.Thresholds, Seed: p.Resampling.Seed, Budget: p.Discovery.Budget, Workers: o.Workers,
+		Thresholds: p.Thresholds, Seed: p.Resampling.Seed, Budget: a.budget(), Workers: o.Workers,
 	}
 	if a.learned != nil {
 		in.PAG = a.learned.Class
@@ -49,10 +49,23 @@ func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
 func (a *analysis) learn() (err error) {
 	if a.Graph == nil {
 		o := a.Discovery
-		o.Workers, o.Progress = a.Workers, a.Progress
+		o.Budget, o.Workers, o.Progress = a.budget(), a.Workers, a.Progress
 		a.learned, err = discovery.Learn(a.ctx, a.complete, a.test, o)
 	}
 	return err
+}
+
+// budget returns the job's own, or a small one if knowledge answers every question and the graph is only for show.
+func (a *analysis) budget() int64 {
+	questions := a.Questions()
+	needsGraph := func(q identify.Query) bool {
+		_, known := identify.FromKnowledge(a.Discovery.Knowledge, q)
+		return !known && a.Diagram == nil
+	}
+	if a.Discovery.Budget != discovery.AutoBudget || len(questions) == 0 || slices.ContainsFunc(questions, needsGraph) {
+		return a.Discovery.Budget
+	}
+	return discovery.SmallBudget
 }
 
 // allCutShort reports whether the search was cut short, and that within the scope of every question.

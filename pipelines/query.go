@@ -38,12 +38,12 @@ func (a *analysis) reportQuery(q plan.Query, targets []estimate.Target, found *a
 	if q.Among != nil {
 		r.Among = a.levels(q.Do, q.Among)
 	}
-	unsupported := 0
+	unsupported, treatments, conditions, outcomes := 0, a.sharedLevels(q.Do), a.sharedLevels(q.Given), a.sharedLevels(q.Outcome)
 	for i, t := range targets {
-		do, given, outcome := a.levels(q.Do, t.Terms[0].Do), a.levels(q.Given, t.Given), a.levels(q.Outcome, t.Terms[0].Utility.Event)
+		do, given, outcome := treatments(t.Terms[0].Do), conditions(t.Given), outcomes(t.Terms[0].Utility.Event)
 		value, naive := valueOf(found.values[i]), roundedIfSet(found.naive[i].Estimate)
 		if len(t.Terms) > 1 {
-			r.Contrasts = append(r.Contrasts, result.Contrast{Do: do, Versus: a.levels(q.Do, t.Terms[1].Do), Given: given, Outcome: outcome, Value: value, Naive: naive})
+			r.Contrasts = append(r.Contrasts, result.Contrast{Do: do, Versus: treatments(t.Terms[1].Do), Given: given, Outcome: outcome, Value: value, Naive: naive})
 			continue
 		}
 		if r.Effects = append(r.Effects, result.Effect{Do: do, Given: given, Outcome: outcome, Value: value, Naive: naive}); value.Unsupported > 0 {
@@ -88,4 +88,19 @@ func (a *analysis) levels(nodes pag.Set, levels []dataset.Level) result.Levels {
 		}
 	}
 	return named
+}
+
+// sharedLevels is like levels, and gives the rows of one answer the same map wherever they have the same levels.
+func (a *analysis) sharedLevels(nodes pag.Set) func([]dataset.Level) result.Levels {
+	named := map[*dataset.Level]result.Levels{}
+	return func(levels []dataset.Level) result.Levels {
+		var key *dataset.Level // targets share their slices of levels
+		if len(levels) > 0 {
+			key = &levels[0]
+		}
+		if named[key] == nil {
+			named[key] = a.levels(nodes, levels)
+		}
+		return named[key]
+	}
 }

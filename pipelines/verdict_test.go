@@ -31,15 +31,34 @@ func TestASmallTrialIsNoProofOfNoEffect(t *testing.T) {
 }
 
 func TestNoEffectIsExactOnlyByKnowledge(t *testing.T) {
-	table := model(1, "Y --> X; A --> X; X --> B; Y --> C").Sample(seeded(1), 50_000)
+	table := model(1, "Y --> X; A --> X; X --> B; Y --> C").Sample(seeded(1), 5_000_000)
 	const job = "queries: [{do: X, outcome: Y}, {do: A, outcome: Y}]\npolicies: [{name: p, action: X, outcome: Y, utility: {b: 1}, rules: [{choose: a}]}]\n"
 	for known, exact := range map[string]bool{"": false, "knowledge: {tiers: [[Y], [X, A]]}": true} {
 		r := run(t, table, job+known)
 		for _, v := range []result.Value{r.Queries[0].Contrasts[0].Value, r.Queries[1].Contrasts[0].Value, r.Policies[0].Lift} {
-			if !holds(v.Interval, 0) || exact && *v.Estimate != 0 || width(v.Interval) > 0.04 || exact != (width(v.Interval) < 0.001) || !exact && width(v.Interval) < 0.005 {
+			if !holds(v.Interval, 0) || exact && *v.Estimate != 0 || width(v.Interval) > 0.004 || exact != (width(v.Interval) < 0.0001) || !exact && width(v.Interval) < 0.0005 {
 				t.Errorf("with %q: %v in %v", known, *v.Estimate, *v.Interval)
 			}
 		}
+	}
+}
+
+func TestWeakMarksExplainNoAssociationAway(t *testing.T) {
+	// In truth X has no effect on Y, its cause. But one weak edge from A to Y could hide the opposite.
+	m := model(1, "Y --> X; A --> X; X --> B; Y --> C")
+	q := run(t, m.Sample(seeded(1), 50_000), xOnY).Queries[0]
+	expect(t, q.Verdict, result.Uncertain, robustness.UnprovenZero, "X and Y are associated")
+	if c := q.Contrasts[0]; !holds(c.Interval, 0) || !holds(c.Interval, *c.Naive) {
+		t.Errorf("%v must hold both 0 and %v", *c.Interval, *c.Naive)
+	}
+}
+
+func TestAMissingEdgeIsEstimatedAndNotSelected(t *testing.T) {
+	// X adds 1.5 points to Y, which is too little for the search to keep the edge.
+	table := counted("Z X Y", "a a a 2400", "a a b 600", "a b a 785", "a b b 215", "b a a 500", "b a b 500", "b b a 1455", "b b b 1545")
+	r := run(t, table, xOnY+"knowledge: {tiers: [[Z], [X], [Y]]}")
+	if c := r.Queries[0].Contrasts[1]; edgeOf(r, "X", "Y") != "" || math.Abs(*c.Estimate-0.015) > 1e-9 || !holds(c.Interval, 0) {
+		t.Errorf("with the edge %q, the effect is %v in %v", edgeOf(r, "X", "Y"), *c.Estimate, *c.Interval)
 	}
 }
 

@@ -59,7 +59,7 @@ func Default() Job {
 			Test: citest.ChiSquared, Alpha: 0.01, Colliders: o.Colliders, MaxDepth: o.MaxDepth, MaxPathLength: o.MaxPathLength,
 			Budget: o.Budget, SelectionBias: o.SelectionBias, Refine: o.Refine,
 		},
-		Uncertainty: Uncertainty{Resamples: 200, Level: 0.95, HalfSamples: 20},
+		Uncertainty: Uncertainty{Resamples: 200, Level: 0.95},
 		Output:      Output{Report: true},
 		Seed:        1,
 	}

@@ -199,9 +199,6 @@ func (s *source) job(root *yaml.Node, job Job, o Overrides) (Job, error) {
 		return Job{}, err
 	}
 	job.source = &source{s.file, overlay(root, top, sectionDepth), s.origins}
-	if u := &job.Uncertainty; valueOf(valueOf(job.source.root, "uncertainty"), "half_samples") == nil {
-		u.HalfSamples = min(u.HalfSamples, u.Resamples)
-	}
 	job.nameAnswers()
 	return job, nil
 }

@@ -84,7 +84,7 @@ func TestJobsShareTheTopLevel(t *testing.T) {
 	equal(t, north.answerNames(), []string{"X-on-Y", "X-on-Y-given-Z", "X-on-Y-2"})
 	equal(t, []string{north.Name, string(north.Discovery.Test), second.Name, string(second.Discovery.Test), second.Data.Path}, []string{"north", "chi2", "job-2", "g2", "-"})
 	equal(t, []float64{north.Discovery.Alpha, second.Discovery.Alpha}, []float64{0.05, 0.05})
-	equal(t, []int{north.Uncertainty.HalfSamples, second.Uncertainty.HalfSamples, len(second.Queries)}, []int{5, 20, 0})
+	equal(t, []int{north.Uncertainty.HalfSamples, second.Uncertainty.HalfSamples, len(second.Queries)}, []int{0, 0, 0})
 	equal(t, north.Knowledge.NotCauses, []Link{{"A", "${B}"}})
 	equal(t, second.Data.Bins, map[string]Bins{"Age": {Cuts: []float64{30, 50}}, "Spend": {Quantiles: 4}})
 }
@@ -155,7 +155,7 @@ func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 	want := Default().Discovery
 	want.Alpha, want.Test, want.Refine = 0.3, "g2", false
 	equal(t, job.Discovery, want)
-	equal(t, job.Uncertainty, Uncertainty{Resamples: 7, Level: 0.95, HalfSamples: 7})
+	equal(t, job.Uncertainty, Uncertainty{Resamples: 7, Level: 0.95})
 	equal(t, job.Seed, 1<<64-1)
 
 	for value, want := range map[string]string{"1.7": "want a whole number", "-1": "want 0 to"} {

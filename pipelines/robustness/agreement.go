@@ -4,9 +4,12 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/internal/factor"
+	"github.com/dopag/dopag/pag"
 )
 
 // comparison has an answer's effects at the treatments and conditions that occur, to hold rivals against.
@@ -17,26 +20,62 @@ type comparison struct {
 	values     []estimate.Value
 }
 
-func newComparison(ctx context.Context, a *Assessment, e estimate.Estimator) (*comparison, error) {
+func newComparison(ctx context.Context, a *Assessment) (*comparison, error) {
 	t := a.Fits.Table
 	targets, err := estimate.OccurringEffectTargets(t, a.Query)
 	if err != nil {
 		return nil, err
 	}
-	counts := t.Count(slices.Concat(estimate.Columns(a.Do), estimate.Columns(a.Given))...)
+	c, rows, spread := &comparison{fits: a.Fits}, tabulate(t, a.Do, a.Given), spreadOf(t, a.Outcome)
+	for _, target := range targets {
+		if n := rows.At(slices.Concat(target.Terms[0].Do, target.Given)...); len(target.Terms) == 1 && n > 0 {
+			// A level with few rows is allowed two standard errors.
+			c.targets = append(c.targets, target)
+			c.tolerances = append(c.tolerances, spread(target.Terms[0].Utility)*max(a.Tolerance, 2/math.Sqrt(n)))
+		}
+	}
+	c.values, err = a.Fits.Estimate(ctx, a.Estimator, c.targets, estimate.Resampling{})
+	return c, err
+}
+
+func tabulate(t *dataset.Table, sets ...pag.Set) factor.Factor {
+	var vars []dataset.Var
+	for _, s := range sets {
+		vars = append(vars, estimate.Columns(s)...)
+	}
+	counts := t.Count(vars...)
 	n := make([]float64, len(counts.N))
 	for i := range n {
 		n[i] = float64(counts.N[i])
 	}
-	c, rows := &comparison{fits: a.Fits}, factor.New(counts.Vars, counts.Cells, n)
-	for _, target := range targets {
-		if n := rows.At(slices.Concat(target.Terms[0].Do, target.Given)...); len(target.Terms) == 1 && n > 0 {
-			// A level with few rows is allowed its sampling error.
-			c.targets, c.tolerances = append(c.targets, target), append(c.tolerances, max(a.Tolerance, 1/math.Sqrt(n)))
+	return factor.New(vars, counts.Cells, n)
+}
+
+// spreadOf returns a function that gives the standard deviation of an event of the outcome, or of its number.
+func spreadOf(t *dataset.Table, outcome pag.Set) func(*estimate.Utility) float64 {
+	events, all := tabulate(t, outcome), float64(t.Complete(estimate.Columns(outcome)...).Total())
+	numbers := sync.OnceValue(func() float64 { return standardDeviation(t.Frame(estimate.Columns(outcome)...)) })
+	return func(u *estimate.Utility) float64 {
+		if u.Event == nil {
+			return numbers()
+		}
+		p := events.At(u.Event...) / all
+		return math.Sqrt(p * (1 - p))
+	}
+}
+
+// standardDeviation is that of the frame's one column, by Welford's method.
+func standardDeviation(f *dataset.Frame) float64 {
+	var n, mean, squares float64
+	for i, y := range f.Columns[0].Numbers {
+		if count := float64(f.Counts[i]); !math.IsNaN(y) {
+			n += count
+			step := y - mean
+			mean += float64(step * count / n)
+			squares += float64(count * step * (y - mean))
 		}
 	}
-	c.values, err = a.Fits.Estimate(ctx, e, c.targets, estimate.Resampling{})
-	return c, err
+	return math.Sqrt(squares / max(n, 1))
 }
 
 // agrees reports whether e is within the tolerance wherever both have an estimate.

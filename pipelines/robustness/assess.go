@@ -67,7 +67,8 @@ type Assessment struct {
 	Stability *float64
 
 	comparison *comparison
-	unaffected *pag.Set
+	// rulesOutEffect says that the graph, and not knowledge, has some treatment do nothing.
+	rulesOutEffect bool
 }
 
 // Rival is another formula, or the lack of one, with the first graph that gave it.
@@ -95,21 +96,21 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 		_, err := a.pollHalfSamples(ctx)
 		return a, err
 	}
-	estimator := q.EstimatorFor(q.Query, a.Answer)
-	if a.comparison, err = newComparison(ctx, a, estimator); isTooLarge(err) {
-		a.Doubts, a.NeedsBounds = []Doubt{tooWide(err)}, true
+	a.Estimator = q.EstimatorFor(q.Query, a.Answer)
+	if a.comparison, err = newComparison(ctx, a); isTooLarge(err) {
+		a.Estimator, a.Doubts, a.NeedsBounds = nil, []Doubt{tooWide(err)}, true
 		return a, nil
 	} else if err != nil {
 		return nil, err
 	}
-	a.Estimator = estimator
 	checks := answerChecks
-	if a.Answer.Basis.RestsOnGraph() {
-		checks = slices.Concat(checks, graphChecks, []check{checkHalfSamples})
-	} else if a.Answer.Basis == identify.ByDiagram {
-		checks = slices.Concat(checks, diagramChecks)
+	if a.Answer.Basis.RestsOnGraph() || a.Answer.Basis == identify.ByDiagram {
+		checks = slices.Concat(checks, a.modelChecks(), []check{checkNoEffect})
 	}
-	for _, check := range checks {
+	for i, check := range checks {
+		if i >= len(answerChecks) && a.isSettled() {
+			break
+		}
 		findings, err := check(ctx, a)
 		if err != nil {
 			return nil, err
@@ -120,7 +121,17 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 			}
 		}
 	}
-	return a, nil
+	if a.Answer.Basis.RestsOnGraph() {
+		err = a.checkHalfSamples(ctx)
+	}
+	return a, err
+}
+
+func (e *Evidence) modelChecks() []check {
+	if e.Diagram != nil {
+		return diagramChecks
+	}
+	return graphChecks
 }
 
 // Status sums the assessment up.
@@ -141,6 +152,9 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 	}
 	var dissent *Rival
 	for _, c := range f.candidates {
+		if a.isSettled() {
+			break
+		}
 		r, err := a.rivalFrom(ctx, c)
 		if err != nil {
 			return err
@@ -158,6 +172,9 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 	return nil
 }
 
+// isSettled reports whether no further rival could change the status, or say anything that the bounds do not hold.
+func (a *Assessment) isSettled() bool { return a.NeedsBounds && len(a.Doubts) > 0 }
+
 func (a *Assessment) admit(r *Rival) {
 	r.Plausible, a.NeedsBounds = true, a.NeedsBounds || r.Estimator == nil
 }
@@ -165,8 +182,15 @@ func (a *Assessment) admit(r *Rival) {
 // rivalFrom returns what c answers, or nil if that is the answer's own formula.
 func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error) {
 	answer, err := a.answerIn(c)
-	if err != nil || formula.Equal(answer.Formula, a.Answer.Formula) {
+	if err != nil {
 		return nil, err
+	}
+	return a.rivalWith(ctx, c, answer)
+}
+
+func (a *Assessment) rivalWith(ctx context.Context, c *Candidate, answer identify.Answer) (_ *Rival, err error) {
+	if formula.Equal(answer.Formula, a.Answer.Formula) {
+		return nil, nil
 	}
 	if i := slices.IndexFunc(a.Rivals, func(r *Rival) bool { return formula.Equal(r.Answer.Formula, answer.Formula) }); i >= 0 {
 		return a.Rivals[i], nil

@@ -46,8 +46,12 @@ type Evidence struct {
 
 	implied     []identify.Independence // by the knowledge
 	member      *pag.Graph              // a MAG of the PAG's class
-	rivals      func() ([]rivalGraph, error)
-	restored    sync.Map // from a pair, to the function that gives the graphs with an edge there
+	open        []openPair              // of a learned graph that answers come from
+	clustering  float64
+	rivals      memo[pag.Set, rivalGraphs]
+	restored    memo[string, []*Candidate]
+	separations memo[pag.Pair, discovery.Separation]
+	strengths   memo[openPair, float64]
 	retested    sync.Map // from an independence, to the function that says whether it passes
 	halfSamples []*Candidate
 }
@@ -75,7 +79,9 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 	if e.Disputes, err = e.testKnowledge(ctx); err != nil {
 		return nil, err
 	}
-	e.rivals = sync.OnceValues(func() ([]rivalGraph, error) { return e.findRivals(ctx) })
+	if in.Learned != nil && in.Diagram == nil {
+		e.open, e.clustering = findOpenPairs(in.PAG, in.Test.Order())
+	}
 	return e, nil
 }
 
@@ -97,11 +103,6 @@ func (e *Evidence) candidate(g *pag.Graph) *Candidate {
 func (c *Candidate) Class() *identify.Class {
 	class, _ := c.Model.(*identify.Class)
 	return class
-}
-
-// Separated reports whether the graph makes the treatments and the outcomes independent, given the conditions.
-func (e *Evidence) Separated(q identify.Query) bool {
-	return e.member.Separated(q.Do, q.Outcome, q.Given)
 }
 
 // Scope returns the part of the graph that an answer rests on: the possible ancestors of its variables.

@@ -7,7 +7,7 @@ import (
 )
 
 // checkHalfSamples doubts an answer with which the graphs of most half-samples disagree.
-func checkHalfSamples(ctx context.Context, a *Assessment) ([]finding, error) {
+func (a *Assessment) checkHalfSamples(ctx context.Context) error {
 	dissent, err := a.pollHalfSamples(ctx)
 	unstable := 2*dissent > len(a.halfSamples)
 	for _, r := range a.Rivals {
@@ -17,7 +17,7 @@ func checkHalfSamples(ctx context.Context, a *Assessment) ([]finding, error) {
 		}
 	}
 	if err != nil || !unstable {
-		return nil, err
+		return err
 	}
 	against := slices.DeleteFunc(slices.Clone(a.Rivals), func(r *Rival) bool { return r.Agrees })
 	pair, rival := a.describe(slices.MaxFunc(against, func(r, s *Rival) int { return cmp.Compare(r.Share, s.Share) }))
@@ -25,7 +25,7 @@ func checkHalfSamples(ctx context.Context, a *Assessment) ([]finding, error) {
 		a.Names().Reason(Unstable, pair, "%d of %d random halves of the rows lead to another answer, most often by %s.", dissent, len(a.halfSamples), rival),
 		a.tellApart(Unstable, pair),
 	})
-	return nil, nil
+	return nil
 }
 
 // pollHalfSamples asks the graph of each half-sample, and returns how many disagree with the answer.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/discovery"
@@ -13,7 +12,8 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// checkMissingEdges puts back each missing edge near the question that the data reject or cannot test.
+// checkMissingEdges puts back each missing edge near the question that the data reject, cannot test, or
+// only just let pass. The more of the graph's triples are closed, the likelier such a near miss is an edge.
 func checkMissingEdges(_ context.Context, a *Assessment) ([]finding, error) {
 	var missing []discovery.Separation
 	for _, t := range a.Fit.Violations {
@@ -27,13 +27,18 @@ func checkMissingEdges(_ context.Context, a *Assessment) ([]finding, error) {
 			missing = append(missing, t)
 		}
 	}
+	for _, p := range a.inScope(a.open) {
+		listed := func(t discovery.Separation) bool { return pag.PairOf(t.A, t.B) == pag.PairOf(p.A, p.B) }
+		if t := a.separation(p.Pair); t.P < a.NearMiss*a.clustering && !slices.ContainsFunc(missing, listed) {
+			missing = append(missing, t)
+		}
+	}
 	if len(missing) > a.MissingEdges {
 		return certain(a.unbacked(missing)), nil
 	}
 	var findings []finding
-	for i, t := range missing {
-		restored, _ := a.restored.LoadOrStore(t.Pair, sync.OnceValue(func() []*Candidate { return a.restore(missing[i : i+1]) }))
-		findings = append(findings, finding{restored.(func() []*Candidate)(), func(*Rival) Doubt { return a.unbacked(missing[i : i+1]) }})
+	for i := range missing {
+		findings = append(findings, finding{a.restore(missing[i : i+1]), func(*Rival) Doubt { return a.unbacked(missing[i : i+1]) }})
 	}
 	// An answer can do without any one of several missing edges, and not without all.
 	if len(missing) > 1 {
@@ -52,11 +57,12 @@ func (e *Evidence) restore(missing []discovery.Separation) []*Candidate {
 		}
 		pairs = append(pairs, t.Pair)
 	}
-	var restored []*Candidate
-	for _, g := range discovery.Restore(e.member, pairs...) {
-		restored = append(restored, e.candidate(g))
-	}
-	return restored
+	return e.restored.get(fmt.Sprint(pairs), func() (restored []*Candidate) {
+		for _, g := range discovery.Restore(e.member, pairs...) {
+			restored = append(restored, e.candidate(g))
+		}
+		return restored
+	})
 }
 
 // unbacked words the doubt about the first of some missing edges.
@@ -70,6 +76,12 @@ func (e *Evidence) unbacked(missing []discovery.Separation) Doubt {
 		return Doubt{
 			names.Reason(Untested, pair, "The graph says that %s, which the rows are too few to test. %s", names.Independence(t), consequence),
 			names.Reason(Untested, pair, "More rows, or fewer levels of %s, would allow the test.", strings.Join(t.Given.Union(pair).Names(names), ", ")),
+		}
+	}
+	if t.P >= e.Fit.Threshold {
+		return Doubt{
+			names.Reason(NearMiss, pair, "The graph says that %s, which the data leave in doubt (%s). %s", names.Independence(t), PValue(t.P), consequence),
+			names.Reason(NearMiss, pair, "More rows would show whether %s and %s are linked.", names[t.A], names[t.B]),
 		}
 	}
 	remedy := "Coarse bins, a mix of populations or untrue knowledge can leave a dependence that no graph explains; look at %s and %s."

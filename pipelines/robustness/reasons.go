@@ -27,6 +27,8 @@ const (
 	SelectionBias      result.Code = "selection_bias"
 	Unsupported        result.Code = "unsupported"
 	NotAmongTreated    result.Code = "not_among_treated"
+	NearMiss           result.Code = "near_miss"
+	UnprovenZero       result.Code = "unproven_zero"
 	KnowledgeConflict  result.Code = "knowledge_conflict"
 )
 
@@ -40,6 +42,9 @@ func (e *Evidence) Names() Names { return e.Table.Names() }
 func (n Names) Reason(code result.Code, about pag.Set, format string, args ...any) result.Reason {
 	return result.Reason{Code: code, Message: fmt.Sprintf(format, args...), Variables: about.Names(n)}
 }
+
+// List joins the names of some variables.
+func (n Names) List(nodes pag.Set) string { return strings.Join(nodes.Names(n), " and ") }
 
 // Independence words the claim of a test.
 func (n Names) Independence(t discovery.Separation) string {

@@ -18,15 +18,19 @@ type rivalGraph struct {
 	candidate func() *Candidate
 }
 
-func (e *Evidence) findRivals(ctx context.Context) (rivals []rivalGraph, err error) {
-	if e.Learned == nil {
-		return nil, nil
-	}
-	found, err := e.Learned.Rivals(ctx, e.RivalMargin, e.PAG.All())
+// rivalGraphs are those near some nodes.
+type rivalGraphs struct {
+	found []rivalGraph
+	err   error
+}
+
+func (e *Evidence) findRivals(ctx context.Context, near pag.Set) (rivals rivalGraphs) {
+	found, err := e.Learned.Rivals(ctx, e.RivalMargin, near)
 	for _, r := range found {
-		rivals = append(rivals, rivalGraph{r.Moved, sync.OnceValue(func() *Candidate { return e.candidate(r.Class()) })})
+		rivals.found = append(rivals.found, rivalGraph{r.Moved, sync.OnceValue(func() *Candidate { return e.candidate(r.Class()) })})
 	}
-	return rivals, err
+	rivals.err = err
+	return rivals
 }
 
 // checkRivals asks each graph that fits nearly as well, and differs within the scope.
@@ -43,14 +47,17 @@ func checkRivals(ctx context.Context, a *Assessment) (findings []finding, err er
 
 // RivalsWithin returns the graphs that fit nearly as well, and differ from the main one at an edge that meets the scope.
 func (e *Evidence) RivalsWithin(ctx context.Context, scope pag.Set) (found []*Candidate, err error) {
-	rivals, err := e.rivals()
+	if e.Learned == nil {
+		return nil, nil
+	}
 	near := e.Around(scope)
-	for _, r := range rivals {
+	rivals := e.rivals.get(near, func() rivalGraphs { return e.findRivals(ctx, near) })
+	for _, r := range rivals.found {
 		if r.moved.Meets(near) && ctx.Err() == nil && len(e.changes(r.candidate(), scope)) > 0 {
 			found = append(found, r.candidate())
 		}
 	}
-	return found, cmp.Or(err, ctx.Err())
+	return found, cmp.Or(rivals.err, ctx.Err())
 }
 
 // describe words a rival by the edge that matters most, and returns that edge's ends.

@@ -25,6 +25,9 @@ func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
 			Message: "The effect has a formula for everyone, but none among the units that got one treatment. That takes conditions which the treatment does not cause, and an adjustment or only two treatments.",
 		}}, nil
 	}
+	if c == a.Main {
+		a.rulesOutEffect = answer.Basis.RestsOnGraph() && !a.Do.SubsetOf(formula.Free(answer.Formula))
+	}
 	learned := a.Learned != nil && answer.Basis.RestsOnGraph()
 	if len(answer.Adjustments) == 0 || answer.NoEffect && !learned {
 		answer.Adjustments = nil

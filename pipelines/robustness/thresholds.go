@@ -2,7 +2,7 @@ package robustness
 
 // Thresholds are all the settings of the checks.
 type Thresholds struct {
-	// Tolerance is the largest difference in a probability by which two answers still agree.
+	// Tolerance is the largest difference by which two answers still agree, in standard deviations of the outcome.
 	Tolerance float64
 	// UnsupportedShare is the most of the units that may lack overlap in an identified answer.
 	UnsupportedShare float64
@@ -15,6 +15,12 @@ type Thresholds struct {
 	KnowledgeLevel float64
 	// Cancellation is the chance below which paths that cancel no longer explain why an assigned variable looks like a collider.
 	Cancellation float64
+	// NearMiss, times the odds that a triple is closed, is the p-value below which a missing edge is put back.
+	NearMiss float64
+	// StrongMarks is the dependence, in standard errors, that must back the marks by which a graph explains an association away.
+	StrongMarks float64
+	// WeakCauses, times the square of the odds that a triple is closed, is the share by which a variance grows.
+	WeakCauses float64
 	// MissingEdges is the most that are put back for one answer. More than that is doubt enough.
 	MissingEdges int
 	// A graph is suspect where it keeps OverruledEdges edges against a test, if they are OverruledShare of its edges there.
@@ -26,5 +32,8 @@ type Thresholds struct {
 
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
-	return Thresholds{Tolerance: 0.02, UnsupportedShare: 0.02, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, Cancellation: 0.25, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000}
+	return Thresholds{
+		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.02, StrongMarks: 30, WeakCauses: 2,
+		UnsupportedShare: 0.02, Cancellation: 0.25, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
+	}
 }

@@ -2,58 +2,88 @@ package robustness
 
 import (
 	"context"
+	"slices"
 
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 )
 
-// Earlier returns the columns outside the question that its treatments are known not to cause, by knowledge or by the graph.
+// Earlier returns the columns outside the question that its treatments do not cause, by knowledge or in
+// every graph that the checks leave standing. It serves conditional claims, and so asks for no strong marks.
 func (a *Assessment) Earlier(ctx context.Context) (pag.Set, error) {
-	unaffected, err := a.Unaffected(ctx)
-	return unaffected.Minus(a.Variables()), err
+	return a.notCaused(ctx, a.PAG.All().Minus(a.Variables()), a.modelChecks())
 }
 
-// Unaffected returns the variables that the treatments cause in no model that the data leave standing.
-func (a *Assessment) Unaffected(ctx context.Context) (pag.Set, error) {
-	if a.unaffected == nil {
-		found, err := a.findUnaffected(ctx)
-		if err != nil {
-			return found, err
-		}
-		a.unaffected = &found
-	}
-	return *a.unaffected, nil
+// Unaffected returns those of some variables that the treatments cannot cause, by knowledge or by strong marks.
+func (a *Assessment) Unaffected(ctx context.Context, among pag.Set) (pag.Set, error) {
+	return a.notCaused(ctx, among, a.strictChecks())
 }
 
-func (a *Assessment) findUnaffected(ctx context.Context) (pag.Set, error) {
+func (a *Assessment) notCaused(ctx context.Context, among pag.Set, checks []check) (pag.Set, error) {
 	var known pag.Set
-	for n := range a.PAG.Nodes() {
+	for n := range among.All() {
 		if a.Do.SubsetOf(a.Knowledge.NotCauses(n)) {
 			known = known.With(n)
 		}
 	}
-	standing, unanswered := []*Candidate{a.Main}, &Assessment{Evidence: a.Evidence, Question: a.Question, Scope: a.Scope}
-	checks := graphChecks
-	if a.Diagram != nil {
-		checks = diagramChecks
-	}
-	for _, check := range checks {
-		findings, err := check(ctx, unanswered)
-		if err != nil {
-			return known, err
-		}
-		for _, f := range findings {
-			if f.candidates == nil {
-				return known, nil
-			}
-			standing = append(standing, f.candidates...)
-		}
-	}
-	backed := a.Scope.Minus(a.Do)
-	for _, c := range standing {
-		if c.Model == nil {
-			return known, nil
-		}
-		backed = backed.Minus(c.Model.Affected(a.Do))
+	backed := among.Intersect(a.Scope).Minus(known)
+	all, err := a.holdsInAll(ctx, checks, func(m identify.Model) (bool, error) {
+		backed = backed.Minus(m.Affected(a.Do))
+		return !backed.Empty(), nil
+	})
+	if !all {
+		return known, err
 	}
 	return known.Union(backed), nil
+}
+
+// FormulasFor returns the formulas of another query within the scope, if it has one in every
+// model that is left standing without weak marks. That of the main model comes first.
+func (a *Assessment) FormulasFor(ctx context.Context, q identify.Query) (found []formula.Formula, _ error) {
+	all, err := a.holdsInAll(ctx, a.strictChecks(), func(m identify.Model) (bool, error) {
+		answer, err := m.Identify(q)
+		if !slices.ContainsFunc(found, func(f formula.Formula) bool { return formula.Equal(f, answer.Formula) }) {
+			found = append(found, answer.Formula)
+		}
+		return answer.Formula != nil, err
+	})
+	if !all {
+		return nil, err
+	}
+	return found, nil
+}
+
+func (a *Assessment) strictChecks() []check {
+	return slices.Concat([]check{checkWeakMarks}, a.modelChecks())
+}
+
+// holdsInAll reports whether the checks leave only certain models standing, and each passes the test.
+func (a *Assessment) holdsInAll(ctx context.Context, checks []check, test func(identify.Model) (bool, error)) (bool, error) {
+	passes := func(candidates ...*Candidate) (bool, error) {
+		for _, c := range candidates {
+			if c.Model == nil {
+				return false, nil
+			}
+			if ok, err := test(c.Model); !ok || err != nil {
+				return false, err
+			}
+		}
+		return len(candidates) > 0, nil
+	}
+	if ok, err := passes(a.Main); !ok {
+		return false, err
+	}
+	for _, check := range checks {
+		findings, err := check(ctx, a)
+		if err != nil {
+			return false, err
+		}
+		for _, f := range findings {
+			if ok, err := passes(f.candidates...); !ok {
+				return false, err
+			}
+		}
+	}
+	return true, nil
 }

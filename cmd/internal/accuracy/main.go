@@ -1,11 +1,13 @@
-// Trust measures how often dopag's answers are right, on models whose effects are known.
+// Accuracy measures how often dopag's answers are right, on models whose effects are known.
 //
 //	go run ./cmd/internal/accuracy                   # the table in docs/methods.md
 //	go run ./cmd/internal/accuracy -rows 50000 *.bif # the same for networks, with two common causes hidden
 package main
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -17,6 +19,7 @@ import (
 	"github.com/dopag/dopag/bayesnet"
 	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // study is one line of the table.
@@ -24,14 +27,18 @@ type study struct {
 	name   string
 	rows   int
 	models int
-	draw   func(*rand.Rand) synth.Model
+	draw   func(*rand.Rand) model
 }
 
 func main() {
 	seed := flag.Uint64("seed", 1, "the seed of the models and samples")
-	models := flag.Int("models", 400, "models in a line of 8 variables; larger ones get fewer")
+	models := flag.Int("models", 150, "models in a line of 8 variables; larger ones get fewer")
 	rows := flag.Int("rows", 50_000, "rows drawn from each network file")
 	only := flag.String("only", "", "run the lines whose name and rows match this pattern, such as 'logistic 20000$'")
+	thresholds := robustness.DefaultThresholds()
+	flag.Func("thresholds", `other settings for the checks, as in '{"RivalMargin": 4}'`, func(text string) error {
+		return json.Unmarshal([]byte(text), &thresholds)
+	})
 	flag.Parse()
 	log.SetFlags(0)
 	pattern, err := regexp.Compile(*only)
@@ -40,7 +47,7 @@ func main() {
 	}
 	studies := families(*models)
 	if flag.NArg() > 0 {
-		if studies, err = networks(flag.Args(), *rows, max(*models/50, 1)); err != nil {
+		if studies, err = networks(flag.Args(), *rows, max(*models/75, 1)); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -49,7 +56,7 @@ func main() {
 		if !pattern.MatchString(fmt.Sprint(s.name, " ", s.rows)) {
 			continue
 		}
-		scores, err := s.run(context.Background(), *seed)
+		scores, err := s.run(context.Background(), *seed, thresholds)
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -59,20 +66,26 @@ func main() {
 
 func families(models int) []study {
 	var studies []study
-	add := func(name string, spec synth.Spec, rows ...int) {
+	add := func(name string, spec synth.Spec, numeric bool, rows ...int) {
 		for _, n := range rows {
-			studies = append(studies, study{name, n, max(models*8/spec.Observed, 1), func(rng *rand.Rand) synth.Model {
+			studies = append(studies, study{name, n, max(models*8/spec.Observed, 1), func(rng *rand.Rand) model {
 				drawn := spec
-				drawn.Hidden = (1 + rng.IntN(2)) * spec.Observed / 8
-				return synth.Random(rng, drawn)
+				drawn.Hidden = cmp.Or(spec.Hidden, (1+rng.IntN(2))*spec.Observed/8)
+				m := synth.Random(rng, drawn)
+				if numeric {
+					return newLinear(rng, m)
+				}
+				return discrete{m}
 			}})
 		}
 	}
-	add("logistic", synth.Spec{Observed: 8}, 2_000, 20_000, 200_000)
-	add("Dirichlet", synth.Spec{Observed: 8, Family: synth.Dirichlet}, 2_000, 20_000, 200_000)
-	add("weak effects", synth.Spec{Observed: 8, Family: synth.Weak}, 20_000, 200_000)
-	add("3 to 5 levels", synth.Spec{Observed: 8, Levels: []int{3, 4, 5}}, 20_000, 200_000)
-	add("24 variables", synth.Spec{Observed: 24}, 20_000, 200_000)
+	add("sparse", synth.Spec{Observed: 8}, false, 2_000, 20_000, 200_000)
+	add("dense", synth.Spec{Observed: 8, Hidden: 1, Family: synth.Dense}, false, 5_000, 50_000)
+	add("numeric", synth.Spec{Observed: 8}, true, 2_000, 20_000)
+	add("Dirichlet", synth.Spec{Observed: 8, Family: synth.Dirichlet}, false, 2_000, 20_000)
+	add("weak effects", synth.Spec{Observed: 8, Family: synth.Weak}, false, 20_000, 200_000)
+	add("3 to 5 levels", synth.Spec{Observed: 8, Levels: []int{3, 4, 5}}, false, 20_000)
+	add("24 variables", synth.Spec{Observed: 24}, false, 20_000)
 	return studies
 }
 
@@ -90,12 +103,12 @@ func networks(paths []string, rows, models int) ([]study, error) {
 				causes = append(causes, n)
 			}
 		}
-		studies = append(studies, study{filepath.Base(path), rows, models, func(rng *rand.Rand) synth.Model {
+		studies = append(studies, study{filepath.Base(path), rows, models, func(rng *rand.Rand) model {
 			var hidden pag.Set
 			for _, i := range rng.Perm(len(causes))[:min(len(causes), 2, dag.Len()/8)] {
 				hidden = hidden.With(causes[i])
 			}
-			return synth.Hide(net, hidden)
+			return discrete{synth.Hide(net, hidden)}
 		}})
 	}
 	return studies, nil

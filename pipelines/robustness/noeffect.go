@@ -1,0 +1,60 @@
+package robustness
+
+import (
+	"context"
+
+	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+)
+
+// checkNoEffect asks for positive evidence where the graph rules an effect out. If the plain conditional agrees,
+// the intervals need only hold that too. Otherwise the graph explains an association away, by arrowheads
+// that rest on tests which merely failed to reject, and the answer must do without the weak ones.
+func checkNoEffect(ctx context.Context, a *Assessment) ([]finding, error) {
+	if !a.rulesOutEffect {
+		return nil, nil
+	}
+	naive, err := a.rivalWith(ctx, a.Main, identify.Answer{Formula: identify.AdjustmentFormula(a.Query, pag.Set{}), Adjustments: []pag.Set{{}}})
+	if err != nil || naive == nil {
+		return nil, err
+	}
+	if naive.Agrees {
+		a.admit(naive)
+		return nil, nil
+	}
+	if !naive.Plausible {
+		a.Rivals = a.Rivals[:len(a.Rivals)-1] // no graph gave it
+	}
+	return checkWeakMarks(ctx, a)
+}
+
+// checkWeakMarks puts back, all at once, each missing edge near the question whose marks are not strongly backed.
+// That opens further triples, which no test has oriented, so it goes on until all are strong.
+func checkWeakMarks(_ context.Context, a *Assessment) ([]finding, error) {
+	names := a.Names()
+	about, x, y := a.Do.Union(a.Outcome), names.List(a.Do), names.List(a.Outcome)
+	doubt := Doubt{
+		names.Reason(UnprovenZero, about, "%s and %s are associated. The graph puts that down to other causes, but only because some tests found no dependence, which weak links that nearly cancel would also explain.", x, y),
+		names.Reason(UnprovenZero, about, "Declare which of %s and %s came first, or how %[1]s was assigned.", x, y),
+	}
+	var weak []discovery.Separation
+	for skeleton, open := a.PAG.Skeleton(), a.open; ; open, _ = findOpenPairs(skeleton, a.Test.Order()) {
+		before := len(weak)
+		for _, p := range a.inScope(open) {
+			if a.strength(p) >= a.StrongMarks {
+				continue
+			}
+			if weak = append(weak, a.separation(p.Pair)); len(weak) > a.MissingEdges {
+				return certain(doubt), nil
+			}
+			skeleton.Add(p.A, "o-o", p.B)
+		}
+		switch len(weak) {
+		case 0:
+			return nil, nil
+		case before:
+			return []finding{{a.restore(weak), func(*Rival) Doubt { return doubt }}}, nil
+		}
+	}
+}
