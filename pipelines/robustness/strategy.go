@@ -29,6 +29,9 @@ func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
 		a.rulesOutEffect = answer.Basis.RestsOnGraph() && !a.Do.SubsetOf(formula.Free(answer.Formula))
 	}
 	learned := a.Learned != nil && answer.Basis.RestsOnGraph()
+	if learned && answer.NoEffect && len(answer.Adjustments) == 0 && c == a.Main {
+		answer.Adjustments = a.separatingCovariates()
+	}
 	if len(answer.Adjustments) == 0 || answer.NoEffect && !learned {
 		answer.Adjustments = nil
 		return answer, nil
@@ -66,6 +69,18 @@ func (a *Assessment) safeCovariates(c *Candidate, answer identify.Answer) pag.Se
 		return linked
 	}
 	return safe
+}
+
+// separatingCovariates returns a set that the treatments cannot cause, and given which they are independent of the
+// outcomes, if there is one. Adjusting for it gives no effect if the graph is right, and shows an edge that it lacks.
+func (a *Assessment) separatingCovariates() []pag.Set {
+	affected := a.Main.Model.Affected(a.Do)
+	for _, near := range []pag.Set{a.Around(a.Do.Union(a.Outcome)), a.Scope} {
+		if w := near.Intersect(a.Scope).Minus(affected).Minus(a.Variables()); !affected.Meets(a.Given) && a.member.Separated(a.Do, a.Outcome, w.Union(a.Given)) {
+			return []pag.Set{w}
+		}
+	}
+	return nil
 }
 
 func (a *Assessment) amongTreated() bool { return len(a.Targets) > 0 && a.Targets[0].Among != nil }
