@@ -115,8 +115,9 @@ func searchCuts(masses []mass) []float64 {
 	total := rowsOf(masses)
 	bins := searchBins(total)
 	var starts []int
-	for start, end := 0, 0; start < len(masses); start = end {
-		if end = start + 1; !isSpike(masses, start, total, bins) {
+	for start := 0; start < len(masses); {
+		end := start + 1
+		if !isSpike(masses, start, total, bins) {
 			for end < len(masses) && !isSpike(masses, end, total, bins) {
 				end++
 			}
@@ -126,6 +127,7 @@ func searchCuts(masses []mass) []float64 {
 		for _, i := range quantileStarts(stretch, (2*bins*rowsOf(stretch)+total)/(2*total)) {
 			starts = append(starts, start+i)
 		}
+		start = end
 	}
 	return cutsAt(masses, withoutSlivers(masses, starts, min(20, total/(4*bins))))
 }
@@ -139,7 +141,7 @@ func isSpike(masses []mass, i int, total, bins int64) bool {
 // withoutSlivers joins each bin of too few rows to a neighbour, while more than two bins are left.
 // It takes the starts of all bins, and returns those after the first.
 func withoutSlivers(masses []mass, starts []int, fewest int64) []int {
-	edges := append(starts, len(masses))
+	edges := append(slices.Clip(starts), len(masses))
 	for i := len(edges) - 2; i >= 0 && len(edges) > 3; i-- {
 		if rowsOf(masses[edges[i]:edges[i+1]]) < fewest {
 			edges = slices.Delete(edges, max(1, i), max(1, i)+1)

@@ -18,12 +18,13 @@ func profile(t *testing.T, text string, o dataset.Options) (*dataset.Survey, *da
 }
 
 func TestProfileTellsQuantitiesFromCodes(t *testing.T) {
-	rng, text := rand.New(rand.NewPCG(8, 8)), []byte("row,customer,session_id,store_id,item,dose,age,pscore,time,n\n")
+	rng, text := rand.New(rand.NewPCG(8, 8)), "row,customer,session_id,store_id,item,dose,age,pscore,time,n\n"
+	lines := []string{text}
 	for i := range 6000 {
-		text = fmt.Appendf(text, "%d,%d,s%d,%d,%d,%.2f,%d,%.4f,2026-12-31 %02d:%02d:%02d,%d\n", i, i/25, i/2, rng.IntN(40), rng.IntN(34),
-			rng.ExpFloat64(), 18+rng.IntN(60), 0.01+0.9*rng.Float64(), i/3600, i/60%60, i%60, rng.IntN(5))
+		lines = append(lines, fmt.Sprintf("%d,%d,s%d,%d,%d,%.2f,%d,%.4f,2026-12-31 %02d:%02d:%02d,%d\n", i, i/25, i/2, rng.IntN(40), rng.IntN(34),
+			rng.ExpFloat64(), 18+rng.IntN(60), 0.01+0.9*rng.Float64(), i/3600, i/60%60, i%60, rng.IntN(5)))
 	}
-	survey, table := profile(t, string(text), dataset.Options{ByLevel: []string{"item", "dose"}})
+	survey, table := profile(t, strings.Join(lines, ""), dataset.Options{ByLevel: []string{"item", "dose"}})
 	var scales []dataset.Scale
 	for v := range table.Names() {
 		scales = append(scales, table.Scale(dataset.Var(v)))
