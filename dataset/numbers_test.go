@@ -173,3 +173,10 @@ func BenchmarkLoadNumbers(b *testing.B) {
 		mustLoad(b, path, dataset.Options{Workers: 1})
 	}
 }
+
+func TestARareLastNumberIsNoSignOfDamage(t *testing.T) {
+	table := mustRead(t, "K,Age\n"+strings.Repeat(strings.Join(numbered("a,7%d", 20), "\n")+"\n", 9)+"a,7", dataset.Options{})
+	if got := numbersOf(table, 1)[0]; got != 7 {
+		t.Errorf("the least age is %v", got)
+	}
+}

@@ -90,7 +90,7 @@ func (l *loader) checkLastCell(end delimited.Ending) error {
 	at := slices.IndexFunc(seen, func(s sighting) bool {
 		return s.position == end.LastLine && s.text == cell && s.origin.File == end.File
 	})
-	if at < 0 || slices.Contains(in.declared, cell) {
+	if at < 0 || slices.Contains(in.declared, cell) || cell != "" && in.kind() == KindMeasurement {
 		return nil
 	}
 	for _, whole := range in.labels {
