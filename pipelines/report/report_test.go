@@ -72,7 +72,7 @@ func TestADiagramIsShownAsDrawn(t *testing.T) {
 func TestAGraphThatNoAnswerNeedsRaisesNoAlarm(t *testing.T) {
 	r := adjusted(t)
 	r.Evidence.Unfinished = [][2]string{{"App", "Spend"}}
-	says(t, parse(t, written(t, Page{Result: r})), "#graph", "ran out of its budget on 1 edge")
+	says(t, parse(t, written(t, Page{Result: r})), "#graph", "ran out of its budget before it had settled 1 pair")
 	r.Queries = r.Queries[:1]
 	page := parse(t, written(t, Page{Result: r}))
 	says(t, page, "#graph", "No answer here rests on it", "The search was kept short")

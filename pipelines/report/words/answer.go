@@ -56,5 +56,5 @@ func Promise(s result.Status) string {
 	case result.Uncertain:
 		return "A formula gives a provisional answer, but something that it rests on is in doubt. Rely on the interval."
 	}
-	return "No formula gives the answer. The data give only bounds."
+	return "The data and the job's knowledge give no single answer, only bounds."
 }

@@ -37,45 +37,58 @@ func (k CompanionKind) of(c result.Companions) *result.Value {
 	return c.Adjusted
 }
 
+// adds reports whether a companion's value says more than the answer's own. Without overlap, an adjusted one does not.
+func (k CompanionKind) adds(v, own result.Value) bool {
+	return k != Adjusted || v.Estimate != nil || Span(v) != nil && (Span(own) == nil || *Span(v) != *Span(own))
+}
+
 func (a *Answer) companion(kind CompanionKind, c change, t Table) Companion {
-	do := List(a.Do)
+	n := Companion{Kind: kind, Table: t}
 	switch kind {
 	case Compliers:
-		return Companion{
-			kind, "Among compliers only",
-			sentences(c.after(fmt.Sprintf("among the units whose %s follows %s, ", do, a.instrumentName())), a.complierShare(c.level)),
-			"That is their effect, and not everyone's. The data cannot say which units they are.", t,
-		}
+		n.Title, n.Caveat = "Among compliers only", "That is their effect, and not everyone's."
+		n.Sentence = sentences(c.after("among the units whose "+a.compliance()+", "), a.complierShare(c.level))
 	case Overlapping:
-		premise := fmt.Sprintf("among the units that could have had each compared level of %s, ", do)
+		premise := "among the units that could have had each compared level of " + List(a.Do) + ", "
 		if a.Formula == nil {
 			premise = a.unconfounded() + "then " + premise
 		}
-		return Companion{kind, "Among the units with overlap only", c.after(premise), "That is their effect, and says nothing of the others.", t}
+		n.Title, n.Sentence, n.Caveat = "Among the units with overlap only", c.after(premise), "That is their effect, and says nothing of the others."
+	case Adjusted:
+		n.Title, n.Sentence, n.Caveat = "If nothing else confounds it", c.after(a.unconfounded()), "The data cannot confirm that assumption."
+		if len(a.covariates()) == 0 {
+			n.Title, n.Caveat = "If nothing confounds it", "That is the plain association: no column is known that it could be adjusted for."
+		}
 	}
-	return Companion{kind, "If nothing else confounds it", c.after(a.unconfounded()), "That is an assumption, which the data cannot confirm.", t}
+	return n
+}
+
+func (a *Answer) covariates() []string {
+	if a.Adjustment == nil {
+		return nil
+	}
+	return a.Adjustment.Covariates
 }
 
 // unconfounded is the premise of an adjusted value.
 func (a *Answer) unconfounded() string {
-	var covariates []string
-	if a.Adjustment != nil {
-		covariates = a.Adjustment.Covariates
-	}
-	switch len(covariates) {
+	switch covariates := a.covariates(); len(covariates) {
 	case 0:
 		return fmt.Sprintf("if nothing confounds %s and %s, ", List(a.Do), List(a.Outcome))
 	case 1:
 		return "if " + covariates[0] + " holds all the confounding, "
+	default:
+		return "if " + few(covariates) + " hold all the confounding, "
 	}
-	return "if " + few(covariates) + " hold all the confounding, "
 }
 
-func (a *Answer) instrumentName() string {
-	if a.Instrument == nil {
-		return "the instrument"
+// compliance says what makes a unit a complier.
+func (a *Answer) compliance() string {
+	i := a.Instrument
+	if i == nil || i.From == i.To {
+		return List(a.Do) + " follows the instrument"
 	}
-	return a.Instrument.Variable
+	return fmt.Sprintf("%s would change if %s went from %s to %s", List(a.Do), i.Variable, quoted(i.From), quoted(i.To))
 }
 
 func (a *Answer) complierShare(level float64) string {

@@ -28,7 +28,7 @@ func (p Pair) Presence() string {
 		return "The given graph has no such edge."
 	case !p.Learned:
 		return "The given graph has this edge."
-	case p.Unfinished:
+	case p.Unfinished && p.Marks != "":
 		return "The search ran out of its budget before it had tried every set that might separate them."
 	case p.Marks != "" && p.Repair != nil && p.Repair.Before == "":
 		return "The tests removed this edge, but the graph accounts for the data better with it."

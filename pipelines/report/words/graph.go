@@ -41,9 +41,9 @@ func Search(r *result.Result) string {
 		Size(r.Graph), Count(r.Data.GraphRows, "row"), Count(e.Tests, "test"), e.Test, e.Alpha)
 	switch n := len(e.Unfinished); {
 	case n > 0 && GraphMatters(r):
-		text += " The search ran out of its budget on " + Count(n, "edge") + "."
+		text += " The search ran out of its budget before it had settled " + Count(n, "pair") + "."
 	case n > 0:
-		text += " The search was kept short, and a longer one might remove " + Whole(n) + " of the edges; dopag discover runs it in full."
+		text += " The search was kept short, which left " + Count(n, "pair") + " unsettled; dopag discover runs it in full."
 	}
 	if e.HalfSamples > 0 {
 		text += fmt.Sprintf(" To see how stable it is, it was learned again from %s of the rows.", halves(e.HalfSamples))

@@ -53,14 +53,17 @@ func Agreement(v result.Verdict, halfSamples int) string {
 
 // Method says how an answer's numbers were computed, and from how much data.
 func Method(v result.Verdict) string {
-	text := "Computed"
+	text, noun := "Computed", "estimate"
+	if v.Status == result.NotIdentified {
+		noun = "bounds"
+	}
 	switch {
 	case v.Estimator == result.PlugIn:
-		text = "Plug-in estimate"
+		text = "Plug-in " + noun
 	case v.Estimator == result.DoublyRobust && v.Adjustment != nil && v.Adjustment.Logged:
-		text = "Doubly robust estimate, with the logged probabilities,"
+		text = "Doubly robust " + noun + ", with the logged probabilities,"
 	case v.Estimator == result.DoublyRobust:
-		text = "Doubly robust estimate"
+		text = "Doubly robust " + noun
 	case v.Instrument != nil && len(v.Instrument.Given) > 0:
 		text = fmt.Sprintf("Bounds with %s as an instrument, given %s,", v.Instrument.Variable, few(v.Instrument.Given))
 	case v.Instrument != nil:

@@ -77,7 +77,7 @@ func (p *policy) answer() Answer {
 		a.Tables = append(a.Tables, p.contextTable())
 	}
 	for _, kind := range companionKinds {
-		if v := kind.of(p.Companions); v != nil {
+		if v := kind.of(p.Companions); v != nil && kind.adds(*v, p.Lift) {
 			a.Companions = append(a.Companions, a.companion(kind, p.change(*v, ""), p.liftTable("Lift", *v, nil, "")))
 		}
 	}

@@ -90,13 +90,13 @@ func (q *query) answer() Answer {
 		return a
 	}
 	contrasts := q.contrastTable(own, q.Status, clearest)
-	if q.mean && c.Bounds != nil && (q.Adjustment == nil || q.Adjustment.HiddenOdds == 0) {
+	if q.mean && (c.Estimate == nil || c.Unsupported > negligible) && (q.Adjustment == nil || q.Adjustment.HiddenOdds == 0) {
 		contrasts.note("The range takes " + q.Outcome[0] + " to stay between its least and greatest recorded values.")
 	}
 	a.Tables = append(a.Tables, contrasts)
 	for _, kind := range companionKinds {
 		of := func(c *result.Contrast) *result.Value { return kind.of(c.Companions) }
-		if i, c := q.clearest(of, ""); i >= 0 {
+		if i, c := q.clearest(of, ""); i >= 0 && kind.adds(c.Value, q.Contrasts[i].Value) {
 			a.Companions = append(a.Companions, a.companion(kind, c, q.contrastTable(of, "", i)))
 			if kind == Adjusted {
 				clearest = i

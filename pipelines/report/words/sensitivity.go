@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pipelines/result"
@@ -27,21 +28,17 @@ func (a *Answer) sensitivity(c result.Companions, effect, subject string, unit U
 	if subject != "" {
 		effect += " (" + subject + ")"
 	}
-	format := "To explain the %s away, a hidden cause would have to move the odds of %s by a factor of %s"
+	text := fmt.Sprintf("it would take a hidden cause that moves the odds of %s by a factor of %s to explain the %s away", List(a.Do), Factor(*c.TippingOdds), effect)
 	if identify.Basis(a.Basis) == identify.ByAssignment && c.Adjusted == nil {
-		format = "The declared assignment allows no hidden cause. To explain the %s away, one would have to move the odds of %s by a factor of %s"
+		text = "were the assignment not as declared, " + text
 	}
-	text := fmt.Sprintf(format, effect, List(a.Do), Factor(*c.TippingOdds))
 	if a.Adjustment != nil && len(a.Adjustment.Benchmarks) > 0 {
-		text += "; " + benchmark(a.Adjustment.Benchmarks, *c.TippingOdds)
+		strongest := a.Adjustment.Benchmarks[0]
+		text += fmt.Sprintf("; the strongest recorded covariate, %s, moves them by %s", strongest.Covariate, Factor(strongest.Odds))
 	}
-	return Sensitivity{text + ".", *c.TippingOdds, fmt.Sprintf("The %s interval of the %s as a hidden cause grows%s", Level(level), effect, unit.suffix()), unit, c.Adjusted != nil}
-}
-
-func benchmark(all []result.Benchmark, tipping float64) string {
-	strongest := all[0]
-	if strongest.Odds < tipping {
-		return fmt.Sprintf("the strongest recorded covariate, %s, moves them by only %s", strongest.Covariate, Factor(strongest.Odds))
+	return Sensitivity{
+		Sentence: capitalised(text) + ".", TippingOdds: *c.TippingOdds, Unit: unit,
+		Adjusted: slices.ContainsFunc(a.Companions, func(c Companion) bool { return c.Kind == Adjusted }),
+		Title:    fmt.Sprintf("The %s interval of the %s as a hidden cause grows%s", Level(level), effect, unit.suffix()),
 	}
-	return fmt.Sprintf("the strongest recorded covariate, %s, moves them by %s, so one like it would be enough", strongest.Covariate, Factor(strongest.Odds))
 }
