@@ -10,13 +10,12 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
+	"github.com/dopag/dopag/internal/flatparquet"
 )
 
 const (
 	// A row group is held in memory until it has this many rows or cells.
 	groupRows, groupCells = 1 << 17, 1 << 22
-	// dictionaryBytes is where a column of ids stops being dictionary-coded.
-	dictionaryBytes = 64 << 10
 	// pageRows is how many values the library gets at once, so that they stay in the cache.
 	pageRows = 1 << 10
 )
@@ -28,28 +27,17 @@ type parquetEncoder struct {
 	values [pageRows]parquet.Value
 }
 
-// Parquet starts a file, with Snappy and page checksums.
+// Parquet starts a file.
 func Parquet(w io.Writer, fields []Field) (Encoder, error) {
 	if err := checkNames(fields); err != nil {
 		return nil, err
 	}
-	root := orderedGroup{Group: parquet.Group{}}
+	var columns []flatparquet.Column
 	for _, f := range fields {
-		node := parquet.Optional(f.parquetNode())
-		root.Group[f.Name], root.fields = node, append(root.fields, parquet.Group{f.Name: node}.Fields()[0])
+		columns = append(columns, flatparquet.Column{Name: f.Name, Node: parquet.Optional(f.parquetNode())})
 	}
-	file := parquet.NewWriter(w, parquet.NewSchema("schema", root), parquet.Compression(&parquet.Snappy),
-		parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes))
-	return &parquetEncoder{file: file, fields: fields}, nil
+	return &parquetEncoder{file: flatparquet.NewWriter(w, columns), fields: fields}, nil
 }
-
-// An orderedGroup keeps the order of its columns, where the library's would sort them.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
 func (f Field) parquetNode() parquet.Node {
 	unit := parquet.Microsecond

@@ -6,10 +6,9 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/compress"
-	"github.com/apache/arrow/go/v15/parquet/file"
-	"github.com/apache/arrow/go/v15/parquet/schema"
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/dopag/dopag/internal/flatparquet"
 )
 
 // CSV returns the table with an empty cell for each null.
@@ -54,51 +53,40 @@ func (c column) cell(i int) string {
 
 // Parquet returns the table with its texts exactly as they are.
 func (t Table) Parquet() ([]byte, error) {
-	fields := schema.FieldList(each(t.columns, column.field))
-	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1)
-	if err != nil {
-		return nil, err
-	}
 	var out bytes.Buffer
-	w := file.NewParquetWriter(&out, root, file.WithWriterProps(
-		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithStats(false))))
-	if t.rows > 0 {
-		group := w.AppendRowGroup()
-		for _, c := range t.columns {
-			if err := c.write(group); err != nil {
-				return nil, err
-			}
+	w := flatparquet.NewWriter(&out, each(t.columns, column.field))
+	values := make([]parquet.Value, t.rows)
+	for j, writer := range w.ColumnWriters() {
+		for i := range values {
+			values[i] = t.columns[j].value(i)
+		}
+		if _, err := writer.WriteRowValues(values); err != nil {
+			return nil, err
 		}
 	}
-	err = w.Close()
+	err := w.Close()
 	return out.Bytes(), err
 }
 
-func (c column) field() schema.Node {
+func (c column) field() flatparquet.Column {
+	node := parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
 	switch {
 	case c.integers != nil:
-		return schema.NewInt64Node(c.name, parquet.Repetitions.Required, -1)
+		node = parquet.Int(64)
 	case c.numbers != nil:
-		return schema.NewFloat64Node(c.name, parquet.Repetitions.Optional, -1)
+		node = parquet.Optional(parquet.Leaf(parquet.DoubleType))
 	}
-	return schema.MustPrimitive(schema.NewPrimitiveNodeLogical(c.name, parquet.Repetitions.Required, schema.StringLogicalType{}, parquet.Types.ByteArray, 0, -1))
+	return flatparquet.Column{Name: c.name, Node: node}
 }
 
-func (c column) write(group file.SerialRowGroupWriter) error {
-	chunk, err := group.NextColumn()
-	switch chunk := chunk.(type) {
-	case *file.Int64ColumnChunkWriter:
-		_, err = chunk.WriteBatch(c.integers, nil, nil)
-	case *file.ByteArrayColumnChunkWriter:
-		_, err = chunk.WriteBatch(each(c.texts, func(text string) parquet.ByteArray { return []byte(text) }), nil, nil)
-	case *file.Float64ColumnChunkWriter:
-		values, present := []float64{}, make([]int16, len(c.numbers))
-		for i, number := range c.numbers {
-			if number != nil {
-				values, present[i] = append(values, *number), 1
-			}
-		}
-		_, err = chunk.WriteBatch(values, present, nil)
+func (c column) value(i int) parquet.Value {
+	switch {
+	case c.integers != nil:
+		return parquet.Int64Value(c.integers[i])
+	case c.numbers == nil:
+		return parquet.ByteArrayValue([]byte(c.texts[i]))
+	case c.numbers[i] == nil:
+		return parquet.NullValue()
 	}
-	return err
+	return parquet.DoubleValue(*c.numbers[i]).Level(0, 1, 0) // level 1 is a value in an optional column
 }

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/apache/arrow/go/v15/parquet"
-	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pipelines/config"
@@ -124,28 +123,26 @@ func TestParquetKeepsLabelsAndNulls(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	open := func(table Table) *file.Reader {
+	open := func(table Table) *parquet.File {
 		content, err := table.Parquet()
 		check(err)
-		r, err := file.NewParquetReader(bytes.NewReader(content))
+		file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
 		check(err)
-		return r
+		return file
 	}
-	r := open(effectsAt("=1+1", "01", "é"))
-	column := func(name string) file.ColumnChunkReader {
-		c, err := r.RowGroup(0).Column(r.MetaData().Schema.ColumnIndexByName(name))
-		check(err)
-		return c
+	file := open(effectsAt("=1+1", "01", "é"))
+	rows := make([]struct {
+		Level    string   `parquet:"do_level"`
+		Estimate *float64 `parquet:"estimate"`
+	}, 3)
+	reader := parquet.NewReader(file)
+	for i := range rows {
+		check(reader.Read(&rows[i]))
 	}
-	labels, estimates, present := make([]parquet.ByteArray, 3), make([]float64, 3), make([]int16, 3)
-	_, _, err := column("do_level").(*file.ByteArrayColumnChunkReader).ReadBatch(3, labels, nil, nil)
-	check(err)
-	_, n, err := column("estimate").(*file.Float64ColumnChunkReader).ReadBatch(3, estimates, present, nil)
-	check(err)
-	if got := fmt.Sprint(labels, estimates[:n], present); got != "[=1+1 01 é] [0 0.2] [1 0 1]" {
+	if got := fmt.Sprintln(rows[0].Level, rows[1].Level, rows[2].Level, *rows[0].Estimate, rows[1].Estimate, *rows[2].Estimate); got != "=1+1 01 é 0 <nil> 0.2\n" {
 		t.Errorf("got %s", got)
 	}
-	if empty := open(effectsAt()); empty.NumRows() != 0 || !empty.MetaData().Schema.Equals(r.MetaData().Schema) {
+	if empty := open(effectsAt()); empty.NumRows() != 0 || empty.Schema().String() != file.Schema().String() {
 		t.Error("an empty table has rows, or other columns")
 	}
 }
