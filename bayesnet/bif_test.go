@@ -98,7 +98,7 @@ func TestRounding(t *testing.T) {
 }
 
 var lawnFaults = map[string]string{
-	"1: the network has no variables":                    "",
+	"1: the network has no variables":                    "network empty { }",
 	"1: expected a BIF block":                            "Rain,Hose\nno,off\n",
 	"1: this is not UTF-8":                               "PAR1\x00\xff",
 	"10: the row (no, low) of Wet sums to 0.99":          edited("0.6, 0.4", "0.6, 0.39"),

@@ -2,6 +2,7 @@ package dataset_test
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -27,11 +28,13 @@ func binaryFiles(t testing.TB) map[string][]byte {
 	return files
 }
 
-// plansWorkbook has one sheet that is not hidden.
+// plansWorkbook has one table, beside a hidden sheet and one of notes.
 func plansWorkbook(t testing.TB) []byte {
 	book, err := excelize.OpenReader(bytes.NewReader(fixture(t, "book.xlsx")))
 	check(t, err)
 	check(t, book.SetSheetVisible("Types", false))
+	_, err = book.NewSheet("Notes")
+	check(t, errors.Join(err, book.SetCellStr("Notes", "B2", "Exported nightly")))
 	file, err := book.WriteToBuffer()
 	check(t, err)
 	return file.Bytes()

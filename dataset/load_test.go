@@ -269,6 +269,7 @@ func TestWorkbook(t *testing.T) {
 		"share: 0.12345=1; date: 2026-01-02=1; instant: 2026-01-02 18:00:00=1; time: 06:00:00=1; bool: TRUE=1; code: 007=1" {
 		t.Error(got)
 	}
+	requireSame(t, mustRead(t, plansWorkbook(t), dataset.Options{}), mustRead(t, plansCSV, dataset.Options{}))
 	_, _, err := read(book, dataset.Options{})
 	requireError(t, err, `"Plans" "Types"`, "data.sheet")
 	_, _, err = read(book, dataset.Options{Sheet: "Plan"})

@@ -20,7 +20,7 @@ type Text struct{ Name, Content string }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Read reads all of r. The name is for error messages.
+// Read reads all of r, which must not be empty. The name is for error messages.
 func Read(r io.Reader, name string) (Text, error) {
 	content, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
@@ -30,6 +30,9 @@ func Read(r io.Reader, name string) (Text, error) {
 		return Text{}, fmt.Errorf("%s: the file is larger than the limit of %d MiB", name, maxBytes>>20)
 	}
 	t := Text{name, lineEnds.Replace(string(content))}
+	if strings.TrimSpace(t.Content) == "" {
+		return Text{}, t.Errorf(1, "the file is empty")
+	}
 	for number, line := range t.Lines() {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return Text{}, t.Errorf(number, "this is not UTF-8 text; save the file as UTF-8")

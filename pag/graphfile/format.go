@@ -93,9 +93,6 @@ func readAs(kind Kind, r io.Reader, name string, format Format) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if strings.TrimSpace(text.Content) == "" {
-		return File{}, text.Errorf(1, "the file is empty")
-	}
 	if format == "" {
 		format = formatByHeader(text)
 	}

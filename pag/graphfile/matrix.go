@@ -84,8 +84,11 @@ func (d *draft) takeNames(rows []gridRow) ([]gridRow, error) {
 	if hasRowNames && len(header.cells) == width {
 		header.cells = header.cells[1:]
 	}
-	if len(header.cells) != len(rows) || !hasRowNames && width != len(rows) {
-		return nil, d.text.Errorf(last.line, "expected a square matrix, with or without names, but found %d rows of %d fields", len(rows), width)
+	switch {
+	case !hasRowNames && (width != len(rows) || header.cells[0] == ""):
+		return nil, d.text.Errorf(last.line, "expected a square matrix, with or without names, but found %d rows of %d fields; delete any notes or totals", len(rows), width)
+	case len(header.cells) != len(rows):
+		return nil, d.text.Errorf(header.line, "the header has %d names for %d rows; put quotes around a name with spaces", len(header.cells), len(rows))
 	}
 	for _, name := range header.cells {
 		if _, err := d.declare(header.line, name); err != nil {

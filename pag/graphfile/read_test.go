@@ -151,6 +151,8 @@ var faults = []sample{
 	{graphfile.Pcalg, "A,B,C\n0,0,0\n0,0,0", "must be square"},
 	{graphfile.Pcalg, ",A,B\nB,0,2\nA,1,0", `g:2: the row is named "B", but column 1 is "A"`},
 	{graphfile.Pcalg, "A,B\n\n0,2\n\"1,0\n", "g: line 4: a quoted cell is never closed"},
+	{graphfile.Pcalg, ",A,B\nA,0,2\nB,1,0\nTotal,1,2\n", "g:4: expected a square matrix"},
+	{graphfile.CausalLearn, "# blood pressure age\n0 0\n0 0\n", "g:1: the header has 3 names for 2 rows"},
 	{graphfile.CausalLearn, "[[0 0 ... 0 0]]", "numpy left out part"},
 }
 

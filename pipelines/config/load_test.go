@@ -173,6 +173,7 @@ var faults = []struct{ text, want string }{
 	{"", "job.yaml: the file is empty"},
 	{"A,B\n1,2\n", "job.yaml:1:1: not a job"},
 	{"seed: 1", "data.path: the job must name its data"},
+	{"data:\n  path:\u00a0d.csv\n  count: n", "line 2 has a no-break space"},
 	{"data:\n\tpath: d.csv", "job.yaml:2: not valid YAML"},
 	{data + "---\n" + data, "job.yaml:2:1: a second document"},
 	{data + "format: 2\nnew: 1", "upgrade dopag"},

@@ -34,7 +34,7 @@ func (s *source) parse(text []byte) (*yaml.Node, error) {
 		err = decoder.Decode(&further)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, s.syntax(err)
+		return nil, s.syntax(err, text)
 	}
 	if len(further.Content) > 0 && !isNull(further.Content[0]) {
 		return nil, s.errorf(&further, nil, "a second document starts here; list several jobs under `jobs:`")
@@ -43,13 +43,16 @@ func (s *source) parse(text []byte) (*yaml.Node, error) {
 	return r.resolve(document.Content[0])
 }
 
-func (s *source) syntax(err error) error {
+func (s *source) syntax(err error, text []byte) error {
 	e := &Error{File: s.file, Message: err.Error()}
 	if parts := syntaxError.FindStringSubmatch(e.Message); parts != nil {
 		e.Line, _ = strconv.Atoi(parts[1])
 		e.Message = parts[2]
 	}
 	e.Message = "not valid YAML: " + e.Message + "; indent with spaces, and quote text that holds any of : # , [ ] { } * & ! % @ >"
+	if at := bytes.Index(text, []byte("\u00a0")); at >= 0 {
+		e.Message += fmt.Sprintf("; line %d has a no-break space, which YAML takes for text", 1+bytes.Count(text[:at], []byte("\n")))
+	}
 	return e
 }
 

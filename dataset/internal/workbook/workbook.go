@@ -22,7 +22,7 @@ import (
 // maxBytes bounds a workbook once it is unzipped, which happens in memory.
 const maxBytes = 2 << 30
 
-// CSV returns the named sheet or, with no name, the only visible one that has cells.
+// CSV returns the named sheet or, with no name, the only visible one that holds a table.
 func CSV(input io.Reader, sheet string) (io.Reader, error) {
 	content, err := io.ReadAll(input)
 	if err != nil {
@@ -85,24 +85,25 @@ func choose(book *excelize.File, sheet string) (string, error) {
 		}
 		return sheets[at], nil
 	}
-	sheets = slices.DeleteFunc(sheets, func(name string) bool { return !showsCells(book, name) })
-	switch len(sheets) {
-	case 0:
-		return "", errors.New("no visible sheet has any cells")
-	case 1:
+	tables := slices.DeleteFunc(slices.Clone(sheets), func(name string) bool { return !showsTable(book, name) })
+	switch {
+	case len(sheets) == 1:
 		return sheets[0], nil
+	case len(tables) == 1:
+		return tables[0], nil
 	}
 	return "", fmt.Errorf("the workbook has the sheets %q; choose one with data.sheet", sheets)
 }
 
-func showsCells(book *excelize.File, sheet string) bool {
+// showsTable reports whether a sheet is visible and has two cells in some row, which one of notes has not.
+func showsTable(book *excelize.File, sheet string) bool {
 	rows, err := book.Rows(sheet)
 	if visible, _ := book.GetSheetVisible(sheet); err != nil || !visible {
 		return false
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if row, err := rows.Columns(); err != nil || len(row) > 0 {
+		if row, err := rows.Columns(); err != nil || len(slices.DeleteFunc(row, func(cell string) bool { return cell == "" })) > 1 {
 			return true
 		}
 	}
