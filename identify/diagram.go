@@ -76,6 +76,7 @@ func (d *Diagram) Identify(q Query) (Answer, error) {
 	answer := identified(q, d.back.formula(f), ByDiagram, d.steps(named, f))
 	b := newBackDoor(d.named, named)
 	answer.Adjustments = d.back.sets(b.adjustments(b.optimal()))
+	answer.valid = func(w pag.Set) bool { return b.valid(w.Relabel(d.to)) }
 	answer.safe = func() (pag.Set, bool) {
 		w, ok := b.largest(b.affected)
 		return w.Relabel(d.back), ok

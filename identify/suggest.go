@@ -11,7 +11,7 @@ import (
 )
 
 // Suggestion is a statement that would identify an effect, or give it an instrument.
-// The graph does not contradict it, but only the analyst can say whether it is true.
+// Only the analyst can say whether it is true.
 type Suggestion struct {
 	Kind SuggestionKind
 	// Statement is one statement, or an assignment for each treatment that has none.
@@ -20,6 +20,8 @@ type Suggestion struct {
 	Knowledge *knowledge.Knowledge
 	// NoEffect says that the effect would then be none.
 	NoEffect bool
+	// Clashes says that marks of the graph go against the statement.
+	Clashes bool
 	// Instrument is set if there would then be no formula, but this instrument.
 	Instrument *Instrument
 	Message    string
@@ -41,7 +43,7 @@ const (
 // circles are looked at, those nearest the obstruction.
 const mostCircles = 16
 
-// Suggest lists statements that would help with q, in the order of their kinds. Those that would deny
+// Suggest lists statements that would help with q and do not clash with the graph, in the order of their kinds. Those that would deny
 // the effect come last, since whoever knew that would not ask. It leaves out a direct cause
 // that implies another statement on the list, and is empty if q is identified or invalid.
 func (c *Class) Suggest(q Query) []Suggestion {
@@ -49,16 +51,13 @@ func (c *Class) Suggest(q Query) []Suggestion {
 	if err != nil || answer.Obstruction == nil {
 		return nil
 	}
-	var found []Suggestion
+	found := slices.DeleteFunc(c.SuggestAssignments(q), func(s Suggestion) bool { return s.Clashes })
 	try := func(kind SuggestionKind, statement knowledge.Statements) bool {
 		s, ok := c.supposing(Suggestion{Kind: kind, Statement: statement}, q)
-		if ok {
+		if ok = ok && !s.Clashes; ok {
 			found = append(found, s)
 		}
 		return ok
-	}
-	for _, assignments := range c.assignments(q) {
-		try(SuggestAssignment, knowledge.Statements{Assignments: assignments})
 	}
 	circles, enough := circlesNear(c.Graph(), answer.Obstruction.Nodes), map[knowledge.Link]bool{}
 	for _, l := range slices.Concat(circles, c.denial(q)) {
@@ -79,8 +78,9 @@ func (c *Class) Suggest(q Query) []Suggestion {
 	return found
 }
 
-// assignments returns those of a randomised trial, and then those from all that is known to come before each treatment.
-func (c *Class) assignments(q Query) [][]knowledge.Assignment {
+// SuggestAssignments lists the assignments that would identify a valid query whatever the graph is: those of
+// a randomised trial, and then those from all that comes before each treatment. The graph may clash with them.
+func (c *Class) SuggestAssignments(q Query) (found []Suggestion) {
 	g := c.Graph()
 	var random, informed []knowledge.Assignment
 	for _, x := range byName(g, q.Do) {
@@ -91,7 +91,12 @@ func (c *Class) assignments(q Query) [][]knowledge.Assignment {
 		random = append(random, knowledge.Assignment{Variable: x})
 		informed = append(informed, knowledge.Assignment{Variable: x, DependsOn: earlier})
 	}
-	return slices.CompactFunc([][]knowledge.Assignment{random, informed}, slices.Equal)
+	for _, assignments := range slices.CompactFunc([][]knowledge.Assignment{random, informed}, slices.Equal) {
+		if s, ok := c.supposing(Suggestion{Kind: SuggestAssignment, Statement: knowledge.Statements{Assignments: assignments}}, q); ok && assignments != nil {
+			found = append(found, s)
+		}
+	}
+	return found
 }
 
 // denial returns the link from the one treatment to the one outcome, where no circle stands for it.
@@ -153,6 +158,8 @@ func (c *Class) supposing(s Suggestion, q Query) (Suggestion, bool) {
 		return s, false
 	case answer.NoEffect:
 		gain = "there is then no effect"
+	case answer.Basis == ByAssignment:
+		gain = "there is then a formula, whatever the graph is"
 	case answer.Formula != nil:
 		gain = "there is then a formula"
 	case answer.Instruments != nil && s.Kind == SuggestNotDirectCause:
@@ -163,5 +170,6 @@ func (c *Class) supposing(s Suggestion, q Query) (Suggestion, bool) {
 	}
 	s.Knowledge, s.NoEffect = k, answer.NoEffect
 	s.Message = fmt.Sprintf("If you know that %s, declare it: %s.", strings.Join(s.Statement.Describe(c.p.Names()), ", and that "), gain)
-	return s, len(informed.marked().disputed) <= len(c.marked().disputed)
+	s.Clashes = len(informed.marked().disputed) > len(c.marked().disputed)
+	return s, true
 }

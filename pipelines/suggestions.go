@@ -1,6 +1,8 @@
 package pipelines
 
 import (
+	"slices"
+
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
@@ -27,21 +29,43 @@ func (a *analysis) obstructed(v *result.Verdict, s assessed) error {
 	if a.reportInstrument(v, s.instrument); a.Diagram != nil {
 		return nil
 	}
-	cutShort, cut := s.CutShort(s.Scope)
-	for _, suggestion := range a.evidence.Main.Class().Suggest(s.Query) {
-		// Only an assignment settles a question whatever the rest of the graph is.
-		if len(v.Suggestions) == maxSuggestions || cut && suggestion.Kind != identify.SuggestAssignment {
-			break
-		}
+	suggestions := a.evidence.Main.Class().Suggest(s.Query)
+	if d, cut := s.CutShort(s.Scope); cut {
+		v.Reasons, v.Suggestions, suggestions = append(v.Reasons, d.Reason), []result.Reason{d.Remedy}, a.despiteTheGraph(s)
+	}
+	return a.suggest(v, s, suggestions)
+}
+
+// suggestAssignments offers a way round a learned graph that is in doubt.
+func (a *analysis) suggestAssignments(v *result.Verdict, s assessed) error {
+	if v.Status != result.Uncertain || !s.Answer.Basis.RestsOnGraph() || a.learned == nil {
+		return nil
+	}
+	return a.suggest(v, s, a.despiteTheGraph(s))
+}
+
+// despiteTheGraph lists the assignments for a question whose graph is in doubt. Its marks may be wrong about
+// which of the earlier columns is a cause, but an arrowhead into a treatment still speaks against a trial.
+func (a *analysis) despiteTheGraph(s assessed) []identify.Suggestion {
+	return slices.DeleteFunc(a.evidence.Main.Class().SuggestAssignments(s.Query), func(s identify.Suggestion) bool {
+		return s.Clashes && s.Statement.Assignments[0].DependsOn.Empty()
+	})
+}
+
+// suggest puts the first few suggestions that the data do not refute before the verdict's others.
+func (a *analysis) suggest(v *result.Verdict, s assessed, suggestions []identify.Suggestion) error {
+	var allowed []result.Reason
+	for _, suggestion := range suggestions {
 		if refuted, err := a.refutes(s, suggestion); err != nil {
 			return err
 		} else if !refuted {
-			v.Suggestions = append(v.Suggestions, plan.Suggestion(suggestion))
+			allowed = append(allowed, plan.Suggestion(suggestion))
+		}
+		if len(allowed) == maxSuggestions {
+			break
 		}
 	}
-	if cut {
-		v.Reasons, v.Suggestions = append(v.Reasons, cutShort.Reason), append(v.Suggestions, cutShort.Remedy)
-	}
+	v.Suggestions = append(allowed, v.Suggestions...)
 	return nil
 }
 

@@ -28,11 +28,13 @@ func (a *analysis) report(found *answer, fits *estimate.Fits, targets []estimate
 	v.Status, v.Reasons, v.Stability = found.Status(), []result.Reason{}, found.Stability
 	v.RowsUsed, v.RowsLost = fit.Rows()
 	if found.Answer.Formula == nil {
-		if err := a.obstructed(v, found.assessed); err != nil {
-			return err
-		}
+		err = a.obstructed(v, found.assessed)
 	} else {
 		a.qualify(v, found.Assessment)
+		err = a.suggestAssignments(v, found.assessed)
+	}
+	if err != nil {
+		return err
 	}
 	for _, r := range listedRivals(found.Rivals) {
 		v.Rivals = append(v.Rivals, result.Rival{

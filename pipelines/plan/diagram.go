@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/identify"
@@ -144,6 +143,6 @@ func outsideDiagram(columns []string) []dataset.Notice {
 		return nil
 	}
 	slices.Sort(columns)
-	message := fmt.Sprintf("left out, as the diagram does not name them: %s; if one causes two of the diagram's variables, draw it", strings.Join(columns, ", "))
+	message := fmt.Sprintf("left out, as the diagram does not name them: %s; if one causes two of the diagram's variables, draw it", pag.New(columns).All().InWords(columns))
 	return []dataset.Notice{{Code: dataset.NoticeCode(OutsideDiagram), Columns: columns, Message: message}}
 }

@@ -162,7 +162,8 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 		if r == nil || r.Plausible {
 			continue
 		}
-		if a.admit(r); !r.Agrees && dissent == nil {
+		// A diagram claims to be exact, so any other formula counts against it, however near its values are.
+		if a.admit(r); (!r.Agrees || a.Diagram != nil) && dissent == nil {
 			dissent = r
 		}
 	}

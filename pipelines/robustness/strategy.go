@@ -38,7 +38,7 @@ func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
 	}
 	covariates := answer.Adjustments[0]
 	switch {
-	case learned && c != a.Main && len(a.Answer.Adjustments) > 0 && answer.Adjusts(a.Answer.Adjustments[0]):
+	case (learned || a.Diagram != nil) && c != a.Main && len(a.Answer.Adjustments) > 0 && answer.Adjusts(a.Answer.Adjustments[0]):
 		return a.Answer, nil
 	case learned:
 		covariates = a.safeCovariates(c, answer)
