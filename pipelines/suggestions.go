@@ -29,11 +29,15 @@ func (a *analysis) obstructed(v *result.Verdict, s assessed) error {
 	if a.reportInstrument(v, s.instrument); a.Diagram != nil {
 		return nil
 	}
-	suggestions := a.evidence.Main.Class().Suggest(s.Query)
 	if d, cut := s.CutShort(s.Scope); cut {
-		v.Reasons, v.Suggestions, suggestions = append(v.Reasons, d.Reason), []result.Reason{d.Remedy}, a.despiteTheGraph(s)
+		v.Reasons, v.Suggestions = append(v.Reasons, d.Reason), []result.Reason{d.Remedy}
+		return a.suggest(v, s, a.despiteTheGraph(s))
 	}
-	return a.suggest(v, s, suggestions)
+	if a.learned != nil && len(a.evidence.Fit.Violations) > 0 {
+		others := slices.DeleteFunc(a.evidence.Main.Class().Suggest(s.Query), func(s identify.Suggestion) bool { return s.Kind == identify.SuggestAssignment })
+		return a.suggest(v, s, append(a.despiteTheGraph(s), others...))
+	}
+	return a.suggest(v, s, a.evidence.Main.Class().Suggest(s.Query))
 }
 
 // suggestAssignments offers a way round a learned graph that is in doubt.
