@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 )
@@ -41,10 +40,7 @@ func (e Instrumental) Fit(ctx context.Context, s Sample) (Fit, error) {
 	}
 	z, whole := pag.SetOf(e.Variable), s.Table.Total()
 	s.Table, s.Shared = s.Table.Complete(Columns(e.Of.Do)...), e.Of.Outcome
-	firstStage := Adjustment{
-		Of: identify.Query{Do: z, Outcome: e.Of.Do, Given: e.Of.Given}, Covariates: e.Given,
-		Logged: s.Table.Logged(dataset.Var(e.Variable)), Folded: true,
-	}
+	firstStage := Adjustment{Of: identify.Query{Do: z, Outcome: e.Of.Do, Given: e.Of.Given}, Covariates: e.Given, Folded: true}
 	types := responseTypes{levels: occurring(s.Table, z).size, treatments: occurring(s.Table, e.Of.Do).size, outcomes: 2}
 	if !types.solvable() {
 		return nil, ErrTooManyTypes

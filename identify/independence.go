@@ -57,8 +57,8 @@ func rulesOutEdges(k *knowledge.Knowledge) bool {
 
 // localMarkov returns the inputs of x if they separate it from w, as they do from all that it does not cause.
 func localMarkov(k *knowledge.Knowledge, x, w pag.Node) (pag.Set, bool) {
-	inputs, assigned := k.Assigned(x)
-	return inputs, assigned && k.NotCause(x, w) && !inputs.Has(w)
+	inputs, _ := k.Assigned(x)
+	return inputs, k.FullyAssigned(x) && k.NotCause(x, w) && !inputs.Has(w)
 }
 
 // separated reports whether i holds in the envelope of k. A connecting path has only ancestors of its ends and conditions.

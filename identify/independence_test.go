@@ -106,6 +106,12 @@ func TestStatementsOfATrialWithNonCompliance(t *testing.T) {
 		t.Errorf("got the instruments %+v", got)
 	}
 
+	partial := s
+	partial.Assignments = []knowledge.Assignment{{Variable: z, Partial: true}}
+	if k := must(knowledge.New(g.Names(), partial)); identify.Instruments(k, query(g, "X", "Y", "")) != nil || identify.Implied(k) != nil || k.NotCause(age, z) {
+		t.Error("a partial assignment rules out causes")
+	}
+
 	s.Assignments = append(s.Assignments, knowledge.Assignment{Variable: x, DependsOn: pag.SetOf(z)})
 	k, joint := must(knowledge.New(g.Names(), s)), identify.Independence{A: y, B: z, Given: pag.SetOf(x)}
 	want := []identify.Independence{{A: x, B: age, Given: pag.SetOf(z)}, {A: z, B: age}, joint}

@@ -112,7 +112,7 @@ func (c *Class) denial(q Query) []knowledge.Link {
 func (c *Class) exclusions(q Query) (found [][]knowledge.Link) {
 	g := c.Graph()
 	for _, z := range byName(g, g.All().Minus(q.Variables())) {
-		if _, assigned := c.k.Assigned(z); assigned && pag.SetOf(g.Neighbours(z)...).Meets(q.Do) {
+		if c.k.FullyAssigned(z) && pag.SetOf(g.Neighbours(z)...).Meets(q.Do) {
 			var links []knowledge.Link
 			for _, y := range byName(g, q.Outcome) {
 				links = append(links, knowledge.Link{From: z, To: y})

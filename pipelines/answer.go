@@ -69,7 +69,7 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 	if s.instrument, err = a.chooseInstrument(s.Assessment); err != nil {
 		return s, err
 	}
-	if s.instrument.estimator != nil {
+	if s.NeedsBounds && s.instrument.estimator != nil {
 		s.estimators = append(s.estimators, *s.instrument.estimator)
 	} else if s.NeedsBounds {
 		bounds, err := a.bounds(s.Assessment, q.earlier)

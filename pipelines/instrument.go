@@ -18,7 +18,7 @@ import (
 // maxInstruments is the most that are fitted for one question.
 const maxInstruments = 4
 
-// instrumentChoice is the instrument that bounds a question, if one does, with the reasons why others do not.
+// instrumentChoice is the instrument for the bounds or the compliers of a question, if it has one, with the reasons against others.
 type instrumentChoice struct {
 	estimator *estimate.Instrumental
 	reasons   []result.Reason
@@ -26,6 +26,10 @@ type instrumentChoice struct {
 
 // chooseInstrument returns the instrument that is declared monotone or, failing that, the one with the narrowest intervals.
 func (a *analysis) chooseInstrument(s *robustness.Assessment) (choice instrumentChoice, err error) {
+	monotone := func(l knowledge.Link) bool { return s.Do == pag.SetOf(l.To) }
+	if !s.NeedsBounds && !slices.ContainsFunc(a.Discovery.Knowledge.Statements().Monotone, monotone) {
+		return choice, nil
+	}
 	backed, reasons, err := s.BackedInstruments(a.ctx)
 	if choice.reasons = reasons; err != nil || backed == nil {
 		return choice, err
@@ -102,14 +106,17 @@ func (a *analysis) intervalWidth(e estimate.Estimator, fits *estimate.Fits) (tot
 func (a *analysis) reportInstrument(v *result.Verdict, choice instrumentChoice) {
 	v.Reasons = append(v.Reasons, choice.reasons...)
 	if e := choice.estimator; e != nil {
-		v.Estimator, v.Instrument = result.InstrumentalBounds, &result.Instrument{Variable: a.names[e.Variable], Given: e.Given.Names(a.names)}
+		v.Instrument = &result.Instrument{Variable: a.names[e.Variable], Given: e.Given.Names(a.names)}
+		if v.Formula == nil {
+			v.Estimator = result.InstrumentalBounds
+		}
 	}
 }
 
 // addCompliers puts the compliers' effect beside each contrast, or says what that would take.
 func (a *analysis) addCompliers(r *result.Query, s assessed, targets []estimate.Target) error {
 	e := s.instrument.estimator
-	if s.Answer.Formula != nil || s.Do.Len() > 1 || r.Among != nil {
+	if s.Do.Len() > 1 || r.Among != nil {
 		return nil
 	}
 	x := s.Do.Nodes()[0]
@@ -117,7 +124,7 @@ func (a *analysis) addCompliers(r *result.Query, s assessed, targets []estimate.
 		r.Reasons = append(r.Reasons, a.names.Reason(code, pag.SetOf(z, x), "No effect among compliers is given: "+format, a.names[z], a.names[x]))
 	}
 	for _, l := range a.Discovery.Knowledge.Statements().Monotone {
-		if l.To == x && s.instrument.reasons == nil && (e == nil || !a.hasCompliers(s.Query, e.Instrument)) {
+		if l.To == x && !s.Variables().Has(l.From) && s.instrument.reasons == nil && (e == nil || !a.hasCompliers(s.Query, e.Instrument)) {
 			explain(robustness.InstrumentUnused, l.From, "the job does not say that %s is as good as randomised and reaches the outcome only through %s. Draw a diagram, or declare its assignment, not_direct_causes and tiers.")
 		}
 	}
@@ -132,7 +139,7 @@ func (a *analysis) addCompliers(r *result.Query, s assessed, targets []estimate.
 	switch declared, defined := a.hasCompliers(s.Query, e.Instrument), !errors.Is(err, estimate.ErrNoCompliers); {
 	case defined && err != nil:
 		return err
-	case !declared && defined && !fit.Violated(true, a.Thresholds.FitLevel):
+	case !declared && defined && s.Answer.Formula == nil && !fit.Violated(true, a.Thresholds.FitLevel):
 		r.Suggestions = slices.Insert(r.Suggestions, 0, a.suggestMonotone(e.Variable, x))
 	case !declared:
 	case !defined:

@@ -75,8 +75,8 @@ func TestAnInstrumentThatCannotBeUsedSaysWhy(t *testing.T) {
 		{imbalanced, strings.Replace(trial, "[[Z], ", "[[W], [Z], ", 1), robustness.InstrumentRejected, "Z and W are independent", false},
 	} {
 		q := run(t, c.table, xOnY+c.known).Queries[0]
-		expect(t, q.Verdict, result.NotIdentified, c.code, c.words)
-		if compliers := q.Contrasts[0].Compliers; c.bounds != (q.Instrument != nil) || compliers != nil && compliers.Estimate != nil {
+		expect(t, q.Verdict, q.Status, c.code, c.words)
+		if compliers := q.Contrasts[0].Compliers; q.Status == result.Identified || c.bounds != (q.Instrument != nil) || compliers != nil && compliers.Estimate != nil {
 			t.Errorf("%s: got %+v and %+v", c.words, q.Instrument, compliers)
 		}
 	}

@@ -26,7 +26,7 @@ func (a *analysis) obstructed(v *result.Verdict, s assessed) error {
 			"To take the arrows of this DAG as given, name it under `knowledge.diagram`. Under `graph` it stands for every diagram with the same independencies."))
 	}
 	v.Reasons = append(v.Reasons, a.names.Reason(result.Code(o.Code), o.Nodes, "%s", o.Message))
-	if a.reportInstrument(v, s.instrument); a.Diagram != nil {
+	if a.Diagram != nil {
 		return nil
 	}
 	if d, cut := s.CutShort(s.Scope); cut {

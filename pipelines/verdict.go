@@ -36,6 +36,7 @@ func (a *analysis) report(found *answer, fits *estimate.Fits, targets []estimate
 	if err != nil {
 		return err
 	}
+	a.reportInstrument(v, found.instrument)
 	for _, r := range listedRivals(found.Rivals) {
 		v.Rivals = append(v.Rivals, result.Rival{
 			Formula: a.names.Formula(r.Answer.Formula), Plausible: r.Plausible, Changes: a.named(found.KeyChanges(r)), Share: r.Share,

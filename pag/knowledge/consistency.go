@@ -41,13 +41,17 @@ func (k *Knowledge) addAssignments() error {
 	before := k.direct.Clone()
 	for _, a := range k.statements.Assignments {
 		name := k.names[a.Variable]
-		if _, twice := k.assigned[a.Variable]; twice {
+		if _, twice := k.Assigned(a.Variable); twice {
 			return fmt.Errorf("%s has two assignments; keep one", name)
 		}
 		if a.DependsOn.Has(a.Variable) {
 			return fmt.Errorf("the assignment of %s depends on %s itself; remove it from the list", name, name)
 		}
-		k.assigned[a.Variable] = a.DependsOn
+		if a.Partial {
+			k.partial[a.Variable] = a.DependsOn
+		} else {
+			k.assigned[a.Variable] = a.DependsOn
+		}
 		for input := range a.DependsOn.All() {
 			if k.notCauses[a.Variable].Has(input) {
 				return fmt.Errorf("%s is assigned from %s, which is declared later or not to cause it; drop one of the statements", name, k.names[input])
@@ -60,9 +64,9 @@ func (k *Knowledge) addAssignments() error {
 	if err := checkAcyclic(before); err != nil {
 		return err
 	}
-	for v, inputs := range k.assigned {
-		for input := range inputs.All() {
-			k.notCauses[input] = k.notCauses[input].With(v)
+	for _, a := range k.statements.Assignments {
+		for input := range a.DependsOn.All() {
+			k.notCauses[input] = k.notCauses[input].With(a.Variable)
 		}
 	}
 	return nil

@@ -18,6 +18,9 @@ type Link struct{ From, To pag.Node }
 type Assignment struct {
 	Variable  pag.Node
 	DependsOn pag.Set
+	// Partial says that it has further causes, which an estimator allows for, as by their logged
+	// probabilities. The assignment then gives a formula, and rules out no edge into Variable.
+	Partial bool
 }
 
 // Statements is knowledge as it is declared.
@@ -47,7 +50,8 @@ type Knowledge struct {
 	notCauses  []pag.Set // by effect
 	notDirect  []pag.Set // by effect
 	apart      []pag.Set
-	assigned   map[pag.Node]pag.Set
+	assigned   map[pag.Node]pag.Set // without the partial ones
+	partial    map[pag.Node]pag.Set
 }
 
 // New checks statements about the named variables. The error names a contradiction.
@@ -56,7 +60,7 @@ func New(names []string, s Statements) (*Knowledge, error) {
 	k := &Knowledge{
 		statements: s, names: names, direct: pag.New(names), causes: make([]pag.Set, n),
 		notCauses: byEffect(n, s.NotCauses), notDirect: byEffect(n, s.NotDirectCauses),
-		apart: byEffect(n, s.NotAdjacent), assigned: map[pag.Node]pag.Set{},
+		apart: byEffect(n, s.NotAdjacent), assigned: map[pag.Node]pag.Set{}, partial: map[pag.Node]pag.Set{},
 	}
 	for _, l := range s.NotAdjacent {
 		k.apart[l.From] = k.apart[l.From].With(l.To)
@@ -121,7 +125,7 @@ func (k *Knowledge) Relabel(to []pag.Node) *Knowledge {
 		s.Tiers = append(s.Tiers, tier.Relabel(to))
 	}
 	for _, a := range old.Assignments {
-		s.Assignments = append(s.Assignments, Assignment{to[a.Variable], a.DependsOn.Relabel(to)})
+		s.Assignments = append(s.Assignments, Assignment{to[a.Variable], a.DependsOn.Relabel(to), a.Partial})
 	}
 	relabelled, _ := New(names, s) // numbering cannot bring in a contradiction
 	return relabelled
@@ -155,9 +159,7 @@ func (k *Knowledge) NotDirectCause(a, b pag.Node) bool {
 
 // Unconfounded reports whether any statement rules out a hidden cause that acts directly on both a and b.
 func (k *Knowledge) Unconfounded(a, b pag.Node) bool {
-	_, first := k.Assigned(a)
-	_, second := k.Assigned(b)
-	return first || second || k.NotAdjacent(a, b)
+	return k.FullyAssigned(a) || k.FullyAssigned(b) || k.NotAdjacent(a, b)
 }
 
 // NotAdjacent reports whether a and b are declared not to be adjacent.
@@ -173,8 +175,19 @@ func (k *Knowledge) Assigned(v pag.Node) (dependsOn pag.Set, ok bool) {
 	if k == nil {
 		return pag.Set{}, false
 	}
-	dependsOn, ok = k.assigned[v]
+	if dependsOn, ok = k.assigned[v]; !ok {
+		dependsOn, ok = k.partial[v]
+	}
 	return dependsOn, ok
+}
+
+// FullyAssigned reports whether v has an assignment that is not partial.
+func (k *Knowledge) FullyAssigned(v pag.Node) bool {
+	if k == nil {
+		return false
+	}
+	_, ok := k.assigned[v]
+	return ok
 }
 
 // Mark puts the marks that knowledge implies on the edges of o's graph, where

@@ -67,16 +67,9 @@ func (b *binder) bindDiagram(p *Plan, known *knowledge.Knowledge, chosen selecti
 		return nil, b.job.Errorf(config.At("discovery", "selection_bias"), "a diagram is taken as drawn, which leaves no room for selection bias; keep one of the two")
 	}
 	selecting := b.segmentColumns()
-	for _, name := range slices.Sorted(maps.Keys(b.job.Data.Where)) {
-		v, ok := lookup(b.table, name)
-		if !ok {
-			continue
-		}
-		selecting = selecting.With(pag.Node(v))
-		for _, q := range p.Questions() {
-			if causes := b.diagram.Ancestors(pag.SetOf(pag.Node(v))).Without(pag.Node(v)).Intersect(q.Do); !causes.Empty() {
-				return nil, b.job.Errorf(config.At("data", "where", name), "the diagram says that %s causes %s, so keeping rows by it would bias the effect; move it from `where` to `given`", b.list(causes), name)
-			}
+	for name := range b.job.Data.Where {
+		if v, ok := lookup(b.table, name); ok {
+			selecting = selecting.With(pag.Node(v))
 		}
 	}
 	to, kept := chosen.numbering(), pag.NewDiagram(chosen.kept.Len())
@@ -92,16 +85,10 @@ func (b *binder) bindDiagram(p *Plan, known *knowledge.Knowledge, chosen selecti
 // checkDiagram refuses a diagram that the job's other statements contradict.
 func (b *binder) checkDiagram(known *knowledge.Knowledge) error {
 	at, d := b.at(diagramKey()), b.diagram
-	// An assignment with hidden_odds allows the hidden causes that the diagram may show.
-	bounded := func(n pag.Node) bool {
-		return slices.ContainsFunc(b.job.Knowledge.Assignments, func(a config.Assignment) bool {
-			return a.HiddenOdds > 1 && dataset.Clean(a.Variable) == b.name(n)
-		})
-	}
 	for _, e := range d.Edges() {
 		ruledOut := known.NotDirectCause(e.From, e.To)
 		if e.Marks == "<->" {
-			ruledOut = known.Unconfounded(e.From, e.To) && !bounded(e.From) && !bounded(e.To)
+			ruledOut = known.Unconfounded(e.From, e.To)
 		}
 		if ruledOut {
 			return at("the diagram has %s %s %s, which another statement under knowledge rules out; change one of them", b.name(e.From), e.Marks, b.name(e.To))

@@ -45,7 +45,7 @@ func TestFaultsOfADiagram(t *testing.T) {
 		"knowledge: {diagram: [X --> Y, X <-> Y], assignments: [{variable: X, depends_on: []}]}": "the diagram has X <-> Y, which another statement",
 		"knowledge: {diagram: [X, Y], direct_causes: [[X, Y]]}":                                  "the diagram lacks that edge",
 		"knowledge: {diagram: [X --> Y --> A]}\nby: [A]":                                         "the diagram says that X causes A, so splitting",
-		"knowledge: {diagram: [X --> Y --> Z]}\ndata: {path: d.csv, where: {Z: [z0, z1]}}":       "the diagram says that X causes Z, so keeping",
+		"knowledge: {diagram: [X --> Y --> Z]}\ndata: {path: d.csv, where: {Z: [z0, z1]}}":       "the diagram says that X causes Z, so choosing",
 		"knowledge: {diagram: [X --> Y]}\ndiscovery: {selection_bias: true}":                     "selection bias",
 	} {
 		_, err := plan.Prepare(t.Context(), expand(t, "queries: [{do: X, outcome: Y}]\n"+job, nil)[0], &plan.Loader{})

@@ -138,7 +138,7 @@ func (b *binder) declared() ([]statement, error) {
 			return nil, err
 		}
 		statements = append(statements, statement{b.at(key), func(s *knowledge.Statements) {
-			s.Assignments = append(s.Assignments, knowledge.Assignment{Variable: variable, DependsOn: inputs})
+			s.Assignments = append(s.Assignments, knowledge.Assignment{Variable: variable, DependsOn: inputs, Partial: a.Probability != "" || a.HiddenOdds > 1})
 		}})
 	}
 	for _, list := range []struct {
@@ -228,7 +228,7 @@ func (b *binder) restrict(known *knowledge.Knowledge, chosen selection) (*knowle
 	}
 	for _, a := range old.Assignments {
 		if chosen.kept.Has(a.Variable) && !a.DependsOn.Meets(chosen.hidden) {
-			s.Assignments = append(s.Assignments, knowledge.Assignment{Variable: to[a.Variable], DependsOn: narrow(a.DependsOn)})
+			s.Assignments = append(s.Assignments, knowledge.Assignment{Variable: to[a.Variable], DependsOn: narrow(a.DependsOn), Partial: a.Partial})
 		}
 	}
 	if lost > 0 {

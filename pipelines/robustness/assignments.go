@@ -28,7 +28,7 @@ func checkAssignments(_ context.Context, a *Assessment) (findings []finding, _ e
 		used = a.Scope
 	}
 	for _, d := range a.Disputes {
-		if used.Meets(d.Variables) && !a.allowsUnrecordedCauses() {
+		if used.Meets(d.Variables) {
 			findings = append(findings, certain(d.Doubt)...)
 		}
 	}
@@ -44,7 +44,7 @@ func (e *Evidence) testKnowledge(ctx context.Context) (disputes []Dispute, err e
 		return nil, err
 	}
 	for _, t := range failed {
-		if inputs, assigned := e.Knowledge.Assigned(t.A); assigned && inputs == t.Given && e.Knowledge.NotCause(t.A, t.B) {
+		if inputs, _ := e.Knowledge.Assigned(t.A); e.Knowledge.FullyAssigned(t.A) && inputs == t.Given && e.Knowledge.NotCause(t.A, t.B) {
 			disputes = append(disputes, Dispute{pag.SetOf(t.A), e.disputed(t)})
 		} else {
 			disputes = append(disputes, e.disputedTogether(t))
@@ -83,7 +83,7 @@ func (e *Evidence) Refutes(ctx context.Context, s identify.Suggestion) (bool, er
 // collidingAt returns the pairs, other than two inputs, that are independent until the assigned variable is held fixed.
 // That shows a forgotten input even where no tier says what came first. It returns nil if they may be chance.
 func (e *Evidence) collidingAt(ctx context.Context, a knowledge.Assignment) ([]discovery.Separation, error) {
-	if e.Learned == nil {
+	if e.Learned == nil || a.Partial {
 		return nil, nil
 	}
 	var claims []identify.Independence

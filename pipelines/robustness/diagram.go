@@ -54,7 +54,9 @@ func checkDiagram(ctx context.Context, a *Assessment) (findings []finding, _ err
 			missing = needed
 		}
 	}
-	missing = slices.DeleteFunc(missing, func(t discovery.Separation) bool { return !a.Scope.Has(t.A) && !a.Scope.Has(t.B) })
+	// Even a missing edge far from the query can spoil a covariate or an instrument, so the near ones only come first.
+	far := func(t discovery.Separation) int { return pag.SetOf(t.A, t.B).Minus(a.Scope).Len() }
+	slices.SortStableFunc(missing, func(s, t discovery.Separation) int { return far(s)/2 - far(t)/2 })
 	if len(missing) == 0 {
 		return nil, nil
 	}
@@ -121,7 +123,7 @@ func (a *Assessment) explanations(ctx context.Context, t discovery.Separation) (
 		edges[0], edges[1] = edges[1], edges[0]
 	}
 	for _, e := range a.Diagram.Drawn().Edges() {
-		if e.Marks == "-->" && a.Scope.Has(e.To) {
+		if e.Marks == "-->" {
 			edges = append(edges, pag.Edge{From: e.From, Marks: "<->", To: e.To})
 		}
 	}

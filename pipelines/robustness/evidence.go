@@ -127,10 +127,9 @@ func around(g *pag.Graph, nodes pag.Set) pag.Set {
 // changes lists how c differs from the main graph at the edges that meet the scope.
 func (e *Evidence) changes(c *Candidate, scope pag.Set) []discovery.Change {
 	changes := discovery.Changes(e.PAG, c.PAG)
+	changes = slices.DeleteFunc(changes, func(change discovery.Change) bool { return !scope.Has(change.A) && !scope.Has(change.B) })
 	for _, edge := range c.added {
 		changes = append(changes, discovery.Change{Pair: pag.Pair{A: edge.From, B: edge.To}, After: edge.Marks})
 	}
-	return slices.DeleteFunc(changes, func(change discovery.Change) bool {
-		return !scope.Has(change.A) && !scope.Has(change.B)
-	})
+	return changes
 }

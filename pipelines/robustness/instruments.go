@@ -17,9 +17,16 @@ const (
 	Monotone           result.Code = "monotone"
 )
 
-// BackedInstruments returns those of the answer's instruments that no failed test puts in doubt. If that leaves none, it says why.
+// BackedInstruments returns the instruments that the diagram or the statements imply, and that no failed test puts in doubt. If that leaves none, it says why.
 func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.Instrument, reasons []result.Reason, err error) {
-	backed = slices.Clone(a.Answer.Instruments)
+	if a.Diagram == nil {
+		backed = identify.Instruments(a.Knowledge, a.Query)
+	} else {
+		backed = slices.DeleteFunc(a.Diagram.Instruments(a.Query), func(z identify.Instrument) bool {
+			_, assigned := a.Knowledge.Assigned(z.Variable)
+			return assigned && !a.Knowledge.FullyAssigned(z.Variable)
+		})
+	}
 	drop := func(doubted func(identify.Instrument) bool, why result.Reason) {
 		if i := slices.IndexFunc(backed, doubted); i >= 0 {
 			z := backed[i].Variable
@@ -31,7 +38,7 @@ func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.I
 		drop(func(z identify.Instrument) bool { return d.Variables.Has(z.Variable) }, d.Reason)
 	}
 	var findings []finding
-	if a.Diagram != nil && backed != nil {
+	if a.Diagram != nil && len(backed) > 0 {
 		findings, err = checkDiagram(ctx, a)
 	}
 	for _, f := range findings {
