@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/dopag/dopag/cmd/internal/cli"
+	_ "github.com/dopag/dopag/cmd/internal/heapfloor" // for a quick start
 )
 
 func main() {
