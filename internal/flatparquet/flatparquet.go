@@ -16,13 +16,16 @@ type Column struct {
 	Node parquet.Node
 }
 
+// A Writer is filled through its ColumnWriters.
+type Writer = parquet.GenericWriter[any]
+
 // NewWriter keeps the order of the columns, whose names must differ. It uses Snappy, and the pages that every reader knows.
-func NewWriter(w io.Writer, columns []Column) *parquet.Writer {
+func NewWriter(w io.Writer, columns []Column) *Writer {
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, c := range columns {
 		root.Group[c.Name], root.fields = c.Node, append(root.fields, parquet.Group{c.Name: c.Node}.Fields()[0])
 	}
-	return parquet.NewWriter(w, parquet.NewSchema("schema", root),
+	return parquet.NewGenericWriter[any](w, parquet.NewSchema("schema", root),
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DictionaryMaxBytes(dictionaryBytes))
 }
 

@@ -21,7 +21,7 @@ const (
 )
 
 type parquetEncoder struct {
-	file   *parquet.Writer
+	file   *flatparquet.Writer
 	fields []Field
 	rows   int // in the open row group
 	values [pageRows]parquet.Value

@@ -84,7 +84,7 @@ func (c *column) decode(p page) {
 	null := c.members.count
 	switch {
 	case present == 0:
-	case p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary:
+	case p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary: //nolint:staticcheck // Spark still writes it
 		runs := runsOf(p.values[1:], int(p.values[0]), present)
 		c.indexes = must((&rle.Encoding{BitWidth: int(p.values[0])}).DecodeInt32(c.indexes, runs))
 	default:
