@@ -15,17 +15,28 @@ func binLabels(cuts []float64, dates bool) []string {
 	if len(cuts) == 0 {
 		return []string{"all"}
 	}
-	spell := formatNumber
-	if dates {
-		spell = func(days float64) string {
-			return cells.Instant(int64(math.Round(days*float64(cells.Day/time.Microsecond))), time.Microsecond)
-		}
-	}
+	spell := func(x float64) string { return spellNumber(x, dates) }
 	labels := []string{"below " + spell(cuts[0])}
 	for i, cut := range cuts[1:] {
 		labels = append(labels, spell(cuts[i])+" up to "+spell(cut))
 	}
 	return append(labels, spell(cuts[len(cuts)-1])+" and above")
+}
+
+func spellNumber(x float64, isDate bool) string {
+	if isDate {
+		return cells.Instant(int64(math.Round(x*float64(cells.Day/time.Microsecond))), time.Microsecond)
+	}
+	return formatNumber(x)
+}
+
+// BinOf returns the bin of one number: how many of the increasing cut points it reaches.
+func BinOf(x float64, cuts []float64) Level {
+	bin, isCut := slices.BinarySearch(cuts, x)
+	if isCut {
+		bin++
+	}
+	return Level(bin)
 }
 
 // binAll sets each code to the bin of its number, or to gap for NaN. It searches

@@ -43,6 +43,14 @@ func (f *Frame) Len() int {
 	return len(f.Counts)
 }
 
+// Mass returns how much of the population a row stands for: its count times its weight.
+func (f *Frame) Mass(row int) float64 {
+	if f.Weights == nil {
+		return float64(countOf(f.Counts, row))
+	}
+	return float64(float64(countOf(f.Counts, row)) * f.Weights[row])
+}
+
 // Column returns the column of v, or nil if the frame lacks it.
 func (f *Frame) Column(v Var) *FrameColumn {
 	for i := range f.Columns {

@@ -56,6 +56,20 @@ func (t *Table) LevelNumbers(v Var) ([]float64, bool) {
 	return labelNumbers(t.labels[v])
 }
 
+// Dates reports whether the numbers of v, or those that its levels spell, are days since 1970.
+func (t *Table) Dates(v Var) bool {
+	if t.Scale(v) != Nominal {
+		return t.rows.Columns[v].dates
+	}
+	return slices.ContainsFunc(t.labels[v], func(label string) bool {
+		_, isDate := ParseDate(label)
+		return isDate
+	})
+}
+
+// Bound spells a number of v as a condition would.
+func (t *Table) Bound(v Var, x float64) Bound { return Bound(spellNumber(x, t.Dates(v))) }
+
 // Ordered reports whether the levels of v are ranges or numbers, in increasing order.
 func (t *Table) Ordered(v Var) bool {
 	numbers, ok := t.LevelNumbers(v)

@@ -3,67 +3,120 @@ package estimate
 import (
 	"context"
 	"errors"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/rulelist"
 )
 
-// BestPolicy finds the best deterministic policy for the one treatment of e's query, with its conditions
-// as the context. It chooses on half of the rows, and returns the other half, on which to value the policy.
-//
-// In each context it takes the supported action whose mean utility has the
-// highest lower limit, so bounds and unsupported mass count at their worst.
-// Ties, and contexts that the choosing half lacks, go to the action logged most often there.
-func BestPolicy(ctx context.Context, s Sample, e Estimator, utility []float64) (p *Policy, heldOut *dataset.Table, err error) {
-	q, t := e.Query(), s.Table
+// Goal is what a learned policy is to achieve.
+type Goal struct {
+	Utility *Utility
+	Budget  *float64 // the greatest mean cost allowed
+}
+
+// LearnPolicy learns a short list of rules for the one treatment of a's query, with its conditions as the
+// context. It uses all rows, and sets the policy's Folds, by which the same fit values it on rows that did not choose it.
+// The adjustment must be Folded.
+func LearnPolicy(ctx context.Context, fits *Fits, a Adjustment, goal Goal) (*Policy, error) {
+	if !a.Folded {
+		return nil, errors.New("a policy is learned from an adjustment that is folded")
+	}
+	return learnPolicy(ctx, fits, a, goal, fits.Table, true)
+}
+
+// LearnPolicyOnHalf is like [LearnPolicy] for any estimator. It returns the other half of the rows, on which to value
+// the policy. Where the estimator gives a range, the rules seek the highest lower end.
+func LearnPolicyOnHalf(ctx context.Context, s Sample, e Estimator, goal Goal) (p *Policy, heldOut *dataset.Table, err error) {
+	whole := s.Table
+	s.Table, heldOut = whole.Split(rand.New(Resampling{Seed: s.Seed}.stream(splitStream)))
+	if a, ok := e.(Adjustment); ok {
+		a.Folded = true
+		e = a
+	}
+	p, err = learnPolicy(ctx, NewFits(s), e, goal, whole, false)
+	return p, heldOut, err
+}
+
+func learnPolicy(ctx context.Context, fits *Fits, e Estimator, goal Goal, population *dataset.Table, crossFit bool) (*Policy, error) {
+	q := e.Query()
 	if q.Do.Len() != 1 || q.Outcome.Len() != 1 {
-		return nil, nil, errors.New("a policy has one action and one outcome")
+		return nil, errors.New("a policy has one action and one outcome")
 	}
-	p = &Policy{Action: Columns(q.Do)[0], Outcome: Columns(q.Outcome)[0], Context: Columns(q.Given), Utility: utility}
-	if err := p.checkRoles(t); err != nil {
-		return nil, nil, err
+	p := &Policy{Action: Columns(q.Do)[0], Outcome: Columns(q.Outcome)[0], Context: Columns(q.Given), Utility: *goal.Utility}
+	if err := p.checkRoles(fits.Table); err != nil {
+		return nil, err
 	}
-	contexts, actions, u := occurring(t, q.Given), everyLevel(t, q.Do), &Utility{Worth: utility}
-	var targets []Target
-	var choices [][]float64
-	for x := range actions.size {
-		choices = append(choices, make([]float64, actions.size))
-		choices[x][x] = 1
-		always := &Policy{Action: p.Action, Outcome: p.Outcome, Rules: []Rule{{Choose: choices[x]}}}
-		for z := range contexts.size {
-			targets = append(targets, Target{Terms: []Term{{Weight: 1, Policy: always, Utility: u}}, Given: contexts.at(z)})
-		}
+	problem := rulelist.Problem{Cost: make([]float64, len(fits.Table.Labels(p.Action))), Budget: goal.Budget, CrossFit: crossFit, Workers: fits.Workers}
+	copy(problem.Cost, goal.Utility.Cost)
+	score := scoreLowerEnds
+	if _, ok := e.(Adjustment); ok {
+		score = scoreDoublyRobust
 	}
-	s.Table, heldOut = t.Split(rand.New(Resampling{Seed: s.Seed}.stream(splitStream)))
-	fit, err := e.Fit(ctx, s)
+	if err := score(ctx, &problem, fits, e, goal.Utility); err != nil {
+		return nil, err
+	}
+	learned, err := rulelist.Learn(ctx, problem)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	means, err := fit.Estimate(ctx, targets, Resampling{})
-	if err != nil {
-		return nil, nil, err
+	best := p.following(learned.Rules)
+	if goal.Budget != nil {
+		best.keepWithin(*goal.Budget, best.Shares(population.Frame(p.Context...)))
 	}
-	blocks := actions.times(contexts)
-	logged := newCounts(t, blocks.set(), nodes()).column(blocks, blocks.set())
-	for z := range contexts.size {
-		var rule Rule
-		best := []float64{math.Inf(-1), -1}
-		for x, choice := range choices {
-			b := x*contexts.size + z
-			merit := []float64{means[b].Range.Low, logged.at(b)}
-			if means[b].Unsupported == 1 {
-				merit[0] = math.Inf(-1)
-			}
-			if slices.Compare(merit, best) > 0 {
-				rule.Choose, best = choice, merit
-			}
-		}
-		for i, l := range contexts.at(z) {
-			rule.When = append(rule.When, Condition{Var: contexts.vars[i], Levels: []dataset.Level{l}})
+	for _, rules := range learned.Without {
+		best.Folds = append(best.Folds, p.following(rules))
+	}
+	return best, nil
+}
+
+func (p Policy) following(rules []rulelist.Rule) *Policy {
+	for _, learned := range rules {
+		rule := Rule{Choose: learned.Choose}
+		for _, c := range learned.When {
+			rule.When = append(rule.When, Condition(c))
 		}
 		p.Rules = append(p.Rules, rule)
 	}
-	return p, heldOut, nil
+	return &p
 }
+
+// MeanCost returns what p costs for each unit, given the shares of its rules.
+func (p *Policy) MeanCost(shares []float64) (mean float64) {
+	for i, rule := range p.Rules {
+		mean += float64(shares[i] * p.costOf(rule))
+	}
+	return mean
+}
+
+func (p *Policy) costOf(r Rule) (cost float64) {
+	chances := r.Chances()
+	for x, amount := range p.Utility.Cost {
+		cost += float64(chances[x] * amount)
+	}
+	return cost
+}
+
+// keepWithin makes a budget that held on the rows that chose p hold on all rows. The dearest
+// rule takes the cheapest action in place of its dearest, a hundredth of the time at once.
+func (p *Policy) keepWithin(budget float64, shares []float64) {
+	cost := p.Utility.Cost
+	for p.MeanCost(shares) > budget+rounding {
+		var choose []float64
+		from, most := 0, 0.0
+		for i, rule := range p.Rules {
+			for x, chance := range rule.Choose {
+				if saving := shares[i] * (cost[x] - slices.Min(cost)); chance > 0 && saving > most {
+					choose, from, most = rule.Choose, x, saving
+				}
+			}
+		}
+		if choose == nil {
+			return
+		}
+		to, moved := slices.Index(cost, slices.Min(cost)), min(choose[from], 0.01)
+		choose[from], choose[to] = choose[from]-moved, choose[to]+moved
+	}
+}
+

@@ -53,6 +53,11 @@ func (f *cellwise) Estimate(ctx context.Context, targets []Target, r Resampling)
 	if err := r.check(); err != nil {
 		return nil, err
 	}
+	original := f.table
+	f, err := f.cutAtThresholds(targets)
+	if err != nil {
+		return nil, err
+	}
 	c, g, err := f.layOut(targets)
 	if err != nil {
 		return nil, err
@@ -68,7 +73,7 @@ func (f *cellwise) Estimate(ctx context.Context, targets []Target, r Resampling)
 		}
 		d = amongTreated(c, d, got)
 	}
-	sums, err := newExpectations(c, d, targets)
+	sums, err := newExpectations(c, d, contextsOf(g.given, f.table, original), targets)
 	if err != nil {
 		return nil, err
 	}

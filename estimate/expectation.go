@@ -15,7 +15,8 @@ type expectations struct {
 	counts                   *counts
 	targets                  []expectation
 	payoffs                  map[*Utility]*payoff
-	chances                  map[*Policy][]float64
+	contexts *dataset.Frame // the combinations of the conditions, for rules to match
+	rules map[*Policy][]int32 // the first that each of them meets
 	doAt, givenAt, outcomeAt func([]dataset.Level) int
 	xz, z, zy                column // the last only if some term is of the data as they are
 	everyone                 *tally
@@ -26,6 +27,8 @@ type expectation struct {
 	terms    []weightedTerm
 	summands []summand // of all terms, with like ones merged, so that what two terms share cancels
 	possible Interval
+	subgroup bool
+	within   []int // the combinations of the conditions that a subgroup has
 }
 
 type weightedTerm struct {
@@ -51,20 +54,34 @@ const (
 	fromNothing             // a policy picks an action that the log never tried there, so no formula is believed
 )
 
-func newExpectations(c *counts, d *distribution, targets []Target) (*expectations, error) {
+func newExpectations(c *counts, d *distribution, contexts *dataset.Frame, targets []Target) (*expectations, error) {
 	blocks := d.blocks()
 	e := &expectations{
-		distribution: d, counts: c, payoffs: map[*Utility]*payoff{}, chances: map[*Policy][]float64{},
+		distribution: d, counts: c, payoffs: map[*Utility]*payoff{}, contexts: contexts, rules: map[*Policy][]int32{},
 		doAt: d.do.numbering(), givenAt: d.given.numbering(), outcomeAt: d.outcome.numbering(),
 		xz: c.column(blocks, blocks.set()), z: c.column(d.given, d.given.set()), everyone: c.tally(pag.Set{}),
 	}
 	for _, target := range targets {
-		var sum expectation
+		sum := expectation{subgroup: target.Within != nil}
+		var rules []int32
+		if target.Within != nil {
+			var err error
+			if rules, err = e.rulesOf(target.Within.Policy); err != nil {
+				return nil, err
+			}
+		}
+		outside := func(z int) bool { return rules != nil && int(rules[z]) != target.Within.Rule }
+		for z := range rules {
+			if !outside(z) {
+				sum.within = append(sum.within, z)
+			}
+		}
 		for _, term := range target.Terms {
 			summands, err := e.expand(term, target.Given)
 			if err != nil {
 				return nil, err
 			}
+			summands = slices.DeleteFunc(summands, func(s summand) bool { return outside(s.block % e.given.size) })
 			sum.terms = append(sum.terms, weightedTerm{term.Weight, summands})
 			sum.possible.add(term.Weight, e.payoffs[term.Utility].possible)
 		}
@@ -81,8 +98,9 @@ func (e *expectations) expand(term Term, given []dataset.Level) (summands []summ
 			return nil, err
 		}
 	}
-	if term.Policy != nil && e.chances[term.Policy] == nil {
-		if e.chances[term.Policy], err = term.Policy.chancesAt(e.counts.table, e.given); err != nil {
+	var rules []int32
+	if term.Policy != nil {
+		if rules, err = e.rulesOf(term.Policy); err != nil {
 			return nil, err
 		}
 	}
@@ -96,8 +114,8 @@ func (e *expectations) expand(term Term, given []dataset.Level) (summands []summ
 		s := summand{payoff: e.payoffs[term.Utility], weight: 1, mixed: mixed}
 		switch {
 		case term.Policy != nil:
-			for b := z; b < len(e.xz.cell); b += e.given.size {
-				if s.block, s.weight, s.source = b, e.chances[term.Policy][b], fromDistribution; e.xz.cell[b] < 0 {
+			for x, chance := range term.Policy.Rules[rules[z]].Chances() {
+				if s.block, s.weight, s.source = x*e.given.size+z, chance, fromDistribution; e.xz.cell[s.block] < 0 {
 					s.source = fromNothing
 				}
 				if s.weight > 0 {
@@ -120,6 +138,22 @@ func (e *expectations) expand(term Term, given []dataset.Level) (summands []summ
 		summands = append(summands, s)
 	}
 	return summands, nil
+}
+
+// rulesOf returns the first rule of p that each combination of the conditions meets.
+func (e *expectations) rulesOf(p *Policy) ([]int32, error) {
+	if rules, done := e.rules[p]; done {
+		return rules, nil
+	}
+	if outside := p.Query().Given.Minus(e.given.set()); !outside.Empty() {
+		return nil, fmt.Errorf("the policy reads %q, outside the query", outside.Names(e.counts.table.Names()))
+	}
+	rules := p.Match(e.contexts)
+	if z := slices.Index(rules, int32(len(p.Rules))); z >= 0 {
+		return nil, unmatched(e.counts.table, e.contexts, z)
+	}
+	e.rules[p] = rules
+	return rules, nil
 }
 
 // withoutIgnored sets the treatments that make no difference to their first level.
@@ -157,10 +191,26 @@ func (e *expectations) compute(into []Interval) {
 	e.update()
 	for i, target := range e.targets {
 		into[i] = Interval{}
+		share := e.share(target)
+		if share == 0 {
+			into[i] = target.possible
+			continue
+		}
 		for _, s := range target.summands {
-			into[i].add(e.weight(s), e.mean(s))
+			into[i].add(e.weight(s)/share, e.mean(s))
 		}
 	}
+}
+
+// share returns the part of the population that a target is about.
+func (e *expectations) share(target expectation) (share float64) {
+	if !target.subgroup {
+		return 1
+	}
+	for _, z := range target.within {
+		share += e.weight(summand{block: z, weight: 1, mixed: len(e.given.vars) > 0})
+	}
+	return share
 }
 
 func (e *expectations) weight(s summand) float64 {
@@ -196,7 +246,10 @@ func (e *expectations) mean(s summand) Interval {
 
 // point returns a target's value among the mass that rows support, and the largest share that a term lacks.
 func (e *expectations) point(target expectation) (estimate *float64, unsupported float64) {
-	estimate = new(0.0)
+	estimate, share := new(0.0), e.share(target)
+	if share == 0 {
+		return nil, 1
+	}
 	if len(target.summands) == 0 && e.identified {
 		return estimate, 0
 	}
@@ -204,7 +257,7 @@ func (e *expectations) point(target expectation) (estimate *float64, unsupported
 		var known, unknown, utility float64
 		for _, s := range term.summands {
 			mass, lacks, earned := e.support(s)
-			w := e.weight(s)
+			w := e.weight(s) / share
 			known, unknown, utility = known+float64(w*mass), unknown+float64(w*lacks), utility+float64(w*earned)
 		}
 		if unsupported = max(unsupported, min(1, unknown)); known == 0 {

@@ -1,49 +1,124 @@
 package estimate
 
 import (
+	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/internal/factor"
 )
 
-// firstMatches returns the first rule that matches each context, or len(rules).
-// A policy table has a rule for each context, so such rules are looked up, not tried in turn.
-func firstMatches(rules []Rule, contexts axis) []int {
-	first := slices.Repeat([]int{len(rules)}, contexts.size)
-	numbers := factor.New(contexts.vars, contexts.cells, make([]float64, contexts.size))
+// Match returns the first rule that each row of f meets, or len(p.Rules) where there is none.
+// A missing value meets no condition. The frame must have the columns of the rules.
+func (p *Policy) Match(f *dataset.Frame) []int32 { return NewMatcher(p.Rules).Match(f) }
+
+// Shares returns the share of the units of f for which each rule is the first, among those that meet any.
+func (p *Policy) Shares(f *dataset.Frame) []float64 {
+	shares := make([]float64, len(p.Rules)+1)
+	for row, rule := range p.Match(f) {
+		shares[rule] += f.Mass(row)
+	}
+	shares = shares[:len(p.Rules)]
+	if whole := sum(shares); whole > 0 {
+		for i := range shares {
+			shares[i] /= whole
+		}
+	}
+	return shares
+}
+
+// Chances returns r.Choose, scaled to sum to 1.
+func (r Rule) Chances() []float64 {
+	chances, whole := make([]float64, len(r.Choose)), sum(r.Choose)
+	for x, chance := range r.Choose {
+		chances[x] = chance / whole
+	}
+	return chances
+}
+
+// Matcher finds the first of some rules that a row meets. It is safe for concurrent use.
+// A policy table has a rule for each context, so rules that name one level of each of their
+// columns are looked up, and only the others are tried in turn.
+type Matcher struct {
+	rules   []Rule
+	lookups []lookup
+	others  []int32
+}
+
+// lookup has the first rule for each combination of levels of vars.
+type lookup struct {
+	vars  []dataset.Var
+	first map[string]int32
+}
+
+// NewMatcher indexes rules.
+func NewMatcher(rules []Rule) *Matcher {
+	m, byVars := &Matcher{rules: rules}, map[string]int{}
 	for i, rule := range rules {
-		if only, ok := rule.onlyContext(contexts.vars); ok {
-			if z := numbers.Find(contexts.vars, only, 1)[0]; z >= 0 {
-				first[z] = min(first[z], i)
-			}
+		if slices.ContainsFunc(rule.When, func(c Condition) bool { return len(c.Levels) != 1 }) {
+			m.others = append(m.others, int32(i))
 			continue
 		}
-		for z := range first {
-			if i < first[z] && rule.matches(contexts.vars, contexts.at(z)) {
-				first[z] = i
+		var vars []dataset.Var
+		var key []byte
+		for _, c := range rule.When {
+			vars, key = append(vars, c.Var), binary.LittleEndian.AppendUint16(key, uint16(c.Levels[0]))
+		}
+		at, ok := byVars[fmt.Sprint(vars)]
+		if !ok {
+			at, m.lookups = len(m.lookups), append(m.lookups, lookup{vars, map[string]int32{}})
+			byVars[fmt.Sprint(vars)] = at
+		}
+		if _, taken := m.lookups[at].first[string(key)]; !taken {
+			m.lookups[at].first[string(key)] = int32(i)
+		}
+	}
+	return m
+}
+
+// Match is like [Policy.Match].
+func (m *Matcher) Match(f *dataset.Frame) []int32 {
+	first := slices.Repeat([]int32{int32(len(m.rules))}, f.Len())
+	for _, l := range m.lookups {
+		l.match(f, first)
+	}
+	var rows []int32
+	for _, i := range m.others {
+		rows = rows[:0]
+		for row, rule := range first {
+			if rule > i {
+				rows = append(rows, int32(row))
 			}
+		}
+		for _, c := range m.rules[i].When {
+			column := f.Column(c.Var)
+			rows = slices.DeleteFunc(rows, func(row int32) bool { return !c.holds(column, row) })
+		}
+		for _, row := range rows {
+			first[row] = i
 		}
 	}
 	return first
 }
 
-// onlyContext returns the levels of vars, if r has one condition of one level on each.
-func (r Rule) onlyContext(vars []dataset.Var) ([]dataset.Level, bool) {
-	levels := slices.Repeat([]dataset.Level{dataset.Missing}, len(vars))
-	for _, c := range r.When {
-		if len(c.Levels) == 1 {
-			levels[slices.Index(vars, c.Var)] = c.Levels[0]
+func (l lookup) match(f *dataset.Frame, first []int32) {
+	columns, key := make([][]dataset.Level, len(l.vars)), make([]byte, 2*len(l.vars))
+	for j, v := range l.vars {
+		columns[j] = f.Column(v).Codes
+	}
+	for row := range first {
+		for j, codes := range columns {
+			binary.LittleEndian.PutUint16(key[2*j:], uint16(codes[row]))
+		}
+		if rule, ok := l.first[string(key)]; ok {
+			first[row] = min(first[row], rule)
 		}
 	}
-	return levels, len(r.When) == len(vars) && !slices.Contains(levels, dataset.Missing)
 }
 
-func (r Rule) matches(vars []dataset.Var, levels []dataset.Level) bool {
-	for _, c := range r.When {
-		if !slices.Contains(c.Levels, levels[slices.Index(vars, c.Var)]) {
-			return false
-		}
+func (c Condition) holds(column *dataset.FrameColumn, row int32) bool {
+	if c.Range != nil {
+		return c.Range.Contains(column.Numbers[row])
 	}
-	return true
+	return slices.Contains(c.Levels, column.Codes[row])
 }

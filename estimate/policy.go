@@ -22,8 +22,7 @@ type Policy struct {
 	Rules []Rule
 	// Folds, if set, has the policy for the rows of each fold, learned without them. Only an [Adjustment] reads it.
 	Folds []*Policy
-	// Utility is the worth of each level of Outcome.
-	Utility []float64
+	Utility Utility
 }
 
 // Rule matches the units that meet all its conditions.
@@ -50,9 +49,7 @@ func (e *RuleError) Error() string { return fmt.Sprintf("rule %d: %s", e.Rule+1,
 
 // UnmatchedError is a context that occurs in the data and that no rule matches.
 type UnmatchedError struct {
-	Context []dataset.Var
-	Levels  []dataset.Level
-	Text    string // the context in names and labels
+	Text string // the context in names and values
 }
 
 func (e *UnmatchedError) Error() string {
@@ -75,50 +72,34 @@ func (p *Policy) Check(t *dataset.Table) error {
 	if err := p.checkRoles(t); err != nil {
 		return err
 	}
-	_, err := p.chancesAt(t, occurring(t, p.Query().Given))
-	return err
-}
-
-// chancesAt returns the probability of each action in each context, block by block of a grid.
-func (p *Policy) chancesAt(t *dataset.Table, contexts axis) ([]float64, error) {
-	if err := p.checkRules(t); err != nil {
-		return nil, err
+	if err := p.checkRules(t); err != nil || len(p.Rules[len(p.Rules)-1].When) == 0 {
+		return err
 	}
-	if outside := p.Query().Given.Minus(contexts.set()); !outside.Empty() {
-		return nil, fmt.Errorf("the policy reads %q, outside the query", outside.Names(t.Names()))
-	}
-	chances := make([]float64, len(t.Labels(p.Action))*contexts.size)
-	for z, first := range firstMatches(p.Rules, contexts) {
-		if first == len(p.Rules) {
-			return nil, unmatched(t, contexts.vars, contexts.at(z))
-		}
-		whole := sum(p.Rules[first].Choose)
-		for x, chance := range p.Rules[first].Choose {
-			chances[x*contexts.size+z] = chance / whole
+	f := t.Frame(Columns(p.Query().Given)...)
+	columns := frameColumns(f, p.Query().Given)
+	for row, rule := range p.Match(f) {
+		if int(rule) == len(p.Rules) && complete(columns, row) {
+			return unmatched(t, f, row)
 		}
 	}
-	return chances, nil
+	return nil
 }
 
-// ChancesIn returns the probability of each action in each of some contexts, all of which a rule must match.
-func (p *Policy) ChancesIn(contexts dataset.Counts) [][]float64 {
-	var chances [][]float64
-	for _, first := range firstMatches(p.Rules, axis{contexts.Vars, len(contexts.N), contexts.Cells}) {
-		choose, whole := slices.Clone(p.Rules[first].Choose), sum(p.Rules[first].Choose)
-		for x := range choose {
-			choose[x] /= whole
+// HasRanges reports whether some rule has a condition on numbers.
+func (p *Policy) HasRanges() bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool {
+		return slices.ContainsFunc(r.When, func(c Condition) bool { return c.Range != nil })
+	})
+}
+
+func unmatched(t *dataset.Table, f *dataset.Frame, row int) error {
+	parts := make([]string, len(f.Columns))
+	for i, c := range f.Columns {
+		if parts[i] = fmt.Sprintf("%s = %q", c.Name, c.Labels[c.Codes[row]]); c.Numbers != nil && c.Numbers[row] > math.Inf(-1) {
+			parts[i] = fmt.Sprintf("%s = %s", c.Name, t.Bound(c.Var, c.Numbers[row]))
 		}
-		chances = append(chances, choose)
 	}
-	return chances
-}
-
-func unmatched(t *dataset.Table, context []dataset.Var, levels []dataset.Level) error {
-	parts := make([]string, len(context))
-	for i, v := range context {
-		parts[i] = fmt.Sprintf("%s = %q", t.Name(v), t.Labels(v)[levels[i]])
-	}
-	return &UnmatchedError{context, levels, strings.Join(parts, ", ")}
+	return &UnmatchedError{strings.Join(parts, ", ")}
 }
 
 func (p *Policy) checkRoles(t *dataset.Table) error {
@@ -135,12 +116,23 @@ func (p *Policy) checkRoles(t *dataset.Table) error {
 			return err
 		}
 	}
-	if levels := len(t.Labels(p.Outcome)); len(p.Utility) != levels {
-		return fmt.Errorf("there are %d utilities for the %d levels of %q", len(p.Utility), levels, t.Name(p.Outcome))
-	}
-	for y, u := range p.Utility {
-		if !(math.Abs(u) <= maxUtility) {
-			return fmt.Errorf("the utility of %q is %g, and must be a number within ±%g", t.Labels(p.Outcome)[y], u, maxUtility)
+	return p.checkUtility(t)
+}
+
+func (p *Policy) checkUtility(t *dataset.Table) error {
+	for _, part := range []struct {
+		name    string
+		of      dataset.Var
+		amounts []float64
+	}{{"utility", p.Outcome, p.Utility.Worth}, {"cost", p.Action, p.Utility.Cost}} {
+		labels := t.Labels(part.of)
+		if part.amounts != nil && len(part.amounts) != len(labels) {
+			return fmt.Errorf("%q has %d levels, and %d have a %s", t.Name(part.of), len(labels), len(part.amounts), part.name)
+		}
+		for l, amount := range part.amounts {
+			if !(math.Abs(amount) <= maxUtility) {
+				return fmt.Errorf("the %s of %q is %g, and must be a number within ±%g", part.name, labels[l], amount, maxUtility)
+			}
 		}
 	}
 	return nil
@@ -168,6 +160,9 @@ func (p *Policy) checkRule(t *dataset.Table, rule Rule) error {
 	for _, c := range rule.When {
 		if err := p.checkContext(t, c.Var); err != nil {
 			return err
+		}
+		if c.Range != nil && t.Scale(c.Var) == dataset.Nominal {
+			return fmt.Errorf("%q has no numbers", t.Name(c.Var))
 		}
 		for _, l := range c.Levels {
 			if int(l) >= len(t.Labels(c.Var)) {

@@ -16,8 +16,16 @@ type Target struct {
 	Given []dataset.Level
 	// Among, if set, keeps only the units that in fact got these levels of the treatments.
 	Among []dataset.Level
+	// Within, if set, keeps only the units for which one rule of a policy is the first that they meet.
+	Within *Subgroup
 	// Paired keeps the sampling error in a form that lets [Value.Minus] cancel what two values share.
 	Paired bool
+}
+
+// Subgroup is the units that follow one rule of a policy.
+type Subgroup struct {
+	Policy *Policy
+	Rule   int
 }
 
 // Term is the expected utility under one way of setting the treatments:

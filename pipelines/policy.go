@@ -13,11 +13,21 @@ import (
 	"github.com/dopag/dopag/pipelines/robustness"
 )
 
-// policyGroup is the policies that have one action, outcome and context, and so one question.
+// policyKind is what policies must have in common to be one question.
+type policyKind struct {
+	identify.Query
+	unlearned bool // the rules are yet to be learned
+	ranged    bool // some rule cuts a column's numbers
+}
+
+// policyGroup is the policies of one kind.
 type policyGroup struct {
 	question
 	assessed assessed
-	members  []int // among the job's policies
+	fits     *estimate.Fits
+	members  []*valuedPolicy
+	// units is the job's rows over the context.
+	units *dataset.Frame
 	// onAll and onHeldOut are the answers from all rows, and from those that chose no learned policy.
 	onAll, onHeldOut *answer
 }
@@ -25,109 +35,167 @@ type policyGroup struct {
 // valuedPolicy is a policy with the places of its targets in its group's question.
 type valuedPolicy struct {
 	plan.Policy
-	group    *policyGroup
-	term     estimate.Term
-	first    int         // that of its value; its lift, the logged value and its contexts follow
-	versus   map[int]int // that of its difference from each earlier policy of the group
-	contexts dataset.Counts
+	group   *policyGroup
+	term    estimate.Term // its Policy has the rules, once they are learned
+	heldOut bool          // it was learned on half of the rows
+
+	value    int // the lift and the logged value follow
+	rules    int // each rule's value and lift, or 0 if they are not given
+	contexts int
+	listed   dataset.Counts        // the contexts that are given
+	versus   map[*valuedPolicy]int // its difference from others of the group
 }
 
 func (a *analysis) answerPolicies() ([]result.Policy, []result.Difference, error) {
-	policies, groups := a.groupPolicies()
-	var heldOut *dataset.Table
-	err := a.each(Answering, 1, len(groups), func(i int) (err error) {
-		g := groups[i]
-		if err := a.checkContext(policies[g.members[0]].Policy); err != nil {
-			return err
-		}
-		fits := a.fits()
-		if g.assessed, err = a.assess(g.question, fits); err != nil {
-			return err
-		}
-		for _, member := range g.members {
-			if p := policies[member]; p.Best {
-				// Every learned policy holds out the same rows.
-				if p.term.Policy, heldOut, err = estimate.BestPolicy(a.ctx, fits.Sample, g.assessed.estimators[0], p.Policy.Policy.Utility); err != nil {
-					return fmt.Errorf("policy %q: %w", p.Name, err)
-				}
-			}
-			a.addTargets(policies, member)
-		}
-		return nil
-	})
-	if err == nil {
-		err = a.each(Answering, a.Workers, len(groups), func(i int) (err error) {
-			if groups[i].onAll, err = a.valueGroup(groups[i], groups, a.Table); err == nil && heldOut != nil {
-				groups[i].onHeldOut, err = a.valueGroup(groups[i], groups, heldOut)
-			}
-			if err != nil {
-				return fmt.Errorf("policy %q: %w", policies[groups[i].members[0]].Name, err)
-			}
-			return nil
-		})
-	}
+	policies := a.valuedPolicies()
+	groups, err := a.groupPolicies(policies, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	reported := []result.Policy{}
-	for _, p := range policies {
-		r, found := a.reportPolicy(p, heldOut), p.answer(p.Best)
-		if err := a.examinePolicy(&r, found, found.targets[p.first], found.targets[p.first+1]); err != nil {
-			return nil, nil, err
-		}
-		reported = append(reported, r)
+	groups, heldOut, err := a.learnPolicies(policies, groups)
+	if err != nil {
+		return nil, nil, err
 	}
-	return reported, differences(policies), nil
+	pairs := comparedPairs(policies)
+	for _, p := range policies {
+		a.addTargets(p)
+	}
+	for _, pair := range pairs {
+		pair.addTarget()
+	}
+	err = a.each(Answering, a.Workers, len(groups), func(i int) error {
+		return groups[i].named(a.valueGroup(groups[i], heldOut))
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	reported, statuses := []result.Policy{}, map[*valuedPolicy]result.Status{}
+	for _, p := range policies {
+		r, err := a.reportPolicy(p)
+		if err != nil {
+			return nil, nil, fmt.Errorf("policy %q: %w", p.Name, err)
+		}
+		reported, statuses[p] = append(reported, r), r.Status
+	}
+	return reported, differences(pairs, statuses), nil
 }
 
-func (a *analysis) groupPolicies() (policies []*valuedPolicy, groups []*policyGroup) {
-	byQuery := map[identify.Query]*policyGroup{}
+func (a *analysis) valuedPolicies() (policies []*valuedPolicy) {
+	// Policies cancel where they agree only if they share a utility.
+	utilities := map[string]*estimate.Utility{}
 	for i, p := range a.Policies {
-		q := p.Query()
-		if byQuery[q] == nil {
-			byQuery[q] = &policyGroup{question: question{Query: q, earlier: q.Given}}
-			groups = append(groups, byQuery[q])
+		rules := &a.Policies[i].Policy
+		key := fmt.Sprint(rules.Action, rules.Outcome, rules.Utility)
+		if utilities[key] == nil {
+			utilities[key] = &rules.Utility
 		}
-		g := byQuery[q]
-		term := estimate.Term{Weight: 1, Policy: &a.Policies[i].Policy, Utility: &estimate.Utility{Worth: p.Policy.Utility}}
-		for _, other := range g.members {
-			if u := policies[other].term.Utility; slices.Equal(u.Worth, term.Utility.Worth) {
-				term.Utility = u // so that the two cancel where they agree
-			}
-		}
-		g.members, policies = append(g.members, i), append(policies, &valuedPolicy{Policy: p, group: g, term: term})
+		policies = append(policies, &valuedPolicy{Policy: p, term: estimate.Term{Weight: 1, Policy: rules, Utility: utilities[key]}, versus: map[*valuedPolicy]int{}})
 	}
-	return policies, groups
+	return policies
 }
+
+func (p *valuedPolicy) kind() policyKind {
+	rules := p.term.Policy
+	return policyKind{rules.Query(), len(rules.Rules) == 0, rules.HasRanges()}
+}
+
+// groupPolicies sorts policies by kind, and assesses each group that is not among the earlier ones.
+func (a *analysis) groupPolicies(policies []*valuedPolicy, earlier []*policyGroup) (groups []*policyGroup, err error) {
+	byKind := map[policyKind]*policyGroup{}
+	for _, g := range earlier {
+		if !g.members[0].Best {
+			byKind[g.members[0].kind()] = g
+		}
+		g.members = nil
+	}
+	for _, p := range policies {
+		k := p.kind()
+		if byKind[k] == nil {
+			byKind[k] = &policyGroup{question: question{Query: k.Query, earlier: k.Given, pooled: k.ranged || p.Best, folded: k.unlearned}}
+		}
+		if p.group = byKind[k]; p.group.members == nil {
+			groups = append(groups, p.group)
+		}
+		p.group.members = append(p.group.members, p)
+	}
+	return groups, a.each(Answering, 1, len(groups), func(i int) (err error) {
+		g := groups[i]
+		if g.fits != nil {
+			return nil
+		}
+		if err := a.checkContext(g.members[0].Policy); err != nil {
+			return err
+		}
+		g.fits, g.units = a.fits(), a.Table.Frame(estimate.Columns(g.Given)...)
+		g.assessed, err = a.assess(g.question, g.fits)
+		return g.named(err)
+	})
+}
+
+func (g *policyGroup) named(err error) error {
+	if err != nil {
+		return fmt.Errorf("policy %q: %w", g.members[0].Name, err)
+	}
+	return nil
+}
+
+// shareRows makes all policies with one outcome use the same rows, so that their errors pair.
+func (a *analysis) shareRows(groups []*policyGroup) {
+	shared := map[pag.Set]pag.Set{}
+	for _, g := range groups {
+		shared[g.Outcome] = shared[g.Outcome].Union(g.assessed.estimators[0].Variables())
+	}
+	for _, g := range groups {
+		if estimators := g.assessed.estimators; len(estimators) > 1 || estimators[0].Variables() != shared[g.Outcome] {
+			g.fits = a.fits()
+		}
+		g.fits.Shared = shared[g.Outcome]
+	}
+}
+
+const (
+	// maxValuedRules is the most rules that each get a value. A table of more has its contexts.
+	maxValuedRules = 20
+	// maxLearnedContexts is the most contexts that are listed beside learned rules.
+	maxLearnedContexts = 200
+)
 
 // addTargets adds those of one policy to its group's question.
-func (a *analysis) addTargets(policies []*valuedPolicy, i int) {
-	p, g := policies[i], policies[i].group
-	minus := func(t estimate.Term) estimate.Target {
-		t.Weight = -1
-		return estimate.Target{Terms: []estimate.Term{p.term, t}}
+func (a *analysis) addTargets(p *valuedPolicy) {
+	g, rules := p.group, p.term.Policy
+	own, logged := []estimate.Term{p.term}, []estimate.Term{{Weight: 1, Utility: p.term.Utility}}
+	lift := []estimate.Term{p.term, {Weight: -1, Utility: p.term.Utility}}
+	p.value, g.targets = len(g.targets), append(g.targets, estimate.Target{Terms: own, Paired: true}, estimate.Target{Terms: lift}, estimate.Target{Terms: logged})
+	if n := len(rules.Rules); 1 < n && n <= maxValuedRules {
+		p.rules = len(g.targets)
+		for i := range n {
+			within := &estimate.Subgroup{Policy: rules, Rule: i}
+			g.targets = append(g.targets, estimate.Target{Terms: own, Within: within}, estimate.Target{Terms: lift, Within: within})
+		}
 	}
-	own, logged := []estimate.Term{p.term}, estimate.Term{Weight: 1, Utility: p.term.Utility}
-	p.first, p.versus, p.contexts = len(g.targets), map[int]int{}, a.Table.Count(estimate.Columns(g.Given)...)
-	g.targets = append(g.targets, estimate.Target{Terms: own, Paired: true}, minus(logged), estimate.Target{Terms: []estimate.Term{logged}})
-	for z := range p.contexts.N {
-		g.targets = append(g.targets, estimate.Target{Terms: own, Given: p.contexts.Cell(z)})
+	given := estimate.Columns(g.Given)
+	if rules.HasRanges() || slices.ContainsFunc(given, func(v dataset.Var) bool { return a.Table.Scale(v) == dataset.Numeric }) {
+		return
 	}
-	for _, earlier := range g.members[:slices.Index(g.members, i)] {
-		p.versus[earlier], g.targets = len(g.targets), append(g.targets, minus(policies[earlier].term))
+	if contexts := a.Table.Count(given...); !p.Best || len(contexts.N) <= maxLearnedContexts {
+		p.contexts, p.listed = len(g.targets), contexts
+		for z := range contexts.N {
+			g.targets = append(g.targets, estimate.Target{Terms: own, Given: contexts.Cell(z)})
+		}
 	}
 }
 
-// valueGroup estimates a group's targets on t. All policies with one outcome share their rows, so that their errors pair.
-func (a *analysis) valueGroup(g *policyGroup, groups []*policyGroup, t *dataset.Table) (*answer, error) {
-	fits := a.fits()
-	fits.Table = t
-	for _, other := range groups {
-		if other.Outcome == g.Outcome {
-			fits.Shared = fits.Shared.Union(other.assessed.estimators[0].Variables())
-		}
+// valueGroup estimates a group's targets on all rows and, if any are held out, on those.
+func (a *analysis) valueGroup(g *policyGroup, heldOut *dataset.Table) (err error) {
+	if slices.ContainsFunc(g.members, func(p *valuedPolicy) bool { return !p.heldOut }) {
+		g.onAll, err = a.estimate(g.assessed, g.fits, g.targets)
 	}
-	return a.estimate(g.assessed, fits, g.targets)
+	if heldOut != nil && err == nil {
+		fits := a.fits()
+		fits.Table, fits.Shared = heldOut, g.fits.Shared
+		g.onHeldOut, err = a.estimate(g.assessed, fits, g.targets)
+	}
+	return err
 }
 
 func (p *valuedPolicy) answer(heldOut bool) *answer {
@@ -135,43 +203,6 @@ func (p *valuedPolicy) answer(heldOut bool) *answer {
 		return p.group.onHeldOut
 	}
 	return p.group.onAll
-}
-
-// differences compares each policy with every earlier one that has its outcome.
-func differences(policies []*valuedPolicy) (all []result.Difference) {
-	for i, p := range policies {
-		for j, versus := range policies[:i] {
-			if p.group.Outcome != versus.group.Outcome {
-				continue
-			}
-			of, other := p.answer(p.Best || versus.Best), versus.answer(p.Best || versus.Best)
-			d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: weaker(of.verdict.Status, other.verdict.Status)}
-			if at, together := p.versus[j]; together {
-				d.Value = valueOf(of.values[at])
-			} else {
-				d.Value = valueOf(of.minus(p.first, other, versus.first))
-			}
-			all = append(all, d)
-		}
-	}
-	return all
-}
-
-// minus returns one of the answer's targets less one of another's, under every pair of their estimators.
-func (found *answer) minus(i int, other *answer, j int) estimate.Value {
-	level := max(found.level, other.level)
-	difference := found.byEstimator[0][i].Minus(other.byEstimator[0][j], level)
-	for _, values := range found.byEstimator {
-		for _, others := range other.byEstimator {
-			difference = difference.Hull(values[i].Minus(others[j], level))
-		}
-	}
-	return difference.AtLeast(max(found.floor, other.floor), found.naive[i].Minus(other.naive[j], level))
-}
-
-func weaker(a, b result.Status) result.Status {
-	order := []result.Status{result.Identified, result.Uncertain, result.NotIdentified}
-	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }
 
 // checkContext refuses a context that the action causes in the graph and in all its rivals.
@@ -199,41 +230,3 @@ func (a *analysis) checkContext(p plan.Policy) error {
 	return nil
 }
 
-func (a *analysis) reportPolicy(p *valuedPolicy, heldOut *dataset.Table) result.Policy {
-	found, rules, q := p.answer(p.Best), p.term.Policy, p.group.Query
-	values := found.values[p.first:]
-	r := result.Policy{
-		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
-		Verdict: found.verdictOn(p.first, p.first+2), Value: valueOf(values[0]), Lift: valueOf(values[1]), Logged: rounded(found.byEstimator[0][p.first+2].Range.Low),
-		NaiveLift: roundedIfSet(found.naive[p.first+1].Estimate), Learned: p.Best, Utility: map[string]float64{},
-	}
-	if share := r.Value.Unsupported; share > 0 {
-		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
-			"For %.3g%% of the population the policy picks an action that the log never tried there. The intervals allow for any outcome among them.", 100*share))
-	}
-	for level, label := range a.Table.Labels(rules.Outcome) {
-		r.Utility[label] = rules.Utility[level]
-	}
-	counts := p.contexts
-	if p.Best {
-		counts = heldOut.Count(counts.Vars...)
-	}
-	var rows int64
-	byContext := map[string]int64{}
-	for z, n := range counts.N {
-		byContext[fmt.Sprint(counts.Cell(z))] = n
-		rows += n
-	}
-	for z, chances := range rules.ChancesIn(p.contexts) {
-		choose := map[string]float64{}
-		for level, chance := range chances {
-			if chance > 0 {
-				choose[a.Table.Labels(rules.Action)[level]] = rounded(chance)
-			}
-		}
-		r.Contexts = append(r.Contexts, result.ContextValue{
-			When: a.levels(q.Given, p.contexts.Cell(z)), Share: rounded(float64(byContext[fmt.Sprint(p.contexts.Cell(z))]) / float64(rows)), Choose: choose, Value: valueOf(values[3+z]),
-		})
-	}
-	return r
-}

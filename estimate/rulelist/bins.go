@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 )
 
@@ -57,7 +56,3 @@ func roundest(low, high float64) float64 {
 	return high
 }
 
-// Bin returns the number of cuts that x is not below.
-func Bin(x float64, cuts []float64) int {
-	return sort.Search(len(cuts), func(i int) bool { return cuts[i] > x })
-}

@@ -53,7 +53,7 @@ func (f family) draw(rng *rand.Rand, rows int) population {
 
 // problem logs a uniformly random action for each customer, and scores it with the true means.
 func (p population) problem(rng *rand.Rand) Problem {
-	problem, scores := Problem{Context: p.columns, Cost: p.cost, Budget: p.budget, Workers: 1}, make([][]float64, len(p.net))
+	problem, scores := Problem{Context: p.columns, Cost: p.cost, Budget: p.budget, Folds: 5, Workers: 1}, make([][]float64, len(p.net))
 	for i, net := range p.net {
 		scores[i] = slices.Clone(net)
 		scores[i][rng.IntN(len(net))] += float64(len(net)) * p.noise * rng.NormFloat64()

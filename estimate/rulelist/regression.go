@@ -254,16 +254,20 @@ func (t *training) average(fits []*regression) *regression {
 	return mean
 }
 
-// predict writes the fitted centred scores of a cell.
+// predict writes the fitted centred scores of a cell. The penalty for unknown ones is
+// taken off only here, since the regression would blur the edge of the region that has it.
 func (r *regression) predict(cell int32, byAction []float64) {
 	for a, residual := range r.residualsOf(cell) {
-		byAction[a] = r.scores[int(cell)*r.actions+a] - residual
+		at := int(cell)*r.actions + a
+		if byAction[a] = r.scores[at] - residual; r.unknown != nil {
+			byAction[a] -= float64(r.Penalty * r.unknown[at])
+		}
 	}
 }
 
-// used returns the columns on which the fit depends.
+// used returns the columns on which the predictions may depend.
 func (r *regression) used() []*column {
 	return slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool {
-		return !slices.ContainsFunc(r.terms, func(t term) bool { return t.column == c || t.parent.column == c })
+		return r.unknown == nil && !slices.ContainsFunc(r.terms, func(t term) bool { return t.column == c || t.parent.column == c })
 	})
 }

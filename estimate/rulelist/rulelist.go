@@ -22,10 +22,15 @@ type Problem struct {
 	// Context has the columns that rules may use. Those with numbers get ranges, and the others levels.
 	Context []*dataset.FrameColumn
 	Rows    []Row
+	Folds int
 	// Scores writes an estimate of what each action would earn in Rows[row], net of its cost.
+	// It is NaN where the data cannot say, and such a choice counts as a loss of Penalty.
 	Scores func(row int, byAction []float64)
+	Penalty float64
 	Cost   []float64 // by action
 	Budget *float64  // the greatest mean cost allowed
+	// CrossFit asks for [Learned.Without].
+	CrossFit bool
 	// Workers is the number of goroutines, or 0 for every core. No result depends on it.
 	Workers int
 }
@@ -66,27 +71,30 @@ type Learned struct {
 // ErrBudget means that even the cheapest action costs more than the budget.
 var ErrBudget = errors.New("the budget is below the cost of the cheapest action")
 
-// Learn learns a policy from all rows, and again without each fold.
+// Learn learns a policy from all rows, and if asked again without each fold.
 func Learn(ctx context.Context, p Problem) (*Learned, error) {
 	if p.Budget != nil && *p.Budget < slices.Min(p.Cost) {
 		return nil, ErrBudget
 	}
 	s := newSample(p)
-	lists := make([][]Rule, s.foldCount+1)
-	err := parallel.For(ctx, p.Workers, len(lists), func(_, without int) error {
+	lists := make([][]Rule, 1)
+	if p.CrossFit {
+		lists = make([][]Rule, 1+p.Folds)
+	}
+	err := parallel.For(ctx, p.Workers, len(lists), func(_, i int) error {
 		var folds []int
-		for fold := range s.foldCount {
-			if fold != without && len(s.cellsOf(fold)) > 0 {
+		for fold := range p.Folds {
+			if fold != i-1 && len(s.cellsOf(fold)) > 0 {
 				folds = append(folds, fold)
 			}
 		}
-		lists[without] = s.rules(s.train(folds).learn(ctx))
+		lists[i] = s.rules(s.train(folds).learn(ctx))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Learned{Rules: lists[s.foldCount], Without: lists[:s.foldCount]}, nil
+	return &Learned{Rules: lists[0], Without: lists[1:]}, nil
 }
 
 // learn returns a list whose length is cross-validated among the folds.
@@ -95,7 +103,7 @@ func (t *training) learn(ctx context.Context) list {
 		return t.newRegression(t.folds).lists(1)[0]
 	}
 	fits := t.crossFit(ctx)
-	paths := make([][]list, t.foldCount)
+	paths := make([][]list, t.Folds)
 	for i, fit := range fits {
 		paths[t.folds[i]] = fit.lists(maxRules)
 	}
@@ -130,7 +138,7 @@ func (s *sample) heldOutScores(paths [][]list, i int) []float64 {
 	for row, r := range s.Rows {
 		if path := paths[r.Fold]; path != nil {
 			l := path[min(i, len(path)-1)]
-			s.Scores(row, scores)
+			s.score(row, scores, s.Penalty)
 			earned[row] = dot(l[l.first(s.cellOf[row])].choose, scores)
 		}
 	}

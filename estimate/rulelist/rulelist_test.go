@@ -75,6 +75,7 @@ func TestTheBudgetHoldsOnTheRowsThatChose(t *testing.T) {
 func TestAListNeverSeesTheFoldThatValuesIt(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	p := band(rng).draw(rng, 1000).problem(rng)
+	p.CrossFit = true
 	before, scores := learn(t, p), p.Scores
 	p.Workers = 3
 	if again := learn(t, p); !reflect.DeepEqual(before, again) {
@@ -110,12 +111,33 @@ func TestRepeatedUnitsInventNoRules(t *testing.T) {
 	}
 }
 
+func TestRulesKeepOutOfWhereAnActionHasNoScore(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	customers := twoArms(func([]float64) float64 { return 1 })(rng).draw(rng, 2000)
+	p, untried := customers.problem(rng), func(row int) bool { return customers.columns[3].Numbers[row] < -0.43 }
+	scores := p.Scores
+	p.Penalty, p.Scores = 10, func(row int, byAction []float64) {
+		if scores(row, byAction); untried(row) {
+			byAction[1] = math.NaN()
+		}
+	}
+	rules, wrong := learn(t, p).Rules, map[bool]int{}
+	for row := range p.Rows {
+		if treated := customers.choice(rules, row)[1] == 1; treated == untried(row) {
+			wrong[treated]++
+		}
+	}
+	if wrong[true] > 5 || wrong[false] > 60 {
+		t.Errorf("%d are treated without a score, and %d with one are not", wrong[true], wrong[false])
+	}
+}
+
 func TestTinyProblems(t *testing.T) {
 	for rows := 1; rows < 12; rows++ {
 		for _, actions := range []int{1, 3} {
 			rng := rand.New(rand.NewPCG(8, uint64(rows)))
 			p := clinic(rng).draw(rng, rows).problem(rng)
-			p.Cost = p.Cost[:actions]
+			p.Cost, p.CrossFit = p.Cost[:actions], true
 			learned := learn(t, p)
 			for _, rules := range append(learned.Without, learned.Rules) {
 				if last := rules[len(rules)-1]; len(last.When) > 0 || slices.Max(last.Choose) != 1 {
@@ -143,6 +165,7 @@ func BenchmarkLearn(b *testing.B) {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			rng := rand.New(rand.NewPCG(1, 1))
 			p := clinic(rng).draw(rng, rows).problem(rng)
+			p.CrossFit = true
 			for b.Loop() {
 				learn(b, p)
 			}

@@ -11,7 +11,7 @@ import (
 // sample is a problem with its columns binned, and the rows that then look alike merged into cells.
 type sample struct {
 	Problem
-	actions, foldCount, units int
+	actions, units int
 	columns                   []*column
 
 	// The cells are in the order of their folds.
@@ -19,6 +19,8 @@ type sample struct {
 	all     []int32 // 0, 1, 2, …
 	start   []int   // the first cell of each fold, and then their number
 	weights []float64
+	// unknown is, cell by cell, the share of the weight for which each action has no score. It is nil if all have one.
+	unknown []float64
 }
 
 // column has each cell's bin: a level or a range of numbers. The last bin is for missing values.
@@ -36,7 +38,7 @@ func (c *column) missing() int { return c.size - 1 }
 func (c *column) binOf(at int32) int {
 	switch {
 	case c.ordered() && !math.IsNaN(c.Numbers[at]):
-		return Bin(c.Numbers[at], c.cuts)
+		return int(dataset.BinOf(c.Numbers[at], c.cuts))
 	case c.ordered() || c.Codes[at] == dataset.Missing:
 		return c.missing()
 	}
@@ -55,7 +57,7 @@ func (c *column) sumByBin(cells []int32, values []float64) []float64 {
 func newSample(p Problem) *sample {
 	s := &sample{Problem: p, actions: len(p.Cost)}
 	for _, r := range p.Rows {
-		s.foldCount, s.units = max(s.foldCount, r.Fold+1), max(s.units, int(r.Unit)+1)
+		s.units = max(s.units, int(r.Unit)+1)
 	}
 	for _, f := range p.Context {
 		c := &column{FrameColumn: f, size: len(f.Labels) + 1}
@@ -70,6 +72,7 @@ func newSample(p Problem) *sample {
 		s.columns = append(s.columns, c)
 	}
 	s.mergeRows()
+	s.findUnknown()
 	return s
 }
 
@@ -83,7 +86,7 @@ func (s *sample) cellsOf(folds ...int) (cells []int32) {
 func (s *sample) mergeRows() {
 	s.cellOf = make([]int32, len(s.Rows))
 	key := make([]byte, 2*len(s.columns))
-	for fold := range s.foldCount {
+	for fold := range s.Folds {
 		s.start = append(s.start, len(s.all))
 		cells := map[string]int32{}
 		for row, r := range s.Rows {
@@ -106,6 +109,40 @@ func (s *sample) mergeRows() {
 		}
 	}
 	s.start = append(s.start, len(s.all))
+}
+
+func (s *sample) findUnknown() {
+	scores := make([]float64, s.actions)
+	for row, r := range s.Rows {
+		s.Scores(row, scores)
+		for a, score := range scores {
+			if !math.IsNaN(score) {
+				continue
+			}
+			if s.unknown == nil {
+				s.unknown = make([]float64, len(s.all)*s.actions)
+			}
+			s.unknown[int(s.cellOf[row])*s.actions+a] += r.Weight / s.weights[s.cellOf[row]]
+		}
+	}
+}
+
+// score writes a row's scores, with the mean of the known ones less a penalty in place of each unknown one.
+func (s *sample) score(row int, byAction []float64, penalty float64) {
+	if s.Scores(row, byAction); s.unknown == nil {
+		return
+	}
+	var sum, known float64
+	for _, score := range byAction {
+		if !math.IsNaN(score) {
+			sum, known = sum+score, known+1
+		}
+	}
+	for a, score := range byAction {
+		if math.IsNaN(score) {
+			byAction[a] = sum/max(known, 1) - penalty
+		}
+	}
 }
 
 // rules words a list in the columns' own levels and numbers.

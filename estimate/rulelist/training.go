@@ -39,7 +39,7 @@ func (t *training) rows() iter.Seq2[int, []float64] {
 			if !slices.Contains(t.folds, r.Fold) {
 				continue
 			}
-			t.Scores(row, scores)
+			t.score(row, scores, 0)
 			centre := dot(t.precision, scores)
 			for a := range scores {
 				scores[a] -= centre

@@ -117,7 +117,7 @@ func (t truth) lift(p *estimate.Policy) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		return floats.Dot(d.P, p.Utility), nil
+		return floats.Dot(d.P, p.Utility.Worth), nil
 	}
 	logged, err := utility(nil, nil)
 	if err != nil {

@@ -23,6 +23,9 @@ type Policy struct {
 	// Policy lists its whole context, in node order. If Best, it has no rules: they are to be learned.
 	Policy estimate.Policy
 	Best   bool
+	Budget *float64
+	// When has the conditions of each rule in the job's own words.
+	When []map[string]dataset.Condition
 
 	names []string
 	uses  map[pag.Node]place // the first use of each variable of the context
@@ -124,15 +127,19 @@ func (b *binder) policy(d draft) (Policy, error) {
 	if err := cmp.Or(actionErr, outcomeErr); err != nil {
 		return Policy{}, err
 	}
-	utility, err := b.utility(d, outcome)
-	if err != nil {
+	worth, worthErr := b.worth(d, outcome)
+	cost, costErr := b.byLevel(d.key.At("cost"), action, d.Cost)
+	if err := cmp.Or(worthErr, costErr); err != nil {
 		return Policy{}, err
 	}
 	p := Policy{
 		Name: d.Name, Best: d.Best != nil, names: b.table.Names(), uses: map[pag.Node]place{},
-		Policy: estimate.Policy{Action: dataset.Var(action), Outcome: dataset.Var(outcome), Utility: utility},
+		Policy: estimate.Policy{Action: dataset.Var(action), Outcome: dataset.Var(outcome), Utility: estimate.Utility{Worth: worth, Cost: cost}},
 	}
 	if p.Best {
+		if p.Budget = d.Best.Budget; p.Budget != nil && !(*p.Budget >= slices.Min(cost)) {
+			return Policy{}, b.job.Errorf(d.key.At("best", "budget"), "policy %q: even the cheapest action costs %g; raise the budget to at least that", d.Name, slices.Min(cost))
+		}
 		for i, name := range d.Best.Context {
 			if _, constant := b.job.Segment[name]; constant {
 				continue
@@ -167,68 +174,44 @@ func (b *binder) use(p *Policy, at place, name string) (pag.Node, error) {
 	return n, nil
 }
 
-// addRule settles the conditions on columns of `by` at once, since they hold in all of a segment or in none of it.
-func (b *binder) addRule(p *Policy, r rule) error {
-	for name, level := range b.job.Segment {
-		if c, ok := r.When[name]; ok && !slices.ContainsFunc(c.Levels, func(label string) bool { return clean(label) == level }) {
-			return nil
-		}
+// worth returns what each level of the outcome is worth, or nil if the outcome's own numbers are.
+func (b *binder) worth(d draft, outcome pag.Node) ([]float64, error) {
+	key, v := d.key.At("utility"), dataset.Var(outcome)
+	if !d.Utility.Numeric {
+		return b.byLevel(key, outcome, d.Utility.Values)
 	}
-	action := pag.Node(p.Policy.Action)
-	bound := estimate.Rule{Choose: make([]float64, len(b.labels(action)))}
-	for _, name := range slices.Sorted(maps.Keys(r.When)) {
-		if _, settled := b.job.Segment[name]; settled {
+	if numbers, ok := b.table.LevelNumbers(v); ok && !slices.ContainsFunc(numbers, math.IsNaN) {
+		return numbers, nil
+	}
+	// Bins may have numbers for names.
+	numbers := make([]float64, len(b.labels(outcome)))
+	for i, label := range b.labels(outcome) {
+		var err error
+		if numbers[i], err = strconv.ParseFloat(label, 64); err == nil && math.Abs(numbers[i]) <= math.MaxFloat64 {
 			continue
 		}
-		at := r.at("when", name)
-		n, err := b.use(p, at, name)
-		if err != nil {
-			return err
+		if b.table.Scale(v) != dataset.Nominal {
+			return nil, nil
 		}
-		if len(r.When[name].Levels) == 0 {
-			return at("the list of levels of %s is empty, so nothing can match; name some, or remove the condition", name)
-		}
-		condition := estimate.Condition{Var: dataset.Var(n)}
-		for _, label := range r.When[name].Levels {
-			level, err := b.level(at, n, label)
-			if err != nil {
-				return err
-			}
-			condition.Levels = append(condition.Levels, level)
-		}
-		bound.When = append(bound.When, condition)
+		return nil, b.job.Errorf(key, "the level %q of %s is not a number; give the worth of each level, as in {%[1]q: 1}", label, d.Outcome)
 	}
-	for _, label := range slices.Sorted(maps.Keys(r.Choose)) {
-		level, err := b.level(r.at("choose", label), action, label)
-		if err != nil {
-			return err
-		}
-		bound.Choose[level] += r.Choose[label]
-	}
-	p.Policy.Rules = append(p.Policy.Rules, bound)
-	return nil
+	return numbers, nil
 }
 
-func (b *binder) utility(d draft, outcome pag.Node) ([]float64, error) {
-	key := d.key.At("utility")
-	utility := make([]float64, len(b.labels(outcome)))
-	if d.Utility.Numeric {
-		for i, label := range b.labels(outcome) {
-			worth, err := strconv.ParseFloat(label, 64)
-			if err != nil || math.IsNaN(worth) || math.IsInf(worth, 0) {
-				return nil, b.job.Errorf(key, "the level %q of %s is not a number; give the worth of each level, as in {%[1]q: 1}", label, d.Outcome)
-			}
-			utility[i] = worth
-		}
+// byLevel returns an amount for each level of a column, with 0 for those left out, or nil if all are.
+func (b *binder) byLevel(key config.Key, n pag.Node, amounts map[string]float64) ([]float64, error) {
+	if len(amounts) == 0 {
+		return nil, nil
 	}
-	for _, label := range slices.Sorted(maps.Keys(d.Utility.Values)) {
-		level, err := b.level(b.at(key.At(label)), outcome, label)
+	byLevel := make([]float64, len(b.labels(n)))
+	for _, label := range slices.Sorted(maps.Keys(amounts)) {
+		level, err := b.level(b.at(key.At(label)), n, label)
 		if err != nil {
 			return nil, err
 		}
-		utility[level] = d.Utility.Values[label]
+		byLevel[level] = amounts[label]
 	}
-	return utility, nil
+	return byLevel, nil
 }
 
 // checkPolicy refuses a policy that could not be followed.
@@ -239,26 +222,15 @@ func (b *binder) checkPolicy(d draft, p Policy, known *knowledge.Knowledge) erro
 			return p.ContextError(n, why)
 		}
 	}
-	// A segment's column is checked here, while the table still has it.
-	for _, r := range d.rules {
-		for by := range b.segmentColumns().All() {
-			for _, label := range r.When[b.name(by)].Levels {
-				if _, err := b.level(r.at("when", b.name(by)), by, label); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	// Only the contexts that occur are listed.
-	contexts := 1
-	if !q.Given.Empty() {
-		contexts = len(b.table.Count(estimate.Columns(q.Given)...).N)
-	}
-	if rows := contexts * len(b.table.Labels(p.Policy.Action)) * len(p.Policy.Utility); rows > estimate.MaxRows {
-		return b.job.Errorf(d.key, "policy %q has %d contexts, which make %d rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, estimate.MaxRows)
-	}
 	if p.Best {
 		return nil
+	}
+	// Only the contexts that occur are listed.
+	if !q.Given.Empty() && !p.Policy.HasRanges() {
+		contexts := len(b.table.Count(estimate.Columns(q.Given)...).N)
+		if rows := float64(contexts) * estimate.Combinations(b.table, q.Do.Union(q.Outcome)); rows > estimate.MaxRows {
+			return b.job.Errorf(d.key, "policy %q has %d contexts, which make %.0f rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, estimate.MaxRows)
+		}
 	}
 	at := b.at(d.key.At("rules"))
 	if d.Table != "" {

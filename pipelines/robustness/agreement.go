@@ -21,14 +21,20 @@ type comparison struct {
 }
 
 func newComparison(ctx context.Context, a *Assessment) (*comparison, error) {
-	t := a.Fits.Table
-	targets, err := estimate.OccurringEffectTargets(t, a.Query)
+	t, q := a.Fits.Table, a.Query
+	if a.Pooled {
+		q.Given = pag.Set{}
+	}
+	targets, err := estimate.OccurringEffectTargets(t, q)
 	if err != nil {
 		return nil, err
 	}
-	c, rows, spread := &comparison{fits: a.Fits}, tabulate(t, a.Do, a.Given), spreadOf(t, a.Outcome)
+	c, rows, spread := &comparison{fits: a.Fits}, tabulate(t, q.Do, q.Given), spreadOf(t, a.Outcome)
 	for _, target := range targets {
 		if n := rows.At(slices.Concat(target.Terms[0].Do, target.Given)...); len(target.Terms) == 1 && n > 0 {
+			if a.Pooled {
+				target.Given = nil // about everyone
+			}
 			// A level with few rows is allowed two standard errors.
 			c.targets = append(c.targets, target)
 			c.tolerances = append(c.tolerances, spread(target.Terms[0].Utility)*max(a.Tolerance, 2/math.Sqrt(n)))

@@ -43,6 +43,8 @@ type Doubt struct{ Reason, Remedy result.Reason }
 type Question struct {
 	identify.Query
 	Targets []estimate.Target
+	// Pooled says that no target is about one combination of the conditions, so there may be any number of those.
+	Pooled bool
 	Fits    *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator

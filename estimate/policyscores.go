@@ -1,0 +1,134 @@
+package estimate
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/rulelist"
+)
+
+// scoreDoublyRobust gives a problem the rows of an adjustment, with their scores.
+func scoreDoublyRobust(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
+	fit, err := fits.Of(ctx, e)
+	if err != nil {
+		return err
+	}
+	f := fit.(*AdjustmentFit)
+	scores, err := f.Scores(ctx, u)
+	if err != nil {
+		return err
+	}
+	y, err := f.outcomeOf(u)
+	if err != nil {
+		return err
+	}
+	into.Context, into.Folds, into.Penalty = f.columns(f.Of.Given), len(f.ends), y.possible().Width()
+	for i, at := range scores.Rows {
+		into.Rows = append(into.Rows, rulelist.Row{At: at, Unit: unitOf(scores.Frame, int(at)), Fold: int(scores.Folds[i]), Count: float64(scores.Counts[i]), Weight: scores.Weights[i]})
+	}
+	into.Scores = func(row int, byAction []float64) {
+		for x, action := range scores.Actions {
+			byAction[x] = action[row]
+		}
+	}
+	return nil
+}
+
+func unitOf(f *dataset.Frame, row int) int32 {
+	if f.Units == nil {
+		return -1
+	}
+	return f.Units[row]
+}
+
+// scoreLowerEnds gives a row, for each action, the least that the action can be worth in the row's context.
+// Each quarter of the rows is scored on its own, so that the quarters can serve as folds.
+func scoreLowerEnds(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
+	rng := rand.New(Resampling{Seed: fits.Seed + 1}.stream(splitStream))
+	var quarters [4]*dataset.Table
+	left, right := fits.Table.Split(rng)
+	quarters[0], quarters[1] = left.Split(rng)
+	quarters[2], quarters[3] = right.Split(rng)
+
+	given := e.Query().Given
+	var byRow [][]float64
+	var units int32
+	for fold, quarter := range quarters {
+		f, contexts := quarter.Frame(Columns(given)...), occurring(quarter, given)
+		ends, err := lowerEnds(ctx, Sample{Table: quarter, Seed: fits.Seed}, e, u, contexts)
+		if err != nil {
+			return err
+		}
+		start := appendColumns(&into.Context, f)
+		find, levels, unitsBefore := contexts.numbering(), make([]dataset.Level, len(f.Columns)), units
+		for row := range f.Len() {
+			for j, c := range f.Columns {
+				levels[j] = c.Codes[row]
+			}
+			if slices.Contains(levels, dataset.Missing) || f.Mass(row) == 0 {
+				continue
+			}
+			r := rulelist.Row{At: int32(start + row), Unit: unitOf(f, row), Fold: fold, Count: float64(f.Counts[row]), Weight: f.Mass(row)}
+			if r.Unit >= 0 {
+				r.Unit += unitsBefore
+				units = max(units, r.Unit+1)
+			}
+			into.Rows, byRow = append(into.Rows, r), append(byRow, ends[find(levels)])
+		}
+	}
+	slices.SortFunc(into.Context, func(a, b *dataset.FrameColumn) int { return cmp.Compare(a.Name, b.Name) })
+	into.Folds, into.Scores = len(quarters), func(row int, byAction []float64) { copy(byAction, byRow[row]) }
+	return nil
+}
+
+// appendColumns adds the rows of f to some columns, and returns the position of the first.
+func appendColumns(columns *[]*dataset.FrameColumn, f *dataset.Frame) (start int) {
+	for j, c := range f.Columns {
+		if j == len(*columns) {
+			*columns = append(*columns, &dataset.FrameColumn{Var: c.Var, Column: dataset.Column{Name: c.Name, Labels: c.Labels}})
+		}
+		into := (*columns)[j]
+		start, into.Codes, into.Numbers = len(into.Codes), append(into.Codes, c.Codes...), append(into.Numbers, c.Numbers...)
+	}
+	return start
+}
+
+// lowerEnds returns, by context and action, the lower end of the range of the mean utility.
+func lowerEnds(ctx context.Context, s Sample, e Estimator, u *Utility, contexts axis) (ends [][]float64, err error) {
+	q := e.Query()
+	fit, err := e.Fit(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	actions := everyLevel(s.Table, q.Do)
+	always := make([]*Policy, actions.size)
+	for x := range always {
+		always[x] = &Policy{Action: actions.vars[0], Outcome: Columns(q.Outcome)[0], Rules: []Rule{{Choose: make([]float64, actions.size)}}}
+		always[x].Rules[0].Choose[x] = 1
+	}
+	atOnce := max(1, int(MaxRows/Combinations(s.Table, q.Do.Union(q.Outcome))))
+	for from := 0; from < contexts.size; from += atOnce {
+		var targets []Target
+		for z := from; z < min(from+atOnce, contexts.size); z++ {
+			for _, p := range always {
+				targets = append(targets, Target{Terms: []Term{{Weight: 1, Policy: p, Utility: u}}, Given: contexts.at(z)})
+			}
+		}
+		values, err := fit.Estimate(ctx, targets, Resampling{})
+		if err != nil {
+			return nil, err
+		}
+		for values := range slices.Chunk(values, actions.size) {
+			byAction := make([]float64, len(values))
+			for x, v := range values {
+				// An action that was never tried loses even to one that always failed.
+				byAction[x] = v.Range.Low - float64(indicator(v.Unsupported == 1)*v.Range.Width()/100)
+			}
+			ends = append(ends, byAction)
+		}
+	}
+	return ends, nil
+}

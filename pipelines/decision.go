@@ -1,0 +1,110 @@
+package pipelines
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pipelines/plan"
+	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
+)
+
+func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
+	found, rules, q := p.answer(p.heldOut), p.term.Policy, p.Query()
+	r := result.Policy{
+		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
+		Verdict: found.verdictOn(p.value, p.value+2), Value: valueOf(found.values[p.value]), Lift: valueOf(found.values[p.value+1]),
+		Logged: rounded(found.byEstimator[0][p.value+2].Range.Low), Learned: p.Best,
+		Utility: a.byLabel(rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
+	}
+	if rules.Folds == nil {
+		r.NaiveLift = roundedIfSet(found.naive[p.value+1].Estimate)
+	}
+	if share := r.Value.Unsupported; share > 0 {
+		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
+			"For %.3g%% of the population the policy picks an action that the log never tried there. The intervals allow for any outcome among them.", 100*share))
+	}
+	return r, nil
+}
+
+func (a *analysis) byLabel(v dataset.Var, amounts []float64) map[string]float64 {
+	labelled := map[string]float64{}
+	for level, amount := range amounts {
+		labelled[a.Table.Labels(v)[level]] = amount
+	}
+	return labelled
+}
+
+// choice names the actions that a rule may choose.
+func (a *analysis) choice(action dataset.Var, rule estimate.Rule) map[string]float64 {
+	choose := map[string]float64{}
+	for level, chance := range rule.Chances() {
+		if chance = rounded(chance); chance > 0 {
+			choose[a.Table.Labels(action)[level]] = chance
+		}
+	}
+	return choose
+}
+
+func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decision {
+	rules := p.term.Policy
+	shares := rules.Shares(p.group.units)
+	d := result.Decision{Cost: a.byLabel(rules.Action, rules.Utility.Cost), Budget: p.Budget, Bins: map[string]result.Bins{}}
+	if rules.Utility.Cost != nil {
+		d.MeanCost = new(rounded(rules.MeanCost(shares)))
+	}
+	for i, rule := range rules.Rules {
+		r := result.Rule{When: map[string]dataset.Condition{}, Choose: a.choice(rules.Action, rule), Share: rounded(shares[i])}
+		for _, c := range rule.When {
+			name := a.Table.Name(c.Var)
+			if p.Best {
+				r.When[name] = plan.Worded(a.Table, c)
+			} else {
+				r.When[name] = p.When[i][name]
+			}
+			if cuts := a.Table.Cuts(c.Var); c.Range == nil && a.Table.Scale(c.Var) != dataset.Nominal {
+				d.Bins[name] = result.Bins{Cuts: append([]float64{}, cuts...), Levels: a.Table.Labels(c.Var)[:len(cuts)+1]}
+			}
+		}
+		if len(rules.Rules) == 1 {
+			r.Value, r.Lift = new(valueOf(found.values[p.value])), new(valueOf(found.values[p.value+1]))
+		} else if at := p.rules + 2*i; p.rules > 0 && shares[i] > 0 {
+			r.Value, r.Lift = new(valueOf(found.values[at])), new(valueOf(found.values[at+1]))
+		}
+		d.Rules = append(d.Rules, r)
+	}
+	if p.Best {
+		d.Population = populationOf(a.Table.Frame(estimate.Columns(p.Query().Given)...), rules)
+	}
+	return d
+}
+
+func (a *analysis) reportContexts(p *valuedPolicy, found *answer) []result.ContextValue {
+	contexts, rules, units := []result.ContextValue{}, p.term.Policy, p.group.units
+	if len(p.listed.N) == 0 {
+		return contexts
+	}
+	type cell struct {
+		rule int32
+		mass float64
+	}
+	cells, levels, total := map[string]cell{}, make([]dataset.Level, len(units.Columns)), 0.0
+	for row, rule := range rules.Match(units) {
+		for j := range levels {
+			levels[j] = units.Columns[j].Codes[row]
+		}
+		if key := fmt.Sprint(levels); !slices.Contains(levels, dataset.Missing) {
+			cells[key], total = cell{rule, cells[key].mass + units.Mass(row)}, total+units.Mass(row)
+		}
+	}
+	for z := range p.listed.N {
+		c := cells[fmt.Sprint(p.listed.Cell(z))]
+		contexts = append(contexts, result.ContextValue{
+			When: a.levels(p.group.Given, p.listed.Cell(z)), Share: rounded(c.mass / total),
+			Choose: a.choice(rules.Action, rules.Rules[c.rule]), Value: valueOf(found.values[p.contexts+z]),
+		})
+	}
+	return contexts
+}

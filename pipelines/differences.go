@@ -1,0 +1,74 @@
+package pipelines
+
+import (
+	"slices"
+
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// maxPairedPolicies is the most policies of one outcome that are all compared with each other.
+const maxPairedPolicies = 20
+
+// policyPair is a policy and an earlier one with its outcome.
+type policyPair struct{ of, versus *valuedPolicy }
+
+// comparedPairs pairs each policy with every earlier one or, where there are many, with the first.
+func comparedPairs(policies []*valuedPolicy) (pairs []policyPair) {
+	byOutcome := map[pag.Set][]*valuedPolicy{}
+	for _, p := range policies {
+		byOutcome[p.group.Outcome] = append(byOutcome[p.group.Outcome], p)
+	}
+	for _, p := range policies {
+		others := byOutcome[p.group.Outcome]
+		for i, versus := range others {
+			if versus == p || i > 0 && len(others) > maxPairedPolicies {
+				break
+			}
+			pairs = append(pairs, policyPair{p, versus})
+		}
+	}
+	return pairs
+}
+
+// addTarget makes the difference within a group a target of its own, in which the policies cancel where they agree.
+func (pair policyPair) addTarget() {
+	if g, versus := pair.of.group, pair.versus.term; g == pair.versus.group {
+		versus.Weight = -1
+		pair.of.versus[pair.versus], g.targets = len(g.targets), append(g.targets, estimate.Target{Terms: []estimate.Term{pair.of.term, versus}})
+	}
+}
+
+func differences(pairs []policyPair, statuses map[*valuedPolicy]result.Status) (all []result.Difference) {
+	for _, pair := range pairs {
+		p, versus := pair.of, pair.versus
+		of, other := p.answer(p.heldOut || versus.heldOut), versus.answer(p.heldOut || versus.heldOut)
+		d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: weaker(statuses[p], statuses[versus])}
+		if at, together := p.versus[versus]; together {
+			d.Value = valueOf(of.values[at])
+		} else {
+			d.Value = valueOf(of.minus(p.value, other, versus.value))
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+// minus returns one of the answer's targets less one of another's, under every pair of their estimators.
+func (found *answer) minus(i int, other *answer, j int) estimate.Value {
+	level := max(found.level, other.level)
+	difference := found.byEstimator[0][i].Minus(other.byEstimator[0][j], level)
+	for _, values := range found.byEstimator {
+		for _, others := range other.byEstimator {
+			difference = difference.Hull(values[i].Minus(others[j], level))
+		}
+	}
+	return difference.AtLeast(max(found.floor, other.floor), found.naive[i].Minus(other.naive[j], level))
+}
+
+func weaker(a, b result.Status) result.Status {
+	order := []result.Status{result.Identified, result.Uncertain, result.NotIdentified}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
+

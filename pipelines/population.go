@@ -1,0 +1,86 @@
+package pipelines
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/estimate/rulelist"
+	"github.com/dopag/dopag/internal/portable"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// populationCells keeps a result small, and a share that is measured on it within about two points.
+const populationCells = 1000
+
+// populationOf describes the units of f coarsely. Each quantity is cut at its quantiles
+// and at the thresholds of p, so all units of a cell meet the same rule.
+func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
+	masses, rows := make([]float64, f.Len()), make([]int32, f.Len())
+	for row := range rows {
+		masses[row], rows[row] = f.Mass(row), int32(row)
+	}
+	thresholds := map[dataset.Var][]float64{}
+	p.AddThresholds(thresholds)
+	population, codes := &result.Population{Columns: []result.PopulationColumn{}}, [][]dataset.Level{}
+	for _, c := range slices.SortedFunc(slices.Values(f.Columns), func(a, b dataset.FrameColumn) int { return cmp.Compare(a.Name, b.Name) }) {
+		column, levels := result.PopulationColumn{Name: c.Name, Levels: c.Labels}, c.Codes
+		if c.Numbers != nil {
+			cuts := slices.Concat(rulelist.Cuts(c.Numbers, masses), thresholds[c.Var])
+			slices.Sort(cuts)
+			column.Levels = nil
+			levels, column.Numbers = coarsen(c.Numbers, slices.Compact(cuts))
+		}
+		population.Columns, codes = append(population.Columns, column), append(codes, levels)
+	}
+
+	// A systematic sample of rows in this order has each rule's share almost exactly.
+	rules := p.Match(f)
+	order := func(a, b int32) int {
+		for j := 0; j < len(codes) && rules[a] == rules[b]; j++ {
+			if codes[j][a] != codes[j][b] {
+				return cmp.Compare(codes[j][a], codes[j][b])
+			}
+		}
+		return cmp.Compare(rules[a], rules[b])
+	}
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(order(a, b), cmp.Compare(a, b)) })
+	var cells []int32
+	for _, row := range rows {
+		if last := len(cells) - 1; last >= 0 && order(cells[last], row) == 0 {
+			masses[cells[last]] += masses[row]
+		} else {
+			cells = append(cells, row)
+		}
+	}
+	cells, masses = rulelist.Thin(cells, masses, populationCells)
+	total := portable.Sum(masses)
+	for i, row := range cells {
+		cell := result.PopulationCell{At: make([]int, len(codes)), Share: rounded(masses[i] / total)}
+		for j := range codes {
+			if cell.At[j] = int(codes[j][row]); codes[j][row] == dataset.Missing {
+				cell.At[j] = -1
+			}
+		}
+		population.Cells = append(population.Cells, cell)
+	}
+	return population
+}
+
+// coarsen returns each number's bin, and for each bin its lower end. The lowest has the number just below the next.
+func coarsen(numbers, cuts []float64) (bins []dataset.Level, typical []float64) {
+	bins, typical = make([]dataset.Level, len(numbers)), []float64{0}
+	for i, x := range numbers {
+		if bins[i] = dataset.BinOf(x, cuts); math.IsNaN(x) {
+			bins[i] = dataset.Missing
+		} else if len(cuts) == 0 {
+			typical[0] = x
+		}
+	}
+	if len(cuts) > 0 {
+		typical = append([]float64{math.Nextafter(cuts[0], math.Inf(-1))}, cuts...)
+	}
+	return bins, typical
+}
