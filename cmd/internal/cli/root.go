@@ -25,6 +25,7 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 		a.initCommand(),
 		a.validateCommand(),
 		a.runCommand(),
+		a.applyCommand(),
 		a.diffCommand(),
 		a.verifyCommand(),
 		a.discoverCommand(),

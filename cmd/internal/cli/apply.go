@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/batch"
+	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/deploy"
+)
+
+func (a *App) applyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply DIR DATA --policy NAME --out FILE",
+		Short: "Write a policy's action for each row of a table",
+		Long: `Copy the rows of DATA in their order, and add the action that a policy chooses for each, with
+the probability of that choice. DIR is the folder of a finished job, or of all its segments.
+DATA needs only the columns that the rules read. Memory does not grow with the rows.
+
+A missing value, or a level that the log never had, meets no condition, so its row goes on
+to the next rule. A row that meets no rule gets an empty action.`,
+		Example: `  dopag apply results customers.csv --policy learned --out offers.csv
+  dopag apply results customers.parquet --policy learned --seed 20270102 --out offers.parquet`,
+		Args: Arguments("DIR", "DATA"),
+	}
+	flags := cmd.Flags()
+	name := flags.String("policy", "", "`NAME` of the policy, if the job has several")
+	out := flags.String("out", "", "`FILE` to write: .csv, .tsv, .arrow, .feather or .parquet; - is CSV on standard output")
+	probability := flags.String("probability", "", "`COLUMN` for the probabilities (default that of the job's log, or ACTION_probability)")
+	seed := flags.Uint64("seed", 0, "`SEED` of the draws, where a rule randomises (default the job's)")
+	config.AddFlags(flags, "data.delimiter", "data.decimal", "data.skip_lines", "data.encoding", "data.sheet")
+	require(cmd, "out")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		format, formatErr := dataset.CSV, error(nil)
+		if !toStandardOutput(*out) {
+			format, formatErr = dataset.FormatOf(*out)
+		}
+		inputs, _ := dataset.Files(args[1]) // what cannot be found, opening will report
+		if err := cmp.Or(flagError("out", formatErr), checkOutput(*out, inputs...)); err != nil {
+			return err
+		}
+		p, err := a.storedPolicy(cmd, args[0], *name)
+		if err != nil {
+			return err
+		}
+		if p.Probability = cmp.Or(*probability, p.Probability); flags.Changed("seed") {
+			p.Seed = *seed
+		}
+		applied, err := a.apply(cmd.Context(), p, args[1], *out, format)
+		if err != nil || toStandardOutput(*out) {
+			return err
+		}
+		if a.JSON {
+			return a.PrintJSON(applied)
+		}
+		return a.print(describeApplied(p, applied, *out))
+	}
+	return cmd
+}
+
+// storedPolicy reads a policy, and lays the command's flags over its job's way of reading data.
+func (a *App) storedPolicy(cmd *cobra.Command, dir, name string) (*deploy.Policy, error) {
+	runs, err := batch.Runs(dir)
+	if err != nil {
+		return nil, usage(err)
+	}
+	p, err := deploy.New(name, runs...)
+	if err != nil {
+		return nil, Usagef("%s: %w", dir, err)
+	}
+	if stale := batch.Staleness(dir); stale != "" {
+		a.Log.Warn(stale)
+	}
+	if n := len(p.Doubted); n > 0 {
+		a.Log.Warn(fmt.Sprintf("the policy's value is not identified; see %s", filepath.Join(dir, p.Doubted[0], batch.ResultName)))
+	}
+	job := config.Default()
+	job.Data.Path = config.StandardInput
+	if job, err = config.Complete(job, "", config.Overrides{Flags: cmd.Flags()}); err != nil {
+		return nil, asFlag(err)
+	}
+	o, flagged := &p.Options, job.DataOptions()
+	o.Delimiter, o.Decimal, o.SkipLines = cmp.Or(flagged.Delimiter, o.Delimiter), cmp.Or(flagged.Decimal, o.Decimal), cmp.Or(flagged.SkipLines, o.SkipLines)
+	o.Encoding, o.Sheet, o.Workers = cmp.Or(flagged.Encoding, o.Encoding), flagged.Sheet, a.Workers
+	return p, nil
+}
+
+func (a *App) apply(ctx context.Context, p *deploy.Policy, data, out string, format dataset.Format) (applied *deploy.Applied, err error) {
+	var units *dataset.Stream
+	if data == config.StandardInput {
+		units, err = dataset.NewStream(ctx, a.In, "standard input", p.Options)
+	} else {
+		units, err = dataset.OpenStream(ctx, []string{data}, p.Options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer units.Close()
+	err = a.writeOutput(out, func(w io.Writer) (err error) {
+		applied, err = p.Apply(ctx, units, w, format)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range applied.Notices {
+		a.Log.Warn(n.Message)
+	}
+	for _, u := range applied.Unseen {
+		a.Log.Warn(fmt.Sprintf("column %q: in %s the level is one that the log never had, such as %q; it meets no condition", u.Column, count(u.Rows, "row", "rows"), u.Example))
+	}
+	if applied.Unmatched > 0 {
+		a.Log.Warn(fmt.Sprintf("no rule matches %s, so the action is empty there; a last rule without `when` matches all", count(applied.Unmatched, "row", "rows")))
+	}
+	return applied, nil
+}
+
+func describeApplied(p *deploy.Policy, applied *deploy.Applied, out string) *page {
+	var text page
+	text.linef("Wrote %s to %s.", count(applied.Rows, "row", "rows"), out)
+	var rows [][]string
+	for _, action := range slices.Sorted(maps.Keys(applied.Actions)) {
+		n := applied.Actions[action]
+		rows = append(rows, []string{action, fmt.Sprint(n), fmt.Sprintf("%.1f%%", 100*float64(n)/float64(max(applied.Rows, 1)))})
+	}
+	text.table([]string{p.Action, "Rows", "Share"}, rows...)
+	return &text
+}
