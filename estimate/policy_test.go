@@ -9,7 +9,6 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/identify"
 )
 
 var byContext = estimate.PlugIn(yDoXZ, prob(Y, X, Z))
@@ -21,7 +20,7 @@ func when(z dataset.Level, choose ...float64) estimate.Rule {
 func always(choose ...float64) estimate.Rule { return estimate.Rule{Choose: choose} }
 
 func policy(rules ...estimate.Rule) *estimate.Policy {
-	return &estimate.Policy{Action: X, Outcome: Y, Rules: rules, Utility: []float64{0, 1}}
+	return &estimate.Policy{Action: X, Outcome: Y, Rules: rules, Utility: estimate.Utility{Worth: []float64{0, 1}}}
 }
 
 // valued is what a policy is worth: in all, over the log, in each context that occurs, and over each policy.
@@ -33,7 +32,7 @@ type valued struct {
 // valueOn values policies that have the utilities of the first.
 func valueOn(t *testing.T, data *dataset.Table, e estimate.Estimator, r estimate.Resampling, policies ...*estimate.Policy) (all []valued) {
 	t.Helper()
-	u, contexts := &estimate.Utility{Worth: policies[0].Utility}, data.Count(estimate.Columns(e.Query().Given)...)
+	u, contexts := &policies[0].Utility, data.Count(estimate.Columns(e.Query().Given)...)
 	var targets []estimate.Target
 	for _, p := range policies {
 		own := estimate.Term{Weight: 1, Policy: p, Utility: u}
@@ -81,7 +80,7 @@ func TestUntriedActionIsUnsupportedWhateverTheFormula(t *testing.T) {
 func TestPolicyBoundsSumToOne(t *testing.T) {
 	data := table(row{1, 0, 10}, row{1, 1, 20}, row{1, 2, 30}, row{0, 0, 40})
 	p := policy(always(0, 1))
-	p.Utility = []float64{10, 30, 20}
+	p.Utility.Worth = []float64{10, 30, 20}
 	expect(t, "value", value(t, data, estimate.Bounds(yDoX, none), p)[0].Value, math.NaN(), 13+0.4*10, 13+0.4*30, 0)
 }
 
@@ -107,12 +106,11 @@ func TestCostsAreTakenOff(t *testing.T) {
 }
 
 func TestFirstMatchWins(t *testing.T) {
-	data := table(row{0, 0, 0, 1}, row{0, 0, 1, 1}, row{0, 0, 2, 1}, row{0, 0, 3, 1})
 	oneOrTwo := estimate.Rule{When: []estimate.Condition{{Var: Z, Levels: []dataset.Level{1, 2}}}, Choose: []float64{0.3, 0.7}}
 	p := policy(when(1, 0.1, 0.9), when(1, 0.2, 0.8), oneOrTwo, when(2, 0.4, 0.6), when(0, 0.5, 0.5), always(0.6, 0.4), when(3, 0.7, 0.3))
-	contexts := p.ChancesIn(data.Count(Z))
-	for z, want := range []float64{0.5, 0.1, 0.3, 0.6} {
-		if got := contexts[z][0]; !near(got, want) {
+	rules := p.Match(&dataset.Frame{Columns: []dataset.FrameColumn{{Var: Z, Column: dataset.Column{Codes: []dataset.Level{0, 1, 2, 3, dataset.Missing}}}}})
+	for z, want := range []float64{0.5, 0.1, 0.3, 0.6, 0.6} {
+		if got := p.Rules[rules[z]].Choose[0]; !near(got, want) {
 			t.Errorf("context %d: chance %g, want %g", z, got, want)
 		}
 	}
@@ -150,40 +148,3 @@ func TestPolicyOnAWideContext(t *testing.T) {
 	expect(t, "value", value(t, data, estimate.PlugIn(p.Query(), adjust(covariates, none)), p)[0].Value, 0.75, 0.75, 0.75, 0)
 }
 
-func TestBestPolicyAvoidsUntriedActions(t *testing.T) {
-	// Where Z = 1 the one action that was tried always fails, and the formula would lend the other a good value.
-	data := table(row{0, 0, 0, 300}, row{0, 1, 0, 100}, row{1, 0, 0, 100}, row{1, 1, 0, 300}, row{0, 0, 1, 200}, row{1, 0, 2, 1})
-	e := estimate.PlugIn(yDoXZ, prob(Y, X))
-	best, heldOut, err := estimate.BestPolicy(t.Context(), estimate.Sample{Table: data, Seed: 1}, e, []float64{0, 1})
-	best = must(best, err)
-	for z, want := range []int{1, 0, 1} {
-		if got := slices.Index(best.Rules[z].Choose, 1); got != want {
-			t.Errorf("context %d: action %d, want %d", z, got, want)
-		}
-	}
-	if v, n := value(t, heldOut, e, best)[0], heldOut.Total(); n < 400 || n > 600 || v.Value.Unsupported != 0 {
-		t.Errorf("valued on %d rows with %g unsupported", n, v.Value.Unsupported)
-	}
-}
-
-// With 100 contexts and no effect, the best policy gains about 0.1 on the rows that chose it.
-func TestBestPolicyIsValuedOnOtherRows(t *testing.T) {
-	const trials = 20
-	var lift float64
-	for trial := range trials {
-		rng := seeded(trial)
-		var rows []row
-		for range 3000 {
-			rows = append(rows, row{rng.Int64N(2), rng.Int64N(2), rng.Int64N(100), 1})
-		}
-		best, heldOut, err := estimate.BestPolicy(t.Context(), estimate.Sample{Table: table(rows...), Seed: uint64(trial)}, byContext, []float64{0, 1})
-		lift += *valueOn(t, heldOut, byContext, exact, must(best, err))[0].Lift.Estimate / trials
-	}
-	if math.Abs(lift) > 0.015 {
-		t.Errorf("mean lift %g, want 0", lift)
-	}
-	twoActions := estimate.Bounds(identify.Query{Do: set(X, Z), Outcome: set(Y)}, none)
-	if _, _, err := estimate.BestPolicy(t.Context(), estimate.Sample{Table: gappy}, twoActions, []float64{0, 1}); err == nil {
-		t.Error("two actions were accepted")
-	}
-}

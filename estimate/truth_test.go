@@ -99,7 +99,7 @@ func TestSparseSamplesGiveNumbers(t *testing.T) {
 func randomPolicy(rng *rand.Rand, t *dataset.Table, q identify.Query) *estimate.Policy {
 	p := &estimate.Policy{Action: dataset.Var(q.Do.Nodes()[0]), Outcome: dataset.Var(q.Outcome.Nodes()[0])}
 	for y := range t.Labels(p.Outcome) {
-		p.Utility = append(p.Utility, float64((y*2+1)%3-1))
+		p.Utility.Worth = append(p.Utility.Worth, float64((y*2+1)%3-1))
 	}
 	for n := range q.Given.All() {
 		p.Context = append(p.Context, dataset.Var(n))
@@ -127,7 +127,7 @@ func trueValue(m synth.Model, p *estimate.Policy) (value, lift float64) {
 			rule++
 		}
 		for x, chance := range p.Rules[rule].Choose {
-			for y, u := range p.Utility {
+			for y, u := range p.Utility.Worth {
 				value += share * chance * u * effect.At([]dataset.Level{dataset.Level(x)}, context, []dataset.Level{dataset.Level(y)})
 			}
 		}
@@ -141,7 +141,7 @@ func trueValue(m synth.Model, p *estimate.Policy) (value, lift float64) {
 	}
 	lift = value
 	for y, share := range m.Joint(q.Outcome).P {
-		lift -= share * p.Utility[y]
+		lift -= share * p.Utility.Worth[y]
 	}
 	return value, lift
 }

@@ -168,7 +168,7 @@ const policy = "policies:\n- name: p\n  action: X\n  outcome: Y\n  utility: nume
 
 func TestRulesInlineAndInATable(t *testing.T) {
 	const x, y, z = 2, 3, 4
-	want := estimate.Policy{Action: x, Outcome: y, Context: []dataset.Var{z}, Utility: []float64{0, 10}, Rules: []estimate.Rule{
+	want := estimate.Policy{Action: x, Outcome: y, Context: []dataset.Var{z}, Utility: estimate.Utility{Worth: []float64{0, 10}}, Rules: []estimate.Rule{
 		{When: []estimate.Condition{{Var: z, Levels: []dataset.Level{1}}}, Choose: []float64{0.25, 0.75}},
 		{Choose: []float64{1, 0}},
 	}}
