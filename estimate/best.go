@@ -119,4 +119,3 @@ func (p *Policy) keepWithin(budget float64, shares []float64) {
 		choose[from], choose[to] = choose[from]-moved, choose[to]+moved
 	}
 }
-

@@ -15,8 +15,8 @@ type expectations struct {
 	counts                   *counts
 	targets                  []expectation
 	payoffs                  map[*Utility]*payoff
-	contexts *dataset.Frame // the combinations of the conditions, for rules to match
-	rules map[*Policy][]int32 // the first that each of them meets
+	contexts                 *dataset.Frame      // the combinations of the conditions, for rules to match
+	rules                    map[*Policy][]int32 // the first that each of them meets
 	doAt, givenAt, outcomeAt func([]dataset.Level) int
 	xz, z, zy                column // the last only if some term is of the data as they are
 	everyone                 *tally

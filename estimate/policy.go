@@ -21,7 +21,7 @@ type Policy struct {
 	// Rules are tried in order, and the first that matches chooses.
 	Rules []Rule
 	// Folds, if set, has the policy for the rows of each fold, learned without them. Only an [Adjustment] reads it.
-	Folds []*Policy
+	Folds   []*Policy
 	Utility Utility
 }
 

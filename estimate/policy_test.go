@@ -147,4 +147,3 @@ func TestPolicyOnAWideContext(t *testing.T) {
 	}
 	expect(t, "value", value(t, data, estimate.PlugIn(p.Query(), adjust(covariates, none)), p)[0].Value, 0.75, 0.75, 0.75, 0)
 }
-

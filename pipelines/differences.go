@@ -71,4 +71,3 @@ func weaker(a, b result.Status) result.Status {
 	order := []result.Status{result.Identified, result.Uncertain, result.NotIdentified}
 	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }
-

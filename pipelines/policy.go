@@ -229,4 +229,3 @@ func (a *analysis) checkContext(p plan.Policy) error {
 	}
 	return nil
 }
-

@@ -55,4 +55,3 @@ func roundest(low, high float64) float64 {
 	}
 	return high
 }
-

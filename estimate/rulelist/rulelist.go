@@ -22,13 +22,13 @@ type Problem struct {
 	// Context has the columns that rules may use. Those with numbers get ranges, and the others levels.
 	Context []*dataset.FrameColumn
 	Rows    []Row
-	Folds int
+	Folds   int
 	// Scores writes an estimate of what each action would earn in Rows[row], net of its cost.
 	// It is NaN where the data cannot say, and such a choice counts as a loss of Penalty.
-	Scores func(row int, byAction []float64)
+	Scores  func(row int, byAction []float64)
 	Penalty float64
-	Cost   []float64 // by action
-	Budget *float64  // the greatest mean cost allowed
+	Cost    []float64 // by action
+	Budget  *float64  // the greatest mean cost allowed
 	// CrossFit asks for [Learned.Without].
 	CrossFit bool
 	// Workers is the number of goroutines, or 0 for every core. No result depends on it.

@@ -12,7 +12,7 @@ import (
 type sample struct {
 	Problem
 	actions, units int
-	columns                   []*column
+	columns        []*column
 
 	// The cells are in the order of their folds.
 	cellOf  []int32 // by row

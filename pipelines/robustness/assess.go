@@ -45,7 +45,7 @@ type Question struct {
 	Targets []estimate.Target
 	// Pooled says that no target is about one combination of the conditions, so there may be any number of those.
 	Pooled bool
-	Fits    *estimate.Fits
+	Fits   *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
 	// HiddenOdds is the factor by which the job lets hidden causes move the odds of a variable.
