@@ -23,7 +23,7 @@ type Scores struct {
 // Scores returns the scores of a utility. The query must have one treatment.
 func (f *AdjustmentFit) Scores(ctx context.Context, u *Utility) (*Scores, error) {
 	of := func(do []dataset.Level) ([]float64, error) {
-		s, err := f.score(ctx, Target{Terms: []Term{{Weight: 1, Do: do, Utility: u}}, Paired: true}, nil, false)
+		s, err := f.score(ctx, Target{Terms: []Term{{Weight: 1, Do: do, Utility: u}}, Paired: true}, false)
 		if err != nil {
 			return nil, err
 		}

@@ -142,17 +142,12 @@ func (f *AdjustmentFit) Under(hiddenOdds float64) *AdjustmentFit {
 
 // Estimate returns a value for each target.
 func (f *AdjustmentFit) Estimate(ctx context.Context, targets []Target, r Resampling) ([]Value, error) {
-	return f.EstimateWhere(ctx, targets, nil, r)
-}
-
-// EstimateWhere is Estimate for those units that keep picks, by their row of the frame and their fold.
-func (f *AdjustmentFit) EstimateWhere(ctx context.Context, targets []Target, keep func(frameRow, fold int) bool, r Resampling) ([]Value, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
 	values := make([]Value, len(targets))
 	for i, target := range targets {
-		s, err := f.score(ctx, target, keep, f.HiddenOdds > 1)
+		s, err := f.score(ctx, target, f.HiddenOdds > 1)
 		if err != nil {
 			return nil, err
 		}

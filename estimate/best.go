@@ -31,12 +31,17 @@ func LearnPolicy(ctx context.Context, fits *Fits, a Adjustment, goal Goal) (*Pol
 func LearnPolicyOnHalf(ctx context.Context, s Sample, e Estimator, goal Goal) (p *Policy, heldOut *dataset.Table, err error) {
 	whole := s.Table
 	s.Table, heldOut = whole.Split(rand.New(Resampling{Seed: s.Seed}.stream(splitStream)))
+	p, err = learnPolicy(ctx, NewFits(s), Folded(e), goal, whole, false)
+	return p, heldOut, err
+}
+
+// Folded returns e, set to deal its rows to folds if it is an [Adjustment].
+func Folded(e Estimator) Estimator {
 	if a, ok := e.(Adjustment); ok {
 		a.Folded = true
-		e = a
+		return a
 	}
-	p, err = learnPolicy(ctx, NewFits(s), e, goal, whole, false)
-	return p, heldOut, err
+	return e
 }
 
 func learnPolicy(ctx context.Context, fits *Fits, e Estimator, goal Goal, population *dataset.Table, crossFit bool) (*Policy, error) {

@@ -69,7 +69,7 @@ func (f *InstrumentalFit) uptake(x int32) []float64 {
 // intentionToTreat scores the instrument's effect on a utility, among the units that could have had both levels.
 func (c *Compliers) intentionToTreat(ctx context.Context, u *Utility, given []dataset.Level) (*scored, error) {
 	terms := []Term{{Weight: 1, Do: []dataset.Level{c.To}, Utility: u}, {Weight: -1, Do: []dataset.Level{c.From}, Utility: u}}
-	s, err := c.f.arms.score(ctx, Target{Terms: terms, Given: given, Paired: true}, nil, false)
+	s, err := c.f.arms.score(ctx, Target{Terms: terms, Given: given, Paired: true}, false)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (f *AdjustmentFit) Overlapping(ctx context.Context, targets []Target, r Res
 	}
 	values := make([]*Value, len(targets))
 	for i, t := range targets {
-		all, err := f.score(ctx, t, nil, f.HiddenOdds > 1)
+		all, err := f.score(ctx, t, f.HiddenOdds > 1)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +117,7 @@ type Gap struct {
 // Gap describes where a target lacks overlap, or returns nil if it does not.
 func (f *AdjustmentFit) Gap(ctx context.Context, t Target) (*Gap, error) {
 	t.Paired = true // keeps the rows apart
-	s, err := f.score(ctx, t, nil, false)
+	s, err := f.score(ctx, t, false)
 	if err != nil || s.lacks == nil {
 		return nil, err
 	}

@@ -53,19 +53,23 @@ type weightedChoices struct {
 }
 
 // score returns the scores of a target. If sensitive, they can be turned into bounds for any hidden odds.
-func (f *AdjustmentFit) score(ctx context.Context, t Target, keep func(frameRow, fold int) bool, sensitive bool) (*scored, error) {
+func (f *AdjustmentFit) score(ctx context.Context, t Target, sensitive bool) (*scored, error) {
 	s := &scored{AdjustmentFit: f, cohort: f.cohortOf(t.Given), target: t, among: everyArm, sensitive: sensitive}
 	if err := s.gatherTerms(); err != nil {
 		return nil, err
 	}
-	if saturated, ok := f.nuisances.(*saturated); ok && keep == nil && f.units == nil && !t.Paired {
+	if saturated, ok := f.nuisances.(*saturated); ok && t.Within == nil && f.units == nil && !t.Paired {
 		if arms := s.namedArms(); arms != nil && 2*len(arms) < f.treatments.size() {
 			s.cohort = saturated.pooled(s.cohort, arms)
 		}
 	}
 	s.inside = make([]bool, len(s.rows))
+	var rules []int32
+	if t.Within != nil {
+		rules = t.Within.Policy.Match(f.frame)
+	}
 	for k, row := range s.rows {
-		s.inside[k] = keep == nil || keep(int(f.index[row]), f.fold(int(row)))
+		s.inside[k] = rules == nil || int(rules[f.index[row]]) == t.Within.Rule
 	}
 	for _, term := range t.Terms {
 		if c := f.choices[term.Policy]; c != nil {

@@ -147,7 +147,7 @@ func (f *AdjustmentFit) Sensitivity(ctx context.Context, t Target, r Resampling)
 		return nil, err
 	}
 	t.Paired = false
-	scores, err := f.score(ctx, t, nil, true)
+	scores, err := f.score(ctx, t, true)
 	return &Sensitivity{scores, r}, err
 }
 

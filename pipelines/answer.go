@@ -18,6 +18,10 @@ type question struct {
 	targets []estimate.Target
 	// earlier has the variables that the asker takes to precede the treatments, such as a policy's context.
 	earlier pag.Set
+	// pooled says that it is about everyone, however many combinations its conditions have.
+	pooled bool
+	// folded says that a policy is to be learned from its adjustment.
+	folded bool
 }
 
 // assessed is a question that has been identified and checked.
@@ -55,7 +59,13 @@ func (a *analysis) fits() *estimate.Fits {
 
 // assess takes a question through the steps identify and check.
 func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
-	if s.Assessment, err = a.evidence.Assess(a.ctx, robustness.Question{Query: q.Query, Targets: q.targets, Fits: fits, EstimatorFor: a.estimatorFor, HiddenOdds: a.hiddenOdds}); err != nil {
+	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits, EstimatorFor: a.estimatorFor, HiddenOdds: a.hiddenOdds}
+	if q.folded {
+		asked.EstimatorFor = func(q identify.Query, answer identify.Answer) estimate.Estimator {
+			return estimate.Folded(a.estimatorFor(q, answer))
+		}
+	}
+	if s.Assessment, err = a.evidence.Assess(a.ctx, asked); err != nil {
 		return s, err
 	}
 	if s.Estimator != nil {
