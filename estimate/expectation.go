@@ -63,16 +63,9 @@ func newExpectations(c *counts, d *distribution, contexts *dataset.Frame, target
 	}
 	for _, target := range targets {
 		sum := expectation{subgroup: target.Within != nil}
-		var rules []int32
-		if target.Within != nil {
-			var err error
-			if rules, err = e.rulesOf(target.Within.Policy); err != nil {
-				return nil, err
-			}
-		}
-		outside := func(z int) bool { return rules != nil && int(rules[z]) != target.Within.Rule }
-		for z := range rules {
-			if !outside(z) {
+		within := target.Within.on(contexts)
+		for z := 0; sum.subgroup && z < e.given.size; z++ {
+			if within(int32(z)) {
 				sum.within = append(sum.within, z)
 			}
 		}
@@ -81,7 +74,7 @@ func newExpectations(c *counts, d *distribution, contexts *dataset.Frame, target
 			if err != nil {
 				return nil, err
 			}
-			summands = slices.DeleteFunc(summands, func(s summand) bool { return outside(s.block % e.given.size) })
+			summands = slices.DeleteFunc(summands, func(s summand) bool { return !within(int32(s.block % e.given.size)) })
 			sum.terms = append(sum.terms, weightedTerm{term.Weight, summands})
 			sum.possible.add(term.Weight, e.payoffs[term.Utility].possible)
 		}

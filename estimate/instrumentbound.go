@@ -36,8 +36,9 @@ func (f *InstrumentalFit) newBound(t Target) (*bound, error) {
 		among = f.taken.find(t.Among)
 	}
 	b.blocks = onePart(len(c.rows)).refine(f.strata.size(), func(k int) uint64 { return uint64(f.strata.of[c.rows[k]]) })
+	within := t.Within.on(f.arms.frame)
 	for k, row := range c.rows {
-		b.inside[k] = among == everyArm || f.taken.of[row] == among
+		b.inside[k] = (among == everyArm || f.taken.of[row] == among) && within(f.arms.index[row])
 	}
 	for _, term := range t.Terms {
 		if term.Policy == nil {

@@ -64,12 +64,9 @@ func (f *AdjustmentFit) score(ctx context.Context, t Target, sensitive bool) (*s
 		}
 	}
 	s.inside = make([]bool, len(s.rows))
-	var rules []int32
-	if t.Within != nil {
-		rules = t.Within.Policy.Match(f.frame)
-	}
+	within := t.Within.on(f.frame)
 	for k, row := range s.rows {
-		s.inside[k] = rules == nil || int(rules[f.index[row]]) == t.Within.Rule
+		s.inside[k] = within(f.index[row])
 	}
 	for _, term := range t.Terms {
 		if c := f.choices[term.Policy]; c != nil {

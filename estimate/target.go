@@ -28,6 +28,15 @@ type Subgroup struct {
 	Rule   int
 }
 
+// on returns whether each row of f is in the subgroup. A nil subgroup has all rows.
+func (s *Subgroup) on(f *dataset.Frame) func(row int32) bool {
+	if s == nil {
+		return func(int32) bool { return true }
+	}
+	rules := s.Policy.Match(f)
+	return func(row int32) bool { return int(rules[row]) == s.Rule }
+}
+
 // Term is the expected utility under one way of setting the treatments:
 // to the levels Do, by Policy or, if both are nil, as they were in the data.
 type Term struct {

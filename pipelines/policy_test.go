@@ -53,7 +53,7 @@ func TestPoliciesHaveTheirExactValues(t *testing.T) {
 				t.Errorf("%s minus %s is %v, want %v", d.Policy, d.Versus, *d.Estimate, difference)
 			}
 		}
-		if best := r.Policies[2]; !best.Learned || math.Abs(float64(best.RowsUsed)/float64(r.Data.Rows)-0.5) > 0.01 {
+		if best := r.Policies[2]; !best.Learned || best.RowsUsed != r.Data.Rows || len(best.Contexts) != 2 {
 			t.Errorf("the best policy is valued on %d of %d rows", best.RowsUsed, r.Data.Rows)
 		}
 	}

@@ -48,8 +48,8 @@ func (s *sample) prices(groups []group) (low, high float64) {
 }
 
 // allocate gives each rule its best action within the budget. What is then left pays
-// for a dearer action in a random part of one rule, as in the fractional knapsack.
-func (r *regression) allocate(l list) list {
+// for a dearer action in a random part of one rule, as in the fractional knapsack. It also returns the predicted value.
+func (r *regression) allocate(l list) (_ list, value float64) {
 	groups := r.groups(l)
 	low, high := r.prices(groups)
 	left := 0.0
@@ -70,8 +70,9 @@ func (r *regression) allocate(l list) list {
 			parts := math.Floor(float64(chance*scale) + 1e-9)
 			l[i].choose[cheap], l[i].choose[dear], left = (scale-parts)/scale, parts/scale, left-extra
 		}
+		value += float64(g.weight * dot(l[i].choose, g.means))
 	}
-	return l
+	return l, value
 }
 
 // groups returns the cells of each rule as a group.

@@ -3,6 +3,8 @@ package rulelist
 import (
 	"math"
 	"slices"
+
+	"github.com/dopag/dopag/internal/portable"
 )
 
 // list is rules over cells. The last has no conditions.
@@ -38,38 +40,40 @@ const (
 	triedActions   = 3 // for a new rule: those that have the most to gain
 )
 
-// lists returns the best lists found of 1, 2, … rules, up to most or until no rule is worth adding.
-func (r *regression) lists(most int) []list {
-	s := r.newSearch()
-	totals := make([]float64, r.actions)
-	for a, worth := range s.worth {
-		for _, w := range worth {
-			totals[a] += w
-		}
-	}
-	l := list{{action: argmax(totals)}}
-	s.penalty = conditionShare * s.loss(l)
-	path := []list{r.allocate(l)}
-	for len(path) < most && len(s.columns) > 0 {
-		longer := s.grow(l)
-		if longer == nil {
-			break
-		}
-		l = s.polish(longer)
-		path = append(path, r.allocate(l))
-	}
-	return path
-}
+// discounts are the shares of the budget's price at which lists are sought. At the price itself, a group
+// that the budget can treat only in part gains nothing, so it would get no rule.
+var discounts = []float64{1, 0.9, 0.6}
 
-func (r *regression) newSearch() *search {
+// lists returns the best lists found of at most 1, 2, … rules, up to most or until no rule is worth adding.
+func (r *regression) lists(most int) (best []list) {
 	cells, weights := Thin(r.cells, r.weights, searchCells)
-	s := &search{columns: r.used(), cells: cells, worth: make([][]float64, r.actions)}
 	groups := make([]group, len(cells))
 	for i, cell := range cells {
 		groups[i] = group{weights[i], make([]float64, r.actions)}
 		r.predict(cell, groups[i].means)
 	}
 	_, price := r.prices(groups)
+	var values []float64
+	for _, discount := range discounts {
+		for i, l := range r.newSearch(cells, groups, discount*price).path(most) {
+			if l, value := r.allocate(l); i == len(best) {
+				best, values = append(best, l), append(values, value)
+			} else if value > values[i] {
+				best[i], values[i] = l, value
+			}
+		}
+		if price == 0 {
+			break
+		}
+	}
+	for i := range best {
+		best[i] = best[argmax(values[:i+1])]
+	}
+	return best
+}
+
+func (r *regression) newSearch(cells []int32, groups []group, price float64) *search {
+	s := &search{columns: r.used(), cells: cells, worth: make([][]float64, r.actions)}
 	for _, g := range groups {
 		best := g.best(r.Cost, price)
 		for a := range s.worth {
@@ -77,6 +81,24 @@ func (r *regression) newSearch() *search {
 		}
 	}
 	return s
+}
+
+// path returns the best single action, and the list after each further rule.
+func (s *search) path(most int) []list {
+	totals := make([]float64, len(s.worth))
+	for a, worth := range s.worth {
+		totals[a] = portable.Sum(worth)
+	}
+	path := []list{{{action: argmax(totals)}}}
+	s.penalty = conditionShare * s.loss(path[0])
+	for len(path) < most && len(s.columns) > 0 {
+		longer := s.grow(path[len(path)-1])
+		if longer == nil {
+			break
+		}
+		path = append(path, s.polish(longer))
+	}
+	return path
 }
 
 // Thin returns at most so many of some items, by systematic sampling in proportion to their

@@ -93,9 +93,10 @@ func (p *Policy) add(run Run, stored *result.Policy) error {
 		p.Doubted = append(p.Doubted, run.Job.Name)
 	}
 	for name, bins := range run.Job.Data.Bins {
-		p.binned[dataset.Clean(name)] = result.Bins{}
 		if len(bins.Cuts) > 0 {
 			p.binned[dataset.Clean(name)] = result.Bins{Cuts: bins.Cuts, Levels: cleanAll(run.Job.Data.Levels[name])}
+		} else if _, known := p.binned[dataset.Clean(name)]; !known {
+			p.binned[dataset.Clean(name)] = result.Bins{}
 		}
 	}
 	maps.Copy(p.binned, stored.Bins)
