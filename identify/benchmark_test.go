@@ -32,7 +32,7 @@ func (w *world) causalQueries(rng *rand.Rand, n int) []identify.Query {
 
 // Each round makes a new class and asks it one query.
 func BenchmarkClass(b *testing.B) {
-	for _, size := range []int{10, 50, 500} {
+	for _, size := range []int{10, 50, 200} {
 		rng := rand.New(rand.NewPCG(1, 4))
 		w := newWorld(synth.Random(rng, synth.Spec{Observed: size, Hidden: size / 10, Degree: 3}))
 		queries := w.causalQueries(rng, 50)

@@ -105,7 +105,7 @@ func confoundedWorld(rng *rand.Rand) *world {
 
 func TestDiagramsGiveTheVerdictOfIDCAndExactEffects(t *testing.T) {
 	var adjusted, general, conditional, hedges int
-	for seed := range *models / 2 {
+	for seed := range *models {
 		rng := rand.New(rand.NewPCG(seed, 7))
 		w := confoundedWorld(rng)
 		d := w.diagram()
@@ -175,7 +175,7 @@ func (w *world) variance(q identify.Query, set pag.Set) float64 {
 
 func TestMinimalAndOptimalSetsAgainstAllSubsets(t *testing.T) {
 	var several, larger int
-	for seed := range *models / 4 {
+	for seed := range *models / 2 {
 		rng := rand.New(rand.NewPCG(seed, 8))
 		w := newWorld(synth.Random(rng, synth.Spec{Observed: 6, Hidden: rng.IntN(3), Degree: 2.7, Levels: []int{2}, Family: synth.Dirichlet}))
 		q, d := w.randomQuery(rng), w.diagram()

@@ -64,15 +64,48 @@ func (m marked) envelope(k *knowledge.Knowledge) pag.Diagram {
 		}
 	}
 	// The order within a cycle is unknown, so its nodes must stay in one district.
-	for a := range m.Nodes() {
-		ancestors := d.Ancestors(pag.SetOf(a))
-		for _, b := range m.Neighbours(a) {
-			if d.Parents[b].Has(a) && ancestors.Has(b) {
+	component := components(d.Parents)
+	for b := range m.Nodes() {
+		for a := range d.Parents[b].All() {
+			if component[a] == component[b] {
 				confound(a, b)
 			}
 		}
 	}
 	return d
+}
+
+// components numbers the strongly connected components of a directed graph (Tarjan 1972).
+func components(links []pag.Set) []int {
+	index, component := make([]int, len(links)), make([]int, len(links)) // both count from 1
+	var stack []pag.Node
+	var visited int
+	var visit func(a pag.Node) int
+	visit = func(a pag.Node) (low int) {
+		visited++
+		depth := len(stack)
+		index[a], low, stack = visited, visited, append(stack, a)
+		for b := range links[a].All() {
+			if index[b] == 0 {
+				low = min(low, visit(b))
+			} else if component[b] == 0 {
+				low = min(low, index[b])
+			}
+		}
+		if low == index[a] {
+			for _, b := range stack[depth:] {
+				component[b] = low
+			}
+			stack = stack[:depth]
+		}
+		return low
+	}
+	for a := range pag.Node(len(links)) {
+		if index[a] == 0 {
+			visit(a)
+		}
+	}
+	return component
 }
 
 // path returns a chain of possible hidden causes from a node outside the wanted ones to a possible child among them.

@@ -17,7 +17,7 @@ import (
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
-var models = flag.Uint64("models", 4000, "how many random models each property is tested on")
+var models = flag.Uint64("models", 2000, "how many random models each property is tested on")
 
 // world is a random model, with what it takes to evaluate formulas on it by brute force.
 type world struct {

@@ -75,7 +75,7 @@ func (a *analysis) suggest(v *result.Verdict, s assessed, suggestions []identify
 
 // refutes reports whether the data reject an independence that a suggestion implies, or the instrument that it makes.
 func (a *analysis) refutes(s assessed, suggestion identify.Suggestion) (bool, error) {
-	if refuted, err := a.evidence.Refutes(a.ctx, suggestion); refuted || err != nil || suggestion.Instrument == nil {
+	if refuted, err := s.Refutes(a.ctx, suggestion); refuted || err != nil || suggestion.Instrument == nil {
 		return refuted, err
 	}
 	fault, err := a.faultOf(estimate.Instrumental{Of: s.Query, Instrument: *suggestion.Instrument}, s.Fits)

@@ -30,8 +30,8 @@ func (k *Knowledge) addDirectCauses() error {
 	if err := checkAcyclic(k.direct); err != nil {
 		return err
 	}
-	for v := range k.direct.Nodes() {
-		k.causes[v] = k.direct.Ancestors(pag.SetOf(v)).Without(v)
+	for _, l := range k.statements.DirectCauses {
+		k.causes[l.To] = k.direct.Ancestors(pag.SetOf(l.To)).Without(l.To)
 	}
 	return nil
 }

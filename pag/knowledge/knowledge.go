@@ -139,6 +139,18 @@ func (k *Knowledge) NotCauses(b pag.Node) pag.Set {
 	return k.notCauses[b]
 }
 
+// Later returns the variables in tiers after that of v.
+func (k *Knowledge) Later(v pag.Node) (later pag.Set) {
+	tiers := k.Statements().Tiers
+	for i := len(tiers) - 1; i >= 0; i-- {
+		if tiers[i].Has(v) {
+			return later
+		}
+		later = later.Union(tiers[i])
+	}
+	return pag.Set{}
+}
+
 // NotCause reports whether a is known not to cause b, directly or otherwise.
 func (k *Knowledge) NotCause(a, b pag.Node) bool { return k.NotCauses(b).Has(a) }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
-	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -22,7 +21,7 @@ type Dispute struct {
 }
 
 // checkAssignments doubts an answer that uses an assignment which the data reject.
-func checkAssignments(_ context.Context, a *Assessment) (findings []finding, _ error) {
+func checkAssignments(ctx context.Context, a *Assessment) (findings []finding, _ error) {
 	used := a.Do
 	if a.Answer.Basis == identify.ByGraphAndKnowledge {
 		used = a.Scope
@@ -32,11 +31,22 @@ func checkAssignments(_ context.Context, a *Assessment) (findings []finding, _ e
 			findings = append(findings, certain(d.Doubt)...)
 		}
 	}
+	for _, assignment := range a.Knowledge.Statements().Assignments {
+		if !used.Has(assignment.Variable) {
+			continue
+		}
+		pairs, err := a.collidingAt(ctx, assignment)
+		if err != nil {
+			return nil, err
+		}
+		if pairs != nil {
+			findings = append(findings, certain(a.collides(assignment, pairs))...)
+		}
+	}
 	return findings, nil
 }
 
-// testKnowledge tests the independences that the statements imply, alone or together,
-// and that an assigned variable is a collider only between its inputs.
+// testKnowledge tests the independences that the statements imply, alone or together.
 func (e *Evidence) testKnowledge(ctx context.Context) (disputes []Dispute, err error) {
 	e.implied = identify.Implied(e.Knowledge)
 	failed, err := e.rejectedTogether(ctx, e.implied)
@@ -50,15 +60,6 @@ func (e *Evidence) testKnowledge(ctx context.Context) (disputes []Dispute, err e
 			disputes = append(disputes, e.disputedTogether(t))
 		}
 	}
-	for _, a := range e.Knowledge.Statements().Assignments {
-		pairs, err := e.collidingAt(ctx, a)
-		if err != nil {
-			return nil, err
-		}
-		if pairs != nil {
-			disputes = append(disputes, Dispute{pag.SetOf(a.Variable), e.collides(a, pairs)})
-		}
-	}
 	return disputes, nil
 }
 
@@ -68,13 +69,13 @@ func (e *Evidence) rejectedTogether(ctx context.Context, claims []identify.Indep
 }
 
 // Refutes reports whether the data reject what a suggestion would add to the job's knowledge.
-func (e *Evidence) Refutes(ctx context.Context, s identify.Suggestion) (bool, error) {
-	claims := slices.DeleteFunc(identify.Implied(s.Knowledge), func(c identify.Independence) bool { return slices.Contains(e.implied, c) })
+func (a *Assessment) Refutes(ctx context.Context, s identify.Suggestion) (bool, error) {
+	claims := slices.DeleteFunc(identify.Implied(s.Knowledge), func(c identify.Independence) bool { return slices.Contains(a.implied, c) })
 	// It takes less evidence to withhold advice than to dispute a statement.
-	failed, err := e.rejected(ctx, claims, e.FitLevel/float64(len(claims)))
-	for _, a := range s.Statement.Assignments {
+	failed, err := a.rejected(ctx, claims, a.FitLevel/float64(len(claims)))
+	for _, assignment := range s.Statement.Assignments {
 		if len(failed) == 0 && err == nil {
-			failed, err = e.collidingAt(ctx, a)
+			failed, err = a.collidingAt(ctx, assignment)
 		}
 	}
 	return len(failed) > 0, err
@@ -82,24 +83,25 @@ func (e *Evidence) Refutes(ctx context.Context, s identify.Suggestion) (bool, er
 
 // collidingAt returns the pairs, other than two inputs, that are independent until the assigned variable is held fixed.
 // That shows a forgotten input even where no tier says what came first. It returns nil if they may be chance.
-func (e *Evidence) collidingAt(ctx context.Context, a knowledge.Assignment) ([]discovery.Separation, error) {
-	if e.Learned == nil || a.Partial {
+func (a *Assessment) collidingAt(ctx context.Context, assignment knowledge.Assignment) ([]discovery.Separation, error) {
+	if a.Learned == nil || assignment.Partial {
 		return nil, nil
 	}
+	x := assignment.Variable
+	possible := pag.SetOf(a.member.Neighbours(x)...).Minus(a.Outcome).Minus(a.Knowledge.Later(x))
 	var claims []identify.Independence
-	for _, t := range e.Learned.Overruled {
-		beside := e.member.Adjacent(t.A, a.Variable) && e.member.Adjacent(t.B, a.Variable)
-		if beside && !t.Given.Has(a.Variable) && !pag.SetOf(t.A, t.B).SubsetOf(a.DependsOn) {
-			claims = append(claims, identify.Independence{A: t.A, B: t.B, Given: t.Given.With(a.Variable)})
+	for _, t := range a.Learned.Overruled {
+		if pair := pag.SetOf(t.A, t.B); pair.SubsetOf(possible) && !pair.SubsetOf(assignment.DependsOn) && !t.Given.Has(x) {
+			claims = append(claims, identify.Independence{A: t.A, B: t.B, Given: t.Given.With(x)})
 		}
 	}
-	pairs, err := e.rejectedTogether(ctx, claims)
+	pairs, err := a.rejectedTogether(ctx, claims)
 	// A pair can also look so if two paths cancel. A dependence of z standard errors does so within two by a chance of about 2/z.
 	chance := 1.0
 	for _, t := range pairs {
-		chance *= 2 / math.Sqrt(-2*portable.Log(max(t.P, 1e-300)))
+		chance *= min(1, 2/math.Sqrt(t.Statistic))
 	}
-	if chance > e.Cancellation {
+	if chance > a.Cancellation {
 		return nil, err
 	}
 	return pairs, err

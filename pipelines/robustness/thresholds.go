@@ -34,6 +34,6 @@ type Thresholds struct {
 func DefaultThresholds() Thresholds {
 	return Thresholds{
 		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.02, StrongMarks: 30, WeakCauses: 2,
-		UnsupportedShare: 0.02, Cancellation: 0.25, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
+		UnsupportedShare: 0.02, Cancellation: 0.1, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
 	}
 }
