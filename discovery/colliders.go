@@ -9,9 +9,9 @@ import (
 
 // votes counts the sets that separate the ends of some unshielded triples.
 type votes struct {
-	sets     int
-	holding  map[pag.Node]int
-	maxDepth int
+	sets               int
+	holding            map[pag.Node]int
+	minDepth, maxDepth int
 }
 
 func (v *votes) count(given []pag.Node, r citest.Result) {
@@ -54,7 +54,8 @@ func (s *search) vote(triples []pag.Triple) (byPair map[pag.Pair]*votes, err err
 		v := &votes{holding: map[pag.Node]int{}, maxDepth: s.MaxDepth}
 		if s.Colliders == MaxP {
 			// The stored set is a smallest one. Much larger ones have p-values that are large by chance.
-			v.maxDepth = min(v.maxDepth, s.sepset(p.A, p.B).given.Len()+1)
+			size := s.sepset(p.A, p.B).given.Len()
+			v.minDepth, v.maxDepth = max(size, 1), min(v.maxDepth, size+1)
 		}
 		byPair[p], open = v, append(open, pairSearch{Pair: p, votes: v})
 	}

@@ -49,6 +49,9 @@ func (s *search) sweep(phase Phase, depth int, open []pairSearch) ([]pairSearch,
 
 // run tests the sets of one size. Larger sets are pointless once all leave too few rows.
 func (s *search) run(w *worker, q *pairSearch, depth int) {
+	if q.votes != nil && depth < q.votes.minDepth {
+		return
+	}
 	pools := s.pools(w, q, depth)
 	if w.Exhausted() {
 		return

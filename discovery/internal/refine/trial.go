@@ -20,8 +20,7 @@ const (
 	maxRepairs = 6
 	// reach is the most, in nats, that a rival may add to the score. A new edge that adds more at once is not followed up.
 	reach = 7
-	// sparePenalty is how much a trial may enlarge the tables by moving edges.
-	// If larger ones fitted that much better, a new edge would show it.
+	// sparePenalty is how much a trial may enlarge the tables, unless a test speaks for the edge that does it.
 	sparePenalty = 100
 	// An edge is firm if it gains this many times its penalty, given every set that FCI tried.
 	firmness = 3
@@ -57,7 +56,8 @@ func (d *diagram) try(a, b pag.Node, nearest citest.Result, deep bool) (found []
 	now, before := d.link(a, b), d.score(unlimited, a, b)
 	spare := float64(sparePenalty)
 	if now == absent {
-		spare = d.misfit(d.keys[a], []pag.Node{a}) // all that there is to explain
+		// An edge gains no more than there is to explain, and seldom far more than it showed in its weakest test.
+		spare = min(d.misfit(d.keys[a], []pag.Node{a}), spare+float64(5*nearest.Statistic))
 	}
 	firm := float64(nearest.Statistic/2) > firmness*(d.perEdge+float64(nearest.DF))
 	direct := unlimited
