@@ -71,7 +71,7 @@ func (s *search) refine(t *dataset.Table, found *pag.Graph) (*refine.Search, err
 	tests := func(a, b pag.Node) (marginal, nearest citest.Result) {
 		return s.marginal[pairIndex(a, b)], s.sepset(a, b).Result
 	}
-	refined := refine.New(refine.Data{Table: t, Order: s.order}, s.Knowledge, tests, &s.budget)
+	refined := refine.New(refine.Data{Table: t, Order: s.order, Tests: tests}, s.Knowledge, &s.budget)
 	s.enter(Repair, 0)
 	left, err := refined.Adopt(s.ctx, edges, func(e pag.Edge) bool { return s.unfinished[pairIndex(e.From, e.To)] })
 	for _, e := range left {

@@ -29,8 +29,10 @@ type pairSearch struct {
 const (
 	// Below this size, trying every subset of a pool costs no more than screening it.
 	screenFrom = 6
-	// A stepwise search keeps this many nodes of a pool, and turns to forward selection where a depth has more sets.
-	stepwiseFrom = 32
+	// A stepwise search turns to forward selection where a pool has more sets of one size than this.
+	stepwiseFrom = 16
+	// It keeps only this many nodes of a pool.
+	stepwisePool = 32
 )
 
 // sweep takes the searches through one depth and returns those that go on.
@@ -140,7 +142,7 @@ func (s *search) pool(w *worker, p pag.Pair, candidates []pag.Node) []pag.Node {
 	}
 	slices.SortFunc(ranked, func(u, v tied) int { return cmp.Or(cmp.Compare(v.tie, u.tie), int(u.node-v.node)) })
 	if s.stepwise {
-		ranked = ranked[:min(len(ranked), stepwiseFrom)]
+		ranked = ranked[:min(len(ranked), stepwisePool)]
 	}
 	pool := make([]pag.Node, len(ranked))
 	for i, v := range ranked {

@@ -3,6 +3,7 @@ package refine
 import (
 	"math/rand/v2"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
 )
@@ -11,6 +12,9 @@ import (
 type Data struct {
 	Table *dataset.Table
 	Order []pag.Node // the column of each node
+	// Tests returns a pair's marginal test, and the one that came nearest to separating it.
+	// They tell the search which moves cannot succeed.
+	Tests func(a, b pag.Node) (marginal, nearest citest.Result)
 }
 
 // model is what every copy of a diagram scores it by.

@@ -15,7 +15,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
@@ -23,15 +22,10 @@ import (
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
-// Tests returns a pair's marginal test, and the one that came nearest to separating it.
-// They tell the search which trials cannot succeed.
-type Tests func(a, b pag.Node) (marginal, nearest citest.Result)
-
 // Search holds the current diagram. Its results do not depend on the number of workers.
 type Search struct {
 	budget   *work.Budget
-	copies   []*diagram // one for each worker, all alike between rounds
-	tests    Tests
+	copies   []*diagram   // one for each worker, all alike between rounds
 	distant  [][]pag.Node // by node: the lower ones that are worth a trial however far away
 	variants [][]variant  // by the higher node of the forced pair
 	stale    []bool       // the nodes near which the diagram has changed since their trials
@@ -39,13 +33,13 @@ type Search struct {
 }
 
 // New returns a search at the diagram that has only the edges that knowledge requires.
-func New(data Data, k *knowledge.Knowledge, tests Tests, budget *work.Budget) *Search {
+func New(data Data, k *knowledge.Knowledge, budget *work.Budget) *Search {
 	n := len(data.Order)
-	s := &Search{tests: tests, distant: make([][]pag.Node, n), variants: make([][]variant, n), stale: make([]bool, n)}
+	s := &Search{distant: make([][]pag.Node, n), variants: make([][]variant, n), stale: make([]bool, n)}
 	d := newDiagram(newModel(data), k)
 	for b := range pag.Node(n) {
 		for a := range b {
-			if marginal, _ := tests(a, b); d.worthTrying(a, b, marginal) {
+			if d.worthTrying(a, b) {
 				s.distant[b] = append(s.distant[b], a)
 			}
 		}
@@ -210,7 +204,7 @@ func (s *Search) descend(ctx context.Context, deep bool) error {
 		if err != nil || !whole || done < len(better) {
 			return err
 		}
-		if err := s.moveSideways(ctx, variants, func(m move) bool { return active[m.a] > 0 || active[m.b] > 0 }); err != nil {
+		if err := s.moveSideways(ctx, variants, func(m move) bool { return deep && (active[m.a] > 0 || active[m.b] > 0) }); err != nil {
 			return err
 		}
 	}
@@ -245,8 +239,7 @@ func (s *Search) round(ctx context.Context, deep bool) (variants []variant, whol
 	found := make([][]variant, len(pairs))
 	release := s.budget.Reserve(1) // for the moves that follow
 	unfinished, err := s.each(ctx, len(pairs), func(d *diagram, i int) {
-		_, nearest := s.tests(pairs[i].A, pairs[i].B)
-		found[i] = d.try(pairs[i].A, pairs[i].B, nearest, deep)
+		found[i] = d.try(pairs[i].A, pairs[i].B, deep)
 	})
 	release()
 	clear(s.stale)

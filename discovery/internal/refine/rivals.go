@@ -61,7 +61,7 @@ func (s *Search) Rivals(ctx context.Context, margin float64, near pag.Set, budge
 
 // fork returns a search of its own at the same diagram, in which only nodes of near are still stale.
 func (s *Search) fork(budget *work.Budget, near pag.Set) *Search {
-	f := &Search{tests: s.tests, distant: s.distant, variants: cloneRows(s.variants), stale: make([]bool, len(s.stale))}
+	f := &Search{distant: s.distant, variants: cloneRows(s.variants), stale: make([]bool, len(s.stale))}
 	for v := range near.All() {
 		f.stale[v] = s.stale[v]
 	}

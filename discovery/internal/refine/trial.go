@@ -22,8 +22,10 @@ const (
 	reach = 7
 	// sparePenalty is how much a trial may enlarge the tables, unless a test speaks for the edge that does it.
 	sparePenalty = 100
-	// An edge is firm if it gains this many times its penalty, given every set that FCI tried.
+	// An edge is firm if it gains this many times its penalty.
 	firmness = 3
+	// Repairs end where this many more, each as good as the last, would leave the trial out of reach.
+	hopedRepairs = 3
 )
 
 var unlimited = math.Inf(1)
@@ -45,21 +47,28 @@ func (d *diagram) change(m move, before score, spare float64) score {
 }
 
 // worthTrying reports whether two distant nodes are dependent, or would be within reach of an edge if they were alone.
-func (d *diagram) worthTrying(a, b pag.Node, marginal citest.Result) bool {
+func (d *diagram) worthTrying(a, b pag.Node) bool {
+	marginal, _ := d.Tests(a, b)
 	penalty := d.lonePenalty(d.levels[a], d.levels[b])
 	return marginal.Verdict == citest.Dependent || penalty-float64(marginal.Statistic/2) <= reach
 }
 
+// firm reports whether a pair's edge gains several times its penalty, given every set that FCI tried.
+func (d *diagram) firm(a, b pag.Node) bool {
+	_, nearest := d.Tests(a, b)
+	return nearest.Statistic > 2*firmness*(d.perEdge+float64(nearest.DF))
+}
+
 // try returns the variants within reach that come of forcing each other link on a pair.
 // Only a deep trial goes on to repairs.
-func (d *diagram) try(a, b pag.Node, nearest citest.Result, deep bool) (found []variant) {
+func (d *diagram) try(a, b pag.Node, deep bool) (found []variant) {
 	now, before := d.link(a, b), d.score(unlimited, a, b)
 	spare := float64(sparePenalty)
 	if now == absent {
 		// An edge gains no more than there is to explain, and seldom far more than it showed in its weakest test.
+		_, nearest := d.Tests(a, b)
 		spare = min(d.misfit(d.keys[a], []pag.Node{a}), spare+float64(5*nearest.Statistic))
 	}
-	firm := float64(nearest.Statistic/2) > firmness*(d.perEdge+float64(nearest.DF))
 	direct := unlimited
 	for _, l := range links {
 		// A hidden cause would also show as a direct one, whose tables are smaller.
@@ -72,7 +81,7 @@ func (d *diagram) try(a, b pag.Node, nearest citest.Result, deep bool) (found []
 		direct = min(direct, v.delta)
 		hopeless := v.delta == unlimited ||
 			l&now == now && v.delta > reach ||
-			l == absent && firm && v.delta > firmness*d.perEdge
+			l == absent && d.firm(a, b) && v.delta > firmness*d.perEdge
 		if deep && !hopeless {
 			v = d.repair(v, sparePenalty+max(-change.penalty, 0))
 		}
@@ -96,6 +105,9 @@ func (d *diagram) repair(v variant, spare float64) variant {
 		}
 		d.apply(next)
 		v.moves, v.delta, spare = append(v.moves, next), v.delta+change.total(), spare-change.penalty
+		if v.delta+float64(hopedRepairs*change.total()) > reach {
+			break
+		}
 		unsettled = appendNew(unsettled, next.a, next.b)
 	}
 	return v
@@ -114,12 +126,15 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 			if slices.Contains(unsettled[:i+1], a) || pag.PairOf(a, b) == pag.PairOf(forced.a, forced.b) {
 				continue
 			}
-			now, before := d.link(a, b), d.score(unlimited, a, b)
+			now, before, direct := d.link(a, b), d.score(unlimited, a, b), unlimited
 			for _, l := range links {
-				if l == now || now == absent && l > hidden {
+				// A repair adds a hidden cause to a pair only beside its edge, or where a direct one would pay too.
+				if l == now || l > hidden && (now == absent || l&now != now) || l == hidden && now == absent && direct > 0 ||
+					l == absent && d.firm(a, b) {
 					continue
 				}
-				if change := d.change(move{a, b, l}, before, spare); change.total() < least.total()-d.tolerance() {
+				change := d.change(move{a, b, l}, before, spare)
+				if direct = min(direct, change.total()); change.total() < least.total()-d.tolerance() {
 					best, least = move{a, b, l}, change
 				}
 			}
