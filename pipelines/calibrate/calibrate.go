@@ -67,12 +67,16 @@ func Run(ctx context.Context, net *bayesnet.Network, job config.Job, o Options) 
 	if err != nil {
 		return nil, err
 	}
-	s := study{net, job, hidden.Union(o.Hidden)}
+	numbers, err := measurementsOf(net, job)
+	if err != nil {
+		return nil, err
+	}
+	s := study{net, job, hidden.Union(o.Hidden), numbers}
 	pilot, err := s.draw(pilotRows, maxRepeats)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := targetsOf(net, pilot)
+	targets, err := s.targetsOf(pilot)
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +110,10 @@ func unread(net *bayesnet.Network, job config.Job) (pag.Set, error) {
 }
 
 type study struct {
-	net    *bayesnet.Network
-	job    config.Job
-	hidden pag.Set
+	net     *bayesnet.Network
+	job     config.Job
+	hidden  pag.Set
+	numbers measurements
 }
 
 // draw binds the job to a sample, with resamples of its own.
@@ -117,6 +122,9 @@ func (s study) draw(rows int64, repeat int) (*plan.Plan, error) {
 	job := s.job
 	job.Seed = rng.Uint64()
 	t, err := s.net.Sample(rng, bayesnet.Sampling{Rows: rows, Hidden: s.hidden})
+	if err == nil {
+		t, err = s.numbers.apply(t, s.net.DAG().All().Minus(s.hidden).Nodes())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/bayesnet"
+	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -102,8 +103,51 @@ func TestExactLift(t *testing.T) {
 	}
 	// From the network's tables. P(l1) = 0.502336 is Koller and Friedman's 50.2%.
 	const want = 0.4*(0.5*0.9+0.5*0.01) + 0.6*0.6 - 0.502336
-	if got, err := (truth{net, net.DAG().All().Nodes()}).lift(&p.Policies[0].Policy); err != nil || math.Abs(got-want) > 1e-12 {
+	if got, err := (truth{net: net, nodes: net.DAG().All().Nodes()}).lift(&p.Policies[0].Policy); err != nil || math.Abs(got-want) > 1e-12 {
 		t.Errorf("got %v and %v, want %v", got, err, want)
+	}
+}
+
+// Half of the units are keen, are treated with chance 0.8 rather than 0.2, and gain 6 rather than 2.
+func TestMeansAmongTheTreatedCostsAndDiagrams(t *testing.T) {
+	net, netErr := bayesnet.New([]bayesnet.Variable{
+		{Name: "Keen", Labels: []string{"0", "1"}, Table: []float64{0.5, 0.5}},
+		{Name: "X", Labels: []string{"no", "yes"}, Parents: []pag.Node{0}, Table: []float64{0.8, 0.2, 0.2, 0.8}},
+		{Name: "Y", Labels: []string{"0", "10"}, Parents: []pag.Node{0, 1}, Table: []float64{0.9, 0.1, 0.7, 0.3, 0.8, 0.2, 0.2, 0.8}},
+	})
+	file, jobErr := config.Parse([]byte(`
+data: {numeric: [Y, Keen]}
+knowledge: {diagram: [Keen --> X, Keen --> Y, X --> Y]}
+queries: [{name: treated, do: X, outcome: Y, among: {X: yes}}]
+policies: [{name: keen, action: X, outcome: Y, utility: numeric, cost: {yes: 3}, rules: [{when: {Keen: {above: 0.5}}, choose: yes}, {choose: no}]}]
+`), "job.yaml", config.Overrides{OwnData: true})
+	if err := errors.Join(netErr, jobErr); err != nil {
+		t.Fatal(err)
+	}
+	numbers, err := measurementsOf(net, file.Jobs[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := study{net: net, job: file.Jobs[0], numbers: numbers}.draw(1000, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	exact := truth{net, net.DAG().All().Nodes(), numbers}
+	effects, effectsErr := exact.effects(p.Queries[0])
+	lift, liftErr := exact.lift(&p.Policies[0].Policy)
+	untreated := effects[cellOf(result.Levels{"X": "no"}, result.Levels{}, result.Levels{"Y": result.Mean})]
+	// The policy treats a further tenth who gain 6, and spares a tenth who gain 2, at the same cost.
+	if err := errors.Join(effectsErr, liftErr); err != nil || math.Abs(untreated-(0.2*1+0.8*2)) > 1e-12 || math.Abs(lift-0.4) > 1e-12 {
+		t.Errorf("got %v, %v and %v", effects, lift, err)
+	}
+	lines, err := Run(t.Context(), net, file.Jobs[0], Options{Rows: []int64{20_000}, Repeats: 10})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, l := range lines {
+		if !l.Identifiable || l.Identified != 1 || *l.Worst > 0.25 || *l.Coverage < 0.8 || *l.Width > 0.4 {
+			t.Errorf("%+v: worst %v, coverage %v, width %v", l, *l.Worst, *l.Coverage, *l.Width)
+		}
 	}
 }
 
@@ -126,6 +170,7 @@ func TestRefusals(t *testing.T) {
 	const asked = "queries: [{do: Grade, outcome: Letter}]\n"
 	o := Options{Rows: []int64{100}, Repeats: 1}
 	for text, want := range map[string]string{
+		asked + "data: {numeric: [SAT]}": "not all numbers",
 		asked + "by: [SAT]":              "no segments",
 		asked + "data: {exclude: [Sat]}": `did you mean "SAT"`,
 		"policies: [{action: Grade, outcome: SAT, utility: {s1: 1}, rules: [{when: {Letter: l0}, choose: g1}, {choose: g2}]}]": "Grade causes Letter",

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/dopag/dopag/bayesnet"
 	"github.com/dopag/dopag/dataset"
@@ -27,33 +26,42 @@ type target struct {
 
 // truth is a network as a plan sees it: node i of the plan is nodes[i].
 type truth struct {
-	net   *bayesnet.Network
-	nodes []pag.Node
+	net     *bayesnet.Network
+	nodes   []pag.Node
+	numbers measurements
 }
 
-func targetsOf(net *bayesnet.Network, p *plan.Plan) ([]target, error) {
-	observed, err := net.Lookup(p.Table.Names()...)
+// model returns what the job would take to be true, with unlimited rows.
+func (s study) model(p *plan.Plan, observed pag.Set) (identify.Model, error) {
+	if p.Diagram != nil {
+		return p.Diagram, nil
+	}
+	graph := p.Graph
+	if dag := s.net.DAG(); graph == nil {
+		graph = pag.Class(pag.Project(dag, dag.All().Minus(observed), pag.Set{}))
+	}
+	return identify.NewClass(graph, p.Discovery.Knowledge)
+}
+
+func (s study) targetsOf(p *plan.Plan) ([]target, error) {
+	observed, err := s.net.Lookup(p.Table.Names()...)
 	if err != nil {
 		return nil, err
 	}
-	graph := p.Graph
-	if graph == nil {
-		graph = pag.Class(pag.Project(net.DAG(), net.DAG().All().Minus(observed), pag.Set{}))
-	}
-	class, err := identify.NewClass(graph, p.Discovery.Knowledge)
+	model, err := s.model(p, observed)
 	if err != nil {
 		return nil, err
 	}
 	// A sample's columns are in node order, and binding keeps them so.
-	exact := truth{net, observed.Nodes()}
+	exact := truth{s.net, observed.Nodes(), s.numbers}
 	var targets []target
 	for i, q := range p.Queries {
-		effects, inferErr := exact.effects(q.Query)
-		answer, identifyErr := class.Identify(q.Query)
+		effects, inferErr := exact.effects(q)
+		answer, identifyErr := model.Identify(q.Query)
 		if err := errors.Join(inferErr, identifyErr); err != nil {
 			return nil, fmt.Errorf("query %s: %w", q.Name, err)
 		}
-		targets = append(targets, target{q.Name, answer.Formula != nil, func(r *result.Result) (result.Status, []reading) {
+		targets = append(targets, target{q.Name, answer.Formula != nil && (q.Among == nil || len(answer.Adjustments) > 0), func(r *result.Result) (result.Status, []reading) {
 			var readings []reading
 			for _, e := range r.Queries[i].Effects {
 				if p, possible := effects[cellOf(e.Do, e.Given, e.Outcome)]; possible {
@@ -68,7 +76,7 @@ func targetsOf(net *bayesnet.Network, p *plan.Plan) ([]target, error) {
 			continue // it is another policy in each sample
 		}
 		lift, inferErr := exact.lift(&policy.Policy)
-		answer, identifyErr := class.Identify(policy.Query())
+		answer, identifyErr := model.Identify(policy.Query())
 		if err := errors.Join(inferErr, identifyErr); err != nil {
 			return nil, fmt.Errorf("policy %s: %w", policy.Name, err)
 		}
@@ -90,16 +98,26 @@ func cellOf(do, given, outcome result.Levels) cell {
 }
 
 // effects leaves out the cells whose condition cannot occur.
-func (t truth) effects(q identify.Query) (map[cell]float64, error) {
+func (t truth) effects(q plan.Query) (map[cell]float64, error) {
+	net, got, err := t.among(q)
+	if err != nil {
+		return nil, err
+	}
 	effects := map[cell]float64{}
 	outcome := q.Outcome.Relabel(t.nodes)
 	for do := range t.assignments(q.Do) {
 		for given := range t.assignments(q.Given) {
-			d, err := t.net.Infer(bayesnet.Query{Outcome: outcome, Do: do, Given: given})
+			evidence := maps.Clone(given)
+			maps.Copy(evidence, got)
+			d, err := net.Infer(bayesnet.Query{Outcome: outcome, Do: do, Given: evidence})
 			if errors.Is(err, bayesnet.ErrImpossible) {
 				continue
 			} else if err != nil {
 				return nil, err
+			}
+			if y := d.Nodes[0]; t.numbers[y] != nil {
+				effects[cellOf(t.labels(do), t.labels(given), result.Levels{net.Names()[y]: result.Mean})] = mean(d, t.numbers[y])
+				continue
 			}
 			for levels, p := range d.All() {
 				effects[cellOf(t.labels(do), t.labels(given), t.labels(assign(d.Nodes, levels)))] = p
@@ -109,17 +127,54 @@ func (t truth) effects(q identify.Query) (map[cell]float64, error) {
 	return effects, nil
 }
 
-// lift is Σ_z P(z) Σ_x π(x | z) Σ_y u(y) P(y | do(x), z), less the mean utility.
+// among returns a network in which a copy of each treatment takes the level that the unit would have got,
+// whatever is done to the treatment itself, and the evidence that picks the query's units.
+func (t truth) among(q plan.Query) (*bayesnet.Network, bayesnet.Assignment, error) {
+	if q.Among == nil {
+		return t.net, nil, nil
+	}
+	variables, got, dag := t.net.Variables(), bayesnet.Assignment{}, t.net.DAG()
+	do := q.Do.Relabel(t.nodes)
+	for i, n := range do.Nodes() {
+		// A copy reads its parents after the intervention, so they must be as they were.
+		if !dag.Descendants(do).Intersect(dag.Parents(n)).Empty() {
+			return nil, nil, fmt.Errorf("in the network, another treatment causes %s, so its tables do not fix the effect among the treated; remove `among`", variables[n].Name)
+		}
+		natural := variables[n]
+		natural.Name += " as it was"
+		got[pag.Node(len(variables))], variables = q.Among[i], append(variables, natural)
+	}
+	net, err := bayesnet.New(variables)
+	return net, got, err
+}
+
+// mean is the expected worth of the levels of one variable. Nil is worth nothing.
+func mean(d bayesnet.Distribution, worth []float64) (sum float64) {
+	for level, w := range worth {
+		sum += float64(d.P[level] * w)
+	}
+	return sum
+}
+
+// lift is Σ_z P(z) Σ_x π(x | z) (E[u(Y) | do(x), z] − cost(x)), less the mean utility and cost in the network as it is.
 func (t truth) lift(p *estimate.Policy) (float64, error) {
 	action, outcome := t.nodes[p.Action], pag.SetOf(t.nodes[p.Outcome])
+	worth := p.Utility.Worth
+	if worth == nil {
+		worth = t.numbers[t.nodes[p.Outcome]]
+	}
 	utility := func(do, given bayesnet.Assignment) (float64, error) {
 		d, err := t.net.Infer(bayesnet.Query{Outcome: outcome, Do: do, Given: given})
 		if err != nil {
 			return 0, err
 		}
-		return floats.Dot(d.P, p.Utility.Worth), nil
+		return mean(d, worth), nil
 	}
 	logged, err := utility(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	actions, err := t.net.Infer(bayesnet.Query{Outcome: pag.SetOf(action)})
 	if err != nil {
 		return 0, err
 	}
@@ -132,7 +187,7 @@ func (t truth) lift(p *estimate.Policy) (float64, error) {
 			return 0, err
 		}
 	}
-	lift := -logged
+	lift := mean(actions, p.Utility.Cost) - logged
 	for levels, share := range contexts.All() {
 		if share == 0 {
 			continue
@@ -142,19 +197,28 @@ func (t truth) lift(p *estimate.Policy) (float64, error) {
 		if rule < 0 {
 			return 0, fmt.Errorf("no rule matches %s, which the network can produce; add a last rule without `when`", t.net.Describe(context))
 		}
-		for x, chance := range p.Rules[rule].Choose {
+		for x, chance := range p.Rules[rule].Chances() {
 			u, err := utility(bayesnet.Assignment{action: dataset.Level(x)}, context)
 			if err != nil {
 				return 0, err
 			}
-			lift += share * chance * u
+			if p.Utility.Cost != nil {
+				u -= p.Utility.Cost[x]
+			}
+			lift += float64(share * chance * u)
 		}
 	}
 	return lift, nil
 }
 
 func (t truth) matches(r estimate.Rule, context bayesnet.Assignment) bool {
-	return !slices.ContainsFunc(r.When, func(c estimate.Condition) bool { return !slices.Contains(c.Levels, context[t.nodes[c.Var]]) })
+	return !slices.ContainsFunc(r.When, func(c estimate.Condition) bool {
+		n := t.nodes[c.Var]
+		if c.Range != nil {
+			return !c.Range.Contains(t.numbers[n][context[n]])
+		}
+		return !slices.Contains(c.Levels, context[n])
+	})
 }
 
 // assignments yields every combination of the levels of some of the plan's nodes.

@@ -32,7 +32,7 @@ func (r *rig) timeCluster(jobs int) float64 {
 // BenchmarkTwoWorkers runs a batch locally on one core, on one single-core worker, and on two.
 func BenchmarkTwoWorkers(b *testing.B) {
 	const rows, columns, trial = 5000, 20, 2
-	r := newRig(b, "by: Region\ndata: {path: log.csv}\nqueries: [{do: X2, outcome: X3}]", true)
+	r := newRig(b, "by: Region\ndata: {path: log.csv}\nqueries: [{do: X2, outcome: X3}]\nuncertainty: {half_samples: 20}", true)
 	r.write("log.csv", chain(trial, rows, columns))
 	jobs := max(trial, int(math.Round(batchTime.Seconds()*trial/r.timeLocal())))
 	r.write("log.csv", chain(jobs, rows, columns))
