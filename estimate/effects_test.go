@@ -25,7 +25,7 @@ func TestUnsupportedMass(t *testing.T) {
 	e := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, adjusted), usual))
 	expect(t, "supported", e.Rows[1].Value, 0.3, 0.3, 0.3, 0)
 	expect(t, "partly supported", e.Rows[3].Value, 0.75, 0.6, 0.8, 0.2)
-	expect(t, "its contrast", e.Contrasts[1].Value, 0.45, 0.3, 0.5, 0.2)
+	expect(t, "its contrast", e.Contrasts[1].Value, math.NaN(), 0.3, 0.5, 0.2)
 
 	e = must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoXZ, prob(Y, X, Z)), usual))
 	expect(t, "unsupported", e.Rows[7].Value, math.NaN(), 0, 1, 1)
@@ -151,7 +151,7 @@ func TestHullAndFloor(t *testing.T) {
 	point := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, adjusted), usual))
 	none := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y)), usual))
 	expect(t, "hull", point.Rows[3].Hull(none.Rows[3].Value), 0.75, 0.5, 0.8, 0.2)
-	expect(t, "hull of contrasts", point.Contrasts[1].Hull(none.Contrasts[1].Value), 0.45, 0, 0.5, 0.2)
+	expect(t, "hull of contrasts", point.Contrasts[1].Hull(none.Contrasts[1].Value), math.NaN(), 0, 0.5, 0.2)
 
 	naive := must(estimate.Evaluate(t.Context(), gappy, estimate.PlugIn(yDoX, prob(Y, X)), usual)).Contrasts[1]
 	floored := none.Contrasts[1].AtLeast(1, naive.Value)

@@ -238,6 +238,7 @@ func (e *expectations) mean(s summand) Interval {
 }
 
 // point returns a target's value among the mass that rows support, and the largest share that a term lacks.
+// Terms that lack some mass are about different units, so they have no difference.
 func (e *expectations) point(target expectation) (estimate *float64, unsupported float64) {
 	estimate, share := new(0.0), e.share(target)
 	if share == 0 {
@@ -258,6 +259,9 @@ func (e *expectations) point(target expectation) (estimate *float64, unsupported
 		} else if estimate != nil {
 			*estimate += float64(term.weight * utility / known)
 		}
+	}
+	if len(target.terms) > 1 && unsupported > 0 {
+		return nil, unsupported
 	}
 	return estimate, unsupported
 }

@@ -62,11 +62,11 @@ func TestPolicyThatLeavesTheLog(t *testing.T) {
 	expect(t, "inside", inside.Value, 0.7, 0.7, 0.7, 0)
 	expect(t, "its lift", inside.Lift, 0.2, 0.2, 0.2, 0)
 	expect(t, "outside", outside.Value, 0.75, 0.6, 0.8, 0.2)
-	expect(t, "its lift", outside.Lift, 0.25, 0.1, 0.3, 0.2)
+	expect(t, "its lift", outside.Lift, math.NaN(), 0.1, 0.3, 0.2)
 	expect(t, "its tried context", outside.Contexts[0], 0.75, 0.75, 0.75, 0)
 	expect(t, "its untried context", outside.Contexts[1], math.NaN(), 0, 1, 1)
-	expect(t, "outside minus inside", outside.Over[0], 0.05, -0.1, 0.1, 0.2)
-	expect(t, "the same unknown cancels", values[2].Over[1], -0.4, -0.4, -0.4, 0.2)
+	expect(t, "outside minus inside", outside.Over[0], math.NaN(), -0.1, 0.1, 0.2)
+	expect(t, "the same unknown cancels", values[2].Over[1], math.NaN(), -0.4, -0.4, 0.2)
 }
 
 func TestUntriedActionIsUnsupportedWhateverTheFormula(t *testing.T) {

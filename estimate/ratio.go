@@ -9,7 +9,7 @@ func Ratio(a, b, difference Value) (Value, bool) {
 		return Value{}, false
 	}
 	over := func(a, b Interval) Interval { return Interval{max(a.Low, 0) / b.High, a.High / b.Low} }
-	ratio := Value{Range: over(a.Range, b.Range), Unsupported: difference.Unsupported}
+	ratio := Value{Range: over(a.Range, b.Range), Unsupported: max(a.Unsupported, b.Unsupported)}
 	if a.Interval != nil && b.Interval != nil {
 		ratio.Interval = new(over(*a.Interval, *b.Interval))
 	}

@@ -104,12 +104,15 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		r.Level = (1 + r.Level) / 2
 	}
 	found := &answer{assessed: s, fits: fits, targets: targets, level: r.Level}
-	for _, e := range s.estimators {
+	for k, e := range s.estimators {
 		values, err := fits.Estimate(a.ctx, e, targets, r)
 		if err != nil {
 			return nil, err
 		}
 		for i, v := range values {
+			if v.Estimate == nil && k == 0 && s.Estimator != nil && v.Unsupported > 0 && v.Unsupported <= a.Thresholds.UnsupportedShare {
+				v.Estimate = new((v.Range.Low + v.Range.High) / 2) // so few units leave the range narrow
+			}
 			values[i] = v.Inflated(s.Inflation())
 		}
 		found.byEstimator = append(found.byEstimator, values)

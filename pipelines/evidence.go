@@ -39,7 +39,10 @@ func (a *analysis) recordSearch(e *result.Evidence) error {
 		e.Unfinished = append(e.Unfinished, [2]string{a.names[p.A], a.names[p.B]})
 	}
 	for _, k := range learned.Conflicts {
-		e.Conflicts = append(e.Conflicts, a.conflict(k))
+		// Marks that rest on tests which failed to reject are no evidence against knowledge that needs no graph.
+		if k.Kind != discovery.Reversed || a.needsGraph() {
+			e.Conflicts = append(e.Conflicts, a.conflict(k))
+		}
 	}
 	for _, o := range learned.Marks {
 		mark := result.Orientation{Other: a.names[o.Other], At: a.names[o.At], Mark: o.Mark.String(), Rule: o.Rule}

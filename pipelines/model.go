@@ -55,17 +55,21 @@ func (a *analysis) learn() (err error) {
 	return err
 }
 
-// budget returns the job's own, or a small one if knowledge answers every question and the graph is only for show.
-func (a *analysis) budget() int64 {
+// needsGraph reports whether the graph is more than a by-product: it is all that the job asks for, or some answer rests on it.
+func (a *analysis) needsGraph() bool {
 	questions := a.Questions()
-	needsGraph := func(q identify.Query) bool {
+	return len(questions) == 0 || a.Diagram == nil && slices.ContainsFunc(questions, func(q identify.Query) bool {
 		_, known := identify.FromKnowledge(a.Discovery.Knowledge, q)
-		return !known && a.Diagram == nil
+		return !known
+	})
+}
+
+// budget returns the job's own, or a small one for a graph that is a by-product.
+func (a *analysis) budget() int64 {
+	if a.Discovery.Budget == discovery.AutoBudget && !a.needsGraph() {
+		return discovery.SmallBudget
 	}
-	if a.Discovery.Budget != discovery.AutoBudget || len(questions) == 0 || slices.ContainsFunc(questions, needsGraph) {
-		return a.Discovery.Budget
-	}
-	return discovery.SmallBudget
+	return a.Discovery.Budget
 }
 
 // allCutShort reports whether the search was cut short, and that within the scope of every question.

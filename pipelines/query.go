@@ -71,6 +71,9 @@ func (a *analysis) compareContrasts(contrasts []result.Contrast, q plan.Query, f
 	}
 	for i := range contrasts {
 		if ratio, ok := estimate.Ratio(found.values[perTreatment+i], found.values[i%perTreatment], found.values[effects+i]); ok {
+			if ratio.Unsupported > a.Thresholds.UnsupportedShare {
+				ratio.Estimate = nil // its two sides would be about different units
+			}
 			contrasts[i].Ratio = new(valueOf(ratio))
 		}
 		if together != nil {

@@ -14,7 +14,6 @@ import (
 
 // comparison has an answer's effects at the treatments and conditions that occur, to hold rivals against.
 type comparison struct {
-	fits       *estimate.Fits
 	targets    []estimate.Target
 	tolerances []float64
 	values     []estimate.Value
@@ -29,7 +28,7 @@ func newComparison(ctx context.Context, a *Assessment) (*comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, rows, spread := &comparison{fits: a.Fits}, tabulate(t, q.Do, q.Given), spreadOf(t, a.Outcome)
+	c, rows, spread := &comparison{}, tabulate(t, q.Do, q.Given), spreadOf(t, a.Outcome)
 	for _, target := range targets {
 		if n := rows.At(slices.Concat(target.Terms[0].Do, target.Given)...); len(target.Terms) == 1 && n > 0 {
 			if a.Pooled {
@@ -41,7 +40,10 @@ func newComparison(ctx context.Context, a *Assessment) (*comparison, error) {
 		}
 	}
 	c.values, err = a.Fits.Estimate(ctx, a.Estimator, c.targets, estimate.Resampling{})
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 func tabulate(t *dataset.Table, sets ...pag.Set) factor.Factor {
@@ -85,8 +87,14 @@ func standardDeviation(f *dataset.Frame) float64 {
 }
 
 // agrees reports whether e is within the tolerance wherever both have an estimate.
-func (c *comparison) agrees(ctx context.Context, e estimate.Estimator) (bool, error) {
-	others, err := c.fits.Estimate(ctx, e, c.targets, estimate.Resampling{})
+func (a *Assessment) agrees(ctx context.Context, e estimate.Estimator) (_ bool, err error) {
+	if a.comparison == nil {
+		if a.comparison, err = newComparison(ctx, a); err != nil {
+			return false, err
+		}
+	}
+	c := a.comparison
+	others, err := a.Fits.Estimate(ctx, e, c.targets, estimate.Resampling{})
 	if err != nil {
 		return false, err
 	}

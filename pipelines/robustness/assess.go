@@ -69,6 +69,8 @@ type Assessment struct {
 	Stability *float64
 
 	comparison *comparison
+	// needed has the covariates that the main model cannot do without.
+	needed pag.Set
 	// rulesOutEffect says that the graph, and not knowledge, has some treatment do nothing.
 	rulesOutEffect bool
 }
@@ -98,8 +100,7 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 		_, err := a.pollHalfSamples(ctx)
 		return a, err
 	}
-	a.Estimator = q.EstimatorFor(q.Query, a.Answer)
-	if a.comparison, err = newComparison(ctx, a); isTooLarge(err) {
+	if err = a.chooseEstimator(ctx); isTooLarge(err) {
 		a.Estimator, a.Doubts, a.NeedsBounds = nil, []Doubt{tooWide(err)}, true
 		return a, nil
 	} else if err != nil {
@@ -204,8 +205,8 @@ func (a *Assessment) rivalWith(ctx context.Context, c *Candidate, answer identif
 		return r, nil
 	}
 	estimator := a.EstimatorFor(a.Query, answer)
-	if a.comparison != nil {
-		r.Agrees, err = a.comparison.agrees(ctx, estimator)
+	if a.Estimator != nil {
+		r.Agrees, err = a.agrees(ctx, estimator)
 	} else {
 		_, err = a.Fits.Estimate(ctx, estimator, a.Targets, estimate.Resampling{})
 	}

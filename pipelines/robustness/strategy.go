@@ -2,6 +2,7 @@ package robustness
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/dopag/dopag/estimate"
@@ -37,6 +38,9 @@ func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
 		return answer, nil
 	}
 	covariates := answer.Adjustments[0]
+	if c == a.Main {
+		a.needed = covariates
+	}
 	switch {
 	case (learned || a.Diagram != nil) && c != a.Main && len(a.Answer.Adjustments) > 0 && answer.Adjusts(a.Answer.Adjustments[0]):
 		return a.Answer, nil
@@ -52,6 +56,40 @@ func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
 	}
 	answer.Adjustments = []pag.Set{covariates}
 	return answer, nil
+}
+
+// chooseEstimator sets the answer's estimator, and fails if the formula is too large to evaluate.
+// Covariates that the graph does not need are dropped again if they leave some treatment without overlap.
+func (a *Assessment) chooseEstimator(ctx context.Context) error {
+	a.Estimator = a.EstimatorFor(a.Query, a.Answer)
+	if len(a.Answer.Adjustments) == 0 {
+		_, err := a.Fits.Estimate(ctx, a.Estimator, a.Targets, estimate.Resampling{})
+		return err
+	}
+	if !a.restsOnLearnedGraph() || a.Answer.Adjustments[0] == a.needed {
+		return nil
+	}
+	fit, err := a.Fits.Of(ctx, a.Estimator)
+	if err != nil {
+		return err
+	}
+	arms, err := estimate.EffectTargets(a.Table, identify.Query{Do: a.Do, Outcome: a.Outcome}, nil)
+	if err != nil {
+		return err
+	}
+	for i := range arms {
+		arms[i].Given = nil
+	}
+	doubt, err := a.Overlap(ctx, fit, slices.DeleteFunc(arms, func(t estimate.Target) bool { return len(t.Terms) > 1 }))
+	if doubt == nil {
+		return err
+	}
+	fewer := a.Answer.Adjustments[0].Minus(a.Around(a.Do)).Union(a.needed)
+	if fewer == a.Answer.Adjustments[0] || !a.Answer.Adjusts(fewer) {
+		fewer = a.needed
+	}
+	a.Answer.Formula, a.Answer.Adjustments = identify.AdjustmentFormula(a.Query, fewer), []pag.Set{fewer}
+	return a.chooseEstimator(ctx)
 }
 
 // safeCovariates returns all that is safe to adjust for, so that a weak confounder which the search missed does no harm.
