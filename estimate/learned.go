@@ -26,7 +26,7 @@ type learned struct {
 func (f *AdjustmentFit) newLearned(ctx context.Context, workers int) (l *learned, err error) {
 	l = &learned{fit: f, columns: f.columns(f.Covariates.Union(f.Of.Given)), outcomes: map[string]*learner.Model{},
 		models: make([]*learner.Model, f.treatments.size()), gaps: make([][]bool, f.treatments.size())}
-	if l.design, err = learner.NewDesign(ctx, l.columns, learner.Rows{Index: f.index, Ends: f.ends, Weights: f.all.mass}, workers); err != nil {
+	if l.design, err = learner.NewDesign(ctx, l.columns, learner.Rows{Index: f.index, Ends: f.ends, Weights: f.all.mass, Units: f.frame.Units}, workers); err != nil {
 		return nil, err
 	}
 	var recording *learner.Model

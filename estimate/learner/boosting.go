@@ -1,17 +1,14 @@
 package learner
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 )
 
 const (
+	learningRate = 0.7
 	maxTrees     = 200
-	learningRate = 0.6
-	// maxRoots is the number of strong covariates whose interactions are sought.
-	maxRoots = 6
 )
 
 // booster adds trees to a regression by Newton boosting (Friedman 2001; Chen and Guestrin 2016).
@@ -25,14 +22,14 @@ type booster struct {
 }
 
 // boost stops early: when no root leads to a tree that gains more than chance would.
-func (t *training) boost(ctx context.Context, r *regression) ([]tree, error) {
+func (t *training) boost(ctx context.Context, strongest []*strong) ([]tree, error) {
 	n, p := len(t.link), len(t.features)
 	if n == 0 || p == 0 {
 		return nil, nil
 	}
 	b := &booster{grower: grower{
 		training: t, orders: make([][][]uint8, p), histograms: make([][maxLeaves / 2]histogram, p),
-		whole: make([]histogram, p), current: make([]bool, p), leaves: make([]uint8, n),
+		leaves: make([]uint8, n),
 		sorted: make([]int32, n), gathered: make([]moments, n/2), bins: make([]uint8, n/2),
 	}}
 	all := make([]int, p)
@@ -41,7 +38,13 @@ func (t *training) boost(ctx context.Context, r *regression) ([]tree, error) {
 			b.orders[j] = [][]uint8{orderBy(f.bins, func(bin uint8) float64 { return float64(bin) })}
 		}
 	}
-	roots := append([]*root{nil}, b.strongest(r)...)
+	roots := []*root{nil}
+	for _, s := range strongest {
+		if !slices.Contains(b.shortlist, s.feature) {
+			roots, b.shortlist = append(roots, &root{strong: s}), append(b.shortlist, s.feature)
+			b.orders[s.feature] = append(b.orders[s.feature], s.order)
+		}
+	}
 	for len(roots) > 0 && len(b.trees) < maxTrees {
 		var fruitful []*root
 		for _, root := range roots {
@@ -58,13 +61,10 @@ func (t *training) boost(ctx context.Context, r *regression) ([]tree, error) {
 	return b.trees, ctx.Err()
 }
 
-// root is a feature with its bins in the order of its effect.
+// root is a strong feature that trees are grown below.
 type root struct {
-	feature  int
-	order    []uint8
-	below    []float64 // the share of the rows before each place in the order
-	strength float64   // the deviance that its effect explains
-	uses     int
+	*strong
+	uses int
 }
 
 // next returns a split at the median, and then at other quantiles, spread out by the golden ratio.
@@ -74,40 +74,7 @@ func (r *root) next() *split {
 	}
 	_, fraction := math.Modf(0.5 + float64(float64(r.uses)*(math.Phi-1)))
 	r.uses++
-	share, cut := 0.15+float64(0.7*fraction), 1
-	for at, below := range r.below {
-		if below > 0 && math.Abs(below-share) < math.Abs(r.below[cut]-share) {
-			cut = at
-		}
-	}
-	return new(splitAt(r.feature, r.order, cut))
-}
-
-func (b *booster) strongest(r *regression) (roots []*root) {
-	for _, e := range r.shared {
-		h, bins := &b.whole[e.feature], len(e.values)
-		h.accumulate(bins, b.codes[e.feature], b.moments)
-		b.current[e.feature] = true
-		root := &root{feature: e.feature, order: orderBy(bins, func(bin uint8) float64 { return e.values[bin] })}
-		var seen, sum, squares float64
-		information := h.sum(bins).h
-		for _, bin := range root.order {
-			root.below = append(root.below, seen/information)
-			seen += h[bin].h
-			sum += float64(h[bin].h * e.values[bin])
-			squares += float64(h[bin].h * e.values[bin] * e.values[bin])
-		}
-		if root.strength = (squares - sum*sum/information) / b.dispersion; root.strength > cutCost {
-			roots = append(roots, root)
-		}
-	}
-	slices.SortStableFunc(roots, func(a, b *root) int { return cmp.Compare(b.strength, a.strength) })
-	roots = roots[:min(len(roots), maxRoots)]
-	for _, root := range roots {
-		b.shortlist = append(b.shortlist, root.feature)
-		b.orders[root.feature] = append(b.orders[root.feature], root.order)
-	}
-	return roots
+	return r.splitNear(0.15 + float64(0.7*fraction))
 }
 
 // add grows a tree on some features, and keeps it if it gains more than chance would.
@@ -141,6 +108,5 @@ func (b *booster) add(root *root, features []int) bool {
 	b.trees = append(b.trees, grown)
 	addLookup(b.link, b.leaves, grown.values[:])
 	b.refresh()
-	clear(b.current)
 	return true
 }

@@ -13,6 +13,7 @@ package learner
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/parallel"
@@ -26,6 +27,8 @@ type Rows struct {
 	Index   []int32    // the row of the columns that each one is
 	Ends    [Folds]int // where each fold stops
 	Weights []float64  // scaled so that 1 carries the information of one row
+	// Units, if set, has the unit of each row of the columns. The rows of one unit are not independent.
+	Units []int32
 }
 
 func (r Rows) fold(k int) (start, end int) {
@@ -87,6 +90,8 @@ type scale struct {
 	logistic        bool
 	least, greatest float64
 	rows            int // that have a response
+	// information is the share of a row's weight that is its own, and not repeated in its unit.
+	information float64
 }
 
 func (d *Design) scaleOf(r Response) scale {
@@ -106,6 +111,7 @@ func (d *Design) scaleOf(r Response) scale {
 		s.origin += step * w / weight
 		squares += float64(w * step * (y - s.origin))
 	}
+	s.information = d.information(r, s.origin)
 	switch {
 	case s.rows == 0:
 		return scale{}
@@ -115,4 +121,20 @@ func (d *Design) scaleOf(r Response) scale {
 		s.unit = math.Sqrt(squares / weight)
 	}
 	return s
+}
+
+// information returns the inverse of the response's design effect (Kish 1965), or 1 if that is more.
+func (d *Design) information(r Response, mean float64) float64 {
+	if d.rows.Units == nil {
+		return 1
+	}
+	sums := make([]float64, slices.Max(d.rows.Units)+1)
+	var squares float64
+	for i, w := range d.rows.Weights {
+		if residual := r.Value(i) - mean; !math.IsNaN(residual) {
+			sums[d.rows.Units[d.rows.Index[i]]] += float64(w * residual)
+			squares += float64(w * residual * residual)
+		}
+	}
+	return squares / max(squares, dot(sums, sums))
 }

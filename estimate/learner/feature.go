@@ -145,8 +145,9 @@ func cutPoints(numbers []float64, rows Rows) (cuts []float64) {
 }
 
 // splineBases returns the parts of an ordered feature. The line has an indicator of missing values,
-// the number, and its normal score, which is straight in the logarithm of a skewed amount. The curve
-// has cosines of the rank that shrink as 1/k: the Demmler–Reinsch form of a linear smoothing spline.
+// the number without its tails, its normal score, which is straight in the logarithm of a skewed amount,
+// and the tails, which need more evidence since they reach far. The curve has
+// cosines of the rank that shrink as 1/k²: the Demmler–Reinsch form of a cubic smoothing spline.
 func splineBases(means, weights []float64) (line, curve basis) {
 	missing := len(weights) - 1
 	ranks, known, below := make([]float64, missing), portable.Sum(weights[:missing]), 0.0
@@ -160,12 +161,17 @@ func splineBases(means, weights []float64) (line, curve basis) {
 	if known == 0 {
 		return line, nil
 	}
-	middle := means[slices.IndexFunc(ranks, func(rank float64) bool { return rank >= min(0.5, ranks[missing-1]) })]
-	line = g.add(line, 1, func(bin int) float64 { return means[bin] - middle })
+	at := func(share float64) float64 {
+		bin, _ := slices.BinarySearch(ranks, share)
+		return means[min(bin, missing-1)]
+	}
+	low, middle, high := at(0.02), at(0.5), at(0.98)
 	ranks = append(ranks, 0.5)
+	line = g.add(line, 1, func(bin int) float64 { return min(max(means[bin], low), high) - middle })
 	line = g.add(line, 1, func(bin int) float64 { return portable.NormalQuantile(ranks[bin]) })
+	line = g.add(line, 0.15, func(bin int) float64 { return means[bin] - middle })
 	for k := 1.0; k <= curveComponents; k++ {
-		curve = g.add(curve, 2/(k+1), func(bin int) float64 { return cosPi(k * ranks[bin]) })
+		curve = g.add(curve, 4/((k+1)*(k+1)), func(bin int) float64 { return cosPi(k * ranks[bin]) })
 	}
 	return line, curve
 }

@@ -41,10 +41,9 @@ func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
 	var errors [Folds]errorProducts
 	err := parallel.For(ctx, d.workers, Folds, func(_, k int) (err error) {
 		t, fold := m.newTraining(k, r), &m.folds[k]
-		if fold.regression, err = t.fitRegression(ctx, len(d.features)); err != nil {
-			return err
-		}
-		if fold.trees, err = t.boost(ctx, fold.regression); err != nil {
+		var strongest []*strong
+		fold.regression, strongest = t.fitRegression(ctx, len(d.features))
+		if fold.trees, err = t.boost(ctx, strongest); err != nil {
 			return err
 		}
 		errors[k] = m.heldOutErrors(k, r)
@@ -85,7 +84,7 @@ func (p *predictor) predict(fold int, rows, arms []int32) predictions {
 	n, learned := len(rows), p.folds[fold]
 	p.gatherCodes(p.codes, rows, arms)
 	mean, regression, boosted := p.means[meanMember][:n], p.means[regressionMember][:n], p.means[boostedMember][:n]
-	learned.regression.predict(regression, p.codes, arms)
+	learned.regression.predict(regression, p.codes, arms, p.leaves[:n])
 	copy(boosted, regression)
 	for i := range learned.trees {
 		learned.trees[i].predict(boosted, p.codes, p.leaves[:n])

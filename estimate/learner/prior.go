@@ -9,6 +9,10 @@ import (
 // scales is the number of variances that a prior mixes. The first is zero.
 const scales = 10
 
+// undersmoothing widens the priors beyond what predicts best. In a doubly robust estimate the errors of
+// two models multiply: their noise averages out, and their shrinkage does not.
+const undersmoothing = 3
+
 // prior is the distribution of the coefficients of like terms: a mixture of normals whose shares are
 // estimated from all those terms, as in adaptive shrinkage (Kim, Wang, Carbonetto and Stephens 2024).
 // It acts as a ridge where many covariates matter a little, and selects where a few matter much.
@@ -32,7 +36,7 @@ func newPrior(information float64) *prior {
 }
 
 // shrinkage takes a term's scores and their information, and keeps its marginal likelihoods.
-// It sets factors so that the posterior mean of each coefficient is factor × score.
+// It sets factors so that the estimate of each coefficient is factor × score.
 func (p *prior) shrinkage(scores []moments, likelihoods *[scales]float64, factors []float64) {
 	best := math.Inf(-1)
 	for s, v := range p.variances {
@@ -52,7 +56,7 @@ func (p *prior) shrinkage(scores []moments, likelihoods *[scales]float64, factor
 	}
 	clear(factors)
 	for s, chance := range p.posterior(likelihoods) {
-		if v := p.variances[s]; chance > 1e-6 {
+		if v := undersmoothing * p.variances[s]; chance > 1e-6 {
 			for k, m := range scores {
 				factors[k] += chance * v / (1 + float64(m.h*v))
 			}

@@ -64,5 +64,11 @@ func stack(folds []errorProducts) [members]float64 {
 			}
 		}
 	}
+	// The mean is there for covariates that say next to nothing. A small share of it would only undo the undersmoothing.
+	mean := shares[meanMember]
+	for member := range shares {
+		shares[member] *= 1 + mean
+	}
+	shares[meanMember] = mean * mean
 	return shares
 }

@@ -39,6 +39,9 @@ type training struct {
 	link       []float64
 	moments    []moments
 	dispersion float64
+
+	whole   []histogram // by feature, over all rows
+	current []bool      // whether it is up to date
 }
 
 // newTraining gathers the rows that train the learners for a fold.
@@ -65,13 +68,14 @@ func (m *Model) newTraining(fold int, r Response) *training {
 	}
 	t.y, t.weights = make([]float64, len(rows)), make([]float64, len(rows))
 	for i, row := range rows {
-		t.y[i], t.weights[i] = (r.Value(int(row))-m.scale.origin)/m.scale.unit, max(all.Weights[row]*rate, least)
+		t.y[i], t.weights[i] = (r.Value(int(row))-m.scale.origin)/m.scale.unit, max(all.Weights[row]*rate, least)*m.scale.information
 	}
 	for range m.features {
 		t.codes = append(t.codes, make([]uint8, len(rows)))
 	}
 	m.gatherCodes(t.codes, rows, r.armsOf(rows))
 	t.weight, t.link, t.moments = portable.Sum(t.weights), make([]float64, len(rows)), make([]moments, len(rows))
+	t.whole, t.current = make([]histogram, len(t.features)), make([]bool, len(t.features))
 	return t
 }
 
@@ -97,6 +101,7 @@ func (t *training) mean() float64 {
 
 // refresh sets the moments and the dispersion from the link.
 func (t *training) refresh() {
+	clear(t.current)
 	if t.logistic {
 		for i, link := range t.link {
 			p := sigmoid(link)
@@ -111,6 +116,15 @@ func (t *training) refresh() {
 		squares += float64(t.weights[i] * residual * residual)
 	}
 	t.dispersion = max(squares/t.weight, 1e-8)
+}
+
+// histogram returns a feature's over all rows, as they were at the last refresh.
+func (t *training) histogram(feature int) *histogram {
+	if !t.current[feature] {
+		t.whole[feature].accumulate(t.features[feature].bins, t.codes[feature], t.moments)
+		t.current[feature] = true
+	}
+	return &t.whole[feature]
 }
 
 // negligible is a fall in deviance that is not worth another step. The bias of a doubly robust

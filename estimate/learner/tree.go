@@ -57,8 +57,6 @@ type grower struct {
 	*training
 	orders     [][][]uint8                // by feature: the orders of its bins that may be cut
 	histograms [][maxLeaves / 2]histogram // by feature and leaf
-	whole      []histogram                // by feature, over all rows
-	current    []bool                     // whether whole is up to date
 	leaves     []uint8                    // by row
 
 	sorted   []int32
@@ -71,14 +69,10 @@ type grower struct {
 func (g *grower) grow(root *split, features []int) (splits []split, cost float64) {
 	clear(g.leaves)
 	for _, j := range features {
-		bins := g.features[j].bins
-		if !g.current[j] {
-			g.whole[j].accumulate(bins, g.codes[j], g.moments)
-			g.current[j] = true
-		}
-		copy(g.histograms[j][0][:bins], g.whole[j][:bins])
+		copy(g.histograms[j][0][:], g.histogram(j)[:g.features[j].bins])
 	}
-	choice := float64(2 * portable.Log(float64(len(features))))
+	// Choosing among the features gains up to 2 ln p by chance. A little less errs towards undersmoothing.
+	choice := float64(1.5 * portable.Log(float64(len(features))))
 	for level := range maxDepth {
 		next := candidate{cost: leafCost}
 		if level == 0 && root != nil {
