@@ -78,6 +78,13 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 	if err := forEach(ctx, n, o.workers(), func(i int) { columns[i], notices[i], faults[i] = l.variables[i].resolve(l) }); err != nil {
 		return nil, nil, err
 	}
+	for i := n - 1; i >= 0 && len(o.Columns) == 0; i-- {
+		// Leaving a column out is always sound, and nobody chose this one.
+		if errors.Is(faults[i], errRowID) && len(columns) > 1 {
+			notices[i] = []Notice{l.variables[i].notice(RowID, "it numbers the rows, so it is set aside; list it in data.numeric if it is a quantity")}
+			l.variables, columns, faults = slices.Delete(l.variables, i, i+1), slices.Delete(columns, i, i+1), slices.Delete(faults, i, i+1)
+		}
+	}
 	if err := joinFaults(faults); err != nil {
 		return nil, nil, err
 	}
@@ -112,7 +119,7 @@ func (in *intake) resolve(l *loader) (c codedColumn, notices []Notice, err error
 		c, notices, err = in.resolveLabels(l)
 	}
 	if in.pieces = nil; in.missing.rows > 0 {
-		fate := "an answer that needs this column drops those rows"
+		fate := "the graph leaves those rows out, and each answer says how many it lost"
 		if l.missing == MissingAsLevel {
 			fate = "they form the level " + MissingLabel
 		}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,6 +11,8 @@ import (
 
 var errLikeID = errors.New("its numbers look like an id or a code; leave it out with data.exclude, name it as data.unit if rows share it, " +
 	"or list it in data.nominal if it holds categories and in data.numeric if it is a quantity")
+
+var errRowID = fmt.Errorf("%w", errLikeID) // one that never repeats
 
 // measure gathers the numbers of a measurement or a binned column, and checks that they are a quantity.
 func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
@@ -31,7 +34,9 @@ func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
 	case infinite != nil && in.bins == nil:
 		err = in.errorf("%v has no place in a mean; add it to data.missing_markers, or cut the column with data.bins", infinite)
 	case !in.numeric && (found.styles[padded] != nil || isSerial(masses) || idName.MatchString(in.name) && isWhole(masses)):
-		err = in.errorf("%w", errLikeID)
+		if err = in.errorf("%w", errLikeID); len(masses) == l.length {
+			err = in.errorf("%w", errRowID)
+		}
 	}
 	return c, masses, err
 }

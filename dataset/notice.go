@@ -21,5 +21,6 @@ const (
 	StrayLabel      NoticeCode = "stray_label"
 	ManyLevels      NoticeCode = "many_levels"
 	UnusedLevels    NoticeCode = "unused_levels"
+	RowID           NoticeCode = "row_id"
 	FewerBins       NoticeCode = "fewer_bins"
 )

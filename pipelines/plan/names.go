@@ -9,6 +9,7 @@ import (
 	"github.com/dopag/dopag/internal/suggest"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // place words an error about one spot in the job, or in a file that it names.
@@ -24,19 +25,21 @@ func atLine(file string, line int) place {
 	}
 }
 
-// clean spells text as loading spells a cell.
-func clean(text string) string { return dataset.Clean(text) }
-
 func lookup(t *dataset.Table, name string) (dataset.Var, bool) {
 	if v, ok := t.Var(name); ok {
 		return v, true
 	}
-	return t.Var(clean(name))
+	return t.Var(dataset.Clean(name))
 }
 
 func (b *binder) node(at place, name string) (pag.Node, error) {
 	if v, ok := lookup(b.table, name); ok {
 		return pag.Node(v), nil
+	}
+	for _, n := range b.notices {
+		if n.Code == result.Code(dataset.RowID) && n.Variables[0] == name {
+			return 0, at("%s", n.Message)
+		}
 	}
 	data, hint := b.job.Data, suggest.Hint(name, b.table.Names())
 	switch role := b.job.DataOptions().Role(name); {
@@ -73,7 +76,7 @@ func (b *binder) name(n pag.Node) string { return b.table.Name(dataset.Var(n)) }
 func (b *binder) labels(n pag.Node) []string { return b.table.Labels(dataset.Var(n)) }
 
 func (b *binder) level(at place, n pag.Node, label string) (dataset.Level, error) {
-	for _, spelling := range []string{label, clean(label)} {
+	for _, spelling := range []string{label, dataset.Clean(label)} {
 		if i := slices.Index(b.labels(n), spelling); i >= 0 {
 			return dataset.Level(i), nil
 		}

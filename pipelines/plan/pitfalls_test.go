@@ -23,10 +23,17 @@ func TestPitfallsAreRefused(t *testing.T) {
 	const tally = "X,Y,Freq\na,0,5\na,1,7\nb,0,9\nb,1,2\n"
 	const log = "X,Y,Z,p\na,0,u,0.5\na,1,v,0.5\nb,0,v,0.5\nb,1,u,0.5\nc,1,u,0.5\n"
 	const logged = "knowledge: {assignments: [{variable: X, depends_on: [], probability: p}]}\n"
+	numbered := "Row,X,Y\n"
+	for i := range 30 {
+		numbered += fmt.Sprintf("%d,%d,%d\n", i+1, i%2, i%3)
+	}
 	for _, c := range []struct{ data, job, want string }{
 		{arms, ask, "job.yaml:1:11: queries[1]: X, X_b, X_c are one variable"},
 		{arms, ask + "data: {path: d.csv, exclude: [X_b, X_c]}", ""},
 		{arms, "queries: [{do: Arm, outcome: Y}]\ndata: {path: d.csv, one_hot: {Arm: [X, X_b, X_c]}}", ""},
+		{numbered, ask, ""},
+		{numbered, "queries: [{do: X, outcome: Row}]", `column "Row": it numbers the rows`},
+		{numbered, ask + "data: {path: d.csv, columns: [Row, X, Y]}", "look like an id"},
 		{tally, ask, "set `count: Freq`"},
 		{tally, "queries: [{do: X, outcome: Freq}]", ""},
 		{tally, ask + "data: {path: d.csv, columns: [X, Y, Freq]}", ""},
