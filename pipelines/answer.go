@@ -59,11 +59,13 @@ func (a *analysis) fits() *estimate.Fits {
 
 // assess takes a question through the steps identify and check.
 func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
-	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits, EstimatorFor: a.estimatorFor, HiddenOdds: a.hiddenOdds}
-	if q.folded {
-		asked.EstimatorFor = func(q identify.Query, answer identify.Answer) estimate.Estimator {
-			return estimate.Folded(a.estimatorFor(q, answer))
+	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits, HiddenOdds: a.hiddenOdds}
+	asked.EstimatorFor = func(query identify.Query, answer identify.Answer) estimate.Estimator {
+		e := a.estimatorFor(query, q.earlier, answer)
+		if q.folded {
+			return estimate.Folded(e)
 		}
+		return e
 	}
 	if s.Assessment, err = a.evidence.Assess(a.ctx, asked); err != nil {
 		return s, err

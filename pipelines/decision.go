@@ -12,7 +12,7 @@ import (
 )
 
 func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
-	found, rules, q := p.answer(p.heldOut), p.term.Policy, p.Query()
+	found, rules, q := p.group.answer(p.heldOut), p.term.Policy, p.Query()
 	r := result.Policy{
 		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
 		Verdict: found.verdictOn(p.value, p.value+2), Value: valueOf(found.values[p.value]), Lift: valueOf(found.values[p.value+1]),

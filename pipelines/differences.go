@@ -12,10 +12,15 @@ import (
 const maxPairedPolicies = 20
 
 // policyPair is a policy and an earlier one with its outcome.
-type policyPair struct{ of, versus *valuedPolicy }
+type policyPair struct {
+	of, versus *valuedPolicy
+	// group, if set, has their difference among its targets.
+	group *policyGroup
+	at    int
+}
 
 // comparedPairs pairs each policy with every earlier one or, where there are many, with the first.
-func comparedPairs(policies []*valuedPolicy) (pairs []policyPair) {
+func comparedPairs(policies []*valuedPolicy) (pairs []*policyPair) {
 	byOutcome := map[pag.Set][]*valuedPolicy{}
 	for _, p := range policies {
 		byOutcome[p.group.Outcome] = append(byOutcome[p.group.Outcome], p)
@@ -26,29 +31,36 @@ func comparedPairs(policies []*valuedPolicy) (pairs []policyPair) {
 			if versus == p || i > 0 && len(others) > maxPairedPolicies {
 				break
 			}
-			pairs = append(pairs, policyPair{p, versus})
+			pairs = append(pairs, &policyPair{of: p, versus: versus})
 		}
 	}
 	return pairs
 }
 
-// addTarget makes the difference within a group a target of its own, in which the policies cancel where they agree.
-func (pair policyPair) addTarget() {
-	if g, versus := pair.of.group, pair.versus.term; g == pair.versus.group {
-		versus.Weight = -1
-		pair.of.versus[pair.versus], g.targets = len(g.targets), append(g.targets, estimate.Target{Terms: []estimate.Term{pair.of.term, versus}})
+// addTarget makes the difference a target of its own, in which the policies cancel where they agree, if one
+// group can value both: they share it, or one is written on part of the context of a cross-fitted one.
+func (pair *policyPair) addTarget() {
+	for _, p := range [][2]*valuedPolicy{{pair.of, pair.versus}, {pair.versus, pair.of}} {
+		g, other := p[0].group, p[1].group
+		nested := p[0].term.Policy.Folds != nil && p[1].term.Policy.Folds == nil && other.Do == g.Do && other.Given.SubsetOf(g.Given)
+		if g == other || nested {
+			versus := pair.versus.term
+			versus.Weight = -1
+			pair.group, pair.at, g.targets = g, len(g.targets), append(g.targets, estimate.Target{Terms: []estimate.Term{pair.of.term, versus}})
+			return
+		}
 	}
 }
 
-func differences(pairs []policyPair, statuses map[*valuedPolicy]result.Status) (all []result.Difference) {
+func differences(pairs []*policyPair, statuses map[*valuedPolicy]result.Status) (all []result.Difference) {
 	for _, pair := range pairs {
 		p, versus := pair.of, pair.versus
-		of, other := p.answer(p.heldOut || versus.heldOut), versus.answer(p.heldOut || versus.heldOut)
+		heldOut := p.heldOut || versus.heldOut
 		d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: weaker(statuses[p], statuses[versus])}
-		if at, together := p.versus[versus]; together {
-			d.Value = valueOf(of.values[at])
+		if pair.group != nil {
+			d.Value = valueOf(pair.group.answer(heldOut).values[pair.at])
 		} else {
-			d.Value = valueOf(of.minus(p.value, other, versus.value))
+			d.Value = valueOf(p.group.answer(heldOut).minus(p.value, versus.group.answer(heldOut), versus.value))
 		}
 		all = append(all, d)
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// estimatorFor picks the way to compute an answer that has a formula.
-func (a *analysis) estimatorFor(q identify.Query, answer identify.Answer) estimate.Estimator {
-	if declared, ok := a.declaredAdjustment(q); ok && (answer.Basis == identify.ByAssignment || declared.Logged || declared.HiddenOdds > 1) {
+// estimatorFor picks the way to compute an answer that has a formula. The conditions in earlier precede the treatments.
+func (a *analysis) estimatorFor(q identify.Query, earlier pag.Set, answer identify.Answer) estimate.Estimator {
+	if declared, ok := a.declaredAdjustment(q, earlier); ok && (answer.Basis == identify.ByAssignment || declared.Logged || declared.HiddenOdds > 1) {
 		return declared
 	}
 	if len(answer.Adjustments) == 0 {
@@ -44,8 +44,8 @@ func (a *analysis) adjustmentFor(q identify.Query, covariates, confounding pag.S
 }
 
 // declaredAdjustment returns the adjustment that follows from the treatments' assignments, if one does.
-func (a *analysis) declaredAdjustment(q identify.Query) (estimate.Adjustment, bool) {
-	answer, _ := identify.FromKnowledge(a.Discovery.Knowledge, q)
+func (a *analysis) declaredAdjustment(q identify.Query, earlier pag.Set) (estimate.Adjustment, bool) {
+	answer, _ := identify.FromKnowledge(a.Discovery.Knowledge, identify.Query{Do: q.Do, Outcome: q.Outcome, Given: q.Given.Minus(earlier)})
 	if answer.Basis != identify.ByAssignment || len(answer.Adjustments) == 0 {
 		return estimate.Adjustment{}, false
 	}
@@ -55,7 +55,7 @@ func (a *analysis) declaredAdjustment(q identify.Query) (estimate.Adjustment, bo
 		from, _ := a.Discovery.Knowledge.Assigned(x)
 		inputs, logged, odds = inputs.Union(from), logged && a.Table.Logged(dataset.Var(x)), odds*a.hiddenOdds(x)
 	}
-	e := a.adjustmentFor(q, answer.Adjustments[0], inputs)
+	e := a.adjustmentFor(q, answer.Adjustments[0].Minus(q.Given), inputs)
 	e.Logged, e.HiddenOdds = logged, odds
 	return e, true
 }

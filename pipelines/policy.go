@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
@@ -42,8 +43,7 @@ type valuedPolicy struct {
 	value    int // the lift and the logged value follow
 	rules    int // each rule's value and lift, or 0 if they are not given
 	contexts int
-	listed   dataset.Counts        // the contexts that are given
-	versus   map[*valuedPolicy]int // its difference from others of the group
+	listed   dataset.Counts // the contexts that are given
 }
 
 func (a *analysis) answerPolicies() ([]result.Policy, []result.Difference, error) {
@@ -89,7 +89,7 @@ func (a *analysis) valuedPolicies() (policies []*valuedPolicy) {
 		if utilities[key] == nil {
 			utilities[key] = &rules.Utility
 		}
-		policies = append(policies, &valuedPolicy{Policy: p, term: estimate.Term{Weight: 1, Policy: rules, Utility: utilities[key]}, versus: map[*valuedPolicy]int{}})
+		policies = append(policies, &valuedPolicy{Policy: p, term: estimate.Term{Weight: 1, Policy: rules, Utility: utilities[key]}})
 	}
 	return policies
 }
@@ -198,11 +198,11 @@ func (a *analysis) valueGroup(g *policyGroup, heldOut *dataset.Table) (err error
 	return err
 }
 
-func (p *valuedPolicy) answer(heldOut bool) *answer {
+func (g *policyGroup) answer(heldOut bool) *answer {
 	if heldOut {
-		return p.group.onHeldOut
+		return g.onHeldOut
 	}
-	return p.group.onAll
+	return g.onAll
 }
 
 // checkContext refuses a context that the action causes in the graph and in all its rivals.
@@ -214,6 +214,10 @@ func (a *analysis) checkContext(p plan.Policy) error {
 	for n := range q.Given.All() {
 		path := class.Graph().DirectedPath(action, n)
 		if path == nil || a.Discovery.Knowledge.NotCause(action, n) {
+			continue
+		}
+		// Misjudged arrowheads can line up into a path along which the data show nothing.
+		if inputs, _ := a.Discovery.Knowledge.Assigned(action); a.test.Test(action, n, inputs.Without(n).Nodes()).Verdict == citest.Independent {
 			continue
 		}
 		rivals, err := a.evidence.RivalsWithin(a.ctx, a.evidence.Scope(q))
