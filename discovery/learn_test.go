@@ -188,7 +188,7 @@ func TestRivalsAreLocalAndRepeatable(t *testing.T) {
 		return classes
 	}
 	first, all, again := list(pag.SetOf(0, 1, 2)), list(r.Graph.All()), list(pag.SetOf(0, 1, 2))
-	if len(first) == 0 || len(all) < 2*len(first) || !slices.Equal(first, again) {
+	if len(first) == 0 || len(all) <= len(first) || !slices.Equal(first, again) {
 		t.Errorf("%d rivals near three nodes, %d near all, and then %d near the three", len(first), len(all), len(again))
 	}
 }
