@@ -241,7 +241,7 @@ func (b *bound) leverage() float64 {
 	for k, row := range b.rows {
 		copies += float64(b.copies[row] * indicator(b.inside[k]))
 	}
-	d := b.spread / (copies/2 + 1)
+	d := b.spread / (float64(copies/2) + 1)
 	return 2 * d * d
 }
 

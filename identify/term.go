@@ -2,11 +2,11 @@ package identify
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/identify/formula"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -116,7 +116,7 @@ func cells(f formula.Formula) float64 {
 	total := 0.0
 	switch f := f.(type) {
 	case formula.Prob:
-		total = math.Pow(3, float64(f.Of.Len()+f.Given.Len()))
+		total = portable.Pow(3, float64(f.Of.Len()+f.Given.Len()))
 	case formula.Product:
 		for _, factor := range f {
 			total += cells(factor)
