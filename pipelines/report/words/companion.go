@@ -46,18 +46,18 @@ func (a *Answer) companion(kind CompanionKind, c change, t Table) Companion {
 	n := Companion{Kind: kind, Table: t}
 	switch kind {
 	case Compliers:
-		n.Title, n.Caveat = "Among compliers only", "That is their effect, and not everyone's."
+		n.Title, n.Caveat = "Among compliers only", "The effect is theirs, and not everyone's."
 		n.Sentence = sentences(c.after("among the units whose "+a.compliance()+", "), a.complierShare(c.level))
 	case Overlapping:
 		premise := "among the units that could have had each compared level of " + List(a.Do) + ", "
 		if a.Formula == nil {
 			premise = a.unconfounded() + "then " + premise
 		}
-		n.Title, n.Sentence, n.Caveat = "Among the units with overlap only", c.after(premise), "That is their effect, and says nothing of the others."
+		n.Title, n.Sentence, n.Caveat = "Among the units with overlap only", c.after(premise), "The effect is theirs, and says nothing of the others."
 	case Adjusted:
-		n.Title, n.Sentence, n.Caveat = "If nothing else confounds it", c.after(a.unconfounded()), "The data cannot confirm that assumption."
+		n.Title, n.Sentence, n.Caveat = "If nothing else confounds it", c.after(a.unconfounded()), "The data cannot confirm that there is no other confounder."
 		if len(a.covariates()) == 0 {
-			n.Title, n.Caveat = "If nothing confounds it", "That is the plain association: no column is known that it could be adjusted for."
+			n.Title, n.Caveat = "If nothing confounds it", "No column is known to come first, so this is the plain association."
 		}
 	}
 	return n

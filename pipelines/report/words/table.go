@@ -2,6 +2,7 @@ package words
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -39,19 +40,15 @@ type Row struct {
 func (t Table) finish(status result.Status, level float64, most int) Table {
 	t.Omitted += max(0, len(t.Rows)-most)
 	t.Rows = t.Rows[:min(len(t.Rows), most)]
-	finest, unsupported := 0, 0.0
+	unsupported := 0.0
 	for i := range t.Rows {
 		r := &t.Rows[i]
-		r.Status, r.Figure = cmp.Or(r.Status, status), r.Unit.Figure(r.Value)
-		finest, unsupported = min(finest, r.Figure.last), max(unsupported, r.Unsupported)
+		r.Status, r.Figure, unsupported = cmp.Or(r.Status, status), r.Unit.Figure(r.Value), max(unsupported, r.Unsupported)
 	}
+	t.align()
 	for i := range t.Rows {
-		r := &t.Rows[i]
-		if r.Figure.last == finest+1 {
-			r.Figure.last = finest // so that the decimal points line up
-		}
-		r.write()
-		t.head(r, level)
+		t.Rows[i].write()
+		t.head(&t.Rows[i], level)
 	}
 	if status == result.Uncertain && t.Headings.Estimate != "" {
 		t.Headings.Estimate = "Provisional"
@@ -60,6 +57,27 @@ func (t Table) finish(status result.Status, level float64, most int) Table {
 		t.Notes = append(t.Notes, "* For up to "+Share(unsupported)+" of the units, no rows show what the action does. The range allows for any outcome there.")
 	}
 	return t
+}
+
+// align lines the decimal points up where that takes one digit more or, for an amount with a wide interval, one fewer.
+func (t Table) align() {
+	coarsest, finest := math.MinInt, 0
+	for _, r := range t.Rows {
+		if Span(r.Value) != nil {
+			coarsest = max(coarsest, r.Figure.last)
+		}
+	}
+	for i, r := range t.Rows {
+		if span := Span(r.Value); span != nil && !r.Unit.percent && r.Figure.last+1 == coarsest && r.Unit.lastDigit(span[1]-span[0], 2) >= coarsest {
+			t.Rows[i].Figure.last++
+		}
+		finest = min(finest, t.Rows[i].Figure.last)
+	}
+	for i, r := range t.Rows {
+		if r.Figure.last == finest+1 {
+			t.Rows[i].Figure.last--
+		}
+	}
 }
 
 func (r *Row) write() {
