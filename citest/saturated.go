@@ -3,6 +3,7 @@ package citest
 import (
 	"math"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -77,12 +78,12 @@ func (sum *saturated) add(s *strata) {
 			inverse := 1 / e
 			pearson += float64((o - e) * (o - e) * inverse)
 			if e < fewExpected {
-				sum.excess += float64(2 * (logFactorial(count) - meanLogFactorial(r, c, n) - float64((o-e)*portable.Log(e))))
+				sum.excess += float64(2 * (logFactorial(count) - meanLogFactorial(r, c, n) - float64((o-e)*s.logExpected(x, y, e))))
 				sum.coarse = true
 				continue
 			}
 			spread, skew := float64((n-r)*(n-c)*perPair), (n-r-r)*(n-c-c)*perTriple
-			sum.excess += cellDeviance(count, e, inverse) - float64(spread*(1+float64((float64(spread/2)-0.5-float64(skew*(1./3)))*inverse)))
+			sum.excess += s.cellDeviance(x, y, count, e, inverse) - float64(spread*(1+float64((float64(spread/2)-0.5-float64(skew*(1./3)))*inverse)))
 			sum.coarse = sum.coarse || count == 0
 		}
 	}
@@ -95,13 +96,28 @@ const logTwoPi = 1.8378770664093454835606594728112
 
 // cellDeviance returns 2(ln o! - ln e! - (o-e) ln e) for e that is not small. Terms
 // linear in o sum to a constant over a table; this one stops large counts from cancelling.
-func cellDeviance(count int64, e, inverse float64) float64 {
+func (s *strata) cellDeviance(x, y dataset.Level, count int64, e, inverse float64) float64 {
 	o := float64(count)
 	if count < int64(len(logFactorials)) {
-		return float64(2*(logFactorials[count]-float64((o+0.5)*portable.Log(e))+e)) - logTwoPi - float64(inverse*(1./6))
+		return float64(2*(logFactorials[count]-float64((o+0.5)*s.logExpected(x, y, e))+e)) - logTwoPi - float64(inverse*(1./6))
 	}
 	return float64(2*(float64((o+0.5)*logRatio(o, e))-(o-e))) + float64((1/o-inverse)*(1./6))
 }
+
+// logExpected returns ln e for a cell. Small strata are the many, and take it from a table.
+func (s *strata) logExpected(x, y dataset.Level, e float64) float64 {
+	if s.n < int64(len(logs)) {
+		return logs[s.rowTotals[x]] + logs[s.columnTotals[y]] - logs[s.n]
+	}
+	return portable.Log(e)
+}
+
+var logs = func() (table [1024]float64) {
+	for k := range table {
+		table[k] = portable.Log(float64(k))
+	}
+	return table
+}()
 
 // meanLogFactorial returns the mean of ln o! in a cell of margins r and c that expects few of n rows.
 func meanLogFactorial(r, c, n float64) float64 {
@@ -137,7 +153,7 @@ func (s *strata) probability() float64 {
 
 var logFactorials = func() (table [64]float64) {
 	for k := 2; k < len(table); k++ {
-		table[k] = table[k-1] + portable.Log(float64(k))
+		table[k] = table[k-1] + logs[k]
 	}
 	return table
 }()

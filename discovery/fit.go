@@ -39,7 +39,7 @@ type FitOptions struct {
 // its [pag.Member]. Each pair without an edge is tested given the minimal
 // separating set nearest to either end. Pairs with a common neighbour, whose
 // sets decide the graph's marks, are also tested with each further neighbour
-// that keeps them separated.
+// that keeps them separated, where the rows allow.
 func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOptions) (*Fit, error) {
 	// The tasks go in the test's order, so that a budget reaches the same pairs whatever the order of the columns.
 	order := test.Order()
@@ -64,7 +64,7 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 		connected := sync.OnceValue(func() pag.Set { return mag.Connected(pag.SetOf(b), pag.Set{}) })
 		for j, a := range others(i) {
 			if j >= row.next {
-				if row.check(w, a, b, implied(w, mag, a, b, connected().Has(a)), o.Level); w.Exhausted() || ctx.Err() != nil {
+				if row.check(w, mag, a, b, connected().Has(a), o.Level); w.Exhausted() || ctx.Err() != nil {
 					return
 				}
 				row.next = j + 1
@@ -98,16 +98,35 @@ type fitRow struct {
 	worst, untested []Separation
 }
 
-func (row *fitRow) check(w *worker, a, b pag.Node, sets []pag.Set, level float64) {
+func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected bool, level float64) {
 	var worst Separation
+	var seen []pag.Set
 	tests := 0
-	for j, given := range sets {
+	// try reports whether the set leaves rows enough to add to it.
+	try := func(given pag.Set) bool {
 		r := w.test(a, b, given.Nodes()...)
 		if r.Verdict != citest.Untestable {
 			tests++
 		}
-		if j == 0 || r.Verdict != citest.Untestable && (worst.Verdict == citest.Untestable || r.P < worst.P) {
+		if seen == nil || r.Verdict != citest.Untestable && (worst.Verdict == citest.Untestable || r.P < worst.P) {
 			worst = Separation{pag.PairOf(a, b), given, r}
+		}
+		seen = append(seen, given)
+		return !r.Thin
+	}
+	minimal := []pag.Set{{}}
+	if connected {
+		minimal = slices.Compact([]pag.Set{w.separator(mag, a, b), w.separator(mag, b, a)})
+	}
+	minimal = slices.DeleteFunc(minimal, func(given pag.Set) bool { return !try(given) })
+	if slices.ContainsFunc(mag.Neighbours(a), func(v pag.Node) bool { return mag.Adjacent(v, b) }) {
+		neighbours := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...)
+		for _, given := range minimal {
+			for v := range neighbours.Minus(given).All() {
+				if more := given.With(v); !slices.Contains(seen, more) && w.walk(mag) && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
+					try(more)
+				}
+			}
 		}
 	}
 	if w.Exhausted() {
@@ -118,24 +137,4 @@ func (row *fitRow) check(w *worker, a, b pag.Node, sets []pag.Set, level float64
 	} else if worst.P < level {
 		row.worst = append(row.worst, worst)
 	}
-}
-
-// implied lists the sets given which a and b are to be tested.
-func implied(w *worker, mag *pag.Graph, a, b pag.Node, connected bool) []pag.Set {
-	sets := []pag.Set{{}}
-	if connected {
-		sets = slices.Compact([]pag.Set{w.separator(mag, a, b), w.separator(mag, b, a)})
-	}
-	if !slices.ContainsFunc(mag.Neighbours(a), func(v pag.Node) bool { return mag.Adjacent(v, b) }) {
-		return sets
-	}
-	neighbours := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...)
-	for _, minimal := range slices.Clone(sets) {
-		for v := range neighbours.Minus(minimal).All() {
-			if more := minimal.With(v); !slices.Contains(sets, more) && w.walk(mag) && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
-				sets = append(sets, more)
-			}
-		}
-	}
-	return sets
 }

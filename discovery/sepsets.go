@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -21,9 +22,9 @@ type pairSearch struct {
 	done     bool
 
 	// The depth in hand, so that it can resume with a larger allowance.
-	base     pag.Set // what forward selection extends
-	next     int     // the number of sets behind it
-	testable bool    // some set left enough rows
+	base     sepset // what forward selection extends
+	next     int    // the number of sets behind it
+	testable bool   // some set left enough rows
 }
 
 const (
@@ -33,13 +34,15 @@ const (
 	stepwiseFrom = 16
 	// It keeps only this many nodes of a pool.
 	stepwisePool = 32
+	// It ends at a step that leaves more than this share of the evidence of dependence.
+	leastProgress = 0.75
 )
 
 // sweep takes the searches through one depth and returns those that go on.
 func (s *search) sweep(phase Phase, depth int, open []pairSearch) ([]pairSearch, error) {
 	for i := range open {
 		q := &open[i]
-		q.base, q.next, q.testable = s.sepset(q.A, q.B).given, 0, false
+		q.base, q.next, q.testable = s.sepset(q.A, q.B), 0, false
 	}
 	unfinished, err := s.each(s.ctx, phase, depth, len(open), func(w *worker, i int) { s.run(w, &open[i], depth) })
 	for _, i := range unfinished {
@@ -62,11 +65,11 @@ func (s *search) run(w *worker, q *pairSearch, depth int) {
 		(q.votes == nil || s.Colliders == MaxP)
 	sets := q.subsets(pools, depth)
 	if q.stepwise {
-		if size := q.base.Len() + 1; size != depth {
+		if size := q.base.given.Len() + 1; size != depth {
 			q.done = size < depth // the last depth brought no nearer set
 			return
 		}
-		sets = extensions(q.base, pools)
+		sets = extensions(q.base.given, pools)
 	}
 	seen := 0
 	for given, fresh := range sets {
@@ -93,7 +96,15 @@ func (s *search) run(w *worker, q *pairSearch, depth int) {
 			return
 		}
 	}
-	q.done = !q.testable
+	q.done = !q.testable || q.stepwise && evidence(s.sepset(q.A, q.B).Result) > leastProgress*evidence(q.base.Result)
+}
+
+// evidence returns -ln p, or about that where p is too small to hold.
+func evidence(r citest.Result) float64 {
+	if r.P == 0 {
+		return strength(r) / 2
+	}
+	return -portable.Log(r.P)
 }
 
 // nearer reports whether r is nearer to independence than best.

@@ -1,6 +1,8 @@
 package refine
 
 import (
+	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/dopag/dopag/pag"
@@ -25,6 +27,19 @@ func (a ancestry) row(v pag.Node) []uint64 { return a.bits[int(v)*a.words:][:a.w
 
 func (a ancestry) has(v, ancestor pag.Node) bool {
 	return a.bits[int(v)*a.words+int(ancestor>>6)]>>(ancestor&63)&1 != 0
+}
+
+// of yields v and its ancestors.
+func (a ancestry) of(v pag.Node) iter.Seq[pag.Node] {
+	return func(yield func(pag.Node) bool) {
+		for i, word := range a.row(v) {
+			for ; word != 0; word &= word - 1 {
+				if !yield(pag.Node(64*i + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // commit makes the moves so far final.
@@ -64,6 +79,7 @@ func (d *diagram) causes(u, v pag.Node) bool {
 
 // climb walks up from v, but only until no move lies above: from there the ancestry still holds.
 func (d *diagram) climb(u, v pag.Node) bool {
+	d.steps++
 	d.stamps[v] = d.stamp
 	for _, m := range d.trail {
 		if d.ancestry.has(v, m.a) || d.ancestry.has(v, m.b) {
@@ -83,6 +99,7 @@ func (d *diagram) walk(v pag.Node, steps [][]pag.Node) []pag.Node {
 	d.stamp++
 	d.stamps[v], d.walked = d.stamp, append(d.walked[:0], v)
 	for i := 0; i < len(d.walked); i++ {
+		d.steps++
 		for _, w := range steps[d.walked[i]] {
 			if d.stamps[w] != d.stamp {
 				d.stamps[w], d.walked = d.stamp, append(d.walked, w)

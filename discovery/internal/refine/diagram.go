@@ -45,6 +45,7 @@ type diagram struct {
 	walked    []pag.Node
 	stamps    []uint64
 	stamp     uint64
+	steps     int // along edges, since work was last paid for
 }
 
 // constraints are what no move may undo.

@@ -78,7 +78,7 @@ func (s *Search) Unsettled() pag.Set {
 func (s *Search) each(ctx context.Context, n int, task func(d *diagram, i int)) (unfinished []int, err error) {
 	unfinished, err = s.budget.Run(ctx, n, func(a *work.Allowance, i int) {
 		d := s.copies[a.Worker]
-		d.allowance = a
+		d.allowance, d.steps = a, 0
 		d.task++
 		task(d, i)
 	})

@@ -75,8 +75,9 @@ func (d *diagram) score(limit float64, nodes ...pag.Node) score {
 		}
 		d.expandDistrict(e.counted[start:])
 	}
-	const perScore, perTerm = 100, 30
-	if !d.allowance.Spend(dataset.Work(perScore+perTerm*len(e.terms))) || !(e.penalty < limit) {
+	const perScore, perTerm, perStep = 100, 30, 10
+	work := dataset.Work(perScore + perTerm*len(e.terms) + perStep*d.steps)
+	if d.steps = 0; !d.allowance.Spend(work) || !(e.penalty < limit) {
 		return forbidden
 	}
 	s, start := score{penalty: e.penalty}, 0

@@ -119,6 +119,18 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 	for _, v := range unsettled {
 		window = appendNew(appendNew(window, d.parents[v]...), d.siblings[v]...)
 	}
+	// A child of one end may stand in for it, if it says as much about the other end.
+	tie := func(a, b pag.Node) float64 {
+		marginal, _ := d.Tests(a, b)
+		return marginal.Statistic
+	}
+	for _, ends := range [...]pag.Pair{{A: forced.a, B: forced.b}, {A: forced.b, B: forced.a}} {
+		for _, child := range d.children[ends.A] {
+			if child != ends.B && tie(child, ends.B) >= tie(ends.A, ends.B) {
+				window = appendNew(window, child)
+			}
+		}
+	}
 	var others []pag.Node
 	for i, b := range unsettled {
 		others = d.neighbours(append(others[:0], window...), b)
@@ -149,16 +161,21 @@ func (d *diagram) adoption(e pag.Edge) (m move, ok bool) {
 	if d.link(e.From, e.To) != absent {
 		return move{}, false
 	}
-	before := d.score(unlimited, e.From, e.To)
-	var changes [hidden + 1]score
-	choices := []link{forward, backward, hidden}
-	for _, l := range choices {
-		changes[l] = d.change(move{e.From, e.To, l}, before, sparePenalty+d.rows)
-	}
-	chosen, best := forward, slices.MinFunc(choices, func(l, m link) int { return cmp.Compare(changes[l].total(), changes[m].total()) })
+	before, chosen := d.score(unlimited, e.From, e.To), forward
 	if e.Marks == "<->" {
 		chosen = hidden
 	}
+	if m := (move{e.From, e.To, chosen}); d.change(m, before, sparePenalty).penalty < unlimited {
+		return m, true
+	}
+	var changes [hidden + 1]score
+	choices := []link{forward, backward, hidden}
+	spare := sparePenalty + d.rows
+	for _, l := range choices {
+		changes[l] = d.change(move{e.From, e.To, l}, before, spare)
+		spare = min(spare, changes[l].penalty+sparePenalty)
+	}
+	best := slices.MinFunc(choices, func(l, m link) int { return cmp.Compare(changes[l].total(), changes[m].total()) })
 	if changes[chosen].penalty > changes[best].penalty+sparePenalty {
 		chosen = best
 	}
@@ -173,17 +190,21 @@ func (d *diagram) delta(moves []move) float64 {
 
 // follow makes a variant's moves and returns their exact effect on the score, which is
 // +Inf if one is not allowed. The pair's own districts do not tell all: a directed
-// edge can change who causes whom within another.
+// edge can change who causes whom within another, that has members above and below it.
 func (d *diagram) follow(moves []move) float64 {
 	var touched []pag.Node
 	for _, m := range moves {
 		touched = appendNew(touched, m.a, m.b)
 	}
-	for v, siblings := range d.siblings {
-		if len(siblings) > 0 && slices.ContainsFunc(moves, func(m move) bool {
-			return d.ancestry.has(pag.Node(v), m.a) || d.ancestry.has(pag.Node(v), m.b)
-		}) {
-			touched = append(touched, pag.Node(v))
+	ends := slices.Clone(touched)
+	below := func(v pag.Node) bool {
+		return slices.ContainsFunc(ends, func(end pag.Node) bool { return d.ancestry.has(v, end) })
+	}
+	for _, end := range ends {
+		for v := range d.ancestry.of(end) {
+			if len(d.siblings[v]) > 0 && slices.ContainsFunc(d.walk(v, d.siblings), below) {
+				touched = append(touched, v)
+			}
 		}
 	}
 	before := d.score(unlimited, touched...)
