@@ -80,8 +80,7 @@ type nuisances interface {
 	means(ctx context.Context, into []float64, y *outcome, arm int32, c *cohort, at []int32) error
 	// propensities sets e(arm | w) for some scored rows, in ascending order.
 	propensities(ctx context.Context, into []float64, arm int32, rows []int32) error
-	// gap marks the scored rows that an arm as good as never reaches, or is nil.
-	gap(arm int32) []bool
+	gap(arm int32) gap
 	// benchmark returns the factor by which a covariate moves the odds of an arm.
 	benchmark(v dataset.Var) float64
 }

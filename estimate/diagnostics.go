@@ -10,48 +10,133 @@ import (
 	"github.com/dopag/dopag/internal/portable"
 )
 
+// Diagnostics are what an analyst checks about an adjustment.
+type Diagnostics struct {
+	Weights    []Weights   // of a policy, or of each of the Arms
+	Covariates []Covariate // the least balanced before weighting come first
+}
+
 // Weights describes the inverse-propensity weights of one treatment or, if Do is nil, of a policy.
 type Weights struct {
 	Do            []dataset.Level
 	Rows          int64   // that carry any weight
 	EffectiveRows float64 // Kish's (Σw)²/Σw²
 	Largest       float64 // the most rows that one stands for, sampling weights aside
-
-	sum, squares float64
 }
 
-func (w *Weights) add(f *AdjustmentFit, row int, chance float64) {
-	if inverse := chance * f.inverse[row] * f.responseOf(int32(row)); inverse > 0 {
-		w.Rows, w.Largest = w.Rows+int64(f.copies[row]), max(w.Largest, inverse)
-		w.sum += float64(f.all.mass[row] * inverse)
-		w.squares += float64(f.all.squares[row] * inverse * inverse)
-		w.EffectiveRows = w.sum * w.sum / w.squares
-	}
+// Covariate says how one covariate bears on the treatments.
+type Covariate struct {
+	Var dataset.Var
+	// Before and After are its largest standardised difference in means, without and with the inverse-propensity weights.
+	// It is between two treatments, or between the rows that follow a policy and all rows.
+	Before, After float64
+	// Odds is the factor by which it moves the odds of a treatment, for all but one unit in twenty.
+	// That is the scale of HiddenOdds. It is 0 with logged probabilities.
+	Odds float64
 }
 
-// Weights returns those of each treatment that has rows, in the order of their levels.
-func (f *AdjustmentFit) Weights() []Weights {
-	weights := make([]Weights, f.treatments.size())
-	for row, arm := range f.treatments.of {
-		weights[arm].Do = f.treatments.levels[arm]
-		weights[arm].add(f, row, 1)
+// Arms returns the levels of the treatments that have rows, in order.
+func (f *AdjustmentFit) Arms() [][]dataset.Level {
+	return slices.SortedFunc(slices.Values(f.treatments.levels[:f.treatments.size()]), slices.Compare)
+}
+
+// groupShare returns the group that a row belongs to, and how much of it does.
+type groupShare func(row int) (group int32, share float64)
+
+// Diagnose describes the weights that make the log look as if p had chosen or, if p is nil, those of each treatment.
+func (f *AdjustmentFit) Diagnose(p *Policy) (d Diagnostics, _ error) {
+	groups, of := f.treatments.size(), groupShare(func(row int) (int32, float64) { return f.treatments.of[row], 1 })
+	if p != nil {
+		c, err := f.choicesOf(p)
+		if err != nil {
+			return d, err
+		}
+		groups, of = 1, func(row int) (int32, float64) {
+			if chances := c.chances[c.rule[row]]; chances != nil {
+				return 0, chances[f.treatments.levels[f.treatments.of[row]][0]]
+			}
+			return 0, 0
+		}
 	}
-	slices.SortFunc(weights, func(a, b Weights) int { return slices.Compare(a.Do, b.Do) })
+	d.Weights = f.describeWeights(groups, of)
+	for arm := 0; p == nil && arm < groups; arm++ {
+		d.Weights[arm].Do = f.treatments.levels[arm]
+	}
+	slices.SortFunc(d.Weights, func(a, b Weights) int { return slices.Compare(a.Do, b.Do) })
+	for _, column := range f.columns(f.Covariates) {
+		c := Covariate{Var: column.Var}
+		if c.Before, c.After = f.imbalance(column, groups, of); !f.Logged {
+			c.Odds = f.nuisances.benchmark(column.Var)
+		}
+		d.Covariates = append(d.Covariates, c)
+	}
+	slices.SortStableFunc(d.Covariates, func(a, b Covariate) int { return cmp.Compare(b.Before, a.Before) })
+	return d, nil
+}
+
+func (f *AdjustmentFit) describeWeights(groups int, of groupShare) []Weights {
+	weights, sums, squares := make([]Weights, groups), make([]float64, groups), make([]float64, groups)
+	for row, inverse := range f.inverse {
+		group, share := of(row)
+		if w := share * inverse * f.responseOf(int32(row)); w > 0 {
+			weights[group].Rows += int64(f.copies[row])
+			weights[group].Largest = max(weights[group].Largest, w)
+			sums[group] += float64(f.all.mass[row] * w)
+			squares[group] += float64(f.all.squares[row] * w * w)
+		}
+	}
+	for group, sum := range sums {
+		if sum > 0 {
+			weights[group].EffectiveRows = sum * sum / squares[group]
+		}
+	}
 	return weights
 }
 
-// PolicyWeights returns the weights that make the log look as if p had chosen.
-func (f *AdjustmentFit) PolicyWeights(p *Policy) (w Weights, err error) {
-	c, err := f.choicesOf(p)
-	if err != nil {
-		return w, err
+// weighings holds a sum without and with the inverse-propensity weights.
+type weighings [2]float64
+
+func (w *weighings) add(x, inverse float64) { w[0], w[1] = w[0]+x, w[1]+float64(x*inverse) }
+
+// imbalance compares some groups, and all rows, on a column's numbers or on the indicator of each level that has 1% of the units.
+func (f *AdjustmentFit) imbalance(column *dataset.FrameColumn, groups int, of groupShare) (before, after float64) {
+	features, read := len(column.Labels), func(at int32) (feature int, x float64) { return int(column.Codes[at]), 1 }
+	if column.Numbers != nil && len(f.index) > 0 {
+		// Measuring from one of the numbers keeps the digits of a variance that is small beside its mean.
+		origin := column.Numbers[max(0, slices.IndexFunc(column.Numbers, func(x float64) bool { return !math.IsNaN(x) }))]
+		features, read = 1, func(at int32) (int, float64) { return 0, column.Numbers[at] - origin }
 	}
-	for row, arm := range f.treatments.of {
-		if chances := c.chances[c.rule[row]]; chances != nil {
-			w.add(f, row, chances[f.treatments.levels[arm][0]])
+	sums, masses, means, squares := make([][]weighings, features), make([]weighings, groups), make([]float64, features), make([]float64, features)
+	var whole float64
+	for row, at := range f.index {
+		if column.Codes[at] == dataset.Missing {
+			continue
+		}
+		feature, x := read(at)
+		group, share := of(row)
+		mass := f.all.mass[row]
+		whole, means[feature], squares[feature] = whole+mass, means[feature]+float64(mass*x), squares[feature]+float64(mass*x*x)
+		if sums[feature] == nil {
+			sums[feature] = make([]weighings, groups)
+		}
+		masses[group].add(float64(mass*share), f.inverse[row])
+		sums[feature][group].add(float64(mass*share*x), f.inverse[row])
+	}
+	var worst weighings
+	for feature, byGroup := range sums {
+		mean := means[feature] / whole
+		variance := squares[feature]/whole - float64(mean*mean)
+		for i := 0; i < len(worst) && variance > 0 && (column.Numbers != nil || 0.01 <= mean && mean <= 0.99); i++ {
+			spread := Interval{mean, mean}
+			for group, sum := range byGroup {
+				if mass := masses[group][i]; mass > 0 {
+					spread = spread.Hull(Interval{sum[i] / mass, sum[i] / mass})
+				}
+			}
+			worst[i] = max(worst[i], spread.Width()/math.Sqrt(variance))
 		}
 	}
-	return w, nil
+	return worst[0], worst[1]
 }
 
 // PropensityHistogram returns the shares of the units that got a treatment, and of the others, whose propensity
@@ -84,80 +169,4 @@ func (f *AdjustmentFit) PropensityHistogram(ctx context.Context, do []dataset.Le
 		}
 	}
 	return treated, others, nil
-}
-
-// Covariate says how one covariate bears on the treatments.
-type Covariate struct {
-	Var dataset.Var
-	// Before and After are its largest standardised difference in means between two treatments,
-	// without and with the inverse-propensity weights. For levels it is that of the worst common level.
-	Before, After float64
-	// Odds is the factor by which it moves the odds of a treatment, for all but one unit in twenty.
-	// That is the scale of HiddenOdds. It is 0 with logged probabilities.
-	Odds float64
-}
-
-// Balance describes the covariates, the least balanced before weighting first.
-func (f *AdjustmentFit) Balance() []Covariate {
-	var covariates []Covariate
-	for _, column := range f.columns(f.Covariates) {
-		c := Covariate{Var: column.Var}
-		if c.Before, c.After = f.imbalance(column); !f.Logged {
-			c.Odds = f.nuisances.benchmark(column.Var)
-		}
-		covariates = append(covariates, c)
-	}
-	slices.SortStableFunc(covariates, func(a, b Covariate) int { return cmp.Compare(b.Before, a.Before) })
-	return covariates
-}
-
-// imbalance compares the arms on a column's numbers, or on the indicator of each level that has 1% of the units.
-func (f *AdjustmentFit) imbalance(column *dataset.FrameColumn) (before, after float64) {
-	type sums struct{ plain, weighted float64 }
-	features, arms := len(column.Labels), f.treatments.size()
-	read := func(at int32) (feature int, x float64) { return int(column.Codes[at]), 1 }
-	if column.Numbers != nil {
-		features, read = 1, func(at int32) (int, float64) { return 0, column.Numbers[at] }
-	}
-	byArm, masses, means, variances := make([][]sums, features), make([]sums, arms), make([]float64, features), make([]float64, features)
-	var whole float64
-	for row, at := range f.index {
-		if feature, x := read(at); column.Codes[at] != dataset.Missing {
-			whole, means[feature] = whole+f.all.mass[row], means[feature]+float64(f.all.mass[row]*x)
-		}
-	}
-	for feature := range means {
-		if means[feature] /= whole; column.Numbers != nil || means[feature] >= 0.01 {
-			byArm[feature] = make([]sums, arms)
-		}
-	}
-	for row, at := range f.index {
-		if column.Codes[at] == dataset.Missing {
-			continue
-		}
-		feature, x := read(at)
-		arm, mass := f.treatments.of[row], f.all.mass[row]
-		weighted := float64(mass * f.inverse[row])
-		masses[arm] = sums{masses[arm].plain + mass, masses[arm].weighted + weighted}
-		if s := byArm[feature]; s != nil {
-			s[arm] = sums{s[arm].plain + float64(mass*x), s[arm].weighted + float64(weighted*x)}
-			variances[feature] += float64(mass * (x - means[feature]) * (x - means[feature]))
-		}
-	}
-	for feature, s := range byArm {
-		variance := variances[feature] / whole
-		if column.Numbers == nil {
-			variance = means[feature] * (1 - means[feature])
-		}
-		plain := Interval{math.Inf(1), math.Inf(-1)}
-		weighted := plain
-		for arm := range s {
-			if masses[arm].plain > 0 && variance > 1e-20*means[feature]*means[feature] {
-				a, b := s[arm].plain/masses[arm].plain, s[arm].weighted/masses[arm].weighted
-				plain, weighted = plain.Hull(Interval{a, a}), weighted.Hull(Interval{b, b})
-				before, after = max(before, plain.Width()/math.Sqrt(variance)), max(after, weighted.Width()/math.Sqrt(variance))
-			}
-		}
-	}
-	return before, after
 }

@@ -41,10 +41,11 @@ func (s *scored) noteWeight(p *armTerm, k int32, weight, ownRows float64) {
 	} else if s.Logged {
 		emphasis, cellRows = 1, math.Inf(1)
 	}
-	side.moved += copies * emphasis * p.y.surprise * w / (1 + w)
+	variance, surprise := p.y.residual()
+	side.moved += copies * emphasis * surprise * w / (1 + w)
 	side.rows += float64(copies * emphasis)
 	if !p.observed {
-		side.unseen += copies * w * w * p.y.variance / cellRows
+		side.unseen += copies * w * w * variance / cellRows
 	}
 	if s.units != nil {
 		if side.byUnit == nil {

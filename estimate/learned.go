@@ -17,7 +17,7 @@ type learned struct {
 	design   *learner.Design
 	models   []*learner.Model // of each arm's propensity, once needed
 	outcomes map[string]*learner.Model
-	gaps     [][]bool // by arm
+	gaps     []gap // by arm
 	reach    []float64
 	rows     []int32 // scratch
 }
@@ -25,7 +25,7 @@ type learned struct {
 // newLearned sets the rows' inverse weights, and finds where an arm lacks overlap.
 func (f *AdjustmentFit) newLearned(ctx context.Context, workers int) (l *learned, err error) {
 	l = &learned{fit: f, columns: f.columns(f.Covariates.Union(f.Of.Given)), outcomes: map[string]*learner.Model{},
-		models: make([]*learner.Model, f.treatments.size()), gaps: make([][]bool, f.treatments.size())}
+		models: make([]*learner.Model, f.treatments.size()), gaps: make([]gap, f.treatments.size())}
 	if l.design, err = learner.NewDesign(ctx, l.columns, learner.Rows{Index: f.index, Ends: f.ends, Weights: f.all.mass, Units: f.frame.Units}, workers); err != nil {
 		return nil, err
 	}
@@ -140,10 +140,11 @@ func (l *learned) predict(ctx context.Context, into []float64, y *outcome, arm i
 		}
 		l.outcomes[y.key] = model
 	}
+	y.unexplained = &l.outcomes[y.key].Unexplained
 	return l.outcomes[y.key].Predict(ctx, into, l.rows, arm)
 }
 
-func (l *learned) gap(arm int32) []bool {
+func (l *learned) gap(arm int32) gap {
 	if int(arm) >= len(l.gaps) {
 		return nil
 	}

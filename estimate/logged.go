@@ -39,19 +39,19 @@ func worse(a, b *Miscalibration) *Miscalibration {
 // calibration tests an arm's logged probabilities outside its gap: among all units, and in each level of each
 // covariate, with Bonferroni's correction. A sum can fall short for want of a few rows of great
 // weight, so that side also allows for unseen rows as heavy as the heaviest in the log.
-func (f *AdjustmentFit) calibration(arm int32, gap []bool) (worst *Miscalibration) {
+func (f *AdjustmentFit) calibration(arm int32, gap gap) (worst *Miscalibration) {
 	l := f.loggedTotals()
 	tests := 2 * float64(f.treatments.size()*len(l.population))
 	z, unseen := -portable.NormalQuantile(calibrationLevel/tests), portable.Log(tests/calibrationLevel)
 	population, sums, variances := slices.Clone(l.population), make([]float64, len(l.population)), make([]float64, len(l.population))
-	for row, inGap := range gap {
-		for j := 0; inGap && j <= len(l.columns); j++ {
+	for row := range gap {
+		for j := 0; gap.holds(int32(row)) && j <= len(l.columns); j++ {
 			population[l.group(j, f.index[row])] -= f.all.mass[row]
 		}
 	}
 	for _, row := range l.members[arm] {
 		w := l.inverse(f.index[row])
-		for j := 0; (gap == nil || !gap[row]) && j <= len(l.columns); j++ {
+		for j := 0; !gap.holds(row) && j <= len(l.columns); j++ {
 			group := l.group(j, f.index[row])
 			sums[group] += float64(f.all.mass[row] * w)
 			variances[group] += float64(f.all.squares[row] * w * (w - 1))

@@ -20,6 +20,8 @@ type outcome struct {
 	variance float64
 	// surprise is how far from the others the outcome of one more row may be expected to lie.
 	surprise float64
+	// unexplained is the share of the variance that the covariates and the arm leave, once the nuisances have seen y.
+	unexplained *float64
 	// rest is set for the commonest event, whose chance is what these others leave.
 	rest []*outcome
 }
@@ -29,6 +31,15 @@ func (y *outcome) costOf(levels []dataset.Level) float64 {
 		return 0
 	}
 	return y.cost[levels[0]]
+}
+
+// residual returns the variance and the surprise that are left given the covariates and the arm.
+// One more row can have any level, however well the others were predicted.
+func (y *outcome) residual() (variance, surprise float64) {
+	if !y.measured || y.unexplained == nil {
+		return y.variance, y.surprise
+	}
+	return y.variance * *y.unexplained, y.surprise * math.Sqrt(*y.unexplained)
 }
 
 // possible returns what the utility can be after costs.

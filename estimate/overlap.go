@@ -9,11 +9,24 @@ import (
 	"github.com/dopag/dopag/dataset"
 )
 
-// findGap marks the rows that an arm as good as never reaches, or returns nil. It sorts the rows by
-// their predicted chance of showing an outcome under the arm, and takes as many from the bottom as
-// in fact show one less often than least. That is the isotonic calibration of the chances, cut at least.
-// So the model only ranks the rows, and what it extrapolates decides nothing.
-func (f *AdjustmentFit) findGap(arm int32, chances []float64, least, usual float64) []bool {
+// gap says how far an arm reaches each scored row. It is nil if the arm reaches all.
+type gap []reach
+
+type reach uint8
+
+const (
+	reached reach = iota
+	// fringe rows lie next to the unreached, where a model blurs the border. They share their fate.
+	fringe
+	unreached
+)
+
+func (g gap) holds(row int32) bool { return g != nil && g[row] != reached }
+
+// findGap sorts the rows by their predicted chance of showing an outcome under an arm, which is usual on average.
+// As many from the bottom are unreached as in fact show one less often than least. That is the isotonic calibration
+// of the chances, cut at least. So the model only ranks the rows, and what it extrapolates decides nothing.
+func (f *AdjustmentFit) findGap(arm int32, chances []float64, least, usual float64) gap {
 	var rows []int32
 	for row, chance := range chances {
 		if chance < usual*0.8 {
@@ -21,22 +34,29 @@ func (f *AdjustmentFit) findGap(arm int32, chances []float64, least, usual float
 		}
 	}
 	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(chances[a], chances[b]), cmp.Compare(a, b)) })
-	var shortfall, greatest float64
-	end := 0
-	for i, row := range rows {
-		shortfall += float64(f.all.mass[row] * (least - indicator(f.treatments.of[row] == arm && f.responseOf(row) > 0)))
-		if shortfall > greatest && (i+1 == len(rows) || chances[rows[i+1]] > chances[row]) {
-			greatest, end = shortfall, i+1
+	rarerThan := func(chance, mostMass float64) (end int, mass float64) {
+		var seen, shortfall, greatest float64
+		for i, row := range rows {
+			seen += f.all.mass[row]
+			shortfall += float64(f.all.mass[row] * (chance - indicator(f.treatments.of[row] == arm && f.responseOf(row) > 0)))
+			if shortfall > greatest && seen <= mostMass && (i+1 == len(rows) || chances[rows[i+1]] > chances[row]) {
+				greatest, end, mass = shortfall, i+1, seen
+			}
 		}
+		return end, mass
 	}
+	end, mass := rarerThan(least, math.Inf(1))
 	if end == 0 {
 		return nil
 	}
-	gap := make([]bool, len(chances))
-	for _, row := range rows[:end] {
-		gap[row] = true
+	found := make(gap, len(chances))
+	beyond, _ := rarerThan(usual/2, 1.3*mass)
+	for i, row := range rows[:max(end, beyond)] {
+		if found[row] = fringe; i < end {
+			found[row] = unreached
+		}
 	}
-	return gap
+	return found
 }
 
 // allowForGap withdraws the learned means in the arm's gap, unless the gap is too small a share of the
@@ -52,14 +72,14 @@ func (s *scored) allowForGap(p *armTerm) {
 		}
 		if s.counts(int(k)) {
 			w := float64(math.Abs(s.c[i]) * s.mass[k])
-			counted, whole, inGap = counted+s.copies[row], whole+w, inGap+float64(w*indicator(gap != nil && gap[row]))
+			counted, whole, inGap = counted+s.copies[row], whole+w, inGap+float64(w*indicator(gap != nil && gap[row] == unreached))
 		}
 	}
 	if p.gap = nil; inGap*math.Sqrt(min(shown, counted)) > 2*whole {
 		p.gap = gap
 	}
 	for i, k := range s.at {
-		if row := s.rows[k]; shown == 0 || p.gap != nil && gap[row] && !(p.observed && s.responseOf(row) > 0) {
+		if row := s.rows[k]; shown == 0 || p.gap.holds(row) && !(p.observed && s.responseOf(row) > 0) {
 			s.m[i] = math.NaN()
 		}
 	}

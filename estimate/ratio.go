@@ -13,8 +13,8 @@ func Ratio(a, b, difference Value) (Value, bool) {
 	if a.Interval != nil && b.Interval != nil {
 		ratio.Interval = new(over(*a.Interval, *b.Interval))
 	}
-	if a.Estimate == nil || b.Estimate == nil || difference.Estimate == nil {
-		return ratio, true
+	if a.Estimate == nil || b.Estimate == nil || difference.Estimate == nil || ratio.Unsupported > 0 {
+		return ratio, true // with unsupported units, the two estimates may be of different populations
 	}
 	x, y := *a.Estimate, *b.Estimate
 	if ratio.Estimate = new(x / y); ratio.Interval == nil {

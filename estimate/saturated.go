@@ -117,6 +117,9 @@ func (f *AdjustmentFit) newSaturated(strata partition) *saturated {
 }
 
 func (s *saturated) means(_ context.Context, into []float64, y *outcome, arm int32, c *cohort, at []int32) error {
+	if y.unexplained == nil && y.measured {
+		y.unexplained = new(s.unexplained(y))
+	}
 	for _, k := range at {
 		stratum := s.strata.of[c.rows[k]]
 		s.sums[stratum], s.weights[stratum] = 0, 0
@@ -135,6 +138,26 @@ func (s *saturated) means(_ context.Context, into []float64, y *outcome, arm int
 	return nil
 }
 
+// unexplained returns the variance within cells as a share of the whole. Two imagined rows of which nothing is explained keep it positive.
+func (s *saturated) unexplained(y *outcome) float64 {
+	f, means := s.fit, make([]float64, s.cells.size())
+	rows, squares, freedom := f.recordedCopies(), float64(2*y.variance), 2.0
+	for row, cell := range s.cells.of {
+		if rows[row] > 0 {
+			means[cell] += rows[row] * y.of(f.index[row]) / s.cellRows[cell]
+		}
+	}
+	for row, cell := range s.cells.of {
+		if d := y.of(f.index[row]) - means[cell]; rows[row] > 0 {
+			squares, freedom = squares+float64(rows[row]*d*d), freedom+float64(rows[row]*(1-1/s.cellRows[cell]))
+		}
+	}
+	if !(squares < freedom*y.variance) {
+		return 1
+	}
+	return squares / (freedom * y.variance)
+}
+
 func (s *saturated) propensities(_ context.Context, into []float64, arm int32, rows []int32) error {
 	for i, row := range rows {
 		into[i] = 0
@@ -145,7 +168,7 @@ func (s *saturated) propensities(_ context.Context, into []float64, arm int32, r
 	return nil
 }
 
-func (s *saturated) gap(int32) []bool { return nil }
+func (s *saturated) gap(int32) gap { return nil }
 
 // benchmark compares each cell's odds with those in the stratum that leaves the covariate out.
 // Each log odds ratio is moved towards zero by its standard error.

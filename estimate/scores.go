@@ -2,11 +2,8 @@ package estimate
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
-
-	"github.com/dopag/dopag/dataset"
 )
 
 // everyArm is the value of among for a target about all units.
@@ -34,24 +31,6 @@ type scored struct {
 	c, m, own []float64 // their coefficients, means and inverse weights
 }
 
-// armTerm is all that a target's terms say of one utility under one arm. Its coefficient in a row is net
-// of them all, so that two policies cancel wherever they agree.
-type armTerm struct {
-	y        *outcome
-	arm      int32
-	observed bool // it is the utility of the units that in fact got the arm
-	weight   float64
-	policies []weightedChoices
-
-	gap         []bool // the arm's, if it matters to this target
-	unsupported float64
-}
-
-type weightedChoices struct {
-	weight float64
-	*choices
-}
-
 // score returns the scores of a target. If sensitive, they can be turned into bounds for any hidden odds.
 func (f *AdjustmentFit) score(ctx context.Context, t Target, sensitive bool) (*scored, error) {
 	s := &scored{AdjustmentFit: f, cohort: f.cohortOf(t.Given), target: t, among: everyArm, sensitive: sensitive}
@@ -76,67 +55,6 @@ func (f *AdjustmentFit) score(ctx context.Context, t Target, sensitive bool) (*s
 		}
 	}
 	return s, s.sum(ctx)
-}
-
-func (s *scored) gatherTerms() error {
-	t, arms := s.target, s.treatments
-	if t.Among != nil {
-		s.among = arms.find(t.Among)
-	}
-	type key struct {
-		y        *outcome
-		arm      int32
-		observed bool
-	}
-	parts := map[key]*armTerm{}
-	for _, term := range t.Terms {
-		y, err := s.outcomeOf(term.Utility)
-		if err != nil {
-			return err
-		}
-		s.possible.add(term.Weight, y.possible())
-		part := func(arm int32, observed bool) *armTerm {
-			k := key{y, arm, observed || arm == s.among}
-			if parts[k] == nil {
-				parts[k] = &armTerm{y: y, arm: arm, observed: k.observed}
-				s.parts = append(s.parts, parts[k])
-			}
-			return parts[k]
-		}
-		switch {
-		case term.Policy != nil:
-			c, err := s.choicesOf(term.Policy)
-			if err != nil {
-				return err
-			}
-			for action := range s.table.Labels(term.Policy.Action) {
-				p := part(arms.find([]dataset.Level{dataset.Level(action)}), false)
-				p.policies = append(p.policies, weightedChoices{term.Weight, c})
-			}
-		case term.Do == nil:
-			for arm := range arms.size() {
-				part(int32(arm), true).weight += term.Weight
-			}
-		case len(term.Do) != s.Of.Do.Len():
-			return errors.New("a term needs a level of each treatment")
-		default:
-			part(arms.find(term.Do), false).weight += term.Weight
-		}
-	}
-	return nil
-}
-
-// namedArms returns the arms that the target is about, or nil if its coefficients differ by row.
-func (s *scored) namedArms() []int32 {
-	arms := []int32{s.among}
-	for _, p := range s.parts {
-		if p.policies != nil {
-			return nil
-		}
-		arms = append(arms, p.arm)
-	}
-	slices.Sort(arms)
-	return slices.Compact(arms)
 }
 
 // counts reports whether the target is about the row at place k.
@@ -251,7 +169,7 @@ func (s *scored) weigh(ctx context.Context, p *armTerm) error {
 // reachedMass returns the mass of the population whose outcome under the part's arm is known.
 func (s *scored) reachedMass(p *armTerm) (mass float64) {
 	for k := range s.rows {
-		if s.counts(k) && (!p.observed || s.arms[k] == p.arm) && (p.gap == nil || !p.gap[s.rows[k]]) {
+		if s.counts(k) && (!p.observed || s.arms[k] == p.arm) && !p.gap.holds(s.rows[k]) {
 			mass += s.mass[k]
 		}
 	}

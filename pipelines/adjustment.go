@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/dopag/dopag/estimate"
@@ -11,13 +10,8 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-const (
-	histogramBins = 20
-	// maxHistograms is the most treatments whose propensities are drawn.
-	maxHistograms = 12
-	maxBenchmarks = 5
-	curvePoints   = 9
-)
+// curvePoints is the number of hidden odds at which the curve of sensitivity is given.
+const curvePoints = 9
 
 // examineQuery adds to a query's result its overlap, its companions and its diagnostics.
 func (a *analysis) examineQuery(r *result.Query, found *answer) error {
@@ -52,32 +46,25 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 	}
 	own, _ := fit.(*estimate.AdjustmentFit)
 	v.Estimator = cmp.Or(v.Estimator, estimatorName(own, found.Estimator != nil))
-	companions, r := make([]result.Companions, len(comparisons)), a.Resampling
-	if found.Estimator != nil {
-		doubt, err := found.Overlap(a.ctx, fit, arms)
-		if err != nil {
+	about, err := found.About(a.ctx, fit, arms)
+	if err != nil {
+		return nil, err
+	}
+	v.Status = about.Status()
+	companions := make([]result.Companions, len(comparisons))
+	for _, doubt := range about.Doubts[len(found.Doubts):] {
+		v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == doubt.Reason.Code })
+		v.Reasons, v.Suggestions = append(v.Reasons, doubt.Reason), append(v.Suggestions, doubt.Remedy)
+		if err := a.addOverlapping(companions, own, comparisons); err != nil {
 			return nil, err
-		}
-		if doubt != nil {
-			v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == doubt.Reason.Code })
-			v.Status, v.Reasons, v.Suggestions = weaker(v.Status, result.Uncertain), append(v.Reasons, doubt.Reason), append(v.Suggestions, doubt.Remedy)
-		}
-		if doubt != nil && own != nil {
-			if err := a.addOverlapping(companions, own, comparisons); err != nil {
-				return nil, err
-			}
 		}
 	}
 	adjustment := own
-	if v.Status == result.Identified {
-		r.Level = found.level
-	} else if own == nil || len(found.Doubts) > 0 {
-		if adjustment, err = a.adjustForAll(found, own); err != nil {
-			return nil, err
-		}
+	if v.Status != result.Identified && (own == nil || len(found.Doubts) > 0) {
+		adjustment, err = a.adjustForAll(found, own)
 	}
 	if adjustment == nil {
-		return companions, nil
+		return companions, err
 	}
 	if v.Adjustment, err = a.diagnose(adjustment, arms[0].Terms[0].Policy); err != nil {
 		return nil, err
@@ -85,9 +72,21 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 	if own != nil && own.HiddenOdds > 1 {
 		v.Adjustment.HiddenOdds, v.Reasons = own.HiddenOdds, slices.Insert(v.Reasons, 0, found.HiddenOddsReason())
 	}
-	values, err := adjustment.Under(1).Estimate(a.ctx, comparisons, r)
+	r := a.Resampling
+	if v.Status == result.Identified {
+		r.Level = found.level
+	}
+	return companions, a.addAdjusted(v, companions, adjustment, comparisons, r)
+}
+
+// addAdjusted gives each comparison its tipping odds and, unless the answer is identified, its adjusted value.
+func (a *analysis) addAdjusted(v *result.Verdict, companions []result.Companions, fit *estimate.AdjustmentFit, comparisons []estimate.Target, r estimate.Resampling) error {
+	if v.Status == result.Identified && fit.Logged {
+		return nil // known propensities leave hidden causes no room
+	}
+	values, err := fit.Under(1).Estimate(a.ctx, comparisons, r)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for i := 0; v.Status != result.Identified && i < len(values); i++ {
 		if values[i].Unsupported > a.Thresholds.UnsupportedShare {
@@ -95,10 +94,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 		}
 		companions[i].Adjusted = new(valueOf(values[i]))
 	}
-	if adjustment.Logged && adjustment.HiddenOdds <= 1 {
-		return companions, nil // known propensities leave hidden causes no room
-	}
-	return companions, a.addTippingOdds(v.Adjustment, companions, adjustment, comparisons, values, r)
+	return a.addTippingOdds(v.Adjustment, companions, fit, comparisons, values, r)
 }
 
 func estimatorName(fit *estimate.AdjustmentFit, hasFormula bool) result.Estimator {
@@ -112,6 +108,9 @@ func estimatorName(fit *estimate.AdjustmentFit, hasFormula bool) result.Estimato
 }
 
 func (a *analysis) addOverlapping(companions []result.Companions, fit *estimate.AdjustmentFit, comparisons []estimate.Target) error {
+	if fit == nil {
+		return nil
+	}
 	values, err := fit.Overlapping(a.ctx, comparisons, a.Resampling)
 	for i, v := range values {
 		if v != nil {
@@ -127,6 +126,13 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 	earlier, err := found.Earlier(a.ctx)
 	if err != nil {
 		return nil, err
+	}
+	instruments, _, err := found.BackedInstruments(a.ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, z := range instruments {
+		earlier = earlier.Without(z.Variable) // it removes no bias, and amplifies what is left (Pearl 2010)
 	}
 	k, known := a.Discovery.Knowledge, pag.Set{}
 	for n := range earlier.All() {
@@ -155,45 +161,6 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 	return fit.(*estimate.AdjustmentFit), nil
 }
 
-// diagnose describes an adjustment, with the weights of a policy or else of each treatment.
-func (a *analysis) diagnose(fit *estimate.AdjustmentFit, policy *estimate.Policy) (*result.Adjustment, error) {
-	d := &result.Adjustment{Covariates: append([]string{}, fit.Covariates.Names(a.names)...), Estimator: estimatorName(fit, true), Logged: fit.Logged}
-	weights := fit.Weights()
-	// Of two treatments, the propensity of one says it all.
-	for i := len(weights) - 1; i >= 0 && len(weights) <= maxHistograms && (len(weights) > 2 || i == 1) && (fit.Logged || !fit.Covariates.Empty()); i-- {
-		treated, others, err := fit.PropensityHistogram(a.ctx, weights[i].Do, histogramBins)
-		if err != nil {
-			return nil, err
-		}
-		if treated != nil {
-			d.Overlap = slices.Insert(d.Overlap, 0, result.Overlap{Do: a.levels(fit.Of.Do, weights[i].Do), Treated: allShort(treated), Others: allShort(others)})
-		}
-	}
-	if policy != nil {
-		w, err := fit.PolicyWeights(policy)
-		if err != nil {
-			return nil, err
-		}
-		weights = []estimate.Weights{w}
-	}
-	for _, w := range weights {
-		described := result.Weights{Rows: w.Rows, EffectiveRows: short(w.EffectiveRows), Largest: short(w.Largest)}
-		if w.Do != nil {
-			described.Do = a.levels(fit.Of.Do, w.Do)
-		}
-		d.Weights = append(d.Weights, described)
-	}
-	for _, c := range fit.Balance() {
-		d.Balance = append(d.Balance, result.Balance{Covariate: a.Table.Name(c.Var), Before: short(c.Before), After: short(c.After)})
-		if c.Odds > 0 {
-			d.Benchmarks = append(d.Benchmarks, result.Benchmark{Covariate: a.Table.Name(c.Var), Odds: short(c.Odds)})
-		}
-	}
-	slices.SortStableFunc(d.Benchmarks, func(a, b result.Benchmark) int { return cmp.Compare(b.Odds, a.Odds) })
-	d.Benchmarks = d.Benchmarks[:min(len(d.Benchmarks), maxBenchmarks)]
-	return d, nil
-}
-
 // addTippingOdds gives each comparison its tipping odds, and the adjustment the curve of the one that holds out longest.
 func (a *analysis) addTippingOdds(d *result.Adjustment, companions []result.Companions, fit *estimate.AdjustmentFit,
 	comparisons []estimate.Target, values []estimate.Value, r estimate.Resampling) error {
@@ -218,14 +185,4 @@ func (a *analysis) addTippingOdds(d *result.Adjustment, companions []result.Comp
 		d.Sensitivity = append(d.Sensitivity, result.SensitivityPoint{HiddenOdds: odds, Interval: result.Interval{rounded(at.Low), rounded(at.High)}})
 	}
 	return a.ctx.Err()
-}
-
-// short rounds a diagnostic to four decimals.
-func short(x float64) float64 { return math.Round(x*1e4) / 1e4 }
-
-func allShort(values []float64) []float64 {
-	for i, x := range values {
-		values[i] = short(x)
-	}
-	return values
 }

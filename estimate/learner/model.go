@@ -21,11 +21,13 @@ type Model struct {
 		trees      []tree
 	}
 	stack [members]float64
+	// Unexplained is the squared error on held-out rows, as a share of that of the plain mean.
+	Unexplained float64
 }
 
 // Fit learns the mean of r. Predictions stay within the values that r has shown.
 func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
-	m := &Model{design: d, scale: d.scaleOf(r), features: d.features}
+	m := &Model{design: d, scale: d.scaleOf(r), features: d.features, Unexplained: 1}
 	if m.scale.unit == 0 {
 		return m, ctx.Err()
 	}
@@ -49,7 +51,14 @@ func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
 		errors[k] = m.heldOutErrors(k, r)
 		return nil
 	})
-	m.stack = stack(errors[:])
+	var products errorProducts
+	for _, fold := range errors {
+		for a := range products {
+			addScaled(products[a][:], 1, fold[a][:])
+		}
+	}
+	m.stack = stack(products)
+	m.Unexplained = products.relativeError(m.stack)
 	return m, err
 }
 

@@ -43,13 +43,7 @@ func (m *Model) heldOutErrors(fold int, r Response) (products errorProducts) {
 
 // stack returns the shares, non-negative and summing to 1, whose mixture of the members has the least
 // squared error on held-out rows (Breiman 1996). It trades share between two members at a time.
-func stack(folds []errorProducts) [members]float64 {
-	var products errorProducts
-	for _, fold := range folds {
-		for a := range products {
-			addScaled(products[a][:], 1, fold[a][:])
-		}
-	}
+func stack(products errorProducts) [members]float64 {
 	shares := [members]float64{regressionMember: 1}
 	for range 100 {
 		for a := range members {
@@ -71,4 +65,16 @@ func stack(folds []errorProducts) [members]float64 {
 	}
 	shares[meanMember] = mean * mean
 	return shares
+}
+
+// relativeError returns the squared error of a mixture over that of the mean, or 1 if that is less.
+func (p errorProducts) relativeError(shares [members]float64) float64 {
+	var sum float64
+	for a, share := range shares {
+		sum += float64(share * dot(shares[:], p[a][:]))
+	}
+	if !(sum < p[meanMember][meanMember]) {
+		return 1
+	}
+	return max(sum, 0) / p[meanMember][meanMember]
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
@@ -11,9 +12,22 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// Overlap returns a doubt if, for a material share of the units, no row shows what one of some treatments
-// or policies does. The fit's intervals already allow for any outcome there.
-func (a *Assessment) Overlap(ctx context.Context, fit estimate.Fit, targets []estimate.Target) (*Doubt, error) {
+// About returns the assessment for some of the question's treatments or policies. It has one more doubt, the last, if
+// for a material share of the units no row shows what one of them does. The fit's intervals already allow for any outcome there.
+func (a *Assessment) About(ctx context.Context, fit estimate.Fit, targets []estimate.Target) (*Assessment, error) {
+	if a.Estimator == nil {
+		return a, nil
+	}
+	doubt, err := a.checkOverlap(ctx, fit, targets)
+	if doubt == nil {
+		return a, err
+	}
+	narrowed := *a
+	narrowed.Doubts = append(slices.Clone(a.Doubts), *doubt)
+	return &narrowed, nil
+}
+
+func (a *Assessment) checkOverlap(ctx context.Context, fit estimate.Fit, targets []estimate.Target) (*Doubt, error) {
 	values, err := fit.Estimate(ctx, targets, estimate.Resampling{})
 	if err != nil {
 		return nil, err

@@ -24,11 +24,6 @@ func (a *Assessment) adjustment() estimate.Adjustment {
 	return e
 }
 
-// allowsUnrecordedCauses reports whether the estimator holds even if more than their listed inputs set the treatments.
-func (a *Assessment) allowsUnrecordedCauses() bool {
-	return a.adjustment().Logged || a.adjustment().HiddenOdds > 1
-}
-
 // HiddenOddsReason says why an answer under hidden_odds has only bounds.
 func (a *Assessment) HiddenOddsReason() result.Reason {
 	return a.Names().Reason(HiddenCauses, a.Do, "The job allows hidden causes to move the odds of %s by a factor of %g. The bounds hold under any that are no stronger.",
@@ -65,7 +60,7 @@ func checkLoggedProbabilities(ctx context.Context, a *Assessment) ([]finding, er
 func checkInexactAssignments(_ context.Context, a *Assessment) (findings []finding, _ error) {
 	var used pag.Set
 	switch {
-	case a.allowsUnrecordedCauses() && (a.adjustment().Logged || !a.anyLogged()):
+	case a.adjustment().Logged, a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged):
 	case a.Answer.Basis == identify.ByAssignment:
 		used = a.Do
 	case a.Answer.Basis == identify.ByGraphAndKnowledge:
@@ -80,8 +75,4 @@ func checkInexactAssignments(_ context.Context, a *Assessment) (findings []findi
 		}
 	}
 	return findings, nil
-}
-
-func (a *Assessment) anyLogged() bool {
-	return slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged)
 }

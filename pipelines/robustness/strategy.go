@@ -80,7 +80,7 @@ func (a *Assessment) chooseEstimator(ctx context.Context) error {
 	for i := range arms {
 		arms[i].Given = nil
 	}
-	doubt, err := a.Overlap(ctx, fit, slices.DeleteFunc(arms, func(t estimate.Target) bool { return len(t.Terms) > 1 }))
+	doubt, err := a.checkOverlap(ctx, fit, slices.DeleteFunc(arms, func(t estimate.Target) bool { return len(t.Terms) > 1 }))
 	if doubt == nil {
 		return err
 	}

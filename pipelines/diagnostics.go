@@ -1,0 +1,71 @@
+package pipelines
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+const (
+	histogramBins = 20
+	// maxHistograms is the most treatments whose propensities are drawn.
+	maxHistograms = 12
+	maxBenchmarks = 5
+)
+
+// diagnose describes an adjustment, with the weights of a policy or else of each treatment.
+func (a *analysis) diagnose(fit *estimate.AdjustmentFit, policy *estimate.Policy) (*result.Adjustment, error) {
+	d := &result.Adjustment{Covariates: append([]string{}, fit.Covariates.Names(a.names)...), Estimator: estimatorName(fit, true), Logged: fit.Logged}
+	found, err := fit.Diagnose(policy)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range found.Weights {
+		described := result.Weights{Rows: w.Rows, EffectiveRows: short(w.EffectiveRows), Largest: short(w.Largest)}
+		if w.Do != nil {
+			described.Do = a.levels(fit.Of.Do, w.Do)
+		}
+		d.Weights = append(d.Weights, described)
+	}
+	for _, c := range found.Covariates {
+		d.Balance = append(d.Balance, result.Balance{Covariate: a.Table.Name(c.Var), Before: short(c.Before), After: short(c.After)})
+		if c.Odds > 0 {
+			d.Benchmarks = append(d.Benchmarks, result.Benchmark{Covariate: a.Table.Name(c.Var), Odds: short(c.Odds)})
+		}
+	}
+	slices.SortStableFunc(d.Benchmarks, func(a, b result.Benchmark) int { return cmp.Compare(b.Odds, a.Odds) })
+	d.Benchmarks = d.Benchmarks[:min(len(d.Benchmarks), maxBenchmarks)]
+	d.Overlap, err = a.propensityHistograms(fit)
+	return d, err
+}
+
+func (a *analysis) propensityHistograms(fit *estimate.AdjustmentFit) (histograms []result.Overlap, _ error) {
+	arms := fit.Arms()
+	switch {
+	case len(arms) < 2 || len(arms) > maxHistograms || fit.Covariates.Empty() && !fit.Logged:
+		return nil, nil
+	case len(arms) == 2:
+		arms = arms[1:] // the other's is its mirror image
+	}
+	for _, do := range arms {
+		treated, others, err := fit.PropensityHistogram(a.ctx, do, histogramBins)
+		if treated == nil {
+			return nil, err
+		}
+		histograms = append(histograms, result.Overlap{Do: a.levels(fit.Of.Do, do), Treated: allShort(treated), Others: allShort(others)})
+	}
+	return histograms, nil
+}
+
+// short rounds a diagnostic to four decimals.
+func short(x float64) float64 { return math.Round(x*1e4) / 1e4 }
+
+func allShort(values []float64) []float64 {
+	for i, x := range values {
+		values[i] = short(x)
+	}
+	return values
+}
