@@ -127,8 +127,15 @@ func (l listing) against(earlier func() (*stored, error)) (Comparison, error) {
 	return c, nil
 }
 
-func (r run) sinceBaseline() (comparisons []Comparison, _ error) {
+func (r run) sinceBaseline() ([]Comparison, error) {
+	// If the latest batch wrote no summary, the news in the one that is there is not its news.
+	reason := Staleness(r.path)
+	outdated := r.summary != nil && reason != "" && reason != r.summary.failures()
+	comparisons := []Comparison{}
 	for _, job := range r.jobs {
+		if outdated && job.failure() == "" {
+			continue
+		}
 		// A job that the latest batch left as it was has not moved, whatever it did when it last ran.
 		steady := job.State == Skipped && job.Changes != nil && job.Changes.Count == 0
 		c, err := job.against(func() (*stored, error) {
@@ -145,7 +152,7 @@ func (r run) sinceBaseline() (comparisons []Comparison, _ error) {
 		}
 		comparisons = append(comparisons, c)
 	}
-	if r.summary != nil {
+	if r.summary != nil && !outdated {
 		for _, job := range r.summary.Gone {
 			comparisons = append(comparisons, job.comparison())
 		}

@@ -30,7 +30,7 @@ func markOf(dir string) (mark, string) {
 			if reason := strings.TrimSpace(string(text)); reason != "" {
 				return m, reason
 			}
-			return m, "The latest run left " + string(m) + " empty, as happens when the disk is full."
+			return m, "The results here are not the latest run's: it left " + string(m) + " empty, as happens when the disk is full."
 		}
 	}
 	return "", ""

@@ -184,3 +184,15 @@ func TestEveryFileOfAListAndTheDiagramAreInputs(t *testing.T) {
 		t.Error(s.faults("out"))
 	}
 }
+
+func TestLastNightsChangesAreNotTonights(t *testing.T) {
+	s := newSite(t, byRegion)
+	s.run(Ran, Ran)
+	s.write("log.csv", trial(0.5, 600, "north"))
+	s.run(Ran)
+	s.request.Abandon(os.ErrPermission)
+	if jobs, err := Compare("", s.path("out")); err != nil || len(jobs) > 0 {
+		t.Errorf("got %+v and %v", jobs, err)
+	}
+	s.contains(Staleness(s.path("out")), "permission denied")
+}

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -158,11 +157,11 @@ func (o *Output) Finish(outcomes []Outcome) (*Summary, error) {
 		s.Jobs[0].Name = "(all)"
 	}
 	err := o.write(s)
-	switch failed := s.Count(Failed); {
+	switch {
 	case err != nil:
 		markFailure(q.Out, err.Error())
-	case failed > 0:
-		markFailed.put(q.Out, fmt.Sprintf("In the run of %s, %d of %d jobs failed; %s names them.", moment(o.Started), failed, len(s.Jobs), SummaryName))
+	case s.Count(Failed) > 0:
+		markFailed.put(q.Out, s.failures())
 	default:
 		unmark(q.Out)
 	}

@@ -45,6 +45,11 @@ func (s *Summary) Count(state State) (n int) {
 	return n
 }
 
+// failures is what marks the folder of a finished run in which jobs failed.
+func (s *Summary) failures() string {
+	return fmt.Sprintf("In the run of %s, %d of %d jobs failed; %s names them.", moment(s.Started), s.Count(Failed), len(s.Jobs), SummaryName)
+}
+
 // ReadSummary reads the summary in a batch's folder, as this or any earlier release wrote it.
 func ReadSummary(dir string) (*Summary, error) {
 	var s Summary

@@ -74,16 +74,20 @@ func (a *App) logOutcome(o batch.Outcome) {
 	for _, path := range o.Kept {
 		a.Log.Warn("an edited output file was replaced, and a copy kept", "copy", path)
 	}
+	job := o.Name // programs find its folder by this
+	if !a.jsonLogs {
+		job = printable(o.Title())
+	}
 	switch {
 	case o.Name == "" && !a.jsonLogs: // its answers or its error follow at once
 	case o.State == batch.Failed:
-		a.Log.Error("job failed", "job", o.Name, "error", o.Error)
+		a.Log.Error("job failed", "job", job, "error", o.Error)
 	case len(o.FailedGates) > 0:
-		a.Log.Warn("gate failed", "job", o.Name, "gates", gates(o))
+		a.Log.Warn("gate failed", "job", job, "gates", gates(o))
 	case a.drawsBar():
 	case o.State == batch.Skipped:
-		a.Log.Info("job skipped", "job", o.Name)
+		a.Log.Info("job skipped", "job", job)
 	default:
-		a.Log.Info("job ran", "job", o.Name, "rows", o.Rows, "seconds", o.Seconds)
+		a.Log.Info("job ran", "job", job, "rows", o.Rows, "seconds", o.Seconds)
 	}
 }
