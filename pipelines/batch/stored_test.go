@@ -71,6 +71,7 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 	s.must(err)
 	job := file.Jobs[0].WithInputs(func(path string) string { return "/nightly/" + filepath.Base(path) })
 	job.Name, job.Segment = m.Job.Name, m.Job.Segment
+	job.Discovery.Budget = m.Job.Discovery.Budget // the file leaves it to the default, which is each release's own
 	if where := lost("", tree(storedJob + "/manifest.json")["job"], throughJSON[any](s, job)); where != "" {
 		t.Errorf("the job file loses %s", where)
 	}

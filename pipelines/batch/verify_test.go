@@ -29,7 +29,7 @@ func TestVerifySaysWhatDiffers(t *testing.T) {
 		"only the data's bytes": {replace("log.csv", "\n", "\r\n"), []string{"log.csv has changed"}},
 		"lost data":             {func(s *site) { s.must(os.Remove(s.path("log.csv"))) }, []string{"cannot be loaded", "log.csv"}},
 		"a table":               {replace("out/effects.csv", "offer", "other"), []string{"effects.csv has changed"}},
-		"the stored config":     {replace("out/manifest.json", `"resamples": 40`, `"resamples": 30`), []string{"another result"}},
+		"the stored config":     {replace("out/manifest.json", `"level": 0.95`, `"level": 0.9`), []string{"another result"}},
 		"a result together with its hash": {
 			func(s *site) {
 				before := store.Hash([]byte(s.read("out/result.json")))
