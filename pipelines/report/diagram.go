@@ -16,7 +16,18 @@ type diagramView struct {
 }
 
 func newDiagramView(diagram *result.Diagram, answers []words.Answer) (*diagramView, *drawable) {
-	v := &diagramView{Fit: words.DiagramFit(diagram), Violations: first(diagram.Fit.Violations, mostItems), Disagreements: first(diagram.Disagreements, mostItems)}
+	// An edge too many only makes the diagram more cautious, so those come last.
+	var disagreements, spare []result.Change
+	for _, c := range diagram.Disagreements {
+		if c.After == "" {
+			spare = append(spare, c)
+		} else {
+			disagreements = append(disagreements, c)
+		}
+	}
+	v := &diagramView{
+		Fit: words.DiagramFit(diagram), Violations: first(diagram.Fit.Violations, mostItems), Disagreements: first(append(disagreements, spare...), mostItems),
+	}
 	d := newDrawable(diagram.Graph, "diagram-legend")
 	for _, e := range diagram.Edges {
 		d.edges = append(d.edges, styledEdge{e.From, e.To, picture.Edge{Edge: pag.Edge{Marks: e.Marks}, Tip: words.DrawnMeaning(e)}})

@@ -69,6 +69,10 @@ func DrawnMeaning(e result.Edge) string {
 // DiagramFit says how the job's diagram stands to the data and to the learned graph.
 func DiagramFit(d *result.Diagram) string {
 	text := fit(d.Fit, "diagram")
+	if len(d.Fit.Violations) > 0 {
+		worst := d.Fit.Violations[0]
+		text += fmt.Sprintf(" Most clearly, it lacks a link between %s and %s. Any answer that such a link could change is marked uncertain.", worst.A, worst.B)
+	}
 	if n := len(d.Disagreements); n > 0 {
 		text += " The graph learned from the data disagrees with it on " + Count(n, "pair") + "."
 	}

@@ -67,8 +67,11 @@ func (p Pair) Reasons() []string {
 		lines = append(lines, c.Message)
 	}
 	if n := len(p.Violations); n > 0 {
-		worst := p.Violations[0]
-		lines = append(lines, fmt.Sprintf("Against the graph, %s found them dependent, most clearly%s (%s).", Count(n, "test"), given(worst.Given), Statistic(worst)))
+		worst, which := p.Violations[0], ""
+		if n > 1 {
+			which = ", most clearly"
+		}
+		lines = append(lines, fmt.Sprintf("Against the graph, %s found them dependent%s%s (%s).", Count(n, "test"), which, given(worst.Given), Statistic(worst)))
 	}
 	if n := len(p.Untested); n > 0 && (p.Separation == nil || !p.Separation.Untested) {
 		lines = append(lines, fmt.Sprintf("Their independence%s could not be tested.", given(p.Untested[0].Given)))
