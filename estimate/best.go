@@ -55,10 +55,6 @@ func learnPolicy(ctx context.Context, fits *Fits, e Estimator, goal Goal, popula
 	}
 	problem := rulelist.Problem{Cost: make([]float64, len(fits.Table.Labels(p.Action))), Budget: goal.Budget, CrossFit: crossFit, Workers: fits.Workers}
 	copy(problem.Cost, goal.Utility.Cost)
-	score := scoreLowerEnds
-	if _, ok := e.(Adjustment); ok {
-		score = scoreDoublyRobust
-	}
 	if err := score(ctx, &problem, fits, e, goal.Utility); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package estimate
 import (
 	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -10,31 +11,73 @@ import (
 	"github.com/dopag/dopag/estimate/rulelist"
 )
 
-// scoreDoublyRobust gives a problem the rows of an adjustment, with their scores.
-func scoreDoublyRobust(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
-	fit, err := fits.Of(ctx, e)
+// score gives a problem its rows, each with a score for each action, in the way that suits e.
+func score(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
+	if _, ok := e.(plugIn); ok {
+		return scoreByFormula(ctx, into, fits, e, u)
+	}
+	a, adjusts := e.(Adjustment)
+	if !adjusts {
+		a = Adjustment{Of: e.Query(), Nuisance: Saturated, Folded: true} // only for its rows
+	}
+	fit, err := fits.Of(ctx, a)
 	if err != nil {
 		return err
 	}
 	f := fit.(*AdjustmentFit)
-	scores, err := f.Scores(ctx, u)
-	if err != nil {
-		return err
-	}
 	y, err := f.outcomeOf(u)
 	if err != nil {
 		return err
 	}
-	into.Context, into.Folds, into.Penalty = f.columns(f.Of.Given), len(f.ends), y.possible().Width()
-	for i, at := range scores.Rows {
-		into.Rows = append(into.Rows, rulelist.Row{At: at, Unit: unitOf(scores.Frame, int(at)), Fold: int(scores.Folds[i]), Count: float64(scores.Counts[i]), Weight: scores.Weights[i]})
+	into.Context, into.Folds, into.Rows = f.columns(f.Of.Given), len(f.ends), make([]rulelist.Row, len(f.index))
+	for row, at := range f.index {
+		into.Rows[row] = rulelist.Row{At: at, Unit: unitOf(f.frame, int(at)), Fold: f.fold(row), Count: f.copies[row], Weight: f.all.mass[row]}
 	}
-	into.Scores = func(row int, byAction []float64) {
-		for x, action := range scores.Actions {
-			byAction[x] = action[row]
+	if adjusts {
+		into.Penalty = y.possible().Width()
+		into.Scores, err = f.doublyRobustScores(ctx, u, len(into.Cost))
+	} else {
+		into.Scores = f.worstCaseScores(y, into.Cost)
+	}
+	return err
+}
+
+// doublyRobustScores are NaN where an action lacks overlap.
+func (f *AdjustmentFit) doublyRobustScores(ctx context.Context, u *Utility, actions int) (func(row int, byAction []float64), error) {
+	scores := make([][]float64, actions)
+	for x := range scores {
+		s, err := f.score(ctx, Target{Terms: []Term{{Weight: 1, Do: []dataset.Level{dataset.Level(x)}, Utility: u}}, Paired: true}, false)
+		if err != nil {
+			return nil, err
+		}
+		scores[x] = s.low
+		for row, lacks := range s.lacks {
+			if lacks {
+				scores[x][row] = math.NaN()
+			}
 		}
 	}
-	return nil
+	return func(row int, byAction []float64) {
+		for x := range scores {
+			byAction[x] = scores[x][row]
+		}
+	}, nil
+}
+
+// untriedMargin is the share of a range by which an action that was not tried loses even to one that failed.
+const untriedMargin = 1e-4
+
+// worstCaseScores have Manski's lower bound as their mean: a row shows the action that it got, and any other may earn the least.
+func (f *AdjustmentFit) worstCaseScores(y *outcome, cost []float64) func(row int, byAction []float64) {
+	taken := f.frame.Column(Columns(f.Of.Do)[0]).Codes
+	return func(row int, byAction []float64) {
+		for x := range byAction {
+			byAction[x] = y.gross.Low - float64(untriedMargin*y.gross.Width()) - cost[x]
+		}
+		if at := f.index[row]; !math.IsNaN(y.of(at)) {
+			byAction[taken[at]] = y.of(at) - cost[taken[at]]
+		}
+	}
 }
 
 func unitOf(f *dataset.Frame, row int) int32 {
@@ -44,9 +87,9 @@ func unitOf(f *dataset.Frame, row int) int32 {
 	return f.Units[row]
 }
 
-// scoreLowerEnds gives a row, for each action, the least that the action can be worth in the row's context.
+// scoreByFormula gives a row, for each action, the least that the action can be worth in the row's context.
 // Each quarter of the rows is scored on its own, so that the quarters can serve as folds.
-func scoreLowerEnds(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
+func scoreByFormula(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
 	rng := rand.New(Resampling{Seed: fits.Seed + 1}.stream(splitStream))
 	var quarters [4]*dataset.Table
 	left, right := fits.Table.Split(rng)
@@ -124,8 +167,7 @@ func lowerEnds(ctx context.Context, s Sample, e Estimator, u *Utility, contexts 
 		for values := range slices.Chunk(values, actions.size) {
 			byAction := make([]float64, len(values))
 			for x, v := range values {
-				// An action that was never tried loses even to one that always failed.
-				byAction[x] = v.Range.Low - float64(indicator(v.Unsupported == 1)*v.Range.Width()/100)
+				byAction[x] = v.Range.Low - float64(indicator(v.Unsupported == 1)*untriedMargin*v.Range.Width())
 			}
 			ends = append(ends, byAction)
 		}

@@ -114,7 +114,7 @@ func (t *training) learn(ctx context.Context) list {
 const (
 	maxRules = 8
 	// evidence is the number of standard errors by which rules must beat the best single action.
-	evidence = 1.28
+	evidence = 1.65
 )
 
 // chooseLength takes, by fold, lists of 1, 2, … rules that did not see it.
