@@ -217,7 +217,7 @@ func (a *analysis) checkContext(p plan.Policy) error {
 			continue
 		}
 		// Misjudged arrowheads can line up into a path along which the data show nothing.
-		if inputs, _ := a.Discovery.Knowledge.Assigned(action); a.test.Test(action, n, inputs.Without(n).Nodes()).Verdict == citest.Independent {
+		if inputs, _ := a.Discovery.Knowledge.Assigned(action); a.test.Test(action, n, inputs.Without(n).Nodes()).Verdict != citest.Dependent {
 			continue
 		}
 		rivals, err := a.evidence.RivalsWithin(a.ctx, a.evidence.Scope(q))
@@ -228,7 +228,7 @@ func (a *analysis) checkContext(p plan.Policy) error {
 			return c.Class() == nil || c.Class().Graph().DirectedPath(action, n) == nil
 		}
 		if !slices.ContainsFunc(rivals, denies) {
-			return p.ContextError(n, "the graph has "+class.Graph().DescribePath(path))
+			return p.ContextError(n, "the graph has "+class.Graph().DescribePath(path)+" (if that is wrong, knowledge.tiers can say so)")
 		}
 	}
 	return nil

@@ -31,7 +31,7 @@ func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
 			cuts := slices.Concat(rulelist.Cuts(c.Numbers, masses), thresholds[c.Var])
 			slices.Sort(cuts)
 			column.Levels = nil
-			levels, column.Numbers = coarsen(c.Numbers, slices.Compact(cuts))
+			levels, column.Numbers = coarsen(c.Numbers, masses, slices.Compact(cuts))
 		}
 		population.Columns, codes = append(population.Columns, column), append(codes, levels)
 	}
@@ -69,18 +69,25 @@ func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
 	return population
 }
 
-// coarsen returns each number's bin, and for each bin its lower end. The lowest has the number just below the next.
-func coarsen(numbers, cuts []float64) (bins []dataset.Level, typical []float64) {
-	bins, typical = make([]dataset.Level, len(numbers)), []float64{0}
-	for i, x := range numbers {
-		if bins[i] = dataset.BinOf(x, cuts); math.IsNaN(x) {
-			bins[i] = dataset.Missing
-		} else if len(cuts) == 0 {
-			typical[0] = x
+// coarsen returns each number's bin, counting only the bins that have any, and the median of each bin.
+func coarsen(numbers, masses, cuts []float64) (bins []dataset.Level, medians []float64) {
+	members := make([][]int, len(cuts)+1)
+	for row, x := range numbers {
+		if bin := dataset.BinOf(x, cuts); !math.IsNaN(x) {
+			members[bin] = append(members[bin], row)
 		}
 	}
-	if len(cuts) > 0 {
-		typical = append([]float64{math.Nextafter(cuts[0], math.Inf(-1))}, cuts...)
+	bins = slices.Repeat([]dataset.Level{dataset.Missing}, len(numbers))
+	for bin, rows := range slices.DeleteFunc(members, func(rows []int) bool { return rows == nil }) {
+		slices.SortFunc(rows, func(a, b int) int { return cmp.Or(cmp.Compare(numbers[a], numbers[b]), cmp.Compare(a, b)) })
+		whole := 0.0
+		for _, row := range rows {
+			bins[row], whole = dataset.Level(bin), whole+masses[row]
+		}
+		for below := masses[rows[0]]; len(rows) > 1 && below < whole/2; below += masses[rows[0]] {
+			rows = rows[1:]
+		}
+		medians = append(medians, numbers[rows[0]])
 	}
-	return bins, typical
+	return bins, medians
 }
