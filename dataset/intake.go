@@ -35,6 +35,7 @@ type intake struct {
 	bins     *Bins
 	segment  bool
 	nominal  bool // the job uses its levels
+	ranged   bool // rules are to be learned on it
 	numeric  bool // the job says that it holds numbers
 	decimal  rune
 	// anyLength lets a profile pass over long texts.
@@ -78,10 +79,11 @@ func (s *spelling) add(later spelling) {
 func (o Options) intakes() func(name string, at int) *intake {
 	recodes, levels, bins := byCleanName(o.Recode), byCleanName(o.Levels), byCleanName(o.Bins)
 	markers, segments, nominal, numeric := cleanAll(o.MissingMarkers), setOf(o.Segments), setOf(slices.Concat(o.Nominal, o.ByLevel)), setOf(o.Numeric)
+	ranged := cleanAll(o.ByRange)
 	return func(name string, at int) *intake {
 		in := &intake{
 			name: name, at: at, markers: markers, recode: byCleanName(recodes[name]), declared: cleanAll(levels[name]),
-			segment: segments[name], nominal: nominal[name], numeric: numeric[name], decimal: o.Decimal, index: map[string]int32{},
+			segment: segments[name], nominal: nominal[name], numeric: numeric[name], ranged: slices.Contains(ranged, name), decimal: o.Decimal, index: map[string]int32{},
 		}
 		if b, ok := bins[name]; ok {
 			in.bins, in.numeric = &b, true

@@ -104,7 +104,7 @@ func (in *intake) kind() Kind {
 	unique := c.distinct >= 10 && int64(c.distinct) == c.rows
 	scattered := unique || c.distinct > mostFractions && 2*int64(c.distinct) > c.rows || len(in.labels) > MaxFoundLevels
 	numbers := c.numbers == c.distinct
-	codes := c.styles[padded] != nil || c.styles[dated] != nil ||
+	codes := c.styles[padded] != nil || c.styles[dated] != nil && !in.ranged ||
 		c.fractions == 0 && (in.nominal || codeName.MatchString(in.name) || idName.MatchString(in.name) && c.distinct <= mostRepeatedIDs)
 	switch {
 	case c.distinct == 0:

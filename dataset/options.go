@@ -50,6 +50,8 @@ type Options struct {
 	Nominal []string
 	// ByLevel is like Nominal, for the columns that questions use level by level. It may name columns that the data lack.
 	ByLevel []string
+	// ByRange names the columns that rules are learned on. Many dates in one are a measurement, since tomorrow has new ones.
+	ByRange []string
 	// Bins [data.bins] turns columns of numbers into ranges.
 	Bins map[string]Bins
 	// OneHot [data.one_hot] makes one variable of several columns of 0 and 1, by its name.

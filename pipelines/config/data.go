@@ -51,6 +51,11 @@ func (j Job) DataOptions() dataset.Options {
 		Sheet: d.Sheet, Weight: d.Weight, Unit: d.Unit, Where: d.Where, Numeric: d.Numeric,
 		Nominal: d.Nominal, ByLevel: j.namedByLevel(), OneHot: d.OneHot, Probabilities: map[string]string{},
 	}
+	for _, p := range j.Policies {
+		if p.Best != nil {
+			o.ByRange = append(o.ByRange, p.Best.Context...)
+		}
+	}
 	for _, a := range j.Knowledge.Assignments {
 		if a.Probability != "" {
 			o.Probabilities[a.Variable] = a.Probability
