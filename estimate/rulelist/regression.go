@@ -2,7 +2,6 @@ package rulelist
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/dopag/dopag/internal/portable"
@@ -34,7 +33,8 @@ type term struct {
 
 const (
 	learningRate = 0.5
-	patience     = 3 // rounds without a better cross-validated fit
+	patience     = 3     // rounds without a better cross-validated fit
+	tolerance    = 0.002 // the least share by which a better fit adds to the gain so far
 	maxRounds    = 100
 	maxParents   = 4          // searches for an interaction
 	minScreened  = 2000       // cells in such a search
@@ -76,59 +76,6 @@ func (r *regression) newParent(within region, cells []int32) parent {
 		p.weights = append(p.weights, c.sumByBin(p.cells, masses))
 	}
 	return p
-}
-
-// crossFit returns a regression without each of the folds. They grow in step for as long as that helps
-// in the folds left out: first by terms of one column, and then by one interaction after another.
-func (t *training) crossFit(ctx context.Context) []*regression {
-	fits := make([]*regression, len(t.folds))
-	for i := range fits {
-		fits[i] = t.newRegression(slices.Delete(slices.Clone(t.folds), i, i+1))
-	}
-	boost(ctx, fits, t.folds)
-	for range maxParents {
-		for _, r := range fits {
-			r.findInteraction()
-		}
-		if !boost(ctx, fits, t.folds) {
-			break
-		}
-	}
-	return fits
-}
-
-// boost adds the number of rounds that fits the left-out folds best, and reports whether there were any.
-func boost(ctx context.Context, fits []*regression, leftOut []int) (improved bool) {
-	loss := func() (sum float64) {
-		for i, r := range fits {
-			sum += r.loss(r.cellsOf(leftOut[i]))
-		}
-		return sum
-	}
-	kept := make([]int, len(fits))
-	keep := func() {
-		for i, r := range fits {
-			kept[i] = len(r.terms)
-		}
-	}
-	keep()
-	least := loss()
-	for round, last := 1, 0; round <= min(last+patience, maxRounds) && ctx.Err() == nil; round++ {
-		for _, r := range fits {
-			r.round()
-		}
-		if l := loss(); l < least {
-			least, last, improved = l, round, true
-			keep()
-		}
-	}
-	for i, r := range fits {
-		for _, t := range r.terms[kept[i]:] {
-			r.add(t, -learningRate)
-		}
-		r.terms = r.terms[:kept[i]]
-	}
-	return improved
 }
 
 func (r *regression) loss(cells []int32) (sum float64) {
@@ -239,19 +186,6 @@ func upper(c *column, values []float64) region {
 		u.has[bin] = v > middle
 	}
 	return u
-}
-
-// average returns the mean of regressions that together have seen the folds.
-func (t *training) average(fits []*regression) *regression {
-	mean := t.newRegression(t.folds)
-	clear(mean.residuals)
-	for _, r := range fits {
-		mean.terms = append(mean.terms, r.terms...)
-		for i, residual := range r.residuals {
-			mean.residuals[i] += residual / float64(len(fits))
-		}
-	}
-	return mean
 }
 
 // predict writes the fitted centred scores of a cell. The penalty for unknown ones is

@@ -102,17 +102,31 @@ func (t *training) learn(ctx context.Context) list {
 	if len(t.folds) < 2 {
 		return t.newRegression(t.folds).lists(1)[0]
 	}
-	fits := t.crossFit(ctx)
+	parts := t.parts()
+	fits := t.crossFit(ctx, parts)
 	paths := make([][]list, t.Folds)
 	for i, fit := range fits {
-		paths[t.folds[i]] = fit.lists(maxRules)
+		path := fit.lists(maxRules)
+		for _, fold := range parts[i] {
+			paths[fold] = path
+		}
 	}
 	path := t.average(fits).lists(t.chooseLength(paths))
 	return path[len(path)-1]
 }
 
+// parts groups the folds for cross-validation. Each is a part, unless half of the cells are plenty to learn from.
+func (t *training) parts() [][]int {
+	size := 1
+	if len(t.cellsOf(t.folds...)) > manyCells {
+		size = (len(t.folds) + 1) / 2
+	}
+	return slices.Collect(slices.Chunk(t.folds, size))
+}
+
 const (
-	maxRules = 8
+	manyCells = 40_000
+	maxRules  = 8
 	// evidence is the number of standard errors by which rules must beat the best single action.
 	evidence = 1.65
 )
