@@ -20,6 +20,7 @@ const (
 
 // checksView is what an analyst checks about an adjustment: weights, overlap and balance.
 type checksView struct {
+	OfAdjusted               bool
 	Summary                  string
 	Weights                  excerpt[words.Weights]
 	Overlap                  excerpt[histogram]
@@ -37,8 +38,9 @@ type balanceLine struct {
 	Strip                    template.HTML
 }
 
-func newChecksView(a *result.Adjustment) *checksView {
-	v := &checksView{Summary: words.Checks(a)}
+func newChecksView(answer words.Answer) *checksView {
+	a := answer.Adjustment
+	v := &checksView{OfAdjusted: answer.HasAdjusted(), Summary: words.Checks(a)}
 	if v.Summary == "" {
 		return nil
 	}

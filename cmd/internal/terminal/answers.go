@@ -70,7 +70,7 @@ func Answer(w io.Writer, r *result.Result, i int, o Options) error {
 	p, a := page{Options: o}, words.AnswerAt(r, i, full.rows)
 	p.headline(a)
 	p.details(a, full)
-	p.paragraph(faint, "  ", strings.TrimSpace(words.Basis(a.Verdict)+" "+words.Covariates(a.Verdict)))
+	p.paragraph(faint, "  ", strings.TrimSpace(words.Basis(a.Verdict)+" "+a.Covariates()))
 	p.paragraph(faint, "  ", words.Agreement(a.Verdict, r.Evidence.HalfSamples))
 	if a.Adjustment != nil {
 		p.adjustment(a.Adjustment)
@@ -118,7 +118,7 @@ func (p *page) details(a words.Answer, most extent) {
 	}
 	p.reasons("Would help", a.Suggestions, most.suggestions, "suggestion")
 	method := words.Method(a.Verdict)
-	if a.Estimator == result.DoublyRobust && !most.everyTable {
+	if a.Estimator == result.DoublyRobust && !a.HasAdjusted() && !most.everyTable {
 		method += " " + words.Checks(a.Adjustment)
 	}
 	p.paragraph(faint, "  ", strings.TrimSpace(method))

@@ -15,6 +15,7 @@ type change struct {
 	scope         string // whom it is about, such as "where Z is “z”, "
 	cause, object string
 	unit          Unit
+	figure        Figure
 	from, to      *float64
 	status        result.Status
 	level         float64
@@ -97,7 +98,7 @@ func (c change) after(premise string) string {
 }
 
 func (c change) claim() string {
-	f, span := c.unit.Figure(c.Value), Span(c.Value)
+	f, span := c.figure, Span(c.Value)
 	unit := ""
 	if c.unit.points() {
 		unit = " percentage points"
@@ -159,7 +160,7 @@ func (c change) multiplicity() string {
 	case c.unit.direction(*span) == 0:
 		return fmt.Sprintf("Each of the %s leaves the direction open.", Count(c.comparisons, "comparison"))
 	case c.direction() == 0:
-		return fmt.Sprintf("%s, and may be chance: allowing for their number, the interval is %s.", picked, c.unit.Figure(c.Value).between(*c.simultaneous))
+		return fmt.Sprintf("%s, and may be chance: allowing for their number, the interval is %s.", picked, c.figure.between(*c.simultaneous))
 	}
 	return picked + ", and its direction holds after allowing for that."
 }

@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -42,7 +43,7 @@ func (k CompanionKind) adds(v, own result.Value) bool {
 	return k != Adjusted || v.Estimate != nil || Span(v) != nil && (Span(own) == nil || *Span(v) != *Span(own))
 }
 
-func (a *Answer) companion(kind CompanionKind, c change, t Table) Companion {
+func (a Answer) companion(kind CompanionKind, c change, t Table) Companion {
 	n := Companion{Kind: kind, Table: t}
 	switch kind {
 	case Compliers:
@@ -63,7 +64,12 @@ func (a *Answer) companion(kind CompanionKind, c change, t Table) Companion {
 	return n
 }
 
-func (a *Answer) covariates() []string {
+// HasAdjusted reports whether the answer has an adjusted value, which its sensitivity and checks are then about.
+func (a Answer) HasAdjusted() bool {
+	return slices.ContainsFunc(a.Companions, func(c Companion) bool { return c.Kind == Adjusted })
+}
+
+func (a Answer) covariates() []string {
 	if a.Adjustment == nil {
 		return nil
 	}
@@ -71,7 +77,7 @@ func (a *Answer) covariates() []string {
 }
 
 // unconfounded is the premise of an adjusted value.
-func (a *Answer) unconfounded() string {
+func (a Answer) unconfounded() string {
 	switch covariates := a.covariates(); len(covariates) {
 	case 0:
 		return fmt.Sprintf("if nothing confounds %s and %s, ", List(a.Do), List(a.Outcome))
@@ -83,7 +89,7 @@ func (a *Answer) unconfounded() string {
 }
 
 // compliance says what makes a unit a complier.
-func (a *Answer) compliance() string {
+func (a Answer) compliance() string {
 	i := a.Instrument
 	if i == nil || i.From == i.To {
 		return List(a.Do) + " follows the instrument"
@@ -91,7 +97,7 @@ func (a *Answer) compliance() string {
 	return fmt.Sprintf("%s would change if %s went from %s to %s", List(a.Do), i.Variable, quoted(i.From), quoted(i.To))
 }
 
-func (a *Answer) complierShare(level float64) string {
+func (a Answer) complierShare(level float64) string {
 	if a.Instrument == nil || a.Instrument.Compliers == nil || a.Instrument.Compliers.Estimate == nil {
 		return ""
 	}

@@ -78,13 +78,13 @@ func Method(v result.Verdict) string {
 	return text + "."
 }
 
-// Covariates names those of an adjusted value, which no formula shows, or nothing.
-func Covariates(v result.Verdict) string {
-	if v.Formula != nil || v.Adjustment == nil || len(v.Adjustment.Covariates) == 0 {
+// Covariates names those of an adjusted value, or nothing.
+func (a Answer) Covariates() string {
+	if !a.HasAdjusted() || len(a.covariates()) == 0 {
 		return ""
 	}
-	how := map[result.Estimator]string{result.PlugIn: ", by plug-in", result.DoublyRobust: ", by a doubly robust estimator"}[v.Adjustment.Estimator]
-	return "The adjustment is for " + list(v.Adjustment.Covariates, 100) + how + "."
+	how := map[result.Estimator]string{result.PlugIn: ", by plug-in", result.DoublyRobust: ", by a doubly robust estimator"}[a.Adjustment.Estimator]
+	return "The adjusted value allows for " + list(a.covariates(), 100) + how + "."
 }
 
 // Data says what the rows of a result are.

@@ -70,7 +70,7 @@ func (p *policy) answer() Answer {
 		p.liftTable("Lift over the data's "+p.unit.Figure(p.Value).Beside(&p.Logged), p.Lift, p.NaiveLift, p.Status),
 	}
 	switch {
-	case len(p.Context) == 0:
+	case len(p.Context) == 0 || len(p.Rules) == 1:
 	case len(p.Rules) > 0:
 		a.Tables = append(a.Tables, p.ruleTable())
 	case len(p.Contexts) > 0:
@@ -111,7 +111,7 @@ func (p *policy) inputs() []string {
 func (p *policy) change(lift result.Value, status result.Status) change {
 	return change{
 		Value: lift, cause: "choosing " + p.Action + " by this policy", object: "the " + p.name,
-		unit: p.unit.Difference(), status: status, level: p.level,
+		unit: p.unit.Difference(), figure: p.unit.Difference().Figure(lift), status: status, level: p.level,
 	}
 }
 

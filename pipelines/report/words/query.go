@@ -86,10 +86,13 @@ func (q *query) answer() Answer {
 	}
 	own := func(c *result.Contrast) *result.Value { return &c.Value }
 	clearest, c := q.clearest(own, q.Status)
-	if a.Sentence = q.sentence(c); clearest < 0 {
+	if clearest < 0 {
+		a.Sentence = fmt.Sprintf("There is no second level of %s to compare with.", List(q.Do))
 		return a
 	}
 	contrasts := q.contrastTable(own, q.Status, clearest)
+	c.figure = contrasts.figureAt(clearest)
+	a.Sentence = q.sentence(c)
 	if q.mean && (c.Estimate == nil || c.Unsupported > negligible) && (q.Adjustment == nil || q.Adjustment.HiddenOdds == 0) {
 		contrasts.note("The range takes " + q.Outcome[0] + " to stay between its least and greatest recorded values.")
 	}
@@ -97,7 +100,9 @@ func (q *query) answer() Answer {
 	for _, kind := range companionKinds {
 		of := func(c *result.Contrast) *result.Value { return kind.of(c.Companions) }
 		if i, c := q.clearest(of, ""); i >= 0 && kind.adds(c.Value, q.Contrasts[i].Value) {
-			a.Companions = append(a.Companions, a.companion(kind, c, q.contrastTable(of, "", i)))
+			t := q.contrastTable(of, "", i)
+			c.figure = t.figureAt(i)
+			a.Companions = append(a.Companions, a.companion(kind, c, t))
 			if kind == Adjusted {
 				clearest = i
 			}
@@ -193,10 +198,7 @@ func (q *query) estimateAt(c *result.Contrast, do result.Levels) *float64 {
 
 func (q *query) sentence(c change) string {
 	do, outcome := List(q.Do), List(q.Outcome)
-	switch {
-	case c.comparisons == 0:
-		return fmt.Sprintf("There is no second level of %s to compare with.", do)
-	case q.noEffect():
+	if q.noEffect() {
 		if len(q.Given) > 0 {
 			outcome += " at any level of " + List(q.Given)
 		}

@@ -2,7 +2,6 @@ package words
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pipelines/result"
@@ -14,11 +13,10 @@ type Sensitivity struct {
 	TippingOdds float64
 	Title       string // of a plot of [result.Adjustment.Sensitivity]
 	Unit        Unit
-	Adjusted    bool // it is about the adjusted value
 }
 
 // sensitivity words the tipping odds of an effect, which may be called a lift. The subject names it among several, or is empty.
-func (a *Answer) sensitivity(c result.Companions, effect, subject string, unit Unit, level float64) Sensitivity {
+func (a Answer) sensitivity(c result.Companions, effect, subject string, unit Unit, level float64) Sensitivity {
 	if c.TippingOdds == nil || *c.TippingOdds <= 1 {
 		return Sensitivity{}
 	}
@@ -28,7 +26,7 @@ func (a *Answer) sensitivity(c result.Companions, effect, subject string, unit U
 	if subject != "" {
 		effect += " (" + subject + ")"
 	}
-	text := fmt.Sprintf("it would take a hidden cause that moves the odds of %s by a factor of %s to explain the %s away", List(a.Do), Factor(*c.TippingOdds), effect)
+	text := fmt.Sprintf("it would take a hidden cause that moves the odds of %s by a factor of %s to explain away the %s", List(a.Do), Factor(*c.TippingOdds), effect)
 	if identify.Basis(a.Basis) == identify.ByAssignment && c.Adjusted == nil {
 		text = "were the assignment not as declared, " + text
 	}
@@ -38,7 +36,7 @@ func (a *Answer) sensitivity(c result.Companions, effect, subject string, unit U
 	}
 	return Sensitivity{
 		Sentence: capitalised(text) + ".", TippingOdds: *c.TippingOdds, Unit: unit,
-		Adjusted: slices.ContainsFunc(a.Companions, func(c Companion) bool { return c.Kind == Adjusted }),
-		Title:    fmt.Sprintf("The %s interval of the %s as a hidden cause grows%s", Level(level), effect, unit.suffix()),
+
+		Title: fmt.Sprintf("The %s interval of the %s as a hidden cause grows%s", Level(level), effect, unit.suffix()),
 	}
 }

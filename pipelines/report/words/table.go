@@ -54,7 +54,7 @@ func (t Table) finish(status result.Status, level float64, most int) Table {
 		t.Headings.Estimate = "Provisional"
 	}
 	if unsupported > negligible {
-		t.Notes = append(t.Notes, "* For up to "+Share(unsupported)+" of the units, no rows show what the action does. The range allows for any outcome there.")
+		t.Notes = append(t.Notes, "* For "+strings.Replace("up to "+Share(unsupported), "up to <", "under ", 1)+" of the units, no rows show what the action does. The range allows for any outcome there.")
 	}
 	return t
 }
@@ -119,6 +119,11 @@ func (t *Table) head(r *Row, level float64) {
 	if r.Text.Naive != None {
 		t.Headings.Naive = "Naive"
 	}
+}
+
+// figureAt returns that of the row with the given index, so that a sentence can have the table's digits.
+func (t Table) figureAt(index int) Figure {
+	return t.Rows[slices.IndexFunc(t.Rows, func(r Row) bool { return r.Index == index })].Figure
 }
 
 // HasEstimates reports whether the table has more than bounds.
