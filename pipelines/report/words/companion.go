@@ -88,7 +88,7 @@ func (a Answer) unconfounded() string {
 	}
 }
 
-// compliance says what makes a unit a complier.
+// compliance says which units are the compliers.
 func (a Answer) compliance() string {
 	i := a.Instrument
 	if i == nil || i.From == i.To {
