@@ -132,6 +132,22 @@ func (d *admg) withoutEffectsOf(s pag.Set) *admg {
 	return cut
 }
 
+// hiding returns the latent projection that leaves n without edges.
+func (d *admg) hiding(n pag.Node) *admg {
+	hidden := d.Clone()
+	for child := range d.children[n].All() {
+		hidden.Parents[child] = hidden.Parents[child].Union(d.Parents[n]).Without(n)
+		for other := range d.children[n].Union(d.Siblings[n]).Without(child).All() {
+			hidden.Add(pag.Edge{From: child, Marks: "<->", To: other})
+		}
+	}
+	for sibling := range d.Siblings[n].All() {
+		hidden.Siblings[sibling] = hidden.Siblings[sibling].Without(n)
+	}
+	hidden.Parents[n], hidden.Siblings[n] = pag.Set{}, pag.Set{}
+	return newADMG(hidden)
+}
+
 // blocks splits s into single nodes and cycles of the subgraph on within, causes first.
 func (d *admg) blocks(s, within pag.Set) []pag.Set {
 	if s.Len() == 1 {

@@ -48,6 +48,19 @@ func derive(d, mag *admg, q Query) (formula.Formula, *hedge) {
 	return smallest(found), nil
 }
 
+// shrink returns f, a formula for q in d, or a smaller one that does without some of its variables.
+// Tian's formula reads every ancestor, even one such as an instrument that could as well be hidden.
+func shrink(d *admg, q Query, f formula.Formula) formula.Formula {
+	rest := d
+	for n := range formula.Variables(f).Minus(q.Variables()).All() {
+		without := rest.hiding(n)
+		if g, h := derive(without, d, q); h == nil && cells(g) < cells(f) {
+			rest, f = without, g
+		}
+	}
+	return f
+}
+
 // dropIdleTreatments applies rule 3 of the do-calculus to the treatments that
 // reach outcomes and conditions only through other treatments, or not at all.
 func (v deriver) dropIdleTreatments(q Query) Query {

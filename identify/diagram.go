@@ -73,9 +73,13 @@ func (d *Diagram) Identify(q Query) (Answer, error) {
 			Instruments: d.Instruments(q),
 		}, nil
 	}
-	answer := identified(q, d.back.formula(f), ByDiagram, d.steps(named, f))
 	b := newBackDoor(d.named, named)
-	answer.Adjustments = d.back.sets(b.adjustments(b.optimal()))
+	adjustments := b.adjustments(b.optimal())
+	if adjustments == nil {
+		f = shrink(d.named, named, f)
+	}
+	answer := identified(q, d.back.formula(f), ByDiagram, d.steps(named, f))
+	answer.Adjustments = d.back.sets(adjustments)
 	answer.valid = func(w pag.Set) bool { return b.valid(w.Relabel(d.to)) }
 	answer.safe = func() (pag.Set, bool) {
 		w, ok := b.largest(b.affected)

@@ -27,6 +27,7 @@ func TestTextbookDiagrams(t *testing.T) {
 	for _, c := range []struct{ name, edges, given, want string }{
 		{"back door", "Z -> X -> Y; Z -> Y", "", "Σ_{z} P(y | z, x) P(z)"},
 		{"front door", "X -> M -> Y; X <-> Y", "", "Σ_{m} P(m | x) Σ_{x'} P(y | x', m) P(x')"},
+		{"front door beside an instrument", "Z -> X -> M -> Y; X <-> Y", "", "Σ_{m} P(m | x) Σ_{x'} P(y | x', m) P(x')"},
 		{"napkin", "W -> Z -> X -> Y; W <-> X; W <-> Y", "", "Σ_{z} P(z | x) "},
 		{"bow", "X -> Y; X <-> Y", "", "X causes Y and a hidden cause drives both"},
 		{"confounded mediator", "X -> M -> Y; X <-> Y <-> M", "", "along X <-> Y <-> M"},

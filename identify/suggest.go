@@ -108,15 +108,23 @@ func (c *Class) denial(q Query) []knowledge.Link {
 	return []knowledge.Link{{From: x, To: y}}
 }
 
-// exclusions returns, for each assigned variable beside a treatment, its links to the outcomes.
+// Nobody knows of a long list of columns that each is not directly affected.
+const mostExclusions = 4
+
+// exclusions returns, for each assigned variable beside a treatment, its links to all else through which it may reach the outcomes.
 func (c *Class) exclusions(q Query) (found [][]knowledge.Link) {
 	g := c.Graph()
 	for _, z := range byName(g, g.All().Minus(q.Variables())) {
-		if c.k.FullyAssigned(z) && pag.SetOf(g.Neighbours(z)...).Meets(q.Do) {
-			var links []knowledge.Link
-			for _, y := range byName(g, q.Outcome) {
-				links = append(links, knowledge.Link{From: z, To: y})
+		if !c.k.FullyAssigned(z) || !pag.SetOf(g.Neighbours(z)...).Meets(q.Do) {
+			continue
+		}
+		var links []knowledge.Link
+		for _, n := range byName(g, possibleCauses(c.k, q.Outcome).Minus(q.Do).Without(z)) {
+			if !c.k.NotDirectCause(z, n) {
+				links = append(links, knowledge.Link{From: z, To: n})
 			}
+		}
+		if len(links) <= mostExclusions {
 			found = append(found, links)
 		}
 	}

@@ -180,8 +180,12 @@ func (o *Orienter) r8(α, γ Node) {
 // R9: if α o-> γ, and ⟨α, β, θ, …, γ⟩ is an uncovered potentially directed path
 // with β and γ not adjacent, then α --> γ.
 func (o *Orienter) r9(α, γ Node) {
+	if !o.Is(α, "o->", γ) {
+		return
+	}
+	causes := o.possibleCauses(γ)
 	for _, β := range o.Neighbours(α) {
-		if o.Is(α, "o->", γ) && o.unshielded(β, α, γ) && o.potentiallyReached(α, β).Has(γ) {
+		if o.Is(α, "o->", γ) && o.unshielded(β, α, γ) && o.potentiallyReached(α, β, causes).Has(γ) {
 			o.Orient(α, "-->", γ, R9, β)
 		}
 	}
@@ -194,10 +198,10 @@ func (o *Orienter) r10(α, γ Node) {
 	if !o.Is(α, "o->", γ) || parents.Len() < 2 {
 		return
 	}
-	first := o.Neighbours(α)
+	first, causes := o.Neighbours(α), o.possibleCauses(γ)
 	reached := make([]Set, len(first))
 	for i, μ := range first {
-		reached[i] = o.potentiallyReached(α, μ).Intersect(parents)
+		reached[i] = o.potentiallyReached(α, μ, causes).Intersect(parents)
 		for j, ω := range first[:i] {
 			both := reached[i].Union(reached[j])
 			if o.unshielded(μ, α, ω) && !reached[i].Empty() && !reached[j].Empty() && both.Len() > 1 {
@@ -208,9 +212,23 @@ func (o *Orienter) r10(α, γ Node) {
 	}
 }
 
-// potentiallyReached returns the ends of the uncovered potentially directed paths that begin ⟨a, b⟩.
-func (o *Orienter) potentiallyReached(a, b Node) Set {
+// possibleCauses returns all that a potentially directed path to n can pass. Searching only those is much quicker.
+func (o *Orienter) possibleCauses(n Node) Set {
+	return closure(o.Len(), SetOf(n), func(a Node, visit func(Node)) {
+		for i, b := range o.neighbours[a] {
+			if o.ends[a][i].far != Arrow {
+				visit(b)
+			}
+		}
+	})
+}
+
+// potentiallyReached returns the ends of the uncovered potentially directed paths that begin ⟨a, b⟩ and stay within a set.
+func (o *Orienter) potentiallyReached(a, b Node, within Set) Set {
 	forward := func(from, to Node) bool {
+		if !within.Has(to) {
+			return false
+		}
 		e := o.between(from, to)
 		return e.near != Arrow && e.far != Tail
 	}
