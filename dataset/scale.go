@@ -93,6 +93,11 @@ func (t *Table) Recut(v Var, cuts []float64) *Table {
 	return f.table()
 }
 
+// RecutEvenly is [Table.Recut] into at most so many bins of about equal rows.
+func (t *Table) RecutEvenly(v Var, bins int) *Table {
+	return t.Recut(v, quantileCuts(massesOf(t.rows.Columns[v].Numbers, t.rows.Counts), bins))
+}
+
 // Rebin returns the table with each [Numeric] column cut as finely as the present rows support.
 func (t *Table) Rebin() *Table {
 	if !slices.ContainsFunc(t.allVars(), func(v Var) bool { return t.Scale(v) == Numeric }) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/internal/factor"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -33,7 +35,32 @@ func (e plugIn) Fit(_ context.Context, s Sample) (Fit, error) {
 	if err != nil {
 		return nil, err
 	}
+	fit.table = e.finelyCut(s.Table)
 	return fit, checkFormula(e.formula, e.query, s.Table.Names())
+}
+
+// finelyCut cuts the numbers that the formula sums over, such as a mediator, more finely than the search for
+// a graph does. What varies within a bin biases the sum, so the bins grow with the cube root of the rows, as far as the cells stay filled.
+func (e plugIn) finelyCut(t *dataset.Table) *dataset.Table {
+	const rowsPerCell = 25
+	var numeric pag.Set
+	for n := range e.Variables().Minus(e.query.Variables()).All() {
+		if t.Scale(dataset.Var(n)) == dataset.Numeric {
+			numeric = numeric.With(n)
+		}
+	}
+	if numeric.Empty() {
+		return t
+	}
+	rows := float64(t.Total())
+	room := rows / rowsPerCell / Combinations(t, e.Variables().Minus(numeric).Minus(e.query.Outcome))
+	bins := int(min(portable.Pow(rows, 1.0/3), portable.Pow(room, 1/float64(numeric.Len())), dataset.MaxFoundLevels))
+	for _, v := range Columns(numeric) {
+		if bins > len(t.Labels(v)) {
+			t = t.RecutEvenly(v, bins)
+		}
+	}
+	return t
 }
 
 func checkFormula(f formula.Formula, q identify.Query, names []string) error {

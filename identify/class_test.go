@@ -123,7 +123,7 @@ func TestSuggestionsComeInTheOrderOfWhatIsLikelyKnown(t *testing.T) {
 	p := must(pag.Parse("Z o-o X; X o-o Y; Z o-o Y"))
 	tiers := knowledge.Statements{Tiers: []pag.Set{pag.SetOf(0), pag.SetOf(1), pag.SetOf(2)}, Assignments: []knowledge.Assignment{{Variable: 0}}}
 	for want, s := range map[string]knowledge.Statements{
-		"X was assigned at random; X is not a cause of Y":                                                            {},
+		"X was assigned from Z alone; X was assigned at random; X is not a cause of Y":                               {},
 		"X was assigned at random; X was assigned from Z alone; Z is not a direct cause of Y; X is not a cause of Y": tiers,
 	} {
 		var got []string

@@ -60,6 +60,7 @@ func ExampleClass_Suggest() {
 	}
 	// Output:
 	// The data cannot tell whether Offer causes Renewed, a hidden cause drives both, or each is partly true (Offer o-> Renewed).
+	// If you know that Offer was assigned from Segment alone, declare it: there is then a formula, whatever the graph is.
 	// If you know that Offer was assigned at random, declare it: there is then a formula, whatever the graph is.
 	// If you know that Offer is not a cause of Segment, declare it: there is then a formula.
 	// If you know that Offer is not a cause of Renewed, declare it: there is then no effect.

@@ -41,7 +41,7 @@ const (
 
 // Each statement that is tried costs a pass over the graph, so only this many
 // circles are looked at, those nearest the obstruction.
-const mostCircles = 16
+const mostCircles = 8
 
 // Suggest lists statements that would help with q and do not clash with the graph, in the order of their kinds. Those that would deny
 // the effect come last, since whoever knew that would not ask. It leaves out a direct cause
@@ -78,18 +78,29 @@ func (c *Class) Suggest(q Query) []Suggestion {
 	return found
 }
 
-// SuggestAssignments lists the assignments that would identify a valid query whatever the graph is: those of
-// a randomised trial, and then those from all that comes before each treatment. The graph may clash with them.
+// SuggestAssignments lists the assignments that would identify a valid query whatever the graph is: those of a
+// randomised trial and those from all that comes before each treatment, the likelier first. The graph may clash with them.
 func (c *Class) SuggestAssignments(q Query) (found []Suggestion) {
 	g := c.Graph()
 	var random, informed []knowledge.Assignment
+	trialLike := true
 	for _, x := range byName(g, q.Do) {
 		if _, assigned := c.k.Assigned(x); assigned {
 			continue
 		}
-		earlier := filter(g.All().Minus(q.Outcome).Minus(c.k.NotCauses(x)), func(n pag.Node) bool { return c.k.NotCause(x, n) || g.Is(x, "<-*", n) })
+		others := g.All().Minus(q.Outcome).Minus(c.k.NotCauses(x)).Without(x)
+		earlier := filter(others, func(n pag.Node) bool { return c.k.NotCause(x, n) })
+		link := pag.Marks("<-*")
+		// Were x random, it would be the cause of all that it is linked to. With most columns, that is far-fetched.
+		if linked := g.Within(others.With(x)).PossibleAncestors(pag.SetOf(x)).Len() - 1; earlier.Empty() && 2*linked > others.Len() {
+			link, trialLike = "*-*", false
+		}
+		earlier = earlier.Union(filter(others, func(n pag.Node) bool { return g.Is(x, link, n) && !g.Is(x, "-->", n) && !g.Is(x, "o->", n) }))
 		random = append(random, knowledge.Assignment{Variable: x})
 		informed = append(informed, knowledge.Assignment{Variable: x, DependsOn: earlier})
+	}
+	if !trialLike {
+		random, informed = informed, random
 	}
 	for _, assignments := range slices.CompactFunc([][]knowledge.Assignment{random, informed}, slices.Equal) {
 		if s, ok := c.supposing(Suggestion{Kind: SuggestAssignment, Statement: knowledge.Statements{Assignments: assignments}}, q); ok && assignments != nil {

@@ -150,6 +150,9 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 	if earlier.Len()*a.Table.Distinct() > a.Thresholds.SafeValues {
 		earlier = known.Union(earlier.Intersect(a.evidence.Around(found.Do.Union(found.Outcome))))
 	}
+	if z := found.instrument.estimator; z != nil {
+		earlier = earlier.Without(z.Variable) // an instrument confounds nothing, and amplifies the bias that remains (Pearl 2010)
+	}
 	e := a.adjustmentFor(found.Query, earlier, found.Given)
 	if own != nil {
 		e.Folded = own.Folded

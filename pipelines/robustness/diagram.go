@@ -28,7 +28,7 @@ func (d drawn) Identify(q identify.Query) (identify.Answer, error) {
 // testDiagram makes the diagram the main model, and tests the independences that it implies.
 func (e *Evidence) testDiagram(ctx context.Context) (err error) {
 	e.Main = &Candidate{PAG: e.PAG, Model: drawn{e.Diagram, e.Knowledge}}
-	if e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, discovery.FitOptions{Level: e.FitLevel, Workers: e.Workers}); err != nil {
+	if e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, discovery.FitOptions{Level: e.KnowledgeLevel, Workers: e.Workers}); err != nil {
 		return err
 	}
 	var claims []identify.Independence

@@ -17,7 +17,7 @@ const (
 	Monotone           result.Code = "monotone"
 )
 
-// BackedInstruments returns the instruments that the diagram or the statements imply, and that no failed test puts in doubt. If that leaves none, it says why.
+// BackedInstruments returns the instruments that the diagram or the statements imply, and that no failed test puts in doubt. It says why if that leaves none, or no compliers.
 func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.Instrument, reasons []result.Reason, err error) {
 	if a.Diagram == nil {
 		backed = identify.Instruments(a.Knowledge, a.Query)
@@ -38,6 +38,7 @@ func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.I
 		drop(func(z identify.Instrument) bool { return d.Variables.Has(z.Variable) }, d.Reason)
 	}
 	var findings []finding
+	var confounded []result.Reason
 	if a.Diagram != nil && len(backed) > 0 {
 		findings, err = checkDiagram(ctx, a)
 	}
@@ -45,7 +46,13 @@ func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.I
 		for _, c := range f.candidates {
 			standing := c.Model.(*identify.Diagram).Instruments(a.Query)
 			for i, z := range backed {
-				backed[i].Unconfounded = z.Unconfounded && slices.Contains(standing, z)
+				if z.Unconfounded && !slices.Contains(standing, z) {
+					backed[i].Unconfounded = false
+					if a.Knowledge.Monotone(z.Variable, a.Do.Nodes()[0]) {
+						confounded = []result.Reason{a.Names().Reason(InstrumentUnused, pag.SetOf(z.Variable),
+							"No effect among the compliers of %s is given. %s", a.Names()[z.Variable], f.doubt(&Rival{Candidate: c}).Reason.Message)}
+					}
+				}
 			}
 			drop(func(z identify.Instrument) bool {
 				return !slices.ContainsFunc(standing, func(other identify.Instrument) bool { return other.Variable == z.Variable && other.Given == z.Given })
@@ -55,5 +62,5 @@ func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.I
 	if len(backed) == 0 {
 		return nil, reasons, err
 	}
-	return backed, nil, err
+	return backed, confounded, err
 }
