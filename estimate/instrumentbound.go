@@ -82,6 +82,9 @@ func (b *bound) addTerm(term Term, among int32) error {
 	}
 	u, costs := b.utilities[i], make([]float64, b.blocks.size())
 	for block, k := range b.blocks.first {
+		if among == everyArm && !b.inside[k] {
+			continue // its rule is not the target's
+		}
 		for x, chance := range f.chancesOf(term, b.rows[k]) {
 			c := float64(term.Weight * chance)
 			costs[block] += float64(c * y.costOf(f.taken.levels[x]))

@@ -158,6 +158,9 @@ func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
 
 func (a *application) countUnseen(j int, cells dataset.Cells) {
 	u, name := &a.unseen[j], a.columns[j].name
+	if _, lone := a.parts[0].segment[name]; lone && len(a.parts) == 1 {
+		return // the other segments' levels are not new
+	}
 	seen := a.seen[name]
 	for row, unseen := range spread(cells.Codes, cells.Labels, func(label string) bool { return label != "" && !seen[label] }) {
 		if !unseen {
