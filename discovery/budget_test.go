@@ -74,3 +74,54 @@ func TestTooManyVariablesAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// items returns columns that each depend on one hidden trait, so that no set separates any two.
+func items(rng *rand.Rand, count, rows int) *dataset.Table {
+	text := "L"
+	for i := range count {
+		text += fmt.Sprintf("; L --> V%d", i)
+	}
+	dag, _ := pag.Parse(text)
+	return synth.OnGraph(rng, dag, pag.SetOf(0), synth.Spec{}).Sample(rng, rows)
+}
+
+func TestADenseTableTakesFewTestsAndReportsEveryPhase(t *testing.T) {
+	o, reported := discovery.DefaultOptions(), map[discovery.Phase]bool{}
+	o.Progress = func(p discovery.Progress) { reported[p.Phase] = true }
+	// All subsets of the other 16 would be 10 million tests.
+	r := learn(t, items(rand.New(rand.NewPCG(16, 16)), 18, 20_000), o)
+	if r.Tests > 30_000 || len(r.Unfinished) > 0 || len(r.Graph.Edges()) < 30 {
+		t.Errorf("%d edges after %d tests, with %d pairs unfinished", len(r.Graph.Edges()), r.Tests, len(r.Unfinished))
+	}
+	for _, phase := range []discovery.Phase{discovery.Skeleton, discovery.PossibleDSep, discovery.Colliders, discovery.Repair, discovery.Refinement} {
+		if !reported[phase] {
+			t.Errorf("there was no progress in the phase %s", phase)
+		}
+	}
+}
+
+func TestCheckFitKeepsNearAndWithinItsBudget(t *testing.T) {
+	dag, _ := pag.Parse("A --> B; B --> C; C --> D; D --> E; F")
+	rng := rand.New(rand.NewPCG(17, 17))
+	test := citest.New(synth.OnGraph(rng, dag, pag.Set{}, synth.Spec{}).Sample(rng, 20_000), citest.ChiSquared, 0.01)
+	wrong := dag.Clone()
+	wrong.Remove(0, 1)
+	for _, c := range []struct {
+		discovery.FitOptions
+		violated bool
+		untested bool
+	}{{discovery.FitOptions{}, true, false}, {discovery.FitOptions{Near: pag.SetOf(5)}, false, false}, {discovery.FitOptions{Near: pag.SetOf(5), Budget: 1}, false, true}} {
+		c.Level = 0.001
+		fit, err := discovery.CheckFit(t.Context(), wrong, test, c.FitOptions)
+		if err != nil || len(fit.Violations) > 0 != c.violated || len(fit.Untested) > 0 != c.untested {
+			t.Errorf("%+v: got %+v, error %v", c.FitOptions, fit, err)
+		}
+	}
+}
+
+func BenchmarkDense(b *testing.B) {
+	table := items(rand.New(rand.NewPCG(16, 16)), 40, 20_000)
+	for b.Loop() {
+		b.ReportMetric(float64(learn(b, table, discovery.DefaultOptions()).Tests), "tests")
+	}
+}

@@ -48,7 +48,7 @@ func (s *search) vote(triples []pag.Triple) (byPair map[pag.Pair]*votes, err err
 	var open []pairSearch
 	for _, t := range triples {
 		p := pag.Pair{A: t.A, B: t.C}
-		if byPair[p] != nil || s.Colliders == Stored {
+		if byPair[p] != nil || s.Colliders == Stored || s.byChance(t.A, t.B) || s.byChance(t.B, t.C) {
 			continue
 		}
 		v := &votes{holding: map[pag.Node]int{}, maxDepth: s.MaxDepth}

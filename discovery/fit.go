@@ -44,7 +44,7 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 	// The tasks go in the test's order, so that a budget reaches the same pairs whatever the order of the columns.
 	order := test.Order()
 	t := newTester(test, slices.Collect(mag.Nodes()), Options{Budget: o.Budget, Workers: o.Workers, Progress: o.Progress})
-	if o.Near.Empty() {
+	if t.walks(mag); o.Near.Empty() {
 		o.Near = mag.All()
 	}
 	others := func(i int) iter.Seq2[int, pag.Node] {
@@ -123,7 +123,7 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 		neighbours := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...)
 		for _, given := range minimal {
 			for v := range neighbours.Minus(given).All() {
-				if more := given.With(v); !slices.Contains(seen, more) && w.walk(mag) && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
+				if more := given.With(v); !slices.Contains(seen, more) && w.walk() && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
 					try(more)
 				}
 			}

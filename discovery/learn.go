@@ -62,7 +62,7 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 }
 
 // refine turns FCI's graph into a diagram, and improves that. Strong edges go in first, so a weak one gives way to
-// break a cycle. An edge whose search was cut short goes in only if it pays for itself.
+// break a cycle. An edge that may be chance, or whose search was cut short, goes in only if it pays for itself.
 func (s *search) refine(t *dataset.Table, found *pag.Graph) (*refine.Search, error) {
 	edges := pag.Member(found).Edges()
 	slices.SortStableFunc(edges, func(e, f pag.Edge) int {
@@ -73,7 +73,9 @@ func (s *search) refine(t *dataset.Table, found *pag.Graph) (*refine.Search, err
 	}
 	refined := refine.New(refine.Data{Table: t, Order: s.order, Tests: tests}, s.Knowledge, &s.budget)
 	s.enter(Repair, 0)
-	left, err := refined.Adopt(s.ctx, edges, func(e pag.Edge) bool { return s.unfinished[pairIndex(e.From, e.To)] })
+	left, err := refined.Adopt(s.ctx, edges, func(e pag.Edge) bool {
+		return s.unfinished[pairIndex(e.From, e.To)] || s.byChance(e.From, e.To)
+	})
 	for _, e := range left {
 		s.cutShort(e.From, e.To)
 	}
@@ -96,6 +98,12 @@ func (s *search) refine(t *dataset.Table, found *pag.Graph) (*refine.Search, err
 	return refined, nil
 }
 
+// byChance reports whether refinement is to decide an edge, because its p-value is one that every node
+// can expect by chance alone. Among thousands of variables, such edges far outnumber the true ones.
+func (s *search) byChance(a, b pag.Node) bool {
+	return s.stepwise && s.sepset(a, b).P*float64(s.g.Len()) > 1
+}
+
 // keepClear puts edges of FCI back for good. The score pays for every cell of a table, and so can drop one whose
 // effect is simple and clear: no set came near to separating its ends, and the diagram's own separators do not.
 func (s *search) keepClear(refined *refine.Search, edges []pag.Edge) error {
@@ -103,6 +111,7 @@ func (s *search) keepClear(refined *refine.Search, edges []pag.Edge) error {
 	edges = slices.DeleteFunc(slices.Clone(edges), func(e pag.Edge) bool { return s.sepset(e.From, e.To).P > level })
 	for refined.Unsettled().Empty() {
 		mag := refined.Diagram().MAG(s.g.Names())
+		s.walks(mag)
 		dropped := slices.DeleteFunc(slices.Clone(edges), func(e pag.Edge) bool { return mag.Adjacent(e.From, e.To) })
 		rejected := make([]bool, len(dropped))
 		unfinished, err := s.each(s.ctx, Refinement, 0, len(dropped), func(w *worker, i int) {

@@ -20,10 +20,12 @@ const allListedUpTo = 100
 
 // Separations returns the evidence for the missing edges, in the order of their pairs: a set that separates the ends in
 // the graph, with its test. Of more than 100 variables, it leaves out the pairs that showed no dependence to begin
-// with, which are most. Where the search's own set will not do, it runs a test, within a budget as large as the search's.
+// with, which are most. Where the search's own set will not do, it runs a test. It ends at a fifth of the search's budget.
 func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 	s := r.search
 	t := newTester(s.source, s.order, s.Options)
+	t.budget.Left /= 5
+	t.walks(r.Graph)
 	rows := make([][]Separation, len(s.order))
 	next := make([]pag.Node, len(rows))
 	_, err := t.each(ctx, Evidence, 0, len(rows), func(w *worker, i int) {
@@ -36,7 +38,7 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 			}
 			set := s.sepset(x, y)
 			if r.mag != nil {
-				if _, ok := connected[set.given]; !ok && w.walk(r.mag) {
+				if _, ok := connected[set.given]; !ok && w.walk() {
 					connected[set.given] = r.mag.Connected(pag.SetOf(y), set.given)
 				}
 				if connected[set.given].Has(x) {

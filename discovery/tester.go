@@ -19,6 +19,7 @@ type tester struct {
 	work     func(x, y pag.Node, given []pag.Node) dataset.Work
 	granted  dataset.Work
 	budget   work.Budget
+	walked   int // the nodes and edges that a search for paths visits
 	tests    atomic.Int64
 	progress func(Progress)
 	busy     sync.Mutex // with a report
@@ -40,7 +41,7 @@ func newTester(test citest.Test, order []pag.Node, o Options) *tester {
 
 // autoBudget grows with the table as the search of a sparse graph does, and is several times what that needs.
 func (t *tester) autoBudget() dataset.Work {
-	const base, perVariable, perPair = 3_000_000, 10_000, 10
+	const base, perVariable, perPair = 3_000_000, 10_000, 6
 	n := len(t.order)
 	var plain dataset.Work // a test without conditions for each variable
 	for i := 1; i < n; i++ {
@@ -77,8 +78,11 @@ func (w *worker) test(x, y pag.Node, given ...pag.Node) citest.Result {
 // visit spends the work of a step that looks at some nodes or edges of a graph.
 func (w *worker) visit(count int) bool { return w.Spend(visitWork(count)) }
 
-// walk spends the work of one search for paths in a sparse graph.
-func (w *worker) walk(g *pag.Graph) bool { return w.visit(40 + g.Len()/8) }
+// walk spends the work of one search for paths in the graph that the tester was told of.
+func (w *worker) walk() bool { return w.visit(w.tester.walked) }
+
+// walks names the graph in which tasks will search for paths. A search reaches little of a forest, and all of a dense graph.
+func (t *tester) walks(g *pag.Graph) { t.walked = 40 + g.Len()/8 + 2*max(len(g.Edges())-g.Len(), 0) }
 
 func visitWork(count int) dataset.Work { return 50 * dataset.Work(count) }
 
@@ -109,7 +113,7 @@ func (t *tester) enter(phase Phase, depth int) {
 
 // separator is [pag.Graph.Separator], or the empty set once the allowance is exhausted.
 func (w *worker) separator(mag *pag.Graph, a, b pag.Node) pag.Set {
-	if !w.walk(mag) {
+	if !w.walk() {
 		return pag.Set{}
 	}
 	return mag.Separator(a, b)
