@@ -92,7 +92,7 @@ func (c *Class) SuggestAssignments(q Query) (found []Suggestion) {
 		earlier := filter(others, func(n pag.Node) bool { return c.k.NotCause(x, n) })
 		link := pag.Marks("<-*")
 		// Were x random, it would be the cause of all that it is linked to. With most columns, that is far-fetched.
-		if linked := g.Within(others.With(x)).PossibleAncestors(pag.SetOf(x)).Len() - 1; earlier.Empty() && 2*linked > others.Len() {
+		if linked := c.dependent(x).Intersect(others); earlier.Empty() && 2*linked.Len() > others.Len() {
 			link, trialLike = "*-*", false
 		}
 		earlier = earlier.Union(filter(others, func(n pag.Node) bool { return g.Is(x, link, n) && !g.Is(x, "-->", n) && !g.Is(x, "o->", n) }))
@@ -108,6 +108,12 @@ func (c *Class) SuggestAssignments(q Query) (found []Suggestion) {
 		}
 	}
 	return found
+}
+
+// dependent returns the variables that the graph does not make independent of x.
+func (c *Class) dependent(x pag.Node) pag.Set {
+	m := c.member()
+	return m.diagram.connected(pag.SetOf(m.to[x]), pag.Set{}, m.diagram.all).Relabel(m.back)
 }
 
 // denial returns the link from the one treatment to the one outcome, where no circle stands for it.

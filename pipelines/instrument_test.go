@@ -107,3 +107,12 @@ func TestOneForgottenInputIsDoubtedWithoutTiers(t *testing.T) {
 	q := run(t, table, xOnY+"knowledge: {assignments: [{variable: X, depends_on: [A]}]}").Queries[0]
 	expect(t, q.Verdict, result.Uncertain, robustness.AssignmentDisputed, "independent until X is held fixed")
 }
+
+func TestATrialIsSuggestedFirstOnlyWhereTheDataLookLikeOne(t *testing.T) {
+	for edges, trial := range map[string]bool{"A --> B; B --> C; X --> Y": true, "A --> X; A --> B; B --> C; A --> Y; X --> Y": false} {
+		suggested := declarations(run(t, model(1, edges).Population(), xOnY).Queries[0].Verdict)
+		if strings.Contains(suggested[0], "depends_on: []") != trial {
+			t.Errorf("%s: the suggestions are %q", edges, suggested)
+		}
+	}
+}

@@ -3,9 +3,11 @@ package pipelines
 import (
 	"slices"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 	"github.com/dopag/dopag/pipelines/robustness"
@@ -48,12 +50,39 @@ func (a *analysis) suggestAssignments(v *result.Verdict, s assessed) error {
 	return a.suggest(v, s, a.despiteTheGraph(s))
 }
 
-// despiteTheGraph lists the assignments for a question whose graph is in doubt. Its marks may be wrong about
-// which of the earlier columns is a cause, but an arrowhead into a treatment still speaks against a trial.
-func (a *analysis) despiteTheGraph(s assessed) []identify.Suggestion {
-	return slices.DeleteFunc(a.evidence.Main.Class().SuggestAssignments(s.Query), func(s identify.Suggestion) bool {
-		return s.Clashes && s.Statement.Assignments[0].DependsOn.Empty()
-	})
+// despiteTheGraph lists the assignments for a question whose graph is in doubt, so that its marks count for little.
+// A trial comes first if the data look like one. Otherwise an arrowhead into a treatment still speaks against it.
+func (a *analysis) despiteTheGraph(s assessed) (ranked []identify.Suggestion) {
+	for _, suggestion := range a.evidence.Main.Class().SuggestAssignments(s.Query) {
+		if trial := isTrial(suggestion); trial && a.looksRandomised(s.Query) {
+			ranked = slices.Insert(ranked, 0, suggestion)
+		} else if !trial || !suggestion.Clashes {
+			ranked = append(ranked, suggestion)
+		}
+	}
+	return ranked
+}
+
+func isTrial(s identify.Suggestion) bool {
+	return s.Kind == identify.SuggestAssignment && !slices.ContainsFunc(s.Statement.Assignments, func(x knowledge.Assignment) bool { return !x.DependsOn.Empty() })
+}
+
+// lacksTiers reports whether a job without tiers has several columns that look like covariates.
+func (a *analysis) lacksTiers(q identify.Query) bool {
+	return a.Discovery.Knowledge.Statements().Tiers == nil && len(a.names) > q.Variables().Len()+2 && !a.looksRandomised(q)
+}
+
+// looksRandomised reports whether the treatments are independent of most other columns.
+func (a *analysis) looksRandomised(q identify.Query) bool {
+	others, dependent := a.evidence.PAG.All().Minus(q.Do).Minus(q.Outcome), 0
+	for x := range q.Do.All() {
+		for n := range others.All() {
+			if a.test.Test(x, n, nil).Verdict == citest.Dependent {
+				dependent++
+			}
+		}
+	}
+	return 2*dependent < q.Do.Len()*others.Len()
 }
 
 // suggest puts the first few suggestions that the data do not refute before the verdict's others.
@@ -62,10 +91,14 @@ func (a *analysis) suggest(v *result.Verdict, s assessed, suggestions []identify
 	for _, suggestion := range suggestions {
 		if refuted, err := a.refutes(s, suggestion); err != nil {
 			return err
-		} else if !refuted {
-			allowed = append(allowed, plan.Suggestion(suggestion))
+		} else if refuted {
+			continue
 		}
-		if len(allowed) == maxSuggestions {
+		if isTrial(suggestion) && len(allowed) == 0 && a.lacksTiers(s.Query) {
+			allowed = append(allowed, a.names.Reason(robustness.Tiers, s.Do,
+				"%[1]s depends on most columns, as in a trial it seldom would. List under `tiers` those that were fixed before %[1]s: the adjusted value then allows for them.", s.Do.InWords(a.names)))
+		}
+		if allowed = append(allowed, plan.Suggestion(suggestion)); len(allowed) >= maxSuggestions {
 			break
 		}
 	}

@@ -15,6 +15,7 @@ const (
 	RivalGraph         result.Code = "rival_graph"
 	Unstable           result.Code = "unstable"
 	Misfit             result.Code = "misfit"
+	Tiers              result.Code = "tiers"
 	MissingEdge        result.Code = "missing_edge"
 	Untested           result.Code = "untested"
 	Unfaithful         result.Code = "unfaithful"
