@@ -31,7 +31,7 @@ func (f *AdjustmentFit) newLearned(ctx context.Context, workers int) (l *learned
 	}
 	var recording *learner.Model
 	if f.response != nil {
-		if recording, err = l.design.Fit(ctx, learner.Response{Value: func(row int) float64 { return f.response[row] }, Arms: f.treatments.of}); err != nil {
+		if recording, err = l.design.Fit(ctx, learner.Response{Value: func(row int) float64 { return f.response[row] }, Arms: f.treatments.of, Inverted: true}); err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +96,7 @@ func (l *learned) propensities(ctx context.Context, into []float64, arm int32, r
 	}
 	if l.models[modelled] == nil {
 		got := func(row int) float64 { return indicator(l.fit.treatments.of[row] == modelled) }
-		if l.models[modelled], err = l.design.Fit(ctx, learner.Response{Value: got}); err != nil {
+		if l.models[modelled], err = l.design.Fit(ctx, learner.Response{Value: got, Inverted: true}); err != nil {
 			l.models[modelled] = nil
 			return err
 		}

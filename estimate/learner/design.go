@@ -74,6 +74,8 @@ type Response struct {
 	Value func(row int) float64
 	// Arms, if set, has the arm of each row, from 0 up. The mean may differ by arm in any way.
 	Arms []int32
+	// Inverted says that the predictions are chances whose inverses will be weights. They are shrunk away from zero more readily.
+	Inverted bool
 }
 
 func (r Response) armsOf(rows []int32) []int32 {

@@ -57,7 +57,9 @@ func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
 			addScaled(products[a][:], 1, fold[a][:])
 		}
 	}
-	m.stack = stack(products)
+	if m.stack = stack(products); !r.Inverted {
+		m.stack = withLessMean(m.stack)
+	}
 	m.Unexplained = products.relativeError(m.stack)
 	return m, err
 }

@@ -58,7 +58,11 @@ func stack(products errorProducts) [members]float64 {
 			}
 		}
 	}
-	// The mean is there for covariates that say next to nothing. A small share of it would only undo the undersmoothing.
+	return shares
+}
+
+// withLessMean squares the mean's share. It is there for covariates that say next to nothing, and a little of it would only undo the undersmoothing.
+func withLessMean(shares [members]float64) [members]float64 {
 	mean := shares[meanMember]
 	for member := range shares {
 		shares[member] *= 1 + mean
