@@ -116,6 +116,18 @@ func (t *Table) Frame(vars ...Var) *Frame {
 	return f.merged()
 }
 
+// UnloggedFrame is [Table.Frame] without the logged probabilities, which can keep far more rows apart.
+func (t *Table) UnloggedFrame(vars ...Var) *Frame {
+	if !slices.ContainsFunc(vars, t.Logged) {
+		return t.Frame(vars...)
+	}
+	f := t.rows.over(vars)
+	for j := range f.Columns {
+		f.Columns[j].Probabilities = nil
+	}
+	return f.merged()
+}
+
 // plain reports whether f has only codes and counts.
 func (f *Frame) plain() bool {
 	return f.Weights == nil && f.Units == nil &&

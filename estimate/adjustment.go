@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -90,7 +91,13 @@ func (a Adjustment) Prepare(ctx context.Context, s Sample) (*AdjustmentFit, erro
 	if err := a.check(s.Table); err != nil {
 		return nil, err
 	}
-	frame := s.Table.Frame(Columns(a.Variables().Union(s.Shared))...)
+	read := s.Table.UnloggedFrame
+	if a.Logged {
+		read = s.Table.Frame
+	}
+	reclaim(s.Table.Distinct())
+	frame := read(Columns(a.Variables().Union(s.Shared))...)
+	reclaim(frame.Len())
 	f := &AdjustmentFit{Adjustment: a, table: s.Table, outcomes: map[*Utility]*outcome{}, choices: map[*Policy]*choices{}}
 	if a.Nuisance == Saturated || a.Nuisance == Auto && !a.Logged {
 		f.scoredRows = newScoredRows(frame, a, a.Covariates, a.Folded, s.Seed)
@@ -109,7 +116,16 @@ func (a Adjustment) Prepare(ctx context.Context, s Sample) (*AdjustmentFit, erro
 	for arm := int32(0); a.Logged && int(arm) < f.treatments.size(); arm++ {
 		f.Miscalibration = worse(f.Miscalibration, f.calibration(arm, f.nuisances.gap(arm)))
 	}
+	f.totals = nil
 	return f, ctx.Err()
+}
+
+// reclaim collects the garbage of a step over millions of rows. The heap has few pointers, so that
+// takes no time, and left alone the collector would let it grow to twice its size.
+func reclaim(rows int) {
+	if rows > 1<<19 {
+		runtime.GC()
+	}
 }
 
 func (a Adjustment) check(t *dataset.Table) error {

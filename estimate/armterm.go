@@ -20,6 +20,8 @@ type armTerm struct {
 	unsupported float64
 }
 
+func (p *armTerm) has(arm int32) bool { return p.arm == arm || p.arm == everyArm }
+
 type weightedChoices struct {
 	weight float64
 	*choices
@@ -58,9 +60,13 @@ func (s *scored) gatherTerms() error {
 				return err
 			}
 			for action := range s.table.Labels(term.Policy.Action) {
-				p := part(arms.find([]dataset.Level{dataset.Level(action)}), false)
-				p.policies = append(p.policies, weightedChoices{term.Weight, c})
+				if c.chosen[action] {
+					p := part(arms.find([]dataset.Level{dataset.Level(action)}), false)
+					p.policies = append(p.policies, weightedChoices{term.Weight, c})
+				}
 			}
+		case term.Do == nil && s.response == nil:
+			part(everyArm, true).weight += term.Weight
 		case term.Do == nil:
 			for arm := range arms.size() {
 				part(int32(arm), true).weight += term.Weight
@@ -78,7 +84,7 @@ func (s *scored) gatherTerms() error {
 func (s *scored) namedArms() []int32 {
 	arms := []int32{s.among}
 	for _, p := range s.parts {
-		if p.policies != nil {
+		if p.policies != nil || p.arm == everyArm {
 			return nil
 		}
 		arms = append(arms, p.arm)

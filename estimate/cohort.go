@@ -32,15 +32,20 @@ func (r *scoredRows) cohortOf(given []dataset.Level) *cohort {
 	if r.groups == nil {
 		r.groups = newCombinations(r.conditions, r.index)
 		r.members = r.groups.members()
+		r.groups.partition = partition{} // members has it all
 	}
 	group := r.groups.find(given)
-	if r.byGroup[group] == nil {
-		r.byGroup[group] = &cohort{}
-		for i := 0; int(group) < len(r.members) && i < len(r.members[group]); i++ {
-			r.byGroup[group].append(&r.all, r.members[group][i])
-		}
+	if int(group) >= len(r.members) {
+		return &cohort{}
 	}
-	return r.byGroup[group]
+	c := r.byGroup[group]
+	if rows := r.members[group]; c == nil {
+		c = &cohort{rows: rows, arms: gathered(r.all.arms, rows), mass: gathered(r.all.mass, rows), squares: gathered(r.all.squares, rows)}
+	}
+	if len(r.index) < 1<<20 { // more would cost much memory, and save little time
+		r.byGroup[group] = c
+	}
+	return c
 }
 
 // pooled returns c with one row in each stratum for all the arms but some. Those rows would have equal

@@ -43,7 +43,7 @@ func newCounts(t *dataset.Table, over, mean pag.Set) *counts {
 		}
 		cells, c.rows = factor.New(vars, plain.Cells, n), plainRows(n)
 	} else {
-		cells, c.rows, c.knots = weighRows(t.Frame(vars...), mean)
+		cells, c.rows, c.knots = weighRows(t.UnloggedFrame(vars...), mean)
 	}
 	n := slices.Clone(cells.Values())
 	c.tallies = []*tally{{over: over, cells: cells, n: n, padded: n}}

@@ -131,7 +131,7 @@ func (s *scored) measure(e *samplingError, low, high []float64, ends Interval, o
 	correction := 1 + 1/e.df
 	e.variance = Interval{e.variance.Low * correction, e.variance.High * correction}
 	if s.target.Paired {
-		basis := fmt.Sprint("influence", Columns(s.frameVariables()))
+		basis := fmt.Sprint("influence", s.Logged, Columns(s.frameVariables()))
 		e.paired = &deviations{basis, s.deviations(low, ends.Low, correction), s.deviations(high, ends.High, correction)}
 	}
 }

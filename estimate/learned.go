@@ -19,13 +19,13 @@ type learned struct {
 	outcomes map[string]*learner.Model
 	gaps     []gap // by arm
 	reach    []float64
-	rows     []int32 // scratch
 }
 
 // newLearned sets the rows' inverse weights, and finds where an arm lacks overlap.
 func (f *AdjustmentFit) newLearned(ctx context.Context, workers int) (l *learned, err error) {
 	l = &learned{fit: f, columns: f.columns(f.Covariates.Union(f.Of.Given)), outcomes: map[string]*learner.Model{},
 		models: make([]*learner.Model, f.treatments.size()), gaps: make([]gap, f.treatments.size())}
+	reclaim(len(f.index))
 	if l.design, err = learner.NewDesign(ctx, l.columns, learner.Rows{Index: f.index, Ends: f.ends, Weights: f.all.mass, Units: f.frame.Units}, workers); err != nil {
 		return nil, err
 	}
@@ -109,19 +109,19 @@ func (l *learned) propensities(ctx context.Context, into []float64, arm int32, r
 }
 
 func (l *learned) means(ctx context.Context, into []float64, y *outcome, arm int32, c *cohort, at []int32) error {
-	l.rows = l.rows[:0]
-	for _, k := range at {
-		l.rows = append(l.rows, c.rows[k])
+	rows := at
+	if c != &l.fit.all {
+		rows = gathered(c.rows, at)
 	}
 	if y.rest == nil {
-		return l.predict(ctx, into, y, arm)
+		return l.predict(ctx, into, y, arm, rows)
 	}
 	for i := range into {
 		into[i] = 1
 	}
 	chances := make([]float64, len(into))
 	for _, other := range y.rest {
-		if err := l.predict(ctx, chances, other, arm); err != nil {
+		if err := l.predict(ctx, chances, other, arm, rows); err != nil {
 			return err
 		}
 		for i, chance := range chances {
@@ -131,8 +131,9 @@ func (l *learned) means(ctx context.Context, into []float64, y *outcome, arm int
 	return nil
 }
 
-func (l *learned) predict(ctx context.Context, into []float64, y *outcome, arm int32) error {
+func (l *learned) predict(ctx context.Context, into []float64, y *outcome, arm int32, rows []int32) error {
 	if l.outcomes[y.key] == nil {
+		reclaim(len(l.fit.index))
 		f := l.fit
 		model, err := l.design.Fit(ctx, learner.Response{Value: func(row int) float64 { return y.of(f.index[row]) }, Arms: f.treatments.of})
 		if err != nil {
@@ -141,7 +142,7 @@ func (l *learned) predict(ctx context.Context, into []float64, y *outcome, arm i
 		l.outcomes[y.key] = model
 	}
 	y.unexplained = &l.outcomes[y.key].Unexplained
-	return l.outcomes[y.key].Predict(ctx, into, l.rows, arm)
+	return l.outcomes[y.key].Predict(ctx, into, rows, arm)
 }
 
 func (l *learned) gap(arm int32) gap {

@@ -151,6 +151,7 @@ func (f *AdjustmentFit) describe(y *outcome) {
 type choices struct {
 	rule    []int32     // of each row
 	chances [][]float64 // by rule and action; nil for rows that meet no rule
+	chosen  []bool      // by action: whether any rule gives it a chance
 }
 
 func (f *AdjustmentFit) choicesOf(p *Policy) (*choices, error) {
@@ -160,7 +161,7 @@ func (f *AdjustmentFit) choicesOf(p *Policy) (*choices, error) {
 	if q := p.Query(); q.Do != f.Of.Do || !q.Given.SubsetOf(f.Variables()) {
 		return nil, errors.New("the policy's action and context are not those of the query")
 	}
-	c, start := &choices{rule: make([]int32, len(f.index))}, 0
+	c, start := &choices{rule: make([]int32, len(f.index)), chosen: make([]bool, len(f.table.Labels(p.Action)))}, 0
 	policies, ends := []*Policy{p}, []int{len(f.index)}
 	if p.Folds != nil {
 		policies, ends = p.Folds, f.ends[:]
@@ -172,6 +173,9 @@ func (f *AdjustmentFit) choicesOf(p *Policy) (*choices, error) {
 		}
 		for _, rule := range p.Rules {
 			c.chances = append(c.chances, rule.Chances())
+			for action, chance := range rule.Choose {
+				c.chosen[action] = c.chosen[action] || chance > 0
+			}
 		}
 		c.chances = append(c.chances, nil)
 	}

@@ -64,7 +64,13 @@ func (p partition) sums(values []float64) []float64 {
 
 // members returns the rows of each part, in ascending order.
 func (p partition) members() [][]int32 {
-	members := make([][]int32, p.size())
+	members, sizes := make([][]int32, p.size()), make([]int, p.size())
+	for _, part := range p.of {
+		sizes[part]++
+	}
+	for part, size := range sizes {
+		members[part] = make([]int32, 0, size)
+	}
 	for row, part := range p.of {
 		members[part] = append(members[part], int32(row))
 	}

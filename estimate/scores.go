@@ -3,10 +3,11 @@ package estimate
 import (
 	"context"
 	"math"
-	"slices"
+
+	"github.com/dopag/dopag/dataset"
 )
 
-// everyArm is the value of among for a target about all units.
+// everyArm stands in place of an arm for all of them.
 const everyArm = -2
 
 // scored is the doubly robust score of one target in each row of its cohort.
@@ -43,6 +44,7 @@ func (f *AdjustmentFit) score(ctx context.Context, t Target, sensitive bool) (*s
 		}
 	}
 	s.inside = make([]bool, len(s.rows))
+	reclaim(len(s.rows))
 	within := t.Within.on(f.frame)
 	for k, row := range s.rows {
 		s.inside[k] = within(f.index[row])
@@ -63,7 +65,9 @@ func (s *scored) counts(k int) bool {
 }
 
 func (s *scored) sum(ctx context.Context) error {
-	s.low = make([]float64, len(s.rows))
+	reclaim(len(s.rows))
+	s.low, s.at, s.c = make([]float64, len(s.rows)), make([]int32, 0, len(s.rows)), make([]float64, 0, len(s.rows))
+	s.m, s.own = make([]float64, len(s.rows)), make([]float64, len(s.rows))
 	for k, mass := range s.mass {
 		s.population += float64(mass * indicator(s.counts(k)))
 	}
@@ -86,10 +90,13 @@ func (s *scored) sum(ctx context.Context) error {
 // selectRows lists the rows in which a part has a coefficient, and those of its arm. It reports whether any has one.
 func (s *scored) selectRows(p *armTerm) (found bool) {
 	s.at, s.c = s.at[:0], s.c[:0]
-	action := s.treatments.levels[p.arm][0]
+	var action dataset.Level
+	if p.policies != nil {
+		action = s.treatments.levels[p.arm][0]
+	}
 	for k, row := range s.rows {
-		own, c := s.arms[k] == p.arm, 0.0
-		if s.inside[k] && (own || !p.observed && s.counts(k)) {
+		own, c := p.has(s.arms[k]), 0.0
+		if s.counts(k) && (own || !p.observed) || s.inside[k] && own && !p.observed {
 			c = p.weight
 			for _, policy := range p.policies {
 				c += float64(policy.weight * policy.chances[policy.rule[row]][action])
@@ -105,7 +112,7 @@ func (s *scored) selectRows(p *armTerm) (found bool) {
 
 // predict sets m, with NaN where the outcome under the part's arm is unknown.
 func (s *scored) predict(ctx context.Context, p *armTerm) error {
-	s.m = slices.Grow(s.m[:0], len(s.at))[:len(s.at)]
+	s.m = s.m[:len(s.at)]
 	switch {
 	// With more than two arms, a log does not say how likely a row was to get another arm than its own.
 	case int(p.arm) >= s.treatments.size(), s.Logged && s.among != everyArm && !p.observed && s.treatments.size() > 2:
@@ -130,7 +137,7 @@ func (s *scored) predict(ctx context.Context, p *armTerm) error {
 // and m is shifted so that their residuals sum to zero. Both already hold in a saturated model, and logged
 // probabilities need neither to be unbiased.
 func (s *scored) weigh(ctx context.Context, p *armTerm) error {
-	s.own = slices.Grow(s.own[:0], len(s.at))[:len(s.at)]
+	s.own = s.own[:len(s.at)]
 	if s.among != everyArm && !p.observed && !s.Logged {
 		if err := s.nuisances.propensities(ctx, s.own, s.among, gathered(s.rows, s.at)); err != nil {
 			return err
@@ -139,7 +146,7 @@ func (s *scored) weigh(ctx context.Context, p *armTerm) error {
 	var weights, residuals float64
 	for i, k := range s.at {
 		row, w := s.rows[k], 0.0
-		if s.arms[k] == p.arm && s.inside[k] && !math.IsNaN(s.m[i]) {
+		if p.has(s.arms[k]) && s.inside[k] && !math.IsNaN(s.m[i]) {
 			switch w = s.responseOf(row); {
 			case p.observed:
 			case s.among == everyArm:
@@ -178,8 +185,6 @@ func (s *scored) reachedMass(p *armTerm) (mass float64) {
 
 // add adds c·Γ to each row's score, where Γ = m + 1[A = a]·(Y − m)/e.
 func (s *scored) add(p *armTerm) {
-	cost := p.y.costOf(s.treatments.levels[p.arm])
-	unknown := p.y.gross.minus(Interval{cost, cost})
 	var ownRows float64
 	for i, k := range s.at {
 		ownRows += float64(s.copies[s.rows[k]] * indicator(s.own[i] > 0))
@@ -189,9 +194,14 @@ func (s *scored) add(p *armTerm) {
 		if c == 0 {
 			continue
 		}
+		arm := p.arm
+		if arm == everyArm {
+			arm = s.arms[k]
+		}
+		cost := p.y.costOf(s.treatments.levels[arm])
 		if math.IsNaN(m) {
 			if s.counts(int(k)) && s.mass[k] > 0 {
-				s.addUnknown(p, k, c, unknown)
+				s.addUnknown(p, k, c, p.y.gross.minus(Interval{cost, cost}))
 			}
 			continue
 		}

@@ -1,3 +1,5 @@
+//go:build linux
+
 package pipelines_test
 
 import (
@@ -8,8 +10,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/dopag/dopag/pipelines"
@@ -17,6 +19,12 @@ import (
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 )
+
+func usage() (seconds, megabytes float64) {
+	var u syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // it fails only on bad arguments
+	return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e9, float64(u.Maxrss) * 1024 / 1e6
+}
 
 // benchmarkJob times a whole job on a CSV file. It reports the most memory that the process has held, so run one at a time.
 func benchmarkJob(b *testing.B, job, header string, rows int, row func(w *bufio.Writer, rng *rand.Rand)) (r *result.Result) {
@@ -31,12 +39,13 @@ func benchmarkJob(b *testing.B, job, header string, rows int, row func(w *bufio.
 	if err := errors.Join(w.Flush(), file.Close(), os.WriteFile(path, []byte("data: {path: data.csv}\n"+job), 0o600)); err != nil {
 		b.Fatal(err)
 	}
+	before, _ := usage()
 	for b.Loop() {
 		r = must(pipelines.Analyse(b.Context(), must(plan.Prepare(b.Context(), must(config.Load(path, config.Overrides{})).Jobs[0], &plan.Loader{})), pipelines.Options{}))
 	}
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	b.ReportMetric(float64(m.Sys)/1e6, "peak-MB")
+	after, peak := usage()
+	b.ReportMetric((after-before)/float64(b.N), "cpu-s/op")
+	b.ReportMetric(peak, "peak-MB")
 	return r
 }
 
