@@ -50,7 +50,7 @@ func (f *AdjustmentFit) findGap(arm int32, chances []float64, least, usual float
 		return nil
 	}
 	found := make(gap, len(chances))
-	beyond, _ := rarerThan(usual/2, 1.3*mass)
+	beyond, _ := rarerThan(float64(usual/2), 1.3*mass)
 	for i, row := range rows[:max(end, beyond)] {
 		if found[row] = fringe; i < end {
 			found[row] = unreached
