@@ -37,6 +37,8 @@ type Adjustment struct {
 	HiddenOdds float64
 	// Folded deals the rows to folds even if the nuisances are saturated, as a learned policy needs.
 	Folded bool
+	// Strict makes Auto learn the nuisances if any cell is thin. A policy that is learned would otherwise steer around those that chance left empty.
+	Strict bool
 }
 
 // Query returns a.Of.
@@ -48,7 +50,7 @@ func (a Adjustment) Variables() pag.Set { return a.Of.Variables().Union(a.Covari
 // Key is the same for two adjustments just if they are equal.
 func (a Adjustment) Key() string {
 	return fmt.Sprint("adjustment", a.Of.Do.Nodes(), a.Of.Outcome.Nodes(), a.Of.Given.Nodes(), a.Covariates.Nodes(),
-		a.Nuisance, a.Logged, max(a.HiddenOdds, 1), a.Folded)
+		a.Nuisance, a.Logged, max(a.HiddenOdds, 1), a.Folded, a.Strict)
 }
 
 // Fit returns an [*AdjustmentFit].

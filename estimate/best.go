@@ -31,14 +31,14 @@ func LearnPolicy(ctx context.Context, fits *Fits, a Adjustment, goal Goal) (*Pol
 func LearnPolicyOnHalf(ctx context.Context, s Sample, e Estimator, goal Goal) (p *Policy, heldOut *dataset.Table, err error) {
 	whole := s.Table
 	s.Table, heldOut = whole.Split(rand.New(Resampling{Seed: s.Seed}.stream(splitStream)))
-	p, err = learnPolicy(ctx, NewFits(s), Folded(e), goal, whole, false)
+	p, err = learnPolicy(ctx, NewFits(s), ForLearning(e), goal, whole, false)
 	return p, heldOut, err
 }
 
-// Folded returns e, set to deal its rows to folds if it is an [Adjustment].
-func Folded(e Estimator) Estimator {
+// ForLearning returns e, made Folded and Strict if it is an [Adjustment].
+func ForLearning(e Estimator) Estimator {
 	if a, ok := e.(Adjustment); ok {
-		a.Folded = true
+		a.Folded, a.Strict = true, true
 		return a
 	}
 	return e

@@ -81,7 +81,7 @@ func (f *AdjustmentFit) stratify() (partition, bool) {
 		row := cells.first[cell]
 		thin -= float64(sizes[strata.of[row]] * indicator(rows >= filledCell && small(strata.of[row], int(f.treatments.of[row]))))
 	}
-	return strata, thin <= thinShare*n*float64(len(armSizes))
+	return strata, thin <= thinShare*n*float64(len(armSizes))*indicator(!f.Strict)
 }
 
 func (r *scoredRows) recordedCopies() []float64 {

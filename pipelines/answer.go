@@ -20,8 +20,8 @@ type question struct {
 	earlier pag.Set
 	// pooled says that it is about everyone, however many combinations its conditions have.
 	pooled bool
-	// folded says that a policy is to be learned from its adjustment.
-	folded bool
+	// learning says that a policy is to be learned from its adjustment.
+	learning bool
 }
 
 // assessed is a question that has been identified and checked.
@@ -62,8 +62,8 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits, HiddenOdds: a.hiddenOdds}
 	asked.EstimatorFor = func(query identify.Query, answer identify.Answer) estimate.Estimator {
 		e := a.estimatorFor(query, q.earlier, answer)
-		if q.folded {
-			return estimate.Folded(e)
+		if q.learning {
+			return estimate.ForLearning(e)
 		}
 		return e
 	}

@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines"
+	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/deploy"
+	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -112,6 +116,48 @@ func TestWithoutKnowledgeRulesAreValuedOnHalfOfTheRows(t *testing.T) {
 	}}}
 	if share, ok := deploy.Changed(&old, &p); !ok || share > 0.2 {
 		t.Errorf("the rules are %s", spelled(p.Rules))
+	}
+}
+
+// Without tiers, nothing but the policy says that Town comes before Call.
+func TestAContextIsTakenToPrecedeTheAction(t *testing.T) {
+	p := run(t, visits(5, 3000, 0), callsByAge+callPolicies("best: {context: [Town, Noise]}")).Policies[0]
+	if p.Status != result.Identified || p.Estimator != result.DoublyRobust || !holds(p.Value.Interval, meanVisit+5) || spelled(p.Rules) != "{}{yes:1} " {
+		t.Errorf("%s is %s by %s in %v", spelled(p.Rules), p.Status, p.Estimator, *p.Value.Interval)
+	}
+}
+
+// trueValue follows rules over the whole population of visits, with the turn at 50.
+func trueValue(rules []result.Rule) float64 {
+	value := meanVisit
+	for unit := range 60 * 3 * 50 {
+		age, town, noise := float64(20+unit%60), string(rune('a'+unit/60%3)), (float64(unit/180)+0.5)/50
+		rule := slices.IndexFunc(rules, func(r result.Rule) bool {
+			towns, named := r.When["Town"]
+			return must(r.When["Age"].Range()).Contains(age) && must(r.When["Noise"].Range()).Contains(noise) && (!named || slices.Contains(towns.Levels, town))
+		})
+		value += rules[rule].Choose["yes"] * map[bool]float64{false: -3, true: 5}[age >= 50] / (60 * 3 * 50)
+	}
+	return value
+}
+
+func BenchmarkCoverageOfALearnedValue(b *testing.B) {
+	const trials = 200
+	job := must(config.Parse([]byte("data: {path: unused.csv}\n"+callsByAge+callPolicies("best: {context: [Age, Noise, Town]}")), "job.yaml", config.Overrides{})).Jobs[0]
+	for _, rows := range []int{100, 1000} {
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			for b.Loop() {
+				var covered, widths float64
+				for seed := range uint64(trials) {
+					p := must(pipelines.Analyse(b.Context(), must(plan.Bind(job, visits(seed, rows, 50))), pipelines.Options{})).Policies[0]
+					if widths += width(p.Value.Interval); holds(p.Value.Interval, trueValue(p.Rules)) {
+						covered++
+					}
+				}
+				b.ReportMetric(100*covered/trials, "%covered")
+				b.ReportMetric(widths/trials, "width")
+			}
+		})
 	}
 }
 

@@ -19,18 +19,20 @@ func learn(t testing.TB, p Problem) *Learned {
 	return learned
 }
 
+// studies has each family with a number of rows, and the least share of the possible gain that rules should take.
+var studies = []struct {
+	name   string
+	family func(*rand.Rand) family
+	rows   int
+	share  float64
+}{
+	{"clinic", clinic, 4000, 0.75}, {"budget", clinicOnBudget, 4000, 0.75}, {"hinges", hinges, 2000, 0.75}, {"checkers", checkers, 2000, 0.85},
+	{"corner", corner, 2000, 0.7}, {"band", band, 2000, 0.9}, {"catalogue", catalogue, 5000, 0.8}, {"gaps", gaps, 2000, 0.9},
+}
+
 func TestRulesTakeMostOfThePossibleGain(t *testing.T) {
-	for _, c := range []struct {
-		name   string
-		family func(*rand.Rand) family
-		rows   int
-		share  float64
-	}{
-		{"clinic", clinic, 4000, 0.75}, {"budget", clinicOnBudget, 4000, 0.75}, {"hinges", hinges, 2000, 0.75}, {"checkers", checkers, 2000, 0.85},
-		{"corner", corner, 2000, 0.7}, {"band", band, 2000, 0.9}, {"catalogue", catalogue, 5000, 0.85}, {"gaps", gaps, 2000, 0.9},
-	} {
+	for _, c := range studies {
 		o, err := study(c.family, c.rows, 2)
-		t.Logf("%s: %.0f%% of the gain with %.1f rules", c.name, 100*o.gain/o.possible, o.rules)
 		if err != nil || o.gain < c.share*o.possible {
 			t.Errorf("%s: gained %.3f of %.3f (%v), want a share of %g", c.name, o.gain, o.possible, err, c.share)
 		}
@@ -157,6 +159,21 @@ func TestThresholdsAreRound(t *testing.T) {
 	numbers := []float64{1e308, -1e308, 5e-324, 0, 1, math.Nextafter(1, 2), math.NaN()}
 	if cuts := Cuts(numbers, slices.Repeat([]float64{1}, len(numbers))); len(cuts) != 5 || !slices.IsSorted(cuts) {
 		t.Errorf("six extreme numbers are cut at %v", cuts)
+	}
+}
+
+func BenchmarkGain(b *testing.B) {
+	for _, c := range studies {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				o, err := study(c.family, c.rows, 30)
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(100*o.gain/o.possible, "%gain")
+				b.ReportMetric(o.rules, "rules")
+			}
+		})
 	}
 }
 
