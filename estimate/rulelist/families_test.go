@@ -173,7 +173,7 @@ func twoArms(effect func(x []float64) float64) func(*rand.Rand) family {
 	}
 }
 
-// The first two are the effects in Athey and Wager's simulations.
+// Effects of several shapes.
 var (
 	hinges   = twoArms(func(x []float64) float64 { return (max(x[0], 0) + max(x[1], 0) - 1) / 2 })
 	checkers = twoArms(func(x []float64) float64 { return math.Copysign(0.5, x[0]*x[1]) })
