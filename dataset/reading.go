@@ -152,5 +152,6 @@ func (r *reading) read(in *streamInput, block cells.Block, into *Cells) (err err
 		return in.errorf("%v %w", found.stray, found.cause)
 	}
 	in.add(found)
+	into.Dates = found.styles[dated] != nil
 	return nil
 }

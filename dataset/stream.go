@@ -45,6 +45,7 @@ type Cells struct {
 	Codes   []uint16
 	Labels  []string  // "" is missing; a label may be listed twice
 	Numbers []float64 // NaN is missing
+	Dates   bool      // the numbers were written as dates
 }
 
 // Place names the line or row where a code of an input first occurs, for a message.

@@ -8,30 +8,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pipelines/result"
 )
-
-// Applied describes the table that a policy wrote.
-type Applied struct {
-	Rows    int64            `json:"rows"`
-	Actions map[string]int64 `json:"actions"`
-	// Unmatched counts the rows that met no rule. Their action and probability are empty.
-	Unmatched int64 `json:"unmatched"`
-	// Unseen has the columns with levels that the log never had.
-	Unseen  []Unseen         `json:"unseen,omitempty"`
-	Notices []dataset.Notice `json:"-"`
-}
-
-// Unseen counts the rows whose level of a column is new.
-type Unseen struct {
-	Column  string `json:"column"`
-	Rows    int64  `json:"rows"`
-	Example string `json:"example"`
-}
 
 // Apply copies the rows of a stream in their order, adding the action chosen for each and its probability.
 // Open the stream with p.Options. A missing value or an unseen level meets no condition, so its row goes on
@@ -45,7 +26,7 @@ func (p *Policy) Apply(ctx context.Context, units *dataset.Stream, w io.Writer, 
 	if p.Probability == p.Action || slices.ContainsFunc(c.columns, func(c *column) bool { return c.name == p.Probability }) {
 		return nil, fmt.Errorf("the policy needs the column %q, so the probabilities cannot go there; choose another name", p.Probability)
 	}
-	a := &application{Policy: p, chooser: c, random: rand.New(rand.NewPCG(p.Seed, p.digest)), unseen: make([]Unseen, len(c.columns))}
+	a := &application{Policy: p, chooser: c, random: rand.New(rand.NewPCG(p.Seed, p.digest)), unseen: make([]Unseen, len(c.columns)), missing: map[string]int64{}}
 	if err := a.listOptions(); err != nil {
 		return nil, err
 	}
@@ -76,6 +57,7 @@ type application struct {
 	options [][]option // by rule, and then for the rows that meet none
 	random  *rand.Rand
 	unseen  []Unseen // by column
+	missing map[string]int64
 }
 
 // option is an action that a rule may choose.
@@ -141,7 +123,11 @@ func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
 		}
 		if column.readsNumbers() {
 			numbers[j], inputs = inputs[0], inputs[1:]
+			if err := column.checkKind(numbers[j]); err != nil {
+				return nil, err
+			}
 		}
+		a.countMissing(column, labels[j], numbers[j])
 	}
 	actions, chances := make([]uint16, b.Rows), make([]uint16, b.Rows)
 	for row, rule := range a.match(b.Rows, labels, numbers) {
@@ -156,30 +142,13 @@ func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
 	return []dataset.Cells{{Codes: actions}, {Codes: chances, Numbers: a.chances}}, nil
 }
 
-func (a *application) countUnseen(j int, cells dataset.Cells) {
-	u, name := &a.unseen[j], a.columns[j].name
-	if _, lone := a.parts[0].segment[name]; lone && len(a.parts) == 1 {
-		return // the other segments' levels are not new
+// checkKind refuses to compare dates with numbers, such as those that a spreadsheet keeps for dates.
+func (c *column) checkKind(cells dataset.Cells) error {
+	if !c.thresholds || cells.Dates == c.dates || !slices.ContainsFunc(cells.Numbers, func(x float64) bool { return !math.IsNaN(x) }) {
+		return nil
 	}
-	seen := a.seen[name]
-	for row, unseen := range spread(cells.Codes, cells.Labels, func(label string) bool { return label != "" && !seen[label] }) {
-		if !unseen {
-			continue
-		}
-		if u.Rows++; u.Rows == 1 {
-			u.Column, u.Example = name, strings.Clone(cells.Labels[cells.Codes[row]])
-		}
+	if c.dates {
+		return fmt.Errorf("column %q has numbers, but the rules compare it with dates; write them as in 2026-12-31", c.name)
 	}
-}
-
-func (a *application) summary() *Applied {
-	applied := &Applied{Actions: map[string]int64{}, Unseen: slices.DeleteFunc(a.unseen, func(u Unseen) bool { return u.Rows == 0 })}
-	for _, o := range slices.Concat(a.options...) {
-		if applied.Rows += o.rows; o.action == uint16(dataset.Missing) {
-			applied.Unmatched = o.rows
-		} else {
-			applied.Actions[a.actions[o.action]] += o.rows
-		}
-	}
-	return applied
+	return fmt.Errorf("column %q has dates, but the rules compare it with numbers; write it as the log had it", c.name)
 }

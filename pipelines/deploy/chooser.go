@@ -30,6 +30,7 @@ type column struct {
 	// bins has the range that each level stands for, if the column is binned.
 	bins       []dataset.Range
 	thresholds bool // some condition is a range
+	dates      bool // its thresholds are dates
 }
 
 func (c *column) readsLabels() bool  { return len(c.levels) > 0 && c.bins == nil }
@@ -61,7 +62,7 @@ func newChooser(rules []result.Rule, binned binning) (*chooser, error) {
 func (c *column) code(when dataset.Condition, binned binning) (coded estimate.Condition, err error) {
 	if when.IsRange() {
 		r, err := when.Range()
-		c.thresholds = true
+		c.thresholds, c.dates = true, r.Dates
 		return estimate.Condition{Range: &r}, err
 	}
 	bins, isBinned := binned[c.name]

@@ -74,7 +74,7 @@ func TestRowsKeepTheirOrderAndGainTwoColumns(t *testing.T) {
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if got, want := fmt.Sprint(applied.Rows, applied.Actions, applied.Unseen), "7 map[call:1 gift:1 none:5] [{Plan 2 gold}]"; got != want {
+	if got, want := fmt.Sprint(applied.Rows, applied.Actions, applied.Unseen, applied.Missing), "7 map[call:1 gift:1 none:5] [{Plan 2 gold}] map[Age:1 Plan:1]"; got != want {
 		t.Errorf("the summary is %s, want %s", got, want)
 	}
 }

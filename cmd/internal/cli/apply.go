@@ -114,6 +114,9 @@ func (a *App) apply(ctx context.Context, p *deploy.Policy, data, out string, for
 	for _, n := range applied.Notices {
 		a.Log.Warn(n.Message)
 	}
+	for _, name := range slices.Sorted(maps.Keys(applied.Missing)) {
+		a.Log.Warn(fmt.Sprintf("column %q: missing in %s", name, count(applied.Missing[name], "row", "rows")))
+	}
 	for _, u := range applied.Unseen {
 		a.Log.Warn(fmt.Sprintf("column %q: in %s the level is one that the log never had, such as %q; it meets no condition", u.Column, count(u.Rows, "row", "rows"), u.Example))
 	}
