@@ -6,5 +6,7 @@
 // [Result.Rivals] that the data do not rule out. [CheckFit] tests the
 // independencies that a graph implies.
 //
+// All work is done within [Options.Budget].
+//
 // No result depends on the order or the names of the columns, or on the number of workers.
 package discovery

@@ -22,7 +22,7 @@ func FCI(ctx context.Context, test citest.Test, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.result(found.informed, found.plain.Graph), nil
+	return s.unrefined(found), nil
 }
 
 // oriented is FCI's graph without the marks of knowledge, and with them.
@@ -88,9 +88,13 @@ func (s *search) unoriented() oriented {
 	return oriented{&pag.Orienter{Graph: s.g}, informed}
 }
 
-// result returns the final graph in the caller's numbers. plain is what the data alone make of it.
-func (s *search) result(final *pag.Orienter, plain *pag.Graph) *Result {
-	r := &Result{Graph: s.restore(final.Graph), Tests: s.tests.Load(), Conflicts: s.conflicts(plain), search: s}
+func (s *search) unrefined(found oriented) *Result {
+	return s.result(found.informed, s.conflicts(found.plain.Graph, s.Knowledge.Clashes(found.plain.Graph)))
+}
+
+// result returns the final graph in the caller's numbers.
+func (s *search) result(final *pag.Orienter, conflicts []Conflict) *Result {
+	r := &Result{Graph: s.restore(final.Graph), Tests: s.tests.Load(), Conflicts: conflicts, search: s}
 	for _, o := range final.Trace {
 		o.Other, o.At, o.Because = s.order[o.Other], s.order[o.At], slices.Clone(o.Because)
 		for i, n := range o.Because {
@@ -108,31 +112,4 @@ func (s *search) result(final *pag.Orienter, plain *pag.Graph) *Result {
 		}
 	}
 	return r
-}
-
-func (s *search) conflicts(plain *pag.Graph) []Conflict {
-	if s.Knowledge == nil {
-		return nil
-	}
-	clashes := s.Knowledge.Clashes(plain)
-	var conflicts []Conflict
-	for i, a := range s.rank {
-		for _, b := range s.rank[i+1:] {
-			set := s.sepset(a, b)
-			c := Conflict{Marks: plain.Between(a, b)}
-			switch {
-			case s.required(a, b) && set.separates():
-				c.Kind = Separated
-			case s.Knowledge.NotAdjacent(a, b) && set.Verdict == citest.Dependent && !s.unfinished[pairIndex(a, b)]:
-				c.Kind = Inseparable
-			case slices.Contains(clashes, pag.PairOf(a, b)):
-				c.Kind = Reversed
-			default:
-				continue
-			}
-			c.Separation = s.separation(a, b, set)
-			conflicts = append(conflicts, c)
-		}
-	}
-	return conflicts
 }

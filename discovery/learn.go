@@ -39,7 +39,7 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	}
 	// A diagram cannot show selection bias, so there is nothing to repair such a graph to.
 	if found.plain.HasSelection() {
-		r := s.result(found.informed, found.plain.Graph)
+		r := s.unrefined(found)
 		r.Class = s.restore(found.plain.Graph)
 		return r, nil
 	}
@@ -48,14 +48,18 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 		return nil, err
 	}
 	mag := refined.Diagram().MAG(s.g.Names())
-	if !o.Refine && !slices.Contains(s.unfinished, true) && pag.CheckPAG(found.plain.Graph) == nil && len(s.conflicts(found.plain.Graph)) == 0 {
+	if !o.Refine && !slices.Contains(s.unfinished, true) && pag.CheckPAG(found.plain.Graph) == nil && len(s.unrefined(found).Conflicts) == 0 {
 		mag = pag.Member(found.plain.Graph)
 	}
 	final := pag.OrientClass(mag)
 	class := s.restore(final.Graph)
 	s.Knowledge.Mark(final)
 	final.Close()
-	r := s.result(final, found.plain.Graph)
+	reversed, err := s.rejectedMarks(found.plain.Graph, mag, refined.Level())
+	if err != nil {
+		return nil, err
+	}
+	r := s.result(final, s.conflicts(found.plain.Graph, reversed))
 	r.Class, r.Repairs = class, Changes(s.restore(found.informed.Graph), r.Graph)
 	r.Overruled, r.mag, r.refined = s.overruled(mag), mag, refined
 	return r, nil

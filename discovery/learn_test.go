@@ -193,6 +193,70 @@ func TestRivalsAreLocalAndRepeatable(t *testing.T) {
 	}
 }
 
+// Six causes with small effects make a table that the score would rather not have, so it calls some of them effects.
+func TestAnEdgeThatOnlyTheTablesSizeTurnsHasARival(t *testing.T) {
+	rng := rand.New(rand.NewPCG(18, 18))
+	columns := make([]dataset.Column, 7)
+	for j := range columns {
+		columns[j] = dataset.Column{Name: fmt.Sprint("V", j), Labels: make([]string, 3)}
+	}
+	for range 30_000 {
+		sum := 0
+		for j := range columns[1:] {
+			l := rng.IntN(3)
+			sum, columns[j+1].Codes = sum+l, append(columns[j+1].Codes, dataset.Level(l))
+		}
+		columns[0].Codes = append(columns[0].Codes, dataset.Level(count(rng.IntN(30) < sum+5)))
+	}
+	table, _ := dataset.New(columns, nil)
+	r := learn(t, table, discovery.DefaultOptions())
+	rivals, err := r.Rivals(t.Context(), 6, r.Class.All())
+	turned := slices.Collect(r.Class.Each(0, "-->"))
+	if err != nil || len(turned) == 0 {
+		t.Fatalf("%s has no wrong edge to put right; error %v", r.Class, err)
+	}
+	for _, v := range turned {
+		if !slices.ContainsFunc(rivals, func(rival discovery.Rival) bool { return rival.Class().Is(v, "*->", 0) }) {
+			t.Errorf("no rival of %s has an arrow from V%d into V0", r.Class, v)
+		}
+	}
+}
+
+func TestTrueKnowledgeIsSeldomCalledReversed(t *testing.T) {
+	rng := rand.New(rand.NewPCG(19, 19))
+	var byFCI, byLearn, backwards int
+	for range 100 {
+		model := synth.Random(rng, synth.Spec{Observed: 7})
+		table, o := model.Sample(rng, 3000), discovery.DefaultOptions()
+		order, _ := model.DAG().CausalOrder()
+		declare := func() {
+			var s knowledge.Statements
+			for _, v := range order {
+				s.Tiers = append(s.Tiers, pag.SetOf(v))
+			}
+			for _, e := range model.DAG().Edges() {
+				if slices.Index(order, e.From) > slices.Index(order, e.To) {
+					e.From, e.To = e.To, e.From
+				}
+				s.DirectCauses = append(s.DirectCauses, knowledge.Link{From: e.From, To: e.To})
+			}
+			o.Knowledge, _ = knowledge.New(model.Names(), s)
+		}
+		reversed := func(r *discovery.Result) int {
+			return count(slices.ContainsFunc(r.Conflicts, func(c discovery.Conflict) bool { return c.Kind == discovery.Reversed }))
+		}
+		declare()
+		plain, _ := discovery.FCI(t.Context(), citest.New(table, citest.ChiSquared, 0.01), o)
+		byFCI, byLearn = byFCI+reversed(plain), byLearn+reversed(learn(t, table, o))
+		slices.Reverse(order)
+		declare()
+		backwards += reversed(learn(t, model.Sample(rng, 50_000), o))
+	}
+	if byFCI < 30 || byLearn > 3 || backwards < 75 {
+		t.Errorf("true knowledge is called reversed %d times by FCI and %d by Learn, and false knowledge %d times", byFCI, byLearn, backwards)
+	}
+}
+
 func ExampleLearn() {
 	dag, _ := pag.Parse("A --> C; B --> C; C --> D")
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -44,24 +44,3 @@ func Changes(before, after *pag.Graph) []Change {
 	}
 	return changes
 }
-
-// ConflictKind says what the data and the knowledge disagree on.
-type ConflictKind uint8
-
-// The kinds of conflict.
-const (
-	// Separated: the data separate a pair that is declared to be cause and effect.
-	Separated ConflictKind = iota
-	// Inseparable: nothing separates a pair that is declared not to be adjacent.
-	Inseparable
-	// Reversed: the data alone give an edge a mark that the knowledge rules out.
-	Reversed
-)
-
-// Conflict is a disagreement about one pair. The test is set for Separated and
-// Inseparable, and the marks from the data alone for Reversed.
-type Conflict struct {
-	Kind ConflictKind
-	Separation
-	Marks pag.Marks
-}

@@ -17,7 +17,6 @@ type tester struct {
 	source   citest.Test
 	order    []pag.Node // the source's number for each of the tester's nodes
 	work     func(x, y pag.Node, given []pag.Node) dataset.Work
-	granted  dataset.Work
 	budget   work.Budget
 	walked   int // the nodes and edges that a search for paths visits
 	tests    atomic.Int64
@@ -32,10 +31,10 @@ func newTester(test citest.Test, order []pag.Node, o Options) *tester {
 		t.work = metered.Work
 	}
 	const boundless = 1 << 50 // units, which leaves room to add and double
-	if t.granted = dataset.Work(min(o.Budget, boundless)) * dataset.WorkUnit; o.Budget == AutoBudget {
-		t.granted = t.autoBudget()
+	t.budget = work.Budget{Left: dataset.Work(min(o.Budget, boundless)) * dataset.WorkUnit, Workers: o.Workers}
+	if o.Budget == AutoBudget {
+		t.budget.Left = t.autoBudget()
 	}
-	t.budget = work.Budget{Left: t.granted, Workers: o.Workers}
 	return t
 }
 

@@ -113,7 +113,7 @@ type Discovery struct {
 	Colliders     discovery.ColliderRule `json:"colliders"`                                                // which separating sets decide a collider
 	MaxDepth      int                    `json:"max_depth" jsonschema:"minimum=-1"`                        // the size of the largest conditioning set; -1 for no limit
 	MaxPathLength int                    `json:"max_path_length" jsonschema:"minimum=-1"`                  // the longest path for Possible-D-SEP; -1 for no limit
-	Budget        int64                  `json:"budget" jsonschema:"minimum=1"`                            // the most tests that the search may run
+	Budget        int64                  `json:"budget" jsonschema:"minimum=0"`                            // the most work that the search may do, in units of its smallest test; 0 sets it by the size of the table
 	SelectionBias bool                   `json:"selection_bias"`                                           // allow for selection bias
 	Refine        bool                   `json:"refine"`                                                   // improve FCI's graph by its likelihood
 }

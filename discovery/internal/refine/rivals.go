@@ -59,6 +59,28 @@ func (s *Search) Rivals(ctx context.Context, margin float64, near pag.Set, budge
 	return rivals, nil
 }
 
+// UnscoredReversals returns the edges at near, as cause and effect, that could be turned round, and about which the score
+// says little. Turning them enlarges the tables by so much that the penalty, and the noise in the likelihood, outweigh a margin.
+func (s *Search) UnscoredReversals(near pag.Set) (edges []pag.Pair) {
+	d := s.copies[0].clone()
+	for effect, causes := range s.copies[0].parents {
+		for _, cause := range causes {
+			m := move{pag.Node(effect), cause, forward}
+			if !near.Has(m.a) && !near.Has(m.b) || !d.permits(m) {
+				continue
+			}
+			before := d.expand(m.a, m.b)
+			if d.apply(m); d.sound(m) {
+				if after := d.expand(m.a, m.b); after > before+reach && after < unlimited {
+					edges = append(edges, pag.Pair{A: cause, B: m.a})
+				}
+			}
+			d.rewind(0)
+		}
+	}
+	return edges
+}
+
 // fork returns a search of its own at the same diagram, in which only nodes of near are still stale.
 func (s *Search) fork(budget *work.Budget, near pag.Set) *Search {
 	f := &Search{distant: s.distant, variants: cloneRows(s.variants), stale: make([]bool, len(s.stale))}

@@ -57,9 +57,8 @@ type term struct {
 	negative bool
 }
 
-// score returns that of the districts that hold the given nodes. It is forbidden if its
-// penalty exceeds a limit, or the allowance is exhausted.
-func (d *diagram) score(limit float64, nodes ...pag.Node) score {
+// expand lists the terms of the districts that hold the given nodes, and returns their penalty.
+func (d *diagram) expand(nodes ...pag.Node) (penalty float64) {
 	e := &d.expansion
 	e.penalty, e.terms, e.nodes, e.counted = 0, e.terms[:0], e.nodes[:0], e.counted[:0]
 	for _, v := range nodes {
@@ -75,6 +74,14 @@ func (d *diagram) score(limit float64, nodes ...pag.Node) score {
 		}
 		d.expandDistrict(e.counted[start:])
 	}
+	return e.penalty
+}
+
+// score returns that of the districts that hold the given nodes. It is forbidden if its
+// penalty exceeds a limit, or the allowance is exhausted.
+func (d *diagram) score(limit float64, nodes ...pag.Node) score {
+	d.expand(nodes...)
+	e := &d.expansion
 	const perScore, perTerm, perStep = 100, 30, 10
 	work := dataset.Work(perScore + perTerm*len(e.terms) + perStep*d.steps)
 	if d.steps = 0; !d.allowance.Spend(work) || !(e.penalty < limit) {
