@@ -92,3 +92,13 @@ func (s *scored) namedArms() []int32 {
 	slices.Sort(arms)
 	return slices.Compact(arms)
 }
+
+// worthless reports whether a scored row has a utility of 0 in every term.
+func (s *scored) worthless(row int32) bool {
+	for i, p := range s.parts {
+		if (i == 0 || p.y != s.parts[i-1].y) && p.y.of(s.index[row]) != 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -54,7 +54,7 @@ func newScoredRows(frame *dataset.Frame, a Adjustment, needed pag.Set, folded bo
 	}
 	r.deal(usable, folded, seed)
 	r.treatments = newCombinations(frameColumns(frame, a.Of.Do), r.index)
-	r.all = cohort{rows: usable[:0], arms: r.treatments.of, mass: r.copies, squares: r.copies}
+	r.all = cohort{rows: usable[:0], arms: r.treatments.of, sizes: r.copies, mass: r.copies, squares: r.copies}
 	for row := range r.index {
 		r.all.rows = append(r.all.rows, int32(row))
 	}

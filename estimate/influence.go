@@ -33,7 +33,7 @@ func (s *scored) side(c float64) *side {
 // With logged probabilities, which can be as small as the logger likes, it is the average row.
 func (s *scored) noteWeight(p *armTerm, k int32, weight, ownRows float64) {
 	row, side := s.rows[k], s.side(weight)
-	copies := s.copies[row]
+	copies := s.sizes[k]
 	w := math.Abs(weight) * s.mass[k] / copies / s.population
 	emphasis, cellRows := w, ownRows
 	if saturated, ok := s.nuisances.(*saturated); ok {

@@ -38,9 +38,9 @@ func (f *AdjustmentFit) score(ctx context.Context, t Target, sensitive bool) (*s
 	if err := s.gatherTerms(); err != nil {
 		return nil, err
 	}
-	if saturated, ok := f.nuisances.(*saturated); ok && t.Within == nil && f.units == nil && !t.Paired {
+	if saturated, ok := f.nuisances.(*saturated); ok && t.Within == nil && !f.Logged && f.units == nil && !t.Paired {
 		if arms := s.namedArms(); arms != nil && 2*len(arms) < f.treatments.size() {
-			s.cohort = saturated.pooled(s.cohort, arms)
+			s.cohort = saturated.pooled(s.cohort, arms, s.worthless)
 		}
 	}
 	s.inside = make([]bool, len(s.rows))
@@ -187,7 +187,7 @@ func (s *scored) reachedMass(p *armTerm) (mass float64) {
 func (s *scored) add(p *armTerm) {
 	var ownRows float64
 	for i, k := range s.at {
-		ownRows += float64(s.copies[s.rows[k]] * indicator(s.own[i] > 0))
+		ownRows += float64(s.sizes[k] * indicator(s.own[i] > 0))
 	}
 	for i, k := range s.at {
 		c, m, row := s.c[i], s.m[i], s.rows[k]

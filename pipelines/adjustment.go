@@ -153,6 +153,9 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 	if z := found.instrument.estimator; z != nil {
 		earlier = earlier.Without(z.Variable) // an instrument confounds nothing, and amplifies the bias that remains (Pearl 2010)
 	}
+	if own != nil {
+		earlier = earlier.Union(own.Covariates.Minus(found.Given))
+	}
 	e := a.adjustmentFor(found.Query, earlier, found.Given)
 	if own != nil {
 		e.Folded = own.Folded

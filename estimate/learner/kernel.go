@@ -5,17 +5,22 @@ package learner
 func (h *histogram) accumulate(bins int, codes []uint8, rows []moments) {
 	var odd histogram
 	clear(h[:bins])
-	rows = rows[:len(codes)]
-	i := 0
-	for ; i < len(codes)-1; i += 2 {
-		h[codes[i]] = h[codes[i]].plus(rows[i])
-		odd[codes[i+1]] = odd[codes[i+1]].plus(rows[i+1])
-	}
-	if i < len(codes) {
-		h[codes[i]] = h[codes[i]].plus(rows[i])
+	pairs := len(codes) &^ 1
+	addPairs(h, &odd, codes[:pairs], rows[:pairs])
+	if pairs < len(codes) {
+		h[codes[pairs]] = h[codes[pairs]].plus(rows[pairs])
 	}
 	for bin, m := range odd[:bins] {
 		h[bin] = h[bin].plus(m)
+	}
+}
+
+// addPairsGo adds an even number of rows to two histograms in turn. The vector code gives the same bits.
+func addPairsGo(even, odd *histogram, codes []uint8, rows []moments) {
+	rows = rows[:len(codes)]
+	for i := 0; i < len(codes)-1; i += 2 {
+		even[codes[i]] = even[codes[i]].plus(rows[i])
+		odd[codes[i+1]] = odd[codes[i+1]].plus(rows[i+1])
 	}
 }
 
