@@ -2,9 +2,11 @@ package estimate_test
 
 import (
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/dopag/dopag/bayesnet/synth"
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 )
 
@@ -29,5 +31,23 @@ func BenchmarkEvaluate(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkAdjustmentAccuracy measures the doubly robust estimator on a new sample each time.
+// The error and the width are in units of the efficiency bound.
+func BenchmarkAdjustmentAccuracy(b *testing.B) {
+	for _, f := range families {
+		b.Run(f.name, func(b *testing.B) {
+			var s trials
+			for trial := 1000; b.Loop(); trial++ {
+				study := f.sample(seeded(trial))
+				data := must(dataset.FromFrame(study.frame))
+				s.add(estimated(prepared(data, forAll(data)), against(f.arms-1, number)), study.effect, study.bound)
+			}
+			b.ReportMetric(math.Sqrt(s.errors/s.n), "error")
+			b.ReportMetric(s.widths/s.n, "width")
+			b.ReportMetric(s.covered/s.n, "coverage")
+		})
 	}
 }

@@ -22,24 +22,25 @@ func (a *analysis) examineQuery(r *result.Query, found *answer) error {
 			arms = append(arms, estimate.Target{Terms: t.Terms, Among: t.Among})
 		}
 	}
-	companions, err := a.examine(&r.Verdict, found, arms, found.targets[len(r.Effects):])
+	companions, err := a.examine(&r.Verdict, found, arms, len(r.Effects), len(found.targets))
 	for i, c := range companions {
 		r.Contrasts[i].Companions = c
 	}
 	return err
 }
 
-// examinePolicy does the same for a policy, given the targets of its value and of its lift.
-func (a *analysis) examinePolicy(r *result.Policy, found *answer, value, lift estimate.Target) error {
-	companions, err := a.examine(&r.Verdict, found, []estimate.Target{value}, []estimate.Target{lift})
+// examinePolicy does the same for a policy, given the place of its value among the targets. Its lift is next.
+func (a *analysis) examinePolicy(r *result.Policy, found *answer, value int) error {
+	companions, err := a.examine(&r.Verdict, found, found.targets[value:value+1], value+1, value+2)
 	if len(companions) > 0 {
 		r.Companions = companions[0]
 	}
 	return err
 }
 
-// examine completes a verdict that is about some treatments or a policy, and returns the companions of some comparisons.
-func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons []estimate.Target) ([]result.Companions, error) {
+// examine completes a verdict that is about some treatments or a policy, and returns the companions
+// of the comparisons: the targets from one place up to another.
+func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Target, from, to int) ([]result.Companions, error) {
 	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 		return nil, err
 	}
 	v.Status = about.Status()
-	companions := make([]result.Companions, len(comparisons))
+	companions, comparisons := make([]result.Companions, to-from), found.targets[from:to]
 	for _, doubt := range about.Doubts[len(found.Doubts):] {
 		v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == doubt.Reason.Code })
 		v.Reasons, v.Suggestions = append(v.Reasons, doubt.Reason), append(v.Suggestions, doubt.Remedy)
@@ -72,29 +73,30 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms, comparisons [
 	if own != nil && own.HiddenOdds > 1 {
 		v.Adjustment.HiddenOdds, v.Reasons = own.HiddenOdds, slices.Insert(v.Reasons, 0, found.HiddenOddsReason())
 	}
-	r := a.Resampling
-	if v.Status == result.Identified {
-		r.Level = found.level
+	if v.Status != result.Identified {
+		return companions, a.addAdjusted(v.Adjustment, companions, adjustment, comparisons)
 	}
-	return companions, a.addAdjusted(v, companions, adjustment, comparisons, r)
+	if own.Logged {
+		return companions, nil // known propensities leave hidden causes no room
+	}
+	r := a.Resampling
+	r.Level = found.level
+	return companions, a.addTippingOdds(v.Adjustment, companions, own, comparisons, found.values[from:to], r)
 }
 
-// addAdjusted gives each comparison its tipping odds and, unless the answer is identified, its adjusted value.
-func (a *analysis) addAdjusted(v *result.Verdict, companions []result.Companions, fit *estimate.AdjustmentFit, comparisons []estimate.Target, r estimate.Resampling) error {
-	if v.Status == result.Identified && fit.Logged {
-		return nil // known propensities leave hidden causes no room
+// addAdjusted gives each comparison its adjusted value, with the tipping odds of that.
+func (a *analysis) addAdjusted(d *result.Adjustment, companions []result.Companions, fit *estimate.AdjustmentFit, comparisons []estimate.Target) error {
+	values, err := fit.Under(1).Estimate(a.ctx, comparisons, a.Resampling)
+	for i, v := range values {
+		if v.Unsupported > a.Thresholds.UnsupportedShare {
+			v.Estimate = nil // it would be that of other units
+		}
+		companions[i].Adjusted = new(valueOf(v))
 	}
-	values, err := fit.Under(1).Estimate(a.ctx, comparisons, r)
 	if err != nil {
 		return err
 	}
-	for i := 0; v.Status != result.Identified && i < len(values); i++ {
-		if values[i].Unsupported > a.Thresholds.UnsupportedShare {
-			values[i].Estimate = nil // it would be that of other units
-		}
-		companions[i].Adjusted = new(valueOf(values[i]))
-	}
-	return a.addTippingOdds(v.Adjustment, companions, fit, comparisons, values, r)
+	return a.addTippingOdds(d, companions, fit, comparisons, values, a.Resampling)
 }
 
 func estimatorName(fit *estimate.AdjustmentFit, hasFormula bool) result.Estimator {

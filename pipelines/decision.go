@@ -26,7 +26,7 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
 			"For %.3g%% of the population the policy picks an action that the log never tried there. The intervals allow for any outcome among them.", 100*share))
 	}
-	return r, a.examinePolicy(&r, found, found.targets[p.value], found.targets[p.value+1])
+	return r, a.examinePolicy(&r, found, p.value)
 }
 
 func (a *analysis) byLabel(v dataset.Var, amounts []float64) map[string]float64 {
