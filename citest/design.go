@@ -9,27 +9,32 @@ import (
 
 // groups numbers the rows of a design's sample by their levels of some variables.
 type groups struct {
-	of      []int32   // by row; -1 if it misses a value
-	mass    []float64 // by group
-	cluster []float64 // by group: the sum of Root within the cluster in hand
-	numbers []int32
+	of      []int32    // by row; -1 if it misses a value
+	mass    []float64  // by group
+	cluster []float64  // by group: the sum of Root within the cluster in hand
+	latest  []subgroup // by group of the parent
 }
 
-// split makes g the groups of parent, divided by the levels of v.
+type subgroup struct {
+	level  dataset.Level
+	number int32 // plus 1
+}
+
+// split makes g the groups of parent, divided by the levels of a variable.
 func (g *groups) split(d *dataset.Design, parent *groups, v dataset.Var) {
-	levels := len(d.Population.Labels(v))
-	g.of, g.numbers, g.mass = append(g.of[:0], parent.of...), zeroed(g.numbers, len(parent.mass)*levels), g.mass[:0]
-	for i, l := range d.Codes[v] {
-		if g.of[i] < 0 || l == dataset.Missing {
+	g.of, g.latest, g.mass = append(g.of[:0], parent.of...), zeroed(g.latest, len(parent.mass)), g.mass[:0]
+	codes := d.Codes[v]
+	for _, i := range d.ByLevel[v] {
+		if g.of[i] < 0 || codes[i] == dataset.Missing {
 			g.of[i] = -1
 			continue
 		}
-		number := &g.numbers[int(g.of[i])*levels+int(l)]
-		if *number == 0 {
+		latest := &g.latest[g.of[i]]
+		if latest.number == 0 || latest.level != codes[i] {
 			g.mass = append(g.mass, 0)
-			*number = int32(len(g.mass))
+			*latest = subgroup{codes[i], int32(len(g.mass))}
 		}
-		g.of[i] = *number - 1
+		g.of[i] = latest.number - 1
 		g.mass[g.of[i]] += d.Mass[i]
 	}
 	g.cluster = zeroed(g.cluster, len(g.mass))

@@ -22,6 +22,7 @@ type Design struct {
 	// of one. Without, it is one distinct row, which stands for several independent ones. A small table is taken whole.
 	Clustered bool
 	Codes     [][]Level // by column
+	ByLevel   [][]int32 // by column: the rows in the order of their levels
 	Ends      []int     // where each cluster's rows end
 	Mass      []float64 // that each row stands for
 	Root      []float64 // a cluster's variance is reckoned from the square of its sum of these
@@ -64,7 +65,12 @@ func newDesign(t *Table) *Design {
 	total := float64(d.Population.Total())
 	positions, clusterSquares := d.sample(rows, total)
 	for _, c := range f.Columns {
-		d.Codes = append(d.Codes, gather(c.Codes, positions))
+		codes, byLevel := gather(c.Codes, positions), make([]int32, len(positions))
+		for i := range byLevel {
+			byLevel[i] = int32(i)
+		}
+		slices.SortFunc(byLevel, func(i, j int32) int { return cmp.Or(cmp.Compare(codes[i], codes[j]), cmp.Compare(i, j)) })
+		d.Codes, d.ByLevel = append(d.Codes, codes), append(d.ByLevel, byLevel)
 	}
 
 	// Kish's effects for independent rows and for rows that are alike within a unit bracket a column's. That

@@ -30,7 +30,7 @@ const (
 
 var unlimited = math.Inf(1)
 
-// tolerance is the rounding error of a difference of costs.
+// tolerance is the rounding error of a difference of scores.
 func (d *diagram) tolerance() float64 { return 1e-6 + float64(1e-13*d.rows) }
 
 // change returns what a move would add to the score of the pair's districts.
