@@ -108,12 +108,12 @@ func TestCheckFitKeepsNearAndWithinItsBudget(t *testing.T) {
 	wrong.Remove(0, 1)
 	for _, c := range []struct {
 		discovery.FitOptions
-		violated bool
-		untested bool
+		violated   bool
+		unfinished bool
 	}{{discovery.FitOptions{}, true, false}, {discovery.FitOptions{Near: pag.SetOf(5)}, false, false}, {discovery.FitOptions{Near: pag.SetOf(5), Budget: 1}, false, true}} {
 		c.Level = 0.001
 		fit, err := discovery.CheckFit(t.Context(), wrong, test, c.FitOptions)
-		if err != nil || len(fit.Violations) > 0 != c.violated || len(fit.Untested) > 0 != c.untested {
+		if err != nil || len(fit.Violations) > 0 != c.violated || fit.Unfinished.Empty() == c.unfinished {
 			t.Errorf("%+v: got %+v, error %v", c.FitOptions, fit, err)
 		}
 	}

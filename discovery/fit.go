@@ -3,7 +3,6 @@ package discovery
 import (
 	"cmp"
 	"context"
-	"iter"
 	"slices"
 	"sync"
 
@@ -21,6 +20,8 @@ type Fit struct {
 	Violations []Separation
 	// Untested has the pairs for which no implied independence could be tested.
 	Untested []Separation
+	// Unfinished has one end of each pair that the budget did not reach.
+	Unfinished pag.Set
 }
 
 // FitOptions steer [CheckFit].
@@ -29,7 +30,7 @@ type FitOptions struct {
 	Level float64
 	// Near, unless it is empty, limits the check to the pairs that have an end in it.
 	Near pag.Set
-	// These are as in [Options]. A pair that the budget does not reach is untested.
+	// These are as in [Options].
 	Budget   int64
 	Workers  int
 	Progress func(Progress)
@@ -47,39 +48,23 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 	if t.walks(mag); o.Near.Empty() {
 		o.Near = mag.All()
 	}
-	others := func(i int) iter.Seq2[int, pag.Node] {
-		return func(yield func(int, pag.Node) bool) {
-			near := o.Near.Has(order[i])
-			for j, a := range order[:i] {
-				if (near || o.Near.Has(a)) && !mag.Adjacent(a, order[i]) && !yield(j, a) {
-					return
-				}
-			}
-		}
-	}
 	rows := make([]fitRow, len(order))
 	unfinished, err := t.each(ctx, Fitting, 0, len(rows), func(w *worker, task int) {
 		i := len(rows) - 1 - task
 		b, row := order[i], &rows[i]
 		connected := sync.OnceValue(func() pag.Set { return mag.Connected(pag.SetOf(b), pag.Set{}) })
-		for j, a := range others(i) {
-			if j >= row.next {
+		for ; row.next < i; row.next++ {
+			if a := order[row.next]; (o.Near.Has(a) || o.Near.Has(b)) && !mag.Adjacent(a, b) {
 				if row.check(w, mag, a, b, connected().Has(a), o.Level); w.Exhausted() || ctx.Err() != nil {
 					return
 				}
-				row.next = j + 1
 			}
 		}
 	})
-	for _, task := range unfinished {
-		i := len(rows) - 1 - task
-		for j, a := range others(i) {
-			if j >= rows[i].next {
-				rows[i].untested = append(rows[i].untested, Separation{Pair: pag.PairOf(a, order[i]), Result: untested})
-			}
-		}
-	}
 	fit := &Fit{}
+	for _, task := range unfinished {
+		fit.Unfinished = fit.Unfinished.With(order[len(rows)-1-task])
+	}
 	for _, r := range rows {
 		fit.Tests += r.tests
 		fit.Violations, fit.Untested = append(fit.Violations, r.worst...), append(fit.Untested, r.untested...)

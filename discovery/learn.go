@@ -61,6 +61,7 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	}
 	r := s.result(final, s.conflicts(found.plain.Graph, reversed))
 	r.Class, r.Repairs = class, Changes(s.restore(found.informed.Graph), r.Graph)
+	r.Repairs = slices.DeleteFunc(r.Repairs, func(c Change) bool { return s.unfinished[pairIndex(s.rank[c.A], s.rank[c.B])] })
 	r.Overruled, r.mag, r.refined = s.overruled(mag), mag, refined
 	return r, nil
 }

@@ -20,7 +20,7 @@ type Result struct {
 
 	// Class is Graph without the marks of knowledge: a legal PAG. Only [Learn] sets it.
 	Class *pag.Graph
-	// Repairs leads from FCI's graph to Graph. Only [Learn] sets it.
+	// Repairs leads from FCI's graph to Graph, but for the unfinished pairs. Only [Learn] sets it.
 	Repairs []Change
 	// Overruled lists, highest p first, the tests that separated a pair which a repair then joined. Only [Learn] sets it.
 	Overruled []Separation

@@ -35,7 +35,7 @@ func (a *analysis) graphResult() (*result.Result, error) {
 func (a *analysis) recordSearch(e *result.Evidence) error {
 	learned := a.learned
 	e.Learned, e.Tests, e.Repairs = true, learned.Tests, a.named(learned.Repairs)
-	for _, p := range learned.Unfinished {
+	for _, p := range learned.Unfinished[:min(len(learned.Unfinished), result.MostUnfinished)] {
 		e.Unfinished = append(e.Unfinished, [2]string{a.names[p.A], a.names[p.B]})
 	}
 	for _, k := range learned.Conflicts {

@@ -8,7 +8,7 @@ type Evidence struct {
 	Test        string        `json:"test"`
 	Alpha       float64       `json:"alpha"`
 	Tests       int64         `json:"tests"`                // run by the search
-	Unfinished  [][2]string   `json:"unfinished,omitempty"` // edges whose search the budget cut short
+	Unfinished  [][2]string   `json:"unfinished,omitempty"` // pairs whose search the budget cut short; at most 10,000
 	Repairs     []Change      `json:"repairs,omitempty"`    // from FCI's graph to the final one
 	Conflicts   []Reason      `json:"conflicts,omitempty"`  // between the knowledge and the data
 	Fit         Fit           `json:"fit"`
@@ -44,6 +44,7 @@ type Fit struct {
 	Threshold  float64 `json:"threshold"`            // the p-value below which a test counts as a violation
 	Violations []Test  `json:"violations,omitempty"` // worst first
 	Untested   []Test  `json:"untested,omitempty"`
+	Unfinished bool    `json:"unfinished,omitempty"` // the budget did not reach every pair
 }
 
 // Orientation says why the edge between Other and At has a tail or an arrowhead at At.
@@ -68,3 +69,6 @@ type Share struct {
 	Marks pag.Marks `json:"marks"`
 	Share float64   `json:"share"`
 }
+
+// MostUnfinished is the most unfinished pairs that a result lists.
+const MostUnfinished = 10_000

@@ -25,7 +25,7 @@ func TestOf(s discovery.Separation, names []string) Test {
 
 // FitOf gives the variables of a fit's tests their names.
 func FitOf(fit *discovery.Fit, names []string) Fit {
-	named := Fit{Tests: fit.Tests, Threshold: fit.Threshold}
+	named := Fit{Tests: fit.Tests, Threshold: fit.Threshold, Unfinished: !fit.Unfinished.Empty()}
 	for _, s := range fit.Violations {
 		named.Violations = append(named.Violations, TestOf(s, names))
 	}

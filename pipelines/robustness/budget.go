@@ -7,10 +7,17 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// checkBudget doubts an answer near which the search did not finish.
+// checkBudget doubts an answer near which the search, or the check of its fit, did not finish.
 func checkBudget(_ context.Context, a *Assessment) ([]finding, error) {
 	if d, cut := a.CutShort(a.Scope); cut {
 		return certain(d), nil
+	}
+	if left := a.Fit.Unfinished.Intersect(a.Scope); !left.Empty() {
+		names := a.Names()
+		return certain(Doubt{
+			names.Reason(SearchCutShort, left, "The budget ended before the graph had been tested against the data near this question."),
+			names.Reason(SearchCutShort, pag.Set{}, "Raise discovery.budget."),
+		}), nil
 	}
 	return nil, nil
 }

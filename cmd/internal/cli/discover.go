@@ -96,13 +96,13 @@ func (a *App) learn(ctx context.Context, data string, h *adHoc) (*result.Result,
 		return nil, err
 	}
 	a.logConflicts(r.Evidence.Conflicts)
-	a.logUnfinished(len(r.Evidence.Unfinished))
+	a.logUnfinished(len(r.Evidence.Unfinished) > 0)
 	return r, nil
 }
 
-func (a *App) logUnfinished(pairs int) {
-	if pairs > 0 {
-		a.Log.Warn(fmt.Sprintf("the budget ran out before the search was through with %s, so the graph may have wrong edges; raise --budget", count(pairs, "pair", "pairs")))
+func (a *App) logUnfinished(cutShort bool) {
+	if cutShort {
+		a.Log.Warn("the budget ran out before the search was through with every pair, so the graph may have wrong edges; raise --budget")
 	}
 }
 
@@ -131,7 +131,7 @@ func (a *App) askOracle(ctx context.Context, path string, input *graphInput, h *
 	if err != nil {
 		return nil, err
 	}
-	a.logUnfinished(len(found.Unfinished))
+	a.logUnfinished(len(found.Unfinished) > 0)
 	for _, c := range found.Conflicts {
 		a.Log.Warn(fmt.Sprintf("the knowledge contradicts the oracle about %s and %s, and wins", mag.Name(c.A), mag.Name(c.B)))
 	}

@@ -34,7 +34,7 @@ rejecting a true graph, over all tests together. "Does not fit" is an answer: th
   dopag fit amat.csv renewals.csv --from pcalg --bins Age=30,50 --alpha 0.05 --json`,
 		Args: Arguments("GRAPH", "DATA"),
 	}
-	input, h := graphFlags(cmd), dataFlags(cmd, "discovery.test", "discovery.alpha")
+	input, h := graphFlags(cmd), dataFlags(cmd, "discovery.test", "discovery.alpha", "discovery.budget")
 	h.columnFlags()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if args[0] == config.StandardInput {
@@ -70,12 +70,12 @@ func (a *App) fit(ctx context.Context, job config.Job) (fitOutput, error) {
 	a.logNotices(p.Notices)
 	t := p.Table.Complete()
 	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t, p.Statistic, p.Alpha),
-		discovery.FitOptions{Level: p.Alpha, Workers: a.Workers, Progress: meter.Update})
+		discovery.FitOptions{Level: p.Alpha, Budget: p.Discovery.Budget, Workers: a.Workers, Progress: meter.Update})
 	if err != nil {
 		return fitOutput{}, err
 	}
 	out := fitOutput{Fit: result.FitOf(fit, t.Names()), RowsUsed: t.Total(), RowsLost: p.Table.Total() - t.Total()}
-	if fit.Tests > 0 || len(fit.Untested) == 0 {
+	if len(fit.Violations) > 0 || !out.Unfinished && (fit.Tests > 0 || len(fit.Untested) == 0) {
 		out.Fits = new(len(fit.Violations) == 0)
 	}
 	return out, nil

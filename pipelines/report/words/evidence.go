@@ -36,8 +36,10 @@ func (p Pair) Presence() string {
 		return "The data and the job's knowledge disagree here, and the knowledge stands."
 	case p.Marks != "":
 		return "The search found no set of other variables that makes them independent."
+	case p.Unfinished && t == nil:
+		return "The search ran out of its budget before it had settled this pair."
 	case t == nil:
-		return "The result holds no test for this pair. A wide table lists none for pairs that show no dependence at all."
+		return "The result holds no test for this pair. A wide table lists none for pairs that show no dependence at all, or that the budget did not reach."
 	case t.Known:
 		return "The job's knowledge rules the edge out."
 	case t.Untested:

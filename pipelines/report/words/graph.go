@@ -28,6 +28,9 @@ func fit(f result.Fit, graph string) string {
 	if n := len(f.Untested); n > 0 {
 		text += fmt.Sprintf(" For %s, the rows were too few or too uniform to test.", Whole(n))
 	}
+	if f.Unfinished {
+		text += " The budget ran out before every one was tested."
+	}
 	return text
 }
 
@@ -39,11 +42,16 @@ func Search(r *result.Result) string {
 	}
 	text := fmt.Sprintf("A graph of %s was learned from %s, in %s of independence (%s, alpha %g).",
 		Size(r.Graph), Count(r.Data.GraphRows, "row"), Count(e.Tests, "test"), e.Test, e.Alpha)
-	switch n := len(e.Unfinished); {
+	n := len(e.Unfinished)
+	pairs := Count(n, "pair")
+	if n == result.MostUnfinished {
+		pairs = "at least " + pairs
+	}
+	switch {
 	case n > 0 && GraphMatters(r):
-		text += " The search ran out of its budget before it had settled " + Count(n, "pair") + "."
+		text += " The search ran out of its budget before it had settled " + pairs + "."
 	case n > 0:
-		text += " The search was kept short, which left " + Count(n, "pair") + " unsettled; dopag discover runs it in full."
+		text += " The search was kept short, which left " + pairs + " unsettled; dopag discover runs it in full."
 	}
 	if e.HalfSamples > 0 {
 		text += fmt.Sprintf(" To see how stable it is, it was learned again from %s of the rows.", halves(e.HalfSamples))
