@@ -44,13 +44,15 @@ func TestSaturatedAdjustmentIsThePlugIn(t *testing.T) {
 	}
 }
 
+func square(x float64) float64 { return x * x }
+
 // trials sums up estimates whose true value is known.
 type trials struct{ n, covered, errors, widths float64 }
 
 // add records a value, in units of the standard error that it should have.
 func (s *trials) add(v estimate.Value, truth, unit float64) {
 	s.n, s.covered = s.n+1, s.covered+step(v.Interval.Contains(truth))
-	s.errors += math.Pow((*v.Estimate-truth)/unit, 2)
+	s.errors += square((*v.Estimate - truth) / unit)
 	s.widths += v.Interval.Width() / (3.92 * unit)
 }
 
@@ -76,7 +78,7 @@ func TestLearnedAdjustmentIsNearTheOracle(t *testing.T) {
 			if fit.Nuisance != estimate.Learned || v.Unsupported > 0 {
 				t.Fatalf("%s: nuisance %d, and %g unsupported", f.name, fit.Nuisance, v.Unsupported)
 			}
-			distance += math.Pow((*v.Estimate-s.oracle)/s.bound, 2) / samples
+			distance += square((*v.Estimate-s.oracle)/s.bound) / samples
 			width += v.Interval.Width() / (3.92 * s.bound) / samples
 		}
 		if math.Sqrt(distance) > 0.75 || width < 0.95 || width > 1.5 {

@@ -66,7 +66,7 @@ func (f *AdjustmentFit) Diagnose(p *Policy) (d Diagnostics, _ error) {
 	for _, column := range f.columns(f.Covariates) {
 		c := Covariate{Var: column.Var}
 		if c.Before, c.After = f.imbalance(column, groups, of); !f.Logged {
-			c.Odds = f.nuisances.benchmark(column.Var)
+			c.Odds = min(f.nuisances.benchmark(column.Var), MaxTippingOdds)
 		}
 		d.Covariates = append(d.Covariates, c)
 	}

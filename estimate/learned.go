@@ -18,12 +18,12 @@ type learned struct {
 	models   []*learner.Model // of each arm's propensity, once needed
 	outcomes map[string]*learner.Model
 	gaps     []gap // by arm
-	reach    []float64
+	reach    map[dataset.Var]float64
 }
 
 // newLearned sets the rows' inverse weights, and finds where an arm lacks overlap.
 func (f *AdjustmentFit) newLearned(ctx context.Context, workers int) (l *learned, err error) {
-	l = &learned{fit: f, columns: f.columns(f.Covariates.Union(f.Of.Given)), outcomes: map[string]*learner.Model{},
+	l = &learned{fit: f, columns: f.learnerColumns(), outcomes: map[string]*learner.Model{},
 		models: make([]*learner.Model, f.treatments.size()), gaps: make([]gap, f.treatments.size())}
 	reclaim(len(f.index))
 	if l.design, err = learner.NewDesign(ctx, l.columns, learner.Rows{Index: f.index, Ends: f.ends, Weights: f.all.mass, Units: f.frame.Units}, workers); err != nil {
@@ -47,6 +47,26 @@ func (f *AdjustmentFit) newLearned(ctx context.Context, workers int) (l *learned
 		}
 	}
 	return l, nil
+}
+
+// learnerColumns returns the covariates and the conditions. One whose many levels spell numbers or dates
+// comes a second time with those, so that a trend over them is learned as one.
+func (f *AdjustmentFit) learnerColumns() (columns []*dataset.FrameColumn) {
+	const many = 12
+	for _, c := range f.columns(f.Covariates.Union(f.Of.Given)) {
+		if columns = append(columns, c); c.Numbers != nil || len(c.Labels) <= many {
+			continue
+		}
+		if byLevel, ok := f.table.LevelNumbers(c.Var); ok {
+			byLevel = append(slices.Clone(byLevel), math.NaN())
+			numbered := &dataset.FrameColumn{Var: c.Var, Numbers: make([]float64, len(c.Codes))}
+			for row, code := range c.Codes {
+				numbered.Numbers[row] = byLevel[min(int(code), len(c.Labels))]
+			}
+			columns = append(columns, numbered)
+		}
+	}
+	return columns
 }
 
 // weigh sets the inverse weights of an arm that has a share of the population, and root² rows with outcomes.
@@ -155,14 +175,14 @@ func (l *learned) gap(arm int32) gap {
 // benchmark reads the covariate's term in the propensities' regressions.
 func (l *learned) benchmark(v dataset.Var) float64 {
 	if l.reach == nil {
-		l.reach = make([]float64, len(l.columns))
+		l.reach = map[dataset.Var]float64{}
 		for _, model := range l.models {
 			if model != nil {
 				for j, reach := range model.Reach(benchmarkShare) {
-					l.reach[j] = max(l.reach[j], reach)
+					l.reach[l.columns[j].Var] = max(l.reach[l.columns[j].Var], reach)
 				}
 			}
 		}
 	}
-	return portable.Exp(l.reach[slices.IndexFunc(l.columns, func(c *dataset.FrameColumn) bool { return c.Var == v })])
+	return portable.Exp(l.reach[v])
 }

@@ -127,6 +127,8 @@ func (f *AdjustmentFit) Overlapping(ctx context.Context, targets []Target, r Res
 // Gap describes the units for which no row shows what a treatment does.
 type Gap struct {
 	Do []dataset.Level // the treatment that lacks most
+	// Unrecorded says that some of those units did get it, and that their outcomes are missing.
+	Unrecorded bool
 	// Regions describe those units: each region has those that meet all of its conditions.
 	// There are none if no few conditions come near, and one without conditions if the gap is everyone.
 	Regions [][]Condition
@@ -147,12 +149,18 @@ func (f *AdjustmentFit) Gap(ctx context.Context, t Target) (*Gap, error) {
 		return nil, err
 	}
 	var rows []labelledRow
+	var recorded, unrecorded float64
+	for k, row := range s.rows {
+		if alone.lacks[k] && s.arms[k] == worst.arm {
+			recorded, unrecorded = recorded+float64(s.mass[k]*indicator(s.responseOf(row) > 0)), unrecorded+float64(s.mass[k]*indicator(s.responseOf(row) == 0))
+		}
+	}
 	for k := 0; k < len(s.rows); k += 1 + len(s.rows)/describedRows {
 		if s.counts(k) {
 			rows = append(rows, labelledRow{s.index[s.rows[k]], s.mass[k], alone.lacks[k]})
 		}
 	}
-	gap := &Gap{Do: f.treatments.levels[worst.arm]}
+	gap := &Gap{Do: f.treatments.levels[worst.arm], Unrecorded: unrecorded > recorded}
 	gap.Regions, gap.Exact = describeRows(rows, f.columns(f.Covariates.Union(f.Of.Given)))
 	return gap, nil
 }

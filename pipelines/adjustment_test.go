@@ -70,6 +70,16 @@ func TestUnitsWithoutOverlapAreDescribed(t *testing.T) {
 	}
 }
 
+func TestMissingOutcomesAreToldFromMissingTreatments(t *testing.T) {
+	table := must(dataset.New([]dataset.Column{
+		{Name: "Z", Labels: []string{"a", "b"}, Codes: []dataset.Level{0, 0, 0, 0, 1, 1}},
+		{Name: "X", Labels: []string{"a", "b"}, Codes: []dataset.Level{0, 0, 1, 1, 0, 1}},
+		{Name: "Y", Labels: []string{"a", "b"}, Codes: []dataset.Level{0, 1, 0, 1, 0, dataset.Missing}},
+	}, []int64{200, 200, 200, 200, 100, 100}))
+	q := run(t, table, "queries: [{do: X, outcome: Y}]\nknowledge: {assignments: [{variable: X, depends_on: [Z]}]}").Queries[0]
+	expect(t, q.Verdict, result.Uncertain, robustness.Unsupported, "20% of the units would have no recorded outcome under X = b: those where Z is b")
+}
+
 func TestAnUnprovenEffectGetsItsAdjustedValue(t *testing.T) {
 	q := run(t, calls(byAge, nil), callOnSpend+"knowledge: {tiers: [[Age], [Call], [Spend]]}").Queries[0]
 	c := q.Contrasts[0]

@@ -2,7 +2,7 @@
 // response given covariates and, optionally, the arm of a treatment.
 //
 // A [Design] bins the covariates once, for every response, arm and fold. [Design.Fit] then
-// trains, on all folds but one in turn, a regularised additive regression on splines and a
+// trains, on all folds but one in turn, a regularised additive regression on splines and products, and a
 // sequence of boosted trees that starts from it. It stacks them by non-negative least squares.
 // A [Model] predicts each row by the learners that did not see its fold.
 //

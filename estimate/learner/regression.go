@@ -21,26 +21,6 @@ type effect struct {
 	values  []float64 // by bin
 }
 
-// term is an effect while it is being fitted, on the rows from start on.
-type term struct {
-	effect
-	arm         int // or -1 for all
-	start, bins int
-	codes       []uint8 // of its rows
-	parts       []*part
-	jumps       []int   // the bins at which it has one
-	gain        float64 // of its last update
-}
-
-// part is some coefficients of a term that have one variance.
-type part struct {
-	basis            basis // nil for the indicators of a nominal feature's levels
-	coefficients     []float64
-	changes, factors []float64 // of the update under way
-	prior            *prior
-	likelihoods      [scales]float64
-}
-
 // backfitter fits a regression by backfitting (Hastie and Tibshirani 1990), with one Newton step for each sweep.
 type backfitter struct {
 	*training
@@ -74,30 +54,9 @@ func (t *training) fitRegression(ctx context.Context, covariates int) (*regressi
 	shared := b.terms
 	b.converge(ctx)
 
-	strongest := t.strongest(effectsOf(shared, -1))
-	pairs := t.screen()
-	screened := len(pairs)
-	for i, s := range strongest {
-		for _, other := range strongest[:i] {
-			pairs = append(pairs, [2]*strong{s, other})
-		}
-	}
-	var products []product
-	interactions := b.newPrior()
-	for i, pair := range pairs {
-		p, f := newProduct(pair[0], pair[1])
-		b.add(&term{arm: -1, codes: p.encode(make([]uint8, n), t.codes)}, f, interactions, nil)
-		if products = append(products, p); i < screened {
-			strongest = append(strongest, pair[:]...)
-		}
-	}
-	lines, curves, start := b.newPrior(), b.newPrior(), 0
-	for arm, end := range t.armEnds {
-		for j := 0; j < covariates && start < end && end-start < n; j++ {
-			b.add(&term{effect: effect{feature: j}, arm: arm, start: start, codes: t.codes[j][start:end]}, t.features[j], lines, curves)
-		}
-		start = end
-	}
+	strongest, pairs := t.interactions(effectsOf(shared, -1))
+	products := b.addProducts(pairs)
+	b.addArms(covariates)
 	b.converge(ctx)
 
 	r.shared = effectsOf(shared, -1)
@@ -110,6 +69,27 @@ func (t *training) fitRegression(ctx context.Context, covariates int) (*regressi
 		}
 	}
 	return r, strongest
+}
+
+func (b *backfitter) addProducts(pairs [][2]*strong) (products []product) {
+	prior := b.newPrior()
+	for _, pair := range pairs {
+		p, f := newProduct(pair[0], pair[1])
+		b.add(&term{arm: -1, codes: p.encode(make([]uint8, len(b.link)), b.codes)}, f, prior, nil)
+		products = append(products, p)
+	}
+	return products
+}
+
+// addArms lets each arm depart from the effect of each covariate.
+func (b *backfitter) addArms(covariates int) {
+	lines, curves, start := b.newPrior(), b.newPrior(), 0
+	for arm, end := range b.armEnds {
+		for j := 0; j < covariates && start < end && end-start < len(b.link); j++ {
+			b.add(&term{effect: effect{feature: j}, arm: arm, start: start, codes: b.codes[j][start:end]}, b.features[j], lines, curves)
+		}
+		start = end
+	}
 }
 
 func effectsOf(terms []*term, arm int) (effects []effect) {
@@ -183,78 +163,6 @@ func (t *training) sweep(r *regression, terms []*term, number int) (gain float64
 }
 
 func clamp(x, limit float64) float64 { return min(max(x, -limit), limit) }
-
-// update moves a term to its posterior mean given the others, unless that gains less than least.
-func (t *training) update(term *term, least float64) (gain float64) {
-	bins, codes, rows := term.bins, term.codes, t.moments[term.start:]
-	var h histogram
-	h.accumulate(bins, codes, rows)
-	for bin, m := range h[:bins] {
-		h[bin] = moments{m.g / t.dispersion, m.h / t.dispersion}
-	}
-	var step [maxBins]float64
-	for _, p := range term.parts {
-		p.propose(h[:bins], step[:bins])
-	}
-	if len(term.parts) > 1 && term.arm < 0 && term.values != nil {
-		term.proposeJump(h[:bins], step[:bins])
-	}
-	var longest float64
-	for bin, s := range step[:bins] {
-		gain += float64(h[bin].h * s * s)
-		longest = max(longest, math.Abs(s))
-	}
-	if !(gain > least) {
-		return 0
-	}
-	share := min(1, t.longestStep()/longest)
-	for _, p := range term.parts {
-		addScaled(p.coefficients, share, p.changes)
-	}
-	if term.values == nil {
-		term.values = make([]float64, bins)
-	}
-	for bin := range term.values {
-		step[bin] = float64(step[bin] * share)
-		term.values[bin] += step[bin]
-	}
-	descend(rows, codes, &step)
-	return gain
-}
-
-// propose finds the change of each coefficient in turn, adds what it does to step, and keeps the gradients in h current.
-func (p *part) propose(h []moments, step []float64) {
-	var scores [maxBins]moments
-	changes, factors := p.changes, p.factors
-	for k := range changes {
-		scores[k] = p.score(h, k)
-	}
-	p.prior.shrinkage(scores[:len(changes)], &p.likelihoods, factors)
-	for k := range changes {
-		changes[k] = float64(factors[k]*p.score(h, k).g) - p.coefficients[k]
-		if p.basis == nil {
-			step[k] = changes[k]
-			continue
-		}
-		for bin, x := range p.basis[k] {
-			move := float64(changes[k] * x)
-			step[bin] += move
-			h[bin].g -= float64(h[bin].h * move)
-		}
-	}
-}
-
-// score returns the gradient that the k-th coefficient would have at zero, and its information.
-func (p *part) score(h []moments, k int) (m moments) {
-	if p.basis == nil {
-		m = h[k]
-	} else {
-		for bin, x := range p.basis[k] {
-			m = m.plus(moments{float64(h[bin].g * x), float64(h[bin].h * x * x)})
-		}
-	}
-	return moments{m.g + float64(m.h*p.coefficients[k]), m.h}
-}
 
 // predict sets the link of some rows.
 func (r *regression) predict(link []float64, codes [][]uint8, arms []int32, scratch []uint8) {

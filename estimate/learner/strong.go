@@ -29,6 +29,21 @@ func (t *training) strongest(effects []effect) (found []*strong) {
 	return found[:min(len(found), maxStrong)]
 }
 
+// interactions returns the features and the pairs in which to seek them: the strongest with each other, and those that pass the screen.
+func (t *training) interactions(effects []effect) (features []*strong, pairs [][2]*strong) {
+	strongest := t.strongest(effects)
+	features, pairs = strongest, t.screen()
+	for _, pair := range pairs {
+		features = append(features, pair[:]...)
+	}
+	for i, s := range strongest {
+		for _, other := range strongest[:i] {
+			pairs = append(pairs, [2]*strong{s, other})
+		}
+	}
+	return features, pairs
+}
+
 func (t *training) profile(e effect) *strong {
 	h, bins := t.histogram(e.feature), len(e.values)
 	s := &strong{feature: e.feature, order: orderBy(bins, func(bin uint8) float64 { return e.values[bin] }), below: []float64{0}}

@@ -56,12 +56,15 @@ func (a *Assessment) checkOverlap(ctx context.Context, fit estimate.Fit, targets
 	who, about := a.describeGap(gap)
 	action := a.setting(a.Do, gap.Do)
 	what := "could not have had " + action
-	if targets[worst].Terms[0].Policy != nil {
+	remedy := "let some of these get " + action + " at random"
+	if gap.Unrecorded {
+		what, remedy = "would have no recorded outcome under "+action, "find the outcomes of some of these"
+	} else if targets[worst].Terms[0].Policy != nil {
 		what = "could not have had what the policy picks for them, such as " + action
 	}
 	return &Doubt{
 		names.Reason(Unsupported, a.Do.Union(about), "By the data, %s of the units %s%s. The interval allows for any outcome among them.", share, what, who),
-		names.Reason(Unsupported, a.Do.Union(about), "Ask about the other units alone, with data.where, or let some of these get %s at random.", action),
+		names.Reason(Unsupported, a.Do.Union(about), "Ask about the other units alone, with data.where, or %s.", remedy),
 	}, nil
 }
 
@@ -95,6 +98,10 @@ func (a *Assessment) setting(nodes pag.Set, levels []dataset.Level) string {
 
 func (a *Assessment) condition(c estimate.Condition) string {
 	const mostLevels = 6
+	if n := len(c.Levels); n > mostLevels && a.Table.Ordered(c.Var) && int(c.Levels[n-1]-c.Levels[0]) == n-1 {
+		labels := a.Table.Labels(c.Var)
+		return a.Table.Name(c.Var) + " is from " + labels[c.Levels[0]] + " to " + labels[c.Levels[n-1]]
+	}
 	var worded dataset.Condition
 	switch {
 	case c.Range != nil && math.IsInf(c.Range.Low, -1):
