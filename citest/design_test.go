@@ -45,7 +45,7 @@ func coin(rng *rand.Rand, p float64) int {
 // visit returns a customer's next row.
 type visit func() (x, y, z int)
 
-func customers(rng *rand.Rand, units int, visits func() int, customer func() visit) *survey {
+func customers(units int, visits func() int, customer func() visit) *survey {
 	s := newSurvey()
 	for unit := range int32(units) {
 		next := customer()
@@ -71,11 +71,11 @@ func TestLevelHoldsUnderASamplingDesign(t *testing.T) {
 		name string
 		draw func() *survey
 	}{
-		{"Z varies within units", func() *survey { return customers(rng, 200, always25, tasting(func(int) int { return rng.IntN(8) })) }},
-		{"five units a stratum", func() *survey { return customers(rng, 200, always25, tasting(func(fixed int) int { return fixed })) }},
-		{"a few huge units", func() *survey { return customers(rng, 1000, skewed, tasting(func(fixed int) int { return fixed % 2 })) }},
+		{"Z varies within units", func() *survey { return customers(200, always25, tasting(func(int) int { return rng.IntN(8) })) }},
+		{"five units a stratum", func() *survey { return customers(200, always25, tasting(func(fixed int) int { return fixed })) }},
+		{"a few huge units", func() *survey { return customers(1000, skewed, tasting(func(fixed int) int { return fixed % 2 })) }},
 		{"unordered tastes", func() *survey {
-			return customers(rng, 200, always25, func() visit {
+			return customers(200, always25, func() visit {
 				a, b := rng.Float64(), rng.Float64()
 				middle := func(p float64) int { return []int{2 * rng.IntN(2), 1}[coin(rng, p)] }
 				return func() (int, int, int) { return middle(a), middle(b), rng.IntN(3) }
@@ -115,7 +115,7 @@ func TestUnitsCostNoPowerWhereXIsDrawnForEachRow(t *testing.T) {
 	for _, units := range []int{200, 2000} { // of the larger, only a sample gives the design effect
 		var with, without float64
 		for range 20 {
-			s := customers(rng, units, func() int { return 25 }, func() visit {
+			s := customers(units, func() int { return 25 }, func() visit {
 				taste := 0.8 * rng.Float64()
 				return func() (int, int, int) {
 					x := rng.IntN(2)

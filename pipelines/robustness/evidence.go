@@ -27,9 +27,10 @@ type Inputs struct {
 	Diagram *identify.Diagram
 
 	Thresholds
-	Budget  int64 // of each check of a fit
-	Seed    uint64
-	Workers int
+	Budget   int64 // of each check of a fit
+	Seed     uint64
+	Workers  int
+	Progress func(discovery.Progress)
 }
 
 // Evidence is a job's model with what speaks against it. It is safe for concurrent use.
@@ -86,7 +87,7 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 }
 
 func (e *Evidence) fitOptions() discovery.FitOptions {
-	return discovery.FitOptions{Level: e.FitLevel, Budget: e.Budget, Workers: e.Workers}
+	return discovery.FitOptions{Level: e.FitLevel, Budget: e.Budget, Workers: e.Workers, Progress: e.Progress}
 }
 
 // AddHalfSample adds the PAG that was learned from a random half of the rows. It must precede any assessment.
