@@ -49,6 +49,9 @@ func (r *Result) Rivals(ctx context.Context, margin float64, near pag.Set) ([]Ri
 	return rivals, err
 }
 
+// largerTablePenalty takes the place of the tables' penalty in a reversal. Like that for a hidden cause, it favours the simpler diagram.
+const largerTablePenalty = 2
+
 // reversals returns the rivals that turn round an edge of a node with many causes. The score shuns the large table, whatever
 // the data say, so tests decide: each triple on the edge changes its separating set, and none may then fit far worse.
 func (r *Result) reversals(ctx context.Context, t *tester, margin float64, near pag.Set) (rivals []Rival, err error) {
@@ -61,7 +64,7 @@ func (r *Result) reversals(ctx context.Context, t *tester, margin float64, near 
 				if v != p.B && !r.mag.Adjacent(v, p.B) && costs[i] <= margin {
 					given := w.separator(r.mag, p.B, v)
 					now, turned := w.test(v, p.B, given.Nodes()...), w.test(v, p.B, toggled(given, p.A).Nodes()...)
-					costs[i], onTriple[i] = max(costs[i], evidence(turned)-evidence(now)), true
+					costs[i], onTriple[i] = max(costs[i], largerTablePenalty+evidence(turned)-evidence(now)), true
 				}
 			}
 		}
