@@ -106,6 +106,7 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		r.Level = (1 + r.Level) / 2
 	}
 	found := &answer{assessed: s, fits: fits, targets: targets, level: r.Level}
+	inflation := s.Inflation()
 	for k, e := range s.estimators {
 		values, err := fits.Estimate(a.ctx, e, targets, r)
 		if err != nil {
@@ -115,7 +116,7 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 			if v.Estimate == nil && k == 0 && s.Estimator != nil && v.Unsupported > 0 && v.Unsupported <= a.Thresholds.UnsupportedShare {
 				v.Estimate = new((v.Range.Low + v.Range.High) / 2) // so few units leave the range narrow
 			}
-			values[i] = v.Inflated(s.Inflation())
+			values[i] = v.Inflated(inflation)
 		}
 		found.byEstimator = append(found.byEstimator, values)
 	}

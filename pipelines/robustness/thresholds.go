@@ -19,7 +19,9 @@ type Thresholds struct {
 	NearMiss float64
 	// StrongMarks is the dependence, in standard errors, that must back the marks by which a graph explains an association away.
 	StrongMarks float64
-	// WeakCauses, times the square of the odds that a triple is closed, is the share by which a variance grows.
+	// Detectable is the dependence, in standard errors, at which the search begins to find an edge.
+	Detectable float64
+	// WeakCauses scales the share by which a variance grows in a graph that is dense, or whose marks are weak.
 	WeakCauses float64
 	// MissingEdges is the most that are put back for one answer. More than that is doubt enough.
 	MissingEdges int
@@ -33,7 +35,7 @@ type Thresholds struct {
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
 	return Thresholds{
-		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.02, StrongMarks: 30, WeakCauses: 2,
+		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.02, StrongMarks: 30, Detectable: 4, WeakCauses: 2,
 		UnsupportedShare: 0.02, Cancellation: 0.1, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
 	}
 }

@@ -66,13 +66,18 @@ func (e *Evidence) strength(p openPair) float64 {
 	})
 }
 
-// Inflation returns the factor by which an answer's standard errors grow, to allow for hidden causes
-// too weak to find. Those are the more likely, the more of the graph's triples are closed.
+// Inflation returns the factor by which an answer's standard errors grow, to allow for hidden causes too weak to
+// find. Those are the more likely, the more of the graph's triples are closed and the weaker the open ones are.
 func (a *Assessment) Inflation() float64 {
-	if !a.restsOnLearnedGraph() {
+	if !a.restsOnLearnedGraph() || a.isSettled() {
 		return 1
 	}
-	return math.Sqrt(1 + float64(a.WeakCauses*a.clustering*a.clustering))
+	open, weakness := a.inScope(a.open), 0.0
+	for _, p := range open {
+		faint := min(1, a.Detectable/a.strength(p))
+		weakness += faint * faint / float64(len(open))
+	}
+	return math.Sqrt(1 + float64(a.WeakCauses*(float64(a.clustering*a.clustering)+weakness)))
 }
 
 func (a *Assessment) restsOnLearnedGraph() bool {

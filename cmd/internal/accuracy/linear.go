@@ -81,7 +81,7 @@ func (m linear) sample(rng *rand.Rand, rows int) (*dataset.Table, error) {
 
 // contrast simulates both arms with the same noise, which leaves an error far below any sample's.
 func (m linear) contrast(q identify.Query, given []dataset.Level) float64 {
-	const units = 200_000
+	const units = 40_000
 	y, values := q.Outcome.Nodes()[0], make([]float64, len(m.order))
 	mean := func(treatment float64) float64 {
 		var sum, n float64
