@@ -29,7 +29,7 @@ func checkMissingEdges(_ context.Context, a *Assessment) ([]finding, error) {
 	}
 	for _, p := range a.inScope(a.open) {
 		listed := func(t discovery.Separation) bool { return pag.PairOf(t.A, t.B) == pag.PairOf(p.A, p.B) }
-		if t := a.separation(p.Pair); t.P < a.NearMiss*a.clustering && !slices.ContainsFunc(missing, listed) {
+		if t := a.separation(p.Pair); t.P < a.NearMiss*a.clustering*a.clustering && !slices.ContainsFunc(missing, listed) {
 			missing = append(missing, t)
 		}
 	}

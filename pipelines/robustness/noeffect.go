@@ -8,8 +8,8 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// checkNoEffect asks for positive evidence where the graph rules an effect out. If the plain conditional agrees,
-// the intervals need only hold that too. Otherwise the graph explains an association away, by arrowheads
+// checkNoEffect asks for positive evidence where the graph rules an effect out. Without an association,
+// the intervals need only hold the plain conditional too. Otherwise the graph explains an association away, by arrowheads
 // that rest on tests which merely failed to reject, and the answer must do without the weak ones.
 func checkNoEffect(ctx context.Context, a *Assessment) ([]finding, error) {
 	if !a.rulesOutEffect {
@@ -21,12 +21,25 @@ func checkNoEffect(ctx context.Context, a *Assessment) ([]finding, error) {
 	}
 	if naive.Agrees {
 		a.admit(naive)
-		return nil, nil
-	}
-	if !naive.Plausible {
+	} else if !naive.Plausible {
 		a.Rivals = a.Rivals[:len(a.Rivals)-1] // no graph gave it
 	}
+	if naive.Agrees && !a.associated() {
+		return nil, nil
+	}
 	return checkWeakMarks(ctx, a)
+}
+
+// associated reports whether some treatment and outcome are dependent, given the conditions.
+func (a *Assessment) associated() bool {
+	for x := range a.Do.All() {
+		for y := range a.Outcome.All() {
+			if t := a.Test.Test(x, y, a.Given.Nodes()); t.DF > 0 && t.P < a.FitLevel {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // checkWeakMarks puts back, all at once, each missing edge near the question whose marks are not strongly backed.

@@ -28,6 +28,7 @@ const (
 	SelectionBias      result.Code = "selection_bias"
 	Unsupported        result.Code = "unsupported"
 	NotAmongTreated    result.Code = "not_among_treated"
+	WeakMarks          result.Code = "weak_marks"
 	NearMiss           result.Code = "near_miss"
 	UnprovenZero       result.Code = "unproven_zero"
 	KnowledgeConflict  result.Code = "knowledge_conflict"

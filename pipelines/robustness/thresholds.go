@@ -15,10 +15,12 @@ type Thresholds struct {
 	KnowledgeLevel float64
 	// Cancellation is the chance below which paths that cancel no longer explain why an assigned variable looks like a collider.
 	Cancellation float64
-	// NearMiss, times the odds that a triple is closed, is the p-value below which a missing edge is put back.
+	// NearMiss, times the square of the odds that a triple is closed, is the p-value below which a missing edge is put back.
 	NearMiss float64
 	// StrongMarks is the dependence, in standard errors, that must back the marks by which a graph explains an association away.
 	StrongMarks float64
+	// Visible is the least that must back the marks at a treatment, whatever the answer.
+	Visible float64
 	// Detectable is the dependence, in standard errors, at which the search begins to find an edge.
 	Detectable float64
 	// WeakCauses scales the share by which a variance grows in a graph that is dense, or whose marks are weak.
@@ -35,7 +37,7 @@ type Thresholds struct {
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
 	return Thresholds{
-		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.02, StrongMarks: 30, Detectable: 4, WeakCauses: 2,
+		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.015, StrongMarks: 30, Visible: 2, Detectable: 4, WeakCauses: 2,
 		UnsupportedShare: 0.02, Cancellation: 0.1, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
 	}
 }
