@@ -53,6 +53,25 @@ func TestWeakMarksExplainNoAssociationAway(t *testing.T) {
 	}
 }
 
+func TestArrowsThatNoDependenceBacksAreDoubted(t *testing.T) {
+	// Y has many weak causes, whose table is so large that the likelihood can prefer to make them its effects.
+	doubted := 0
+	for seed := range uint64(12) {
+		dag := must(pag.Parse("A --> Y; B --> Y; C --> Y; D --> Y; E --> Y; F --> Y; X --> Y; A --> B; C --> B"))
+		m := synth.OnGraph(seeded(seed), dag, pag.Set{}, synth.Spec{Levels: []int{3}, Family: synth.Weak})
+		q := run(t, m.Sample(seeded(seed), 10_000), "queries: [{do: Y, outcome: X}]").Queries[0]
+		if c := q.Contrasts[len(q.Contrasts)-1]; !holds(c.Interval, 0) {
+			t.Errorf("seed %d: Y on its cause X is %s in %v", seed, q.Status, *c.Interval)
+		}
+		if slices.ContainsFunc(q.Reasons, func(r result.Reason) bool { return r.Code == robustness.WeakMarks }) {
+			doubted++
+		}
+	}
+	if doubted == 0 {
+		t.Error("no graph was doubted for its weak marks")
+	}
+}
+
 func TestAMissingEdgeIsEstimatedAndNotSelected(t *testing.T) {
 	// X adds 1.5 points to Y, which is too little for the search to keep the edge.
 	table := counted("Z X Y", "a a a 2400", "a a b 600", "a b a 785", "a b b 215", "b a a 500", "b a b 500", "b b a 1455", "b b b 1545")

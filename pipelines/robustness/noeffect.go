@@ -16,26 +16,35 @@ func checkNoEffect(ctx context.Context, a *Assessment) ([]finding, error) {
 		return nil, nil
 	}
 	naive, err := a.rivalWith(ctx, a.Main, identify.Answer{Formula: identify.AdjustmentFormula(a.Query, pag.Set{}), Adjustments: []pag.Set{{}}})
-	if err != nil || naive == nil {
+	if err != nil {
 		return nil, err
 	}
-	if naive.Agrees {
+	switch {
+	case naive == nil: // it is the answer's own formula
+	case naive.Agrees:
 		a.admit(naive)
-	} else if !naive.Plausible {
+	case !naive.Plausible:
 		a.Rivals = a.Rivals[:len(a.Rivals)-1] // no graph gave it
 	}
-	if naive.Agrees && !a.associated() {
+	if (naive == nil || naive.Agrees) && !a.associated() {
 		return nil, nil
 	}
 	return checkWeakMarks(ctx, a)
 }
 
-// associated reports whether some treatment and outcome are dependent, given the conditions.
+// associated reports whether some treatment and outcome are dependent given the conditions, or given one of
+// their common neighbours too. That neighbour may be a collider, or lie on a path that cancels a real effect.
 func (a *Assessment) associated() bool {
 	for x := range a.Do.All() {
 		for y := range a.Outcome.All() {
-			if t := a.Test.Test(x, y, a.Given.Nodes()); t.DF > 0 && t.P < a.FitLevel {
-				return true
+			sets := []pag.Set{a.Given}
+			for n := range a.Around(pag.SetOf(x)).Intersect(a.Around(pag.SetOf(y))).Minus(a.Variables()).All() {
+				sets = append(sets, a.Given.With(n))
+			}
+			for _, given := range sets {
+				if t := a.Test.Test(x, y, given.Nodes()); t.DF > 0 && t.P < a.FitLevel/float64(len(sets)) {
+					return true
+				}
 			}
 		}
 	}
@@ -48,7 +57,7 @@ func checkWeakMarks(_ context.Context, a *Assessment) ([]finding, error) {
 	names := a.Names()
 	about, x, y := a.Do.Union(a.Outcome), names.List(a.Do), names.List(a.Outcome)
 	doubt := Doubt{
-		names.Reason(UnprovenZero, about, "%s and %s are associated. The graph puts that down to other causes, but only because some tests found no dependence, which weak links that nearly cancel would also explain.", x, y),
+		names.Reason(UnprovenZero, about, "%s and %s are associated, alone or given another column. The graph puts that down to other causes, but only because some tests found no dependence, which weak links that nearly cancel would also explain.", x, y),
 		names.Reason(UnprovenZero, about, "Declare which of %s and %s came first, or how %[1]s was assigned.", x, y),
 	}
 	var weak []discovery.Separation
