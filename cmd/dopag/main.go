@@ -1,4 +1,4 @@
-// Dopag estimates causal effects from categorical data with hidden common causes.
+// Dopag estimates causal effects from tables with hidden common causes.
 // Run "dopag --help" for its commands.
 package main
 

@@ -33,7 +33,7 @@ func findOpenPairs(g *pag.Graph, order []pag.Node) (open []openPair, clustering 
 			}
 		}
 	}
-	return open, float64(closed+1) / float64(len(open)+1)
+	return open, float64(closed+1) / float64(len(open)+3) // a small graph is taken to be sparse until it shows otherwise
 }
 
 func (a *Assessment) inScope(open []openPair) []openPair {
