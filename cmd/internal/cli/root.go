@@ -14,9 +14,9 @@ func Main(ctx context.Context, args []string, in io.Reader, out, errs io.Writer)
 }
 
 func (a *App) dopag() *cobra.Command {
-	root := a.Root("dopag", "Causal effects from categorical data with hidden common causes")
-	root.Long = `dopag answers "what happens to Y if we set X, among units with Z?" from categorical
-data with hidden common causes, or says that the data cannot tell.
+	root := a.Root("dopag", "Causal effects from tables with hidden common causes")
+	root.Long = `dopag answers "what happens to Y if we set X, among units with Z?" from a table
+of data with hidden common causes, or says that the data cannot tell.
 
 Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate failed.`
 	root.Example = `  dopag init renewals.csv          # writes renewals.yaml; add your question to it
