@@ -171,7 +171,8 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 		}
 	}
 	if dissent != nil {
-		a.Doubts = append(a.Doubts, f.doubt(dissent))
+		// Where a learned graph has one rival that disagrees, it is apt to have others that the search did not find.
+		a.Doubts, a.NeedsBounds = append(a.Doubts, f.doubt(dissent)), a.NeedsBounds || a.restsOnLearnedGraph()
 	}
 	return nil
 }

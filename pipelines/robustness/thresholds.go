@@ -37,7 +37,7 @@ type Thresholds struct {
 // DefaultThresholds returns those that jobs use.
 func DefaultThresholds() Thresholds {
 	return Thresholds{
-		Tolerance: 0.04, RivalMargin: 6, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.015, StrongMarks: 30, Visible: 2, Detectable: 4, WeakCauses: 2,
+		Tolerance: 0.04, RivalMargin: 4, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.015, StrongMarks: 30, Visible: 2, Detectable: 4, WeakCauses: 2,
 		UnsupportedShare: 0.02, Cancellation: 0.1, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
 	}
 }
