@@ -210,20 +210,12 @@ func TestAnUnseenTreatmentGetsNoNumber(t *testing.T) {
 func TestAHiddenCauseOfManyMisleadsNoAnswer(t *testing.T) {
 	// The true graph's tables are so large here that the likelihood can prefer one with more edges and wrong directions.
 	dag := must(pag.Parse("A --> X; B --> X; X --> L; L --> Y; L --> U; L --> V; L --> W; C --> Y; C --> U; D --> V; E --> W"))
-	strained := 0
 	for seed := range uint64(30) {
 		m := synth.OnGraph(seeded(seed), dag, must(dag.Lookup("L")), synth.Spec{Levels: []int{3}, Family: synth.Dirichlet, Concentration: 0.3})
-		p := bind(t, m.Sample(seeded(seed), 20_000), xOnY+"uncertainty: {half_samples: 0}")
+		p := bind(t, m.Sample(seeded(seed), 20_000), xOnY)
 		q := analyse(t, p).Queries[0]
 		if truth := truths(m, p, p.Queries[0], q)[0]; !holds(q.Effects[0].Interval, truth) {
 			t.Errorf("seed %d: %s in %v, and the truth is %v", seed, q.Status, *q.Effects[0].Interval, truth)
 		}
-		if len(q.Reasons) > 0 && q.Reasons[0].Code == robustness.Unfaithful {
-			strained++
-			expect(t, q.Verdict, result.Uncertain, robustness.Unfaithful, "edges between variables that a test separates")
-		}
-	}
-	if strained == 0 || strained > 6 {
-		t.Errorf("%d of 30 graphs were found to overrule too many tests", strained)
 	}
 }

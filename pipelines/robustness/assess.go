@@ -19,7 +19,7 @@ var (
 	// answerChecks apply to every formula.
 	answerChecks = []check{checkLoggedProbabilities, checkInexactAssignments, checkAssignments}
 	// graphChecks apply to whatever a wrong graph could make wrong.
-	graphChecks = []check{checkCopies, checkBudget, checkFaithfulness, checkMissingEdges, checkVisibility, checkRivals}
+	graphChecks = []check{checkCopies, checkBudget, checkMissingEdges, checkVisibility, checkRivals}
 	// diagramChecks take their place where the job has a diagram.
 	diagramChecks = []check{checkDiagram}
 )

@@ -18,7 +18,6 @@ const (
 	Tiers              result.Code = "tiers"
 	MissingEdge        result.Code = "missing_edge"
 	Untested           result.Code = "untested"
-	Unfaithful         result.Code = "unfaithful"
 	SearchCutShort     result.Code = "search_cut_short"
 	AssignmentDisputed result.Code = "assignment_disputed"
 	CoarseInput        result.Code = "coarse_input"

@@ -27,7 +27,7 @@ func (a *Assessment) answerIn(c *Candidate) (identify.Answer, error) {
 		}}, nil
 	}
 	if c == a.Main {
-		a.rulesOutEffect = answer.Basis.RestsOnGraph() && !a.Do.SubsetOf(formula.Free(answer.Formula))
+		a.rulesOutEffect = answer.Basis.RestsOnGraph() && (!a.Do.SubsetOf(formula.Free(answer.Formula)) || !c.Model.Affected(a.Do).Meets(a.Outcome))
 	}
 	learned := a.Learned != nil && answer.Basis.RestsOnGraph()
 	if learned && answer.NoEffect && len(answer.Adjustments) == 0 && c == a.Main {

@@ -27,9 +27,6 @@ type Thresholds struct {
 	WeakCauses float64
 	// MissingEdges is the most that are put back for one answer. More than that is doubt enough.
 	MissingEdges int
-	// A graph is suspect where it keeps OverruledEdges edges against a test, if they are OverruledShare of its edges there.
-	OverruledEdges int
-	OverruledShare float64
 	// SafeValues is the most distinct rows times covariates at which a learned graph adjusts for all that is safe.
 	SafeValues int
 }
@@ -38,6 +35,6 @@ type Thresholds struct {
 func DefaultThresholds() Thresholds {
 	return Thresholds{
 		Tolerance: 0.04, RivalMargin: 4, FitLevel: 0.01, KnowledgeLevel: 0.001, NearMiss: 0.015, StrongMarks: 30, Visible: 2, Detectable: 4, WeakCauses: 2,
-		UnsupportedShare: 0.02, Cancellation: 0.1, MissingEdges: 20, OverruledEdges: 3, OverruledShare: 0.15, SafeValues: 400_000,
+		UnsupportedShare: 0.02, Cancellation: 0.1, MissingEdges: 20, SafeValues: 400_000,
 	}
 }

@@ -2,17 +2,35 @@ package robustness
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/pag"
 )
 
-// checkVisibility closes the open triples through a treatment that show no dependence. An edge out of a treatment is known
-// to be causal and unconfounded by such triples, and one whose ends are independent either way is no evidence of that.
+// checkVisibility looks at each edge from a treatment towards the outcomes. It is known to be causal and unconfounded by
+// witnesses: causes of the treatment that are not adjacent to the edge's other end. If none of them shows
+// any dependence on that end, they are no evidence, and the answer must survive their being adjacent.
 func checkVisibility(_ context.Context, a *Assessment) ([]finding, error) {
+	if a.open == nil || a.Main.Class() == nil {
+		return nil, nil
+	}
 	var weak []discovery.Separation
-	for _, p := range a.open {
-		if p.between = p.between.Intersect(a.Do); !p.between.Empty() && a.strength(p) < a.Visible {
-			weak = append(weak, a.separation(p.Pair))
+	g := a.Main.Class().Graph()
+	for x := range a.Do.All() {
+		for _, next := range g.Neighbours(x) {
+			if !g.Is(x, "-->", next) || !a.Scope.Has(next) {
+				continue
+			}
+			witnesses := slices.DeleteFunc(slices.Clone(a.open), func(p openPair) bool {
+				return !p.between.Has(x) || !(p.A == next && g.Is(p.B, "*->", x) || p.B == next && g.Is(p.A, "*->", x))
+			})
+			if slices.ContainsFunc(witnesses, func(p openPair) bool { return a.strength(openPair{p.Pair, pag.SetOf(x)}) >= a.Visible }) {
+				continue
+			}
+			for _, p := range witnesses {
+				weak = append(weak, a.separation(p.Pair))
+			}
 		}
 	}
 	if weak == nil {
