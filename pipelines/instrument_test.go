@@ -57,8 +57,8 @@ func TestATrialWithNonCompliance(t *testing.T) {
 
 func TestAnInstrumentThatCannotBeUsedSaysWhy(t *testing.T) {
 	direct := counted("Z X Y", "a a a 700", "a a b 150", "a b b 150", "b a a 150", "b a b 700", "b b b 150")
-	defiers := counted("Z X Y", "a a a 700", "a b b 300", "b b a 700", "b a b 300")
-	weak := counted("Z X Y", "a a a 50", "a a b 50", "a b a 50", "a b b 50", "b a a 48", "b a b 48", "b b a 52", "b b b 52")
+	defiers := counted("Z X Y", "a a a 700", "a b b 300", "b b a 700", "b a b 200", "b a a 100")
+	weak := counted("Z X Y", "a a a 70", "a a b 30", "a b a 30", "a b b 70", "b a a 67", "b a b 29", "b b a 31", "b b b 73")
 	imbalanced := model(1, "W --> Z; W --> Y; Z --> X; X --> Y; L --> X; L --> Y").Population()
 	for _, c := range []struct {
 		table  *dataset.Table

@@ -33,11 +33,14 @@ func checkNoEffect(ctx context.Context, a *Assessment) ([]finding, error) {
 	return checkWeakMarks(ctx, a)
 }
 
-// associated reports whether some treatment and outcome are dependent: alone, given the conditions, or given one of
+// associated reports whether some treatment and outcome are adjacent, or dependent: alone, given the conditions, or given one of
 // their common neighbours too. That neighbour may be a collider, or lie on a path that cancels a real effect.
 func (a *Assessment) associated() bool {
 	for x := range a.Do.All() {
 		for y := range a.Outcome.All() {
+			if a.PAG.Adjacent(x, y) {
+				return true
+			}
 			sets := slices.Compact([]pag.Set{a.Given, {}})
 			for n := range a.Around(pag.SetOf(x)).Intersect(a.Around(pag.SetOf(y))).Minus(a.Variables()).All() {
 				sets = append(sets, a.Given.With(n))
