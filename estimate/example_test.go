@@ -46,6 +46,22 @@ func Example() {
 	// range {-0.60 0.40}, interval {-0.61 0.41}
 }
 
+func ExampleAdjustment() {
+	q := identify.Query{Do: pag.SetOf(offer), Outcome: pag.SetOf(renewed)}
+	for _, covariates := range []pag.Set{{}, pag.SetOf(segment)} {
+		e := estimate.Adjustment{Of: q, Covariates: covariates}
+		effects, err := estimate.Evaluate(context.Background(), renewals(), e, estimate.Resampling{Resamples: 200, Level: 0.95})
+		if err != nil {
+			log.Fatal(err)
+		}
+		gain := effects.Contrasts[1] // discount minus none, for Renewed = yes
+		fmt.Printf("%d covariates: %+.2f, interval %.2f\n", covariates.Len(), *gain.Estimate, *gain.Interval)
+	}
+	// Output:
+	// 0 covariates: -0.20, interval {-0.22 -0.18}
+	// 1 covariates: +0.10, interval {0.08 0.12}
+}
+
 func ExampleTarget() {
 	p := &estimate.Policy{Action: offer, Outcome: renewed, Rules: []estimate.Rule{
 		{When: []estimate.Condition{{Var: segment, Levels: []dataset.Level{0}}}, Choose: []float64{0, 1}},
