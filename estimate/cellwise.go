@@ -110,13 +110,13 @@ func (f *cellwise) layOut(targets []Target) (*counts, grid, error) {
 	}
 	g := grid{everyLevel(t, q.Do), given, everyLevel(t, q.Outcome)}
 	if !slices.ContainsFunc(targets, Target.wantsNumbers) {
-		return newCounts(t, f.over, pag.Set{}), g, nil
+		return newCounts(t, f.over, q.Outcome, false), g, nil
 	}
 	outcome := Columns(q.Outcome)[0]
 	if q.Outcome.Len() > 1 || t.Scale(outcome) == dataset.Nominal {
 		return nil, grid{}, fmt.Errorf("a mean is that of one outcome with numbers, which %q is not", q.Outcome.Names(t.Names()))
 	}
-	c := newCounts(t, f.over, q.Outcome)
+	c := newCounts(t, f.over, q.Outcome, true)
 	g.outcome = levelsUpTo(outcome, len(c.knots))
 	return c, g, nil
 }

@@ -28,7 +28,8 @@ func amongTreated(c *counts, effect *distribution, got int) *distribution {
 					block[y].Low = xyz.at(own*len(block)+y) / xz.padded[xz.cell[own]]
 				}
 			default:
-				others := max(0, all-treated-xz.at(b))
+				// Units of x whose outcome is unknown may hold any part of m too.
+				others := max(0, all-treated-xyz.sum(b*len(block), len(block)))
 				for y, r := range effect.block(b) {
 					block[y].Low = max(0, float64(r.Low*all)-xyz.at(b*len(block)+y)-others) / treated
 				}

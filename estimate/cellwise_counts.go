@@ -10,7 +10,7 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// counts is the complete rows over some variables under changing weights. No
+// counts is the rows over some variables under changing weights. No
 // weight is ever 0, so all look-ups can be laid out once for every resample.
 type counts struct {
 	table   *dataset.Table
@@ -31,11 +31,12 @@ type tally struct {
 	padded []float64 // n, and any rows of unknown outcome that a probe adds
 }
 
-// newCounts tallies the variables in over. Of those, mean has the outcome if its numbers are wanted.
-func newCounts(t *dataset.Table, over, mean pag.Set) *counts {
+// newCounts tallies the variables in over. A row may lack the outcomes, and mean says that their numbers are wanted.
+func newCounts(t *dataset.Table, over, outcomes pag.Set, mean bool) *counts {
 	c, vars := &counts{table: t}, Columns(over)
 	var cells factor.Factor
-	if t.Plain() && mean.Empty() {
+	hasGaps := func(v dataset.Var) bool { return t.MissingRows(v) > 0 }
+	if t.Plain() && !mean && !slices.ContainsFunc(Columns(outcomes), hasGaps) {
 		plain := t.Count(vars...)
 		n := make([]float64, len(plain.N))
 		for i, count := range plain.N {
@@ -43,7 +44,7 @@ func newCounts(t *dataset.Table, over, mean pag.Set) *counts {
 		}
 		cells, c.rows = factor.New(vars, plain.Cells, n), plainRows(n)
 	} else {
-		cells, c.rows, c.knots = weighRows(t.UnloggedFrame(vars...), mean)
+		cells, c.rows, c.knots = weighRows(t.UnloggedFrame(vars...), outcomes, mean)
 	}
 	n := slices.Clone(cells.Values())
 	c.tallies = []*tally{{over: over, cells: cells, n: n, padded: n}}
@@ -115,6 +116,14 @@ func (c *counts) column(at axis, over pag.Set) column {
 }
 
 func (c column) at(i int) float64 { return lookUp(c.n, c.cell[i]) }
+
+// sum adds up n combinations, from the first.
+func (c column) sum(first, n int) (sum float64) {
+	for i := range n {
+		sum += c.at(first + i)
+	}
+	return sum
+}
 
 func sumInto(sums, values []float64, into []int32) {
 	clear(sums)

@@ -19,6 +19,7 @@ type expectations struct {
 	rules                    map[*Policy][]int32 // the first that each of them meets
 	doAt, givenAt, outcomeAt func([]dataset.Level) int
 	xz, z, zy                column // the last only if some term is of the data as they are
+	xyz                      column // only if outcomes are missing
 	everyone                 *tally
 }
 
@@ -60,6 +61,10 @@ func newExpectations(c *counts, d *distribution, contexts *dataset.Frame, target
 		distribution: d, counts: c, payoffs: map[*Utility]*payoff{}, contexts: contexts, rules: map[*Policy][]int32{},
 		doAt: d.do.numbering(), givenAt: d.given.numbering(), outcomeAt: d.outcome.numbering(),
 		xz: c.column(blocks, blocks.set()), z: c.column(d.given, d.given.set()), everyone: c.tally(pag.Set{}),
+	}
+	if c.rows.gaps != nil {
+		rows := d.rows()
+		e.xyz = c.column(rows, rows.set())
 	}
 	for _, target := range targets {
 		sum := expectation{subgroup: target.Within != nil}
@@ -108,7 +113,7 @@ func (e *expectations) expand(term Term, given []dataset.Level) (summands []summ
 		switch {
 		case term.Policy != nil:
 			for x, chance := range term.Policy.Rules[rules[z]].Chances() {
-				if s.block, s.weight, s.source = x*e.given.size+z, chance, fromDistribution; e.xz.cell[s.block] < 0 {
+				if s.block, s.weight, s.source = x*e.given.size+z, chance, fromDistribution; !e.tried(s.block) {
 					s.source = fromNothing
 				}
 				if s.weight > 0 {
@@ -223,19 +228,31 @@ func (e *expectations) mean(s summand) Interval {
 		return p.net(p.mean(e.block(s.block)), x)
 	case s.source == fromNothing:
 		return p.net(p.gross, x)
-	case e.z.cell[s.block] < 0:
+	case e.recorded(s.block) == 0:
 		return p.possible
 	}
 	var sum float64
 	for y := range e.outcome.size {
 		sum += float64(p.worth(y) * e.zy.at(s.block*e.outcome.size+y))
 	}
+	sum = float64(sum * (e.z.at(s.block) / e.recorded(s.block)))
 	for x, cost := range p.cost {
 		sum -= float64(cost * e.xz.at(x*e.given.size+s.block))
 	}
 	sum /= e.z.at(s.block)
 	return Interval{sum, sum}
 }
+
+// tried reports whether some row of a block has an outcome.
+func (e *expectations) tried(block int) bool {
+	if e.xyz.tally == nil {
+		return e.xz.cell[block] >= 0
+	}
+	return e.xyz.sum(block*e.outcome.size, e.outcome.size) > 0
+}
+
+// recorded returns the mass that has an outcome in one combination of the conditions.
+func (e *expectations) recorded(z int) float64 { return e.zy.sum(z*e.outcome.size, e.outcome.size) }
 
 // point returns a target's value among the mass that rows support, and the largest share that a term lacks.
 // Terms that lack some mass are about different units, so they have no difference.
@@ -269,9 +286,9 @@ func (e *expectations) point(target expectation) (estimate *float64, unsupported
 // support splits a block's mass by whether rows speak for it, with what the known part earns. Bounds have no known mass.
 func (e *expectations) support(s summand) (known, unknown, earned float64) {
 	switch {
-	case s.source == fromData && e.z.cell[s.block] >= 0:
+	case s.source == fromData && e.recorded(s.block) > 0:
 		return 1, 0, e.mean(s).Low
-	case s.source != fromDistribution || !e.identified && e.xz.cell[s.block] < 0:
+	case s.source != fromDistribution || !e.identified && !e.tried(s.block):
 		return 0, 1, 0
 	case !e.identified:
 		return 0, 0, 0

@@ -13,6 +13,7 @@ import (
 // rowWeights says how rows, with their sampling weights, units and numeric outcome, make up the cells of a tally.
 type rowWeights struct {
 	parts []rowPart
+	gaps  *gaps // nil if no outcome is missing
 	// spread is the standard deviation of each cluster's multiplier. A cluster is a unit or, without units, a row with its copies.
 	spread      []float64
 	multipliers []float64
@@ -33,32 +34,32 @@ func plainRows(n []float64) *rowWeights {
 	return w
 }
 
-// weighRows tallies the complete rows of f, with weights scaled to a mean of 1.
+// weighRows tallies the rows of f that lack nothing but the outcomes, with weights scaled to sum to the number of complete rows.
 //
-// A row's number in the column mean is shared between the two knots around it so as to keep its mean
+// If a mean is wanted, a row's number is shared between the two knots around it so as to keep its mean
 // (linear binning). Whatever is linear in the outcome's distribution then gives exactly its mean.
-func weighRows(f *dataset.Frame, mean pag.Set) (cells factor.Factor, w *rowWeights, knots []float64) {
+func weighRows(f *dataset.Frame, outcomes pag.Set, mean bool) (cells factor.Factor, w *rowWeights, knots []float64) {
 	w = &rowWeights{}
 	var vars []dataset.Var
-	outcome := -1
+	var outcomeAt []int
 	for j, c := range f.Columns {
-		if vars = append(vars, c.Var); mean.Has(pag.Node(c.Var)) {
-			outcome, knots = j, knotsOf(c)
+		if vars = append(vars, c.Var); outcomes.Has(pag.Node(c.Var)) {
+			outcomeAt = append(outcomeAt, j)
 		}
 	}
-	var levels []dataset.Level
+	if mean {
+		knots = knotsOf(f.Columns[outcomeAt[0]])
+	}
+	var recorded, missing cellParts
 	var rows, weight float64
 	cell := make([]dataset.Level, len(vars))
-	add := func(cluster int32, mass float64) {
-		if mass > 0 {
-			levels, w.parts = append(levels, cell...), append(w.parts, rowPart{cluster: cluster, mass: mass})
-		}
-	}
 	for i, count := range f.Counts {
+		lost := false
 		for j, c := range f.Columns {
 			cell[j] = c.Codes[i]
+			lost = lost || cell[j] == dataset.Missing && !slices.Contains(outcomeAt, j)
 		}
-		if slices.Contains(cell, dataset.Missing) {
+		if lost {
 			continue
 		}
 		mass, cluster := float64(count), int32(len(w.spread))
@@ -71,30 +72,35 @@ func weighRows(f *dataset.Frame, mean pag.Set) (cells factor.Factor, w *rowWeigh
 		} else {
 			w.spread = append(w.spread, 1/math.Sqrt(float64(count)))
 		}
-		rows, weight = rows+float64(count), weight+mass
-		if outcome < 0 {
-			add(cluster, mass)
+		weight += mass
+		if slices.Contains(cell, dataset.Missing) {
+			for _, j := range outcomeAt {
+				cell[j] = dataset.Missing
+			}
+			missing.add(cell, cluster, mass)
 			continue
 		}
-		k, upper := cell[outcome], 0.0
-		if y := f.Columns[outcome].Numbers[i]; y > knots[k] {
+		if rows += float64(count); !mean {
+			recorded.add(cell, cluster, mass)
+			continue
+		}
+		j, upper := outcomeAt[0], 0.0
+		if y, k := f.Columns[j].Numbers[i], cell[j]; y > knots[k] {
 			upper = (y - knots[k]) / (knots[k+1] - knots[k])
 		}
-		add(cluster, mass*(1-upper))
-		cell[outcome]++
-		add(cluster, mass*upper)
+		recorded.add(cell, cluster, mass*(1-upper))
+		cell[j]++
+		recorded.add(cell, cluster, mass*upper)
 	}
 	w.spread = append(w.spread, slices.Repeat([]float64{1}, w.units)...)
 	w.multipliers = make([]float64, len(w.spread))
-	masses := make([]float64, len(w.parts))
-	for i := range w.parts {
-		w.parts[i].mass *= rows / weight
-		masses[i] = w.parts[i].mass
+	for _, parts := range [][]rowPart{recorded.parts, missing.parts} {
+		for i := range parts {
+			parts[i].mass *= max(rows, 1) / weight
+		}
 	}
-	cells = factor.New(vars, levels, masses)
-	for i, at := range cells.Find(vars, levels, len(masses)) {
-		w.parts[i].cell = at
-	}
+	cells, w.gaps = tallyWithGaps(vars, Columns(nodes(vars...).Minus(outcomes)), &recorded, &missing)
+	w.parts = recorded.parts
 	return cells, w, knots
 }
 
@@ -133,5 +139,8 @@ func (w *rowWeights) redraw(src rand.Source, into []float64) {
 	clear(into)
 	for _, p := range w.parts {
 		into[p.cell] += float64(p.mass * w.multipliers[p.cluster])
+	}
+	if w.gaps != nil {
+		w.gaps.share(into, func(cluster int32) float64 { return w.multipliers[cluster] })
 	}
 }

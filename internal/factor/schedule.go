@@ -45,7 +45,9 @@ func bestSchedule(factors []Factor, keep []dataset.Var) ([]join, float64) {
 		for k, v := range f.vars {
 			var top dataset.Level
 			for i := range f.Len() {
-				top = max(top, f.Cell(i)[k])
+				if l := f.Cell(i)[k]; l != dataset.Missing {
+					top = max(top, l)
+				}
 			}
 			levels[v] = max(levels[v], float64(top)+1)
 		}
