@@ -7,7 +7,9 @@
 //  3. identify the question in that model, and
 //  4. check the answer against rival models, which gives the status (package robustness);
 //  5. estimate its targets, with intervals that hold what the rivals say (answer.go);
-//  6. report it in names (verdict.go, query.go, policy.go).
+//  6. report it in names (verdict.go, examine.go).
+//
+// To follow a question through steps 3 to 6, start at answerQuery in query.go, or at answerPolicies in policy.go.
 //
 // [Analyse] runs steps 2 to 6. The same plan gives the same result for any number
 // of workers. Package batch runs many jobs and stores their results.

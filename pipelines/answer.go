@@ -24,6 +24,12 @@ type question struct {
 	learning bool
 }
 
+// add appends a target, and returns its index.
+func (q *question) add(t estimate.Target) int {
+	q.targets = append(q.targets, t)
+	return len(q.targets) - 1
+}
+
 // assessed is a question that has been identified and checked.
 type assessed struct {
 	*robustness.Assessment
@@ -59,9 +65,9 @@ func (a *analysis) fits() *estimate.Fits {
 
 // assess takes a question through the steps identify and check.
 func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
-	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits, HiddenOdds: a.hiddenOdds}
+	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits}
 	asked.EstimatorFor = func(query identify.Query, answer identify.Answer) estimate.Estimator {
-		e := a.estimatorFor(query, q.earlier, answer)
+		e := estimatorFor(a.Plan, query, q.earlier, answer)
 		if q.learning {
 			return estimate.ForLearning(e)
 		}
@@ -78,13 +84,13 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 			s.estimators = append(s.estimators, r.Estimator)
 		}
 	}
-	if s.instrument, err = a.chooseInstrument(s.Assessment); err != nil {
+	if s.instrument, err = chooseInstrument(a.ctx, s.Assessment); err != nil {
 		return s, err
 	}
 	if s.NeedsBounds && s.instrument.estimator != nil {
 		s.estimators = append(s.estimators, *s.instrument.estimator)
 	} else if s.NeedsBounds {
-		bounds, err := a.bounds(s.Assessment, q.earlier)
+		bounds, err := narrowestBounds(a.ctx, s.Assessment, q.earlier)
 		if err != nil {
 			return s, err
 		}
@@ -93,12 +99,12 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 	return s, nil
 }
 
-// rulesOutAnEffect reports whether the graph, and not knowledge, says that some treatment does nothing.
-func (s assessed) rulesOutAnEffect() bool {
+// omitsATreatment reports whether the graph left some treatment out of the formula, so that its contrasts are zero with no sampling error.
+func (s assessed) omitsATreatment() bool {
 	return s.Answer.Basis.RestsOnGraph() && !s.Do.SubsetOf(formula.Free(s.Answer.Formula))
 }
 
-// estimate computes the targets under every estimator that the assessment asks for.
+// estimate computes the targets under every estimator that the assessment asks for, and adds the verdict.
 func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.Target) (*answer, error) {
 	r := a.Resampling
 	if s.Answer.Basis.RestsOnGraph() && a.learned != nil {
@@ -120,19 +126,19 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		}
 		found.byEstimator = append(found.byEstimator, values)
 	}
-	if !s.rulesOutAnEffect() && !slices.ContainsFunc(targets, func(t estimate.Target) bool { return t.Paired }) {
+	if !s.omitsATreatment() && !slices.ContainsFunc(targets, func(t estimate.Target) bool { return t.Paired }) {
 		r = estimate.Resampling{} // the naive number is shown without an interval
 	}
 	var err error
-	if found.naive, err = fits.Estimate(a.ctx, a.naiveEstimator(s.Query), targets, r); err != nil {
+	if found.naive, err = fits.Estimate(a.ctx, naiveEstimator(s.Query), targets, r); err != nil {
 		return nil, err
 	}
-	if s.rulesOutAnEffect() {
+	if s.omitsATreatment() {
 		// A graph rules an effect out only as sharply as its rows could have shown one.
 		found.floor = math.Sqrt(float64(a.Table.Complete(estimate.Columns(s.Variables())...).Total()) / float64(a.complete.Total()))
 	}
 	found.values = found.hull(found.level)
-	return found, a.report(found, fits, targets)
+	return found, a.addVerdict(found)
 }
 
 // hull returns the first estimator's values, with intervals at a level that hold those of all the others.

@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -15,28 +16,28 @@ import (
 // maxThroughCells keeps bounds through other variables quick, and their cells populated.
 const maxThroughCells = 2048
 
-// bounds returns the narrowest range for a question that the backed part of the graph allows, and
+// narrowestBounds returns the narrowest range for a question that the backed part of the graph allows, and
 // then the same under each rival. The treatments are taken not to cause the variables in earlier.
-func (a *analysis) bounds(s *robustness.Assessment, earlier pag.Set) ([]estimate.Estimator, error) {
+func narrowestBounds(ctx context.Context, s *robustness.Assessment, earlier pag.Set) ([]estimate.Estimator, error) {
 	if len(s.Targets) > 0 && s.Targets[0].Among != nil {
 		return []estimate.Estimator{estimate.Bounds(s.Query, s.Given)}, nil // the conditions are as the treated had them
 	}
-	unaffected, err := s.Unaffected(a.ctx, s.Given.Minus(earlier))
+	unaffected, err := s.Unaffected(ctx, s.Given.Minus(earlier))
 	if err != nil {
 		return nil, err
 	}
 	unaffected = unaffected.Union(earlier)
 	best := []estimate.Estimator{estimate.Bounds(s.Query, unaffected)}
-	for _, through := range a.screens(s.Query) {
-		next, err := a.boundsThrough(s, unaffected, through)
+	for _, through := range intermediateSets(s) {
+		next, err := boundsThrough(ctx, s, unaffected, through)
 		if err != nil {
 			return nil, err
 		}
 		if next == nil {
 			continue
 		}
-		before, beforeErr := a.width(s, best[0])
-		after, afterErr := a.width(s, next[0])
+		before, beforeErr := rangeWidth(ctx, s, best[0])
+		after, afterErr := rangeWidth(ctx, s, next[0])
 		if err := cmp.Or(beforeErr, afterErr); errors.Is(err, estimate.ErrTooWide) {
 			continue
 		} else if err != nil {
@@ -50,21 +51,21 @@ func (a *analysis) bounds(s *robustness.Assessment, earlier pag.Set) ([]estimate
 }
 
 // boundsThrough returns bounds for each formula that the effect has given some further variables, or nil if it may have none.
-func (a *analysis) boundsThrough(s *robustness.Assessment, unaffected, through pag.Set) (bounds []estimate.Estimator, err error) {
-	formulas, err := s.FormulasFor(a.ctx, identify.Query{Do: s.Do, Outcome: s.Outcome, Given: s.Given.Union(through)})
+func boundsThrough(ctx context.Context, s *robustness.Assessment, unaffected, through pag.Set) (bounds []estimate.Estimator, err error) {
+	formulas, err := s.FormulasFor(ctx, identify.Query{Do: s.Do, Outcome: s.Outcome, Given: s.Given.Union(through)})
 	if formulas == nil {
 		return nil, err
 	}
-	strata, err := s.Unaffected(a.ctx, through)
+	strata, err := s.Unaffected(ctx, through)
 	for _, f := range formulas {
 		bounds = append(bounds, estimate.BoundsThrough(s.Query, unaffected.Union(strata), through, f))
 	}
 	return bounds, err
 }
 
-// width returns the total width of an estimator's ranges for the effects.
-func (a *analysis) width(s *robustness.Assessment, e estimate.Estimator) (total float64, err error) {
-	effects, err := estimate.Evaluate(a.ctx, s.Fits.Table, e, estimate.Resampling{})
+// rangeWidth returns the total width of an estimator's ranges for the effects.
+func rangeWidth(ctx context.Context, s *robustness.Assessment, e estimate.Estimator) (total float64, err error) {
+	effects, err := estimate.Evaluate(ctx, s.Fits.Table, e, estimate.Resampling{})
 	if err != nil {
 		return 0, err
 	}
@@ -74,29 +75,29 @@ func (a *analysis) width(s *robustness.Assessment, e estimate.Estimator) (total 
 	return total, nil
 }
 
-// screens returns sets of variables given which q may have a formula: those through
+// intermediateSets returns sets of variables given which the question may have a formula: those through
 // which the treatments' effect must leave them, and those through which it must reach the outcomes.
-func (a *analysis) screens(q identify.Query) []pag.Set {
-	class := a.evidence.Main.Class()
+func intermediateSets(s *robustness.Assessment) []pag.Set {
+	q, class := s.Query, s.Main.Class()
 	if class == nil {
 		return nil
 	}
 	g := class.Graph()
 	causes := g.Within(g.All()).PossibleAncestors(q.Outcome)
 	between := g.Within(causes.Union(q.Do)).PossibleDescendants(q.Do)
-	first, last := a.evidence.Around(q.Do).Intersect(causes), a.evidence.Around(q.Outcome).Intersect(causes)
-	var screens []pag.Set
-	for _, s := range []pag.Set{first.Intersect(between), last.Intersect(between), first, last} {
-		s = s.Minus(q.Variables())
-		if !s.Empty() && !slices.Contains(screens, s) && a.isSmallAndFull(s, q) {
-			screens = append(screens, s)
+	first, last := s.Around(q.Do).Intersect(causes), s.Around(q.Outcome).Intersect(causes)
+	var sets []pag.Set
+	for _, set := range []pag.Set{first.Intersect(between), last.Intersect(between), first, last} {
+		set = set.Minus(q.Variables())
+		if !set.Empty() && !slices.Contains(sets, set) && isSmallAndFull(s.Table, set, q) {
+			sets = append(sets, set)
 		}
 	}
-	return screens
+	return sets
 }
 
 // isSmallAndFull reports whether q can be tabulated by the further variables, at no cost in rows.
-func (a *analysis) isSmallAndFull(further pag.Set, q identify.Query) bool {
-	return estimate.Combinations(a.Table, further.Union(q.Variables())) <= maxThroughCells &&
-		!slices.ContainsFunc(estimate.Columns(further), func(v dataset.Var) bool { return a.Table.MissingRows(v) > 0 })
+func isSmallAndFull(t *dataset.Table, further pag.Set, q identify.Query) bool {
+	return estimate.Combinations(t, further.Union(q.Variables())) <= maxThroughCells &&
+		!slices.ContainsFunc(estimate.Columns(further), func(v dataset.Var) bool { return t.MissingRows(v) > 0 })
 }

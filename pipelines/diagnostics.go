@@ -2,9 +2,11 @@ package pipelines
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -17,8 +19,8 @@ const (
 )
 
 // diagnose describes an adjustment, with the weights of a policy or else of each treatment.
-func (a *analysis) diagnose(fit *estimate.AdjustmentFit, policy *estimate.Policy) (*result.Adjustment, error) {
-	d := &result.Adjustment{Covariates: append([]string{}, fit.Covariates.Names(a.names)...), Estimator: estimatorName(fit, true), Logged: fit.Logged}
+func diagnose(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit, policy *estimate.Policy) (*result.Adjustment, error) {
+	d := &result.Adjustment{Covariates: append([]string{}, fit.Covariates.Names(t.Names())...), Estimator: estimatorName(fit, true), Logged: fit.Logged}
 	found, err := fit.Diagnose(policy)
 	if err != nil {
 		return nil, err
@@ -26,23 +28,23 @@ func (a *analysis) diagnose(fit *estimate.AdjustmentFit, policy *estimate.Policy
 	for _, w := range found.Weights {
 		described := result.Weights{Rows: w.Rows, EffectiveRows: short(w.EffectiveRows), Largest: short(w.Largest)}
 		if w.Do != nil {
-			described.Do = a.levels(fit.Of.Do, w.Do)
+			described.Do = levelsOf(t, fit.Of.Do, w.Do)
 		}
 		d.Weights = append(d.Weights, described)
 	}
 	for _, c := range found.Covariates {
-		d.Balance = append(d.Balance, result.Balance{Covariate: a.Table.Name(c.Var), Before: short(c.Before), After: short(c.After)})
+		d.Balance = append(d.Balance, result.Balance{Covariate: t.Name(c.Var), Before: short(c.Before), After: short(c.After)})
 		if c.Odds > 0 {
-			d.Benchmarks = append(d.Benchmarks, result.Benchmark{Covariate: a.Table.Name(c.Var), Odds: short(c.Odds)})
+			d.Benchmarks = append(d.Benchmarks, result.Benchmark{Covariate: t.Name(c.Var), Odds: short(c.Odds)})
 		}
 	}
 	slices.SortStableFunc(d.Benchmarks, func(a, b result.Benchmark) int { return cmp.Compare(b.Odds, a.Odds) })
 	d.Benchmarks = d.Benchmarks[:min(len(d.Benchmarks), maxBenchmarks)]
-	d.Overlap, err = a.propensityHistograms(fit)
+	d.Overlap, err = propensityHistograms(ctx, t, fit)
 	return d, err
 }
 
-func (a *analysis) propensityHistograms(fit *estimate.AdjustmentFit) (histograms []result.Overlap, _ error) {
+func propensityHistograms(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit) (histograms []result.Overlap, _ error) {
 	arms := fit.Arms()
 	switch {
 	case len(arms) < 2 || len(arms) > maxHistograms || fit.Covariates.Empty() && !fit.Logged:
@@ -51,11 +53,11 @@ func (a *analysis) propensityHistograms(fit *estimate.AdjustmentFit) (histograms
 		arms = arms[1:] // the other's is its mirror image
 	}
 	for _, do := range arms {
-		treated, others, err := fit.PropensityHistogram(a.ctx, do, histogramBins)
+		treated, others, err := fit.PropensityHistogram(ctx, do, histogramBins)
 		if treated == nil {
 			return nil, err
 		}
-		histograms = append(histograms, result.Overlap{Do: a.levels(fit.Of.Do, do), Treated: allShort(treated), Others: allShort(others)})
+		histograms = append(histograms, result.Overlap{Do: levelsOf(t, fit.Of.Do, do), Treated: allShort(treated), Others: allShort(others)})
 	}
 	return histograms, nil
 }

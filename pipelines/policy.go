@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // policyKind is what policies must have in common to be one question.
@@ -40,12 +38,17 @@ type valuedPolicy struct {
 	term    estimate.Term // its Policy has the rules, once they are learned
 	heldOut bool          // it was learned on half of the rows
 
-	value    int // the lift and the logged value follow
-	rules    int // each rule's value and lift, or 0 if they are not given
-	contexts int
-	listed   dataset.Counts // the contexts that are given
+	// These are indices of the group's targets.
+	valueAt, liftAt, loggedAt int
+	rulesAt                   int // of the first rule's value and lift, which the others' follow; 0 if they are not given
+	contextsAt                int // of the first listed context's value
+
+	listed dataset.Counts // the contexts that are given
 }
 
+// answerPolicies takes the policies through the same steps as answerQuery. Those of one kind are one question,
+// so that they share a fit and cancel where they agree. Its targets are added after it is assessed, since a
+// learned policy needs the estimator before it has rules.
 func (a *analysis) answerPolicies() ([]result.Policy, []result.Difference, error) {
 	policies := a.valuedPolicies()
 	groups, err := a.groupPolicies(policies, nil)
@@ -64,7 +67,7 @@ func (a *analysis) answerPolicies() ([]result.Policy, []result.Difference, error
 		pair.addTarget()
 	}
 	err = a.each(Answering, a.Workers, len(groups), func(i int) error {
-		return groups[i].named(a.valueGroup(groups[i], heldOut))
+		return groups[i].wrap(a.valueGroup(groups[i], heldOut))
 	})
 	if err != nil {
 		return nil, nil, err
@@ -128,11 +131,12 @@ func (a *analysis) groupPolicies(policies []*valuedPolicy, earlier []*policyGrou
 		}
 		g.fits, g.units = a.fits(), a.Table.Frame(estimate.Columns(g.Given)...)
 		g.assessed, err = a.assess(g.question, g.fits)
-		return g.named(err)
+		return g.wrap(err)
 	})
 }
 
-func (g *policyGroup) named(err error) error {
+// wrap says which policy an error is about.
+func (g *policyGroup) wrap(err error) error {
 	if err != nil {
 		return fmt.Errorf("policy %q: %w", g.members[0].Name, err)
 	}
@@ -165,12 +169,15 @@ func (a *analysis) addTargets(p *valuedPolicy) {
 	g, rules := p.group, p.term.Policy
 	own, logged := []estimate.Term{p.term}, []estimate.Term{{Weight: 1, Utility: p.term.Utility}}
 	lift := []estimate.Term{p.term, {Weight: -1, Utility: p.term.Utility}}
-	p.value, g.targets = len(g.targets), append(g.targets, estimate.Target{Terms: own, Paired: true}, estimate.Target{Terms: lift}, estimate.Target{Terms: logged})
+	p.valueAt = g.add(estimate.Target{Terms: own, Paired: true})
+	p.liftAt = g.add(estimate.Target{Terms: lift})
+	p.loggedAt = g.add(estimate.Target{Terms: logged})
 	if n := len(rules.Rules); 1 < n && n <= maxValuedRules {
-		p.rules = len(g.targets)
+		p.rulesAt = len(g.targets)
 		for i := range n {
 			within := &estimate.Subgroup{Policy: rules, Rule: i}
-			g.targets = append(g.targets, estimate.Target{Terms: own, Within: within}, estimate.Target{Terms: lift, Within: within})
+			g.add(estimate.Target{Terms: own, Within: within})
+			g.add(estimate.Target{Terms: lift, Within: within})
 		}
 	}
 	given := estimate.Columns(g.Given)
@@ -178,9 +185,9 @@ func (a *analysis) addTargets(p *valuedPolicy) {
 		return
 	}
 	if contexts := a.Table.Count(given...); !p.Best || len(contexts.N) <= maxLearnedContexts {
-		p.contexts, p.listed = len(g.targets), contexts
+		p.contextsAt, p.listed = len(g.targets), contexts
 		for z := range contexts.N {
-			g.targets = append(g.targets, estimate.Target{Terms: own, Given: contexts.Cell(z)})
+			g.add(estimate.Target{Terms: own, Given: contexts.Cell(z)})
 		}
 	}
 }
@@ -203,33 +210,4 @@ func (g *policyGroup) answer(heldOut bool) *answer {
 		return g.onHeldOut
 	}
 	return g.onAll
-}
-
-// checkContext refuses a context that the action causes in the graph and in all its rivals.
-func (a *analysis) checkContext(p plan.Policy) error {
-	q, action, class := p.Query(), pag.Node(p.Policy.Action), a.evidence.Main.Class()
-	if class == nil {
-		return nil
-	}
-	for n := range q.Given.All() {
-		path := class.Graph().DirectedPath(action, n)
-		if path == nil || a.Discovery.Knowledge.NotCause(action, n) {
-			continue
-		}
-		// Misjudged arrowheads can line up into a path along which the data show nothing.
-		if inputs, _ := a.Discovery.Knowledge.Assigned(action); a.test.Test(action, n, inputs.Without(n).Nodes()).Verdict != citest.Dependent {
-			continue
-		}
-		rivals, err := a.evidence.RivalsWithin(a.ctx, a.evidence.Scope(q))
-		if err != nil {
-			return err
-		}
-		denies := func(c *robustness.Candidate) bool {
-			return c.Class() == nil || c.Class().Graph().DirectedPath(action, n) == nil
-		}
-		if !slices.ContainsFunc(rivals, denies) {
-			return p.ContextError(n, "the graph has "+class.Graph().DescribePath(path)+" (if that is wrong, knowledge.tiers can say so)")
-		}
-	}
-	return nil
 }

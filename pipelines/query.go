@@ -3,12 +3,12 @@ package pipelines
 import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 	"github.com/dopag/dopag/pipelines/robustness"
 )
 
+// answerQuery takes a query through the steps from identify to report.
 func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 	targets, err := estimate.EffectTargets(a.Table, q.Query, q.Among)
 	if err != nil {
@@ -23,23 +23,23 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 	if err != nil {
 		return result.Query{}, err
 	}
-	r := a.reportQuery(q, targets, found)
+	r := a.reportQuery(q, found)
 	if err := a.examineQuery(&r, found); err != nil {
 		return r, err
 	}
-	return r, a.addCompliers(&r, s, targets)
+	return r, a.addCompliers(&r, found)
 }
 
-func (a *analysis) reportQuery(q plan.Query, targets []estimate.Target, found *answer) result.Query {
+func (a *analysis) reportQuery(q plan.Query, found *answer) result.Query {
 	r := result.Query{
 		Name: q.Name, Do: q.Do.Names(a.names), Outcome: q.Outcome.Names(a.names), Given: append([]string{}, q.Given.Names(a.names)...),
 		Contrasts: []result.Contrast{},
 	}
 	if q.Among != nil {
-		r.Among = a.levels(q.Do, q.Among)
+		r.Among = levelsOf(a.Table, q.Do, q.Among)
 	}
-	unsupported, treatments, conditions, outcomes := 0, a.sharedLevels(q.Do), a.sharedLevels(q.Given), a.sharedLevels(q.Outcome)
-	for i, t := range targets {
+	unsupported, treatments, conditions, outcomes := 0, sharedLevels(a.Table, q.Do), sharedLevels(a.Table, q.Given), sharedLevels(a.Table, q.Outcome)
+	for i, t := range found.targets {
 		do, given, outcome := treatments(t.Terms[0].Do), conditions(t.Given), outcomes(t.Terms[0].Utility.Event)
 		value, naive := valueOf(found.values[i]), roundedIfSet(found.naive[i].Estimate)
 		if len(t.Terms) > 1 {
@@ -79,31 +79,5 @@ func (a *analysis) compareContrasts(contrasts []result.Contrast, q plan.Query, f
 		if together != nil {
 			contrasts[i].Simultaneous = valueOf(together[i]).Interval
 		}
-	}
-}
-
-// levels names the levels of some nodes. Without levels, a node stands for its mean.
-func (a *analysis) levels(nodes pag.Set, levels []dataset.Level) result.Levels {
-	named := result.Levels{}
-	for i, v := range estimate.Columns(nodes) {
-		if named[a.Table.Name(v)] = result.Mean; levels != nil {
-			named[a.Table.Name(v)] = a.Table.Labels(v)[levels[i]]
-		}
-	}
-	return named
-}
-
-// sharedLevels is like levels, and gives the rows of one answer the same map wherever they have the same levels.
-func (a *analysis) sharedLevels(nodes pag.Set) func([]dataset.Level) result.Levels {
-	named := map[*dataset.Level]result.Levels{}
-	return func(levels []dataset.Level) result.Levels {
-		var key *dataset.Level // targets share their slices of levels
-		if len(levels) > 0 {
-			key = &levels[0]
-		}
-		if named[key] == nil {
-			named[key] = a.levels(nodes, levels)
-		}
-		return named[key]
 	}
 }

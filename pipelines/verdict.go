@@ -8,6 +8,7 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 	"github.com/dopag/dopag/pipelines/robustness"
 )
@@ -18,9 +19,10 @@ const (
 	maxRivals  = 5
 )
 
-// report writes down what queries and policies share: the status with its grounds, the rows and the rivals.
-func (a *analysis) report(found *answer, fits *estimate.Fits, targets []estimate.Target) error {
-	fit, err := fits.Of(a.ctx, found.estimators[0])
+// addVerdict writes down what all of an answer's targets share: the status with its grounds, the rows and the rivals.
+// Overlap differs between the policies of one answer, so examine judges it later.
+func (a *analysis) addVerdict(found *answer) error {
+	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil {
 		return err
 	}
@@ -28,10 +30,10 @@ func (a *analysis) report(found *answer, fits *estimate.Fits, targets []estimate
 	v.Status, v.Reasons, v.Stability = found.Status(), []result.Reason{}, found.Stability
 	v.RowsUsed, v.RowsLost = fit.Rows()
 	if found.Answer.Formula == nil {
-		err = a.obstructed(v, found.assessed)
+		err = a.obstructed(v, found.Assessment)
 	} else {
 		a.qualify(v, found.Assessment)
-		err = a.suggestAssignments(v, found.assessed)
+		err = suggestAssignments(a.ctx, v, found.Assessment)
 	}
 	if err != nil {
 		return err
@@ -39,11 +41,11 @@ func (a *analysis) report(found *answer, fits *estimate.Fits, targets []estimate
 	a.reportInstrument(v, found.instrument)
 	for _, r := range listedRivals(found.Rivals) {
 		v.Rivals = append(v.Rivals, result.Rival{
-			Formula: a.names.Formula(r.Answer.Formula), Plausible: r.Plausible, Changes: a.named(found.KeyChanges(r)), Share: r.Share,
+			Formula: a.names.Formula(r.Answer.Formula), Plausible: r.Plausible, Changes: a.namedChanges(found.KeyChanges(r)), Share: r.Share,
 		})
 		var values []estimate.Value
 		if r.Estimator != nil {
-			if values, err = fits.Estimate(a.ctx, r.Estimator, targets, estimate.Resampling{}); err != nil {
+			if values, err = found.fits.Estimate(a.ctx, r.Estimator, found.targets, estimate.Resampling{}); err != nil {
 				return err
 			}
 		}
@@ -65,6 +67,22 @@ func (found *answer) verdictOn(from, to int) result.Verdict {
 		}
 	}
 	return v
+}
+
+// obstructed says why a question has no formula, and what knowledge would help.
+func (a *analysis) obstructed(v *result.Verdict, s *robustness.Assessment) error {
+	o := s.Answer.Obstruction
+	if o == nil {
+		v.Reasons = append(v.Reasons, a.names.Reason(robustness.SelectionBias, pag.Set{},
+			"No effect is identified where selection bias is allowed for. The bounds are for units like those in the data."))
+		return nil
+	}
+	if a.GraphIsDAG {
+		v.Reasons = append(v.Reasons, a.names.Reason(plan.GraphIsAClass, pag.Set{},
+			"To take the arrows of this DAG as given, name it under `knowledge.diagram`. Under `graph` it stands for every diagram with the same independencies."))
+	}
+	v.Reasons = append(v.Reasons, a.names.Reason(result.Code(o.Code), o.Nodes, "%s", o.Message))
+	return suggestKnowledge(a.ctx, v, s)
 }
 
 // qualify adds a formula, with the doubts about it.
@@ -106,4 +124,15 @@ func listedRivals(rivals []*robustness.Rival) []*robustness.Rival {
 	}
 	sorted := slices.SortedStableFunc(slices.Values(rivals), func(r, s *robustness.Rival) int { return cmp.Compare(weight(s), weight(r)) })
 	return sorted[:min(len(sorted), maxRivals)]
+}
+
+// reportInstrument adds the instrument to a verdict, or why there is none.
+func (a *analysis) reportInstrument(v *result.Verdict, choice instrumentChoice) {
+	v.Reasons = append(v.Reasons, choice.reasons...)
+	if e := choice.estimator; e != nil {
+		v.Instrument = &result.Instrument{Variable: a.names[e.Variable], Given: e.Given.Names(a.names)}
+		if v.Formula == nil {
+			v.Estimator = result.InstrumentalBounds
+		}
+	}
 }

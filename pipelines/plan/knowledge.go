@@ -252,3 +252,14 @@ func (b *binder) restrict(known *knowledge.Knowledge, chosen selection) (*knowle
 	}
 	return restricted, nil
 }
+
+// hiddenOdds returns the factors that the assignments declare, for those of their variables that are in the table.
+func (b *binder) hiddenOdds() map[pag.Node]float64 {
+	odds := map[pag.Node]float64{}
+	for _, a := range b.job.Knowledge.Assignments {
+		if v, ok := lookup(b.table, a.Variable); ok && a.HiddenOdds > 1 {
+			odds[pag.Node(v)] = a.HiddenOdds
+		}
+	}
+	return odds
+}

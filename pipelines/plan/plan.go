@@ -31,6 +31,8 @@ type Plan struct {
 	GraphIsDAG bool
 	Diagram    *identify.Diagram // the diagram as drawn, or nil
 	Copies     pag.Set           // the variables that another one copies
+	// HiddenOdds has the variables whose odds the job lets hidden causes move, each with its factor.
+	HiddenOdds map[pag.Node]float64
 
 	// Apart has plans for those questions that the gaps in other questions' columns would cost most of their graph's rows.
 	Apart []*Plan
@@ -170,7 +172,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if graph != nil && b.diagram == nil {
 		p.Graph, p.GraphIsDAG = b.renumber(graph), g.dag
 	}
-	p.Table, p.Copies = b.table, b.noteCopies()
+	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(), b.hiddenOdds()
 	p.Notices = b.notices
 	return p, nil
 }

@@ -22,6 +22,8 @@ var (
 	graphChecks = []check{checkCopies, checkBudget, checkMissingEdges, checkVisibility, checkRivals}
 	// diagramChecks take their place where the job has a diagram.
 	diagramChecks = []check{checkDiagram}
+	// zeroChecks follow either, and apply where the model rules an effect out.
+	zeroChecks = []check{checkNoEffect}
 )
 
 // finding is a possible fault of the model.
@@ -48,8 +50,6 @@ type Question struct {
 	Fits   *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
-	// HiddenOdds is the factor by which the job lets hidden causes move the odds of a variable.
-	HiddenOdds func(pag.Node) float64
 }
 
 // Assessment is what the checks find about one question.
@@ -108,7 +108,7 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 	}
 	checks := answerChecks
 	if a.Answer.Basis.RestsOnGraph() || a.Answer.Basis == identify.ByDiagram {
-		checks = slices.Concat(checks, a.modelChecks(), []check{checkNoEffect})
+		checks = slices.Concat(checks, a.modelChecks(), zeroChecks)
 	}
 	for i, check := range checks {
 		if i >= len(answerChecks) && a.isSettled() {
@@ -135,17 +135,6 @@ func (e *Evidence) modelChecks() []check {
 		return diagramChecks
 	}
 	return graphChecks
-}
-
-// Status sums the assessment up.
-func (a *Assessment) Status() result.Status {
-	switch {
-	case a.Answer.Formula == nil, a.adjustment().HiddenOdds > 1:
-		return result.NotIdentified
-	case len(a.Doubts) > 0:
-		return result.Uncertain
-	}
-	return result.Identified
 }
 
 // weigh admits the answers of a finding's candidates, and raises its doubt if a new one disagrees.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
@@ -151,11 +150,17 @@ func (e *Evidence) explains(ctx context.Context, d *identify.Diagram, t discover
 		return true, nil
 	}
 	claim := identify.Independence{A: t.A, B: t.B, Given: given}
-	passes, _ := e.retested.LoadOrStore(claim, sync.OnceValues(func() (bool, error) {
+	r := e.retested.get(claim, func() retest {
 		failed, err := e.rejected(ctx, []identify.Independence{claim}, e.DiagramFit.Threshold)
-		return len(failed) == 0, err
-	}))
-	return passes.(func() (bool, error))()
+		return retest{len(failed) == 0, err}
+	})
+	return r.passes, r.err
+}
+
+// retest is the outcome of testing an independence that a changed diagram implies.
+type retest struct {
+	passes bool
+	err    error
 }
 
 // lacks words the doubt that the diagram lacks some edges.

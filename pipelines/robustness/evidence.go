@@ -3,7 +3,6 @@ package robustness
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
@@ -19,6 +18,8 @@ type Inputs struct {
 	Test      citest.Test    // on its complete rows
 	Knowledge *knowledge.Knowledge
 	Copies    pag.Set // the variables that another one copies
+	// HiddenOdds has the variables whose odds the job lets hidden causes move, each with its factor.
+	HiddenOdds map[pag.Node]float64
 
 	PAG           *pag.Graph        // without the marks of knowledge
 	Learned       *discovery.Result // nil if the PAG is given
@@ -53,7 +54,7 @@ type Evidence struct {
 	restored    memo[string, []*Candidate]
 	separations memo[pag.Pair, discovery.Separation]
 	strengths   memo[openPair, float64]
-	retested    sync.Map // from an independence, to the function that says whether it passes
+	retested    memo[identify.Independence, retest]
 	halfSamples []*Candidate
 }
 

@@ -59,7 +59,7 @@ func (a *Assessment) associated() bool {
 // That opens further triples, which no test has oriented, so it goes on until all are strong.
 func checkWeakMarks(_ context.Context, a *Assessment) ([]finding, error) {
 	names := a.Names()
-	about, x, y := a.Do.Union(a.Outcome), names.List(a.Do), names.List(a.Outcome)
+	about, x, y := a.Do.Union(a.Outcome), a.Do.InWords(names), a.Outcome.InWords(names)
 	doubt := Doubt{
 		names.Reason(UnprovenZero, about, "%s and %s are associated, alone or given another column. The graph puts that down to other causes, but only because some tests found no dependence, which weak links that nearly cancel would also explain.", x, y),
 		names.Reason(UnprovenZero, about, "Declare which of %s and %s came first, or how %[1]s was assigned.", x, y),

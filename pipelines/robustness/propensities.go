@@ -67,7 +67,7 @@ func checkInexactAssignments(_ context.Context, a *Assessment) (findings []findi
 		used = a.Scope
 	}
 	for n := range used.All() {
-		if names := a.Names(); a.HiddenOdds(n) > 1 || a.Table.Logged(dataset.Var(n)) {
+		if names := a.Names(); a.HiddenOdds[n] > 1 || a.Table.Logged(dataset.Var(n)) {
 			findings = append(findings, certain(Doubt{
 				names.Reason(InexactAssignment, pag.SetOf(n), "The formula takes %s to be set from its depends_on alone, but its probability or hidden_odds leaves room for other causes.", names[n]),
 				names.Reason(InexactAssignment, pag.SetOf(n), "Ask about %s alone, given only what comes before it. If nothing else set it, take that key off its assignment.", names[n]),

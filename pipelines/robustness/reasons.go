@@ -44,9 +44,6 @@ func (n Names) Reason(code result.Code, about pag.Set, format string, args ...an
 	return result.Reason{Code: code, Message: fmt.Sprintf(format, args...), Variables: about.Names(n)}
 }
 
-// List joins the names of some variables.
-func (n Names) List(nodes pag.Set) string { return strings.Join(nodes.Names(n), " and ") }
-
 // Independence words the claim of a test.
 func (n Names) Independence(t discovery.Separation) string {
 	text := n[t.A] + " and " + n[t.B] + " are independent"

@@ -1,11 +1,10 @@
 package pipelines
 
 import (
-	"slices"
-
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/result"
+	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // maxPairedPolicies is the most policies of one outcome that are all compared with each other.
@@ -46,7 +45,7 @@ func (pair *policyPair) addTarget() {
 		if g == other || nested {
 			versus := pair.versus.term
 			versus.Weight = -1
-			pair.group, pair.at, g.targets = g, len(g.targets), append(g.targets, estimate.Target{Terms: []estimate.Term{pair.of.term, versus}})
+			pair.group, pair.at = g, g.add(estimate.Target{Terms: []estimate.Term{pair.of.term, versus}})
 			return
 		}
 	}
@@ -56,11 +55,11 @@ func differences(pairs []*policyPair, statuses map[*valuedPolicy]result.Status) 
 	for _, pair := range pairs {
 		p, versus := pair.of, pair.versus
 		heldOut := p.heldOut || versus.heldOut
-		d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: weaker(statuses[p], statuses[versus])}
+		d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: robustness.Weaker(statuses[p], statuses[versus])}
 		if pair.group != nil {
 			d.Value = valueOf(pair.group.answer(heldOut).values[pair.at])
 		} else {
-			d.Value = valueOf(p.group.answer(heldOut).minus(p.value, versus.group.answer(heldOut), versus.value))
+			d.Value = valueOf(p.group.answer(heldOut).minus(p.valueAt, versus.group.answer(heldOut), versus.valueAt))
 		}
 		all = append(all, d)
 	}
@@ -77,9 +76,4 @@ func (found *answer) minus(i int, other *answer, j int) estimate.Value {
 		}
 	}
 	return difference.AtLeast(max(found.floor, other.floor), found.naive[i].Minus(other.naive[j], level))
-}
-
-func weaker(a, b result.Status) result.Status {
-	order := []result.Status{result.Identified, result.Uncertain, result.NotIdentified}
-	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }

@@ -29,17 +29,18 @@ func (a *analysis) examineQuery(r *result.Query, found *answer) error {
 	return err
 }
 
-// examinePolicy does the same for a policy, given the place of its value among the targets. Its lift is next.
-func (a *analysis) examinePolicy(r *result.Policy, found *answer, value int) error {
-	companions, err := a.examine(&r.Verdict, found, found.targets[value:value+1], value+1, value+2)
+// examinePolicy does the same for a policy and its lift.
+func (a *analysis) examinePolicy(r *result.Policy, found *answer, p *valuedPolicy) error {
+	companions, err := a.examine(&r.Verdict, found, found.targets[p.valueAt:p.valueAt+1], p.liftAt, p.liftAt+1)
 	if len(companions) > 0 {
 		r.Companions = companions[0]
 	}
 	return err
 }
 
-// examine completes a verdict that is about some treatments or a policy, and returns the companions
-// of the comparisons: the targets from one place up to another.
+// examine completes a verdict that is about some treatments or a policy (the arms) with their overlap and
+// diagnostics. For the targets from one place up to another, which are contrasts or a lift, it returns the
+// numbers that stand beside each: the value where there is overlap, the adjusted value and the tipping odds.
 func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Target, from, to int) ([]result.Companions, error) {
 	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil {
@@ -67,7 +68,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if adjustment == nil {
 		return companions, err
 	}
-	if v.Adjustment, err = a.diagnose(adjustment, arms[0].Terms[0].Policy); err != nil {
+	if v.Adjustment, err = diagnose(a.ctx, a.Table, adjustment, arms[0].Terms[0].Policy); err != nil {
 		return nil, err
 	}
 	if own != nil && own.HiddenOdds > 1 {
@@ -152,13 +153,10 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 	if earlier.Len()*a.Table.Distinct() > a.Thresholds.SafeValues {
 		earlier = known.Union(earlier.Intersect(a.evidence.Around(found.Do.Union(found.Outcome))))
 	}
-	if z := found.instrument.estimator; z != nil {
-		earlier = earlier.Without(z.Variable) // an instrument confounds nothing, and amplifies the bias that remains (Pearl 2010)
-	}
 	if own != nil {
 		earlier = earlier.Union(own.Covariates.Minus(found.Given))
 	}
-	e := a.adjustmentFor(found.Query, earlier, found.Given)
+	e := adjustmentFor(a.Plan, found.Query, earlier, found.Given)
 	if own != nil {
 		e.Folded = own.Folded
 	}

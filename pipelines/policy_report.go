@@ -15,48 +15,29 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 	found, rules, q := p.group.answer(p.heldOut), p.term.Policy, p.Query()
 	r := result.Policy{
 		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
-		Verdict: found.verdictOn(p.value, p.value+2), Value: valueOf(found.values[p.value]), Lift: valueOf(found.values[p.value+1]),
-		Logged: rounded(found.byEstimator[0][p.value+2].Range.Low), Learned: p.Best,
-		Utility: a.byLabel(rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
+		Verdict: found.verdictOn(p.valueAt, p.liftAt+1), Value: valueOf(found.values[p.valueAt]), Lift: valueOf(found.values[p.liftAt]),
+		Logged: rounded(found.byEstimator[0][p.loggedAt].Range.Low), Learned: p.Best,
+		Utility: byLabel(a.Table, rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
 	}
 	if rules.Folds == nil {
-		r.NaiveLift = roundedIfSet(found.naive[p.value+1].Estimate)
+		r.NaiveLift = roundedIfSet(found.naive[p.liftAt].Estimate)
 	}
 	if share := r.Value.Unsupported; share > 0 {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
 			"For %.3g%% of the population the policy picks an action that the log never tried there. The intervals allow for any outcome among them.", 100*share))
 	}
-	return r, a.examinePolicy(&r, found, p.value)
-}
-
-func (a *analysis) byLabel(v dataset.Var, amounts []float64) map[string]float64 {
-	labelled := map[string]float64{}
-	for level, amount := range amounts {
-		labelled[a.Table.Labels(v)[level]] = amount
-	}
-	return labelled
-}
-
-// choice names the actions that a rule may choose.
-func (a *analysis) choice(action dataset.Var, rule estimate.Rule) map[string]float64 {
-	choose := map[string]float64{}
-	for level, chance := range rule.Chances() {
-		if chance = rounded(chance); chance > 0 {
-			choose[a.Table.Labels(action)[level]] = chance
-		}
-	}
-	return choose
+	return r, a.examinePolicy(&r, found, p)
 }
 
 func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decision {
 	rules := p.term.Policy
 	shares := rules.Shares(p.group.units)
-	d := result.Decision{Cost: a.byLabel(rules.Action, rules.Utility.Cost), Budget: p.Budget, Bins: map[string]result.Bins{}}
+	d := result.Decision{Cost: byLabel(a.Table, rules.Action, rules.Utility.Cost), Budget: p.Budget, Bins: map[string]result.Bins{}}
 	if rules.Utility.Cost != nil {
 		d.MeanCost = new(rounded(rules.MeanCost(shares)))
 	}
 	for i, rule := range rules.Rules {
-		r := result.Rule{When: map[string]dataset.Condition{}, Choose: a.choice(rules.Action, rule), Share: rounded(shares[i])}
+		r := result.Rule{When: map[string]dataset.Condition{}, Choose: choice(a.Table, rules.Action, rule), Share: rounded(shares[i])}
 		for _, c := range rule.When {
 			name := a.Table.Name(c.Var)
 			if p.Best {
@@ -69,8 +50,8 @@ func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decisio
 			}
 		}
 		if len(rules.Rules) == 1 {
-			r.Value, r.Lift = new(valueOf(found.values[p.value])), new(valueOf(found.values[p.value+1]))
-		} else if at := p.rules + 2*i; p.rules > 0 && shares[i] > 0 {
+			r.Value, r.Lift = new(valueOf(found.values[p.valueAt])), new(valueOf(found.values[p.liftAt]))
+		} else if at := p.rulesAt + 2*i; p.rulesAt > 0 && shares[i] > 0 {
 			r.Value, r.Lift = new(valueOf(found.values[at])), new(valueOf(found.values[at+1]))
 		}
 		d.Rules = append(d.Rules, r)
@@ -102,8 +83,8 @@ func (a *analysis) reportContexts(p *valuedPolicy, found *answer) []result.Conte
 	for z := range p.listed.N {
 		c := cells[fmt.Sprint(p.listed.Cell(z))]
 		contexts = append(contexts, result.ContextValue{
-			When: a.levels(p.group.Given, p.listed.Cell(z)), Share: rounded(c.mass / total),
-			Choose: a.choice(rules.Action, rules.Rules[c.rule]), Value: valueOf(found.values[p.contexts+z]),
+			When: levelsOf(a.Table, p.group.Given, p.listed.Cell(z)), Share: rounded(c.mass / total),
+			Choose: choice(a.Table, rules.Action, rules.Rules[c.rule]), Value: valueOf(found.values[p.contextsAt+z]),
 		})
 	}
 	return contexts

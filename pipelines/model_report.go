@@ -1,6 +1,8 @@
 package pipelines
 
 import (
+	"slices"
+
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pag"
@@ -34,12 +36,12 @@ func (a *analysis) graphResult() (*result.Result, error) {
 // recordSearch writes down why each edge is missing and each mark is there.
 func (a *analysis) recordSearch(e *result.Evidence) error {
 	learned := a.learned
-	e.Learned, e.Tests, e.Repairs = true, learned.Tests, a.named(learned.Repairs)
+	e.Learned, e.Tests, e.Repairs = true, learned.Tests, a.namedChanges(learned.Repairs)
 	for _, p := range learned.Unfinished[:min(len(learned.Unfinished), result.MostUnfinished)] {
 		e.Unfinished = append(e.Unfinished, [2]string{a.names[p.A], a.names[p.B]})
 	}
 	for _, k := range learned.Conflicts {
-		// Marks that rest on tests which failed to reject are no evidence against knowledge that needs no graph.
+		// The marks of a graph that is only a by-product are too weak to hold against the knowledge.
 		if k.Kind != discovery.Reversed || a.needsGraph() {
 			e.Conflicts = append(e.Conflicts, a.conflict(k))
 		}
@@ -94,10 +96,25 @@ func (a *analysis) recordChecks(r *result.Result) {
 	}
 }
 
-func (a *analysis) named(changes []discovery.Change) []result.Change {
+func (a *analysis) namedChanges(changes []discovery.Change) []result.Change {
 	named := []result.Change{}
 	for _, c := range changes {
 		named = append(named, result.Change{A: a.names[c.A], B: a.names[c.B], Before: c.Before, After: c.After})
 	}
 	return named
+}
+
+// diagramResult returns the job's diagram with its tests, and where the learned graph differs from it.
+func (a *analysis) diagramResult() *result.Diagram {
+	drawn := a.Diagram.Drawn()
+	d := &result.Diagram{Graph: result.Graph{Nodes: a.names, Edges: []result.Edge{}}, Fit: result.FitOf(a.evidence.DiagramFit, a.names)}
+	for _, e := range drawn.Edges() {
+		d.Edges = append(d.Edges, result.Edge{From: a.names[e.From], Marks: e.Marks, To: a.names[e.To]})
+	}
+	mag, learned := drawn.MAG(a.names), a.learned.Graph
+	allows := func(from, at pag.Node) bool {
+		return mag.Adjacent(from, at) && (learned.Mark(from, at) == pag.Circle || learned.Mark(from, at) == mag.Mark(from, at))
+	}
+	d.Disagreements = a.namedChanges(slices.DeleteFunc(discovery.Changes(mag, learned), func(c discovery.Change) bool { return allows(c.A, c.B) && allows(c.B, c.A) }))
+	return d
 }
