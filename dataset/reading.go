@@ -97,7 +97,7 @@ const UncopiedColumn NoticeCode = "uncopied_column"
 
 // each names the source in its own errors, but not in those of use.
 func (r *reading) each(ctx context.Context, use func(Batch) error) error {
-	batch := Batch{Columns: make([]Cells, len(r.inputs)), inputs: r.inputs}
+	batch := Batch{Columns: make([]Cells, len(r.inputs))}
 	var refusal error
 	for task, err := range r.source.unchecked.Tasks(r.columns) {
 		if err == nil {

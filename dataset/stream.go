@@ -37,7 +37,6 @@ type Batch struct {
 	Rows    int
 	Columns []Cells // one for each input
 	block   cells.Block
-	inputs  []streamInput
 }
 
 // Cells are one column of a batch: row i has Labels[Codes[i]] or Numbers[Codes[i]].
@@ -46,11 +45,6 @@ type Cells struct {
 	Labels  []string  // "" is missing; a label may be listed twice
 	Numbers []float64 // NaN is missing
 	Dates   bool      // the numbers were written as dates
-}
-
-// Place names the line or row where a code of an input first occurs, for a message.
-func (b Batch) Place(input int, code uint16) string {
-	return b.block.Origin.At(b.inputs[input].column.Entries[code].First)
 }
 
 // OpenStream opens what [LoadAll] would load.
@@ -85,15 +79,6 @@ func (s *Stream) Close() error {
 
 // Names lists the table's columns.
 func (s *Stream) Names() []string { return slices.Clone(s.names) }
-
-// Each passes the batches of the inputs to use.
-func (s *Stream) Each(ctx context.Context, inputs []Input, use func(Batch) error) error {
-	r, err := s.newReading(inputs)
-	if err != nil {
-		return s.source.named(err)
-	}
-	return r.each(ctx, use)
-}
 
 // Extend writes the table with the outputs as its last columns, in place of any of their names.
 // For each batch, fill returns the cells of each output: codes into its labels, with [Missing]

@@ -102,13 +102,14 @@ func TestStreamJoinsOneHotColumns(t *testing.T) {
 	s, err := dataset.NewStream(t.Context(), strings.NewReader("Arm_call,Arm_mail\n0,1\n1,0\n0,0\n"), "input", o)
 	check(t, err)
 	var got []string
-	check(t, s.Each(t.Context(), []dataset.Input{{Name: "Arm"}}, func(b dataset.Batch) error {
+	_, err = s.Extend(t.Context(), io.Discard, dataset.CSV, []dataset.Input{{Name: "Arm"}}, nil, func(b dataset.Batch) ([]dataset.Cells, error) {
 		for _, code := range b.Columns[0].Codes {
-			got = append(got, b.Columns[0].Labels[code]+" at "+b.Place(0, code))
+			got = append(got, b.Columns[0].Labels[code])
 		}
-		return nil
-	}))
-	if !slices.Equal(got, []string{"mail at line 2", "call at line 3", "(none) at line 4"}) {
+		return nil, nil
+	})
+	check(t, err)
+	if !slices.Equal(got, []string{"mail", "call", "(none)"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -122,7 +123,9 @@ func TestStreamNamesItsFaults(t *testing.T) {
 	} {
 		s, err := dataset.NewStream(t.Context(), strings.NewReader(text), "input", dataset.Options{})
 		check(t, err)
-		requireError(t, s.Each(t.Context(), []dataset.Input{{Name: "Spend", Numeric: true}}, func(dataset.Batch) error { return nil }), fault)
+		_, err = s.Extend(t.Context(), io.Discard, dataset.CSV, []dataset.Input{{Name: "Spend", Numeric: true}}, nil,
+			func(dataset.Batch) ([]dataset.Cells, error) { return nil, nil })
+		requireError(t, err, fault)
 	}
 }
 

@@ -95,7 +95,7 @@ func TestExactValues(t *testing.T) {
 		{ChiSquaredSurvival(0, 3), 1}, {ChiSquaredSurvival(inf, 3), 0}, {ChiSquaredSurvival(nan, 3), nan},
 		{NormalQuantile(0), -inf}, {NormalQuantile(1), inf}, {NormalQuantile(0.5), 0}, {NormalQuantile(2), nan},
 		{StudentQuantile(0.5, 3), 0}, {StudentQuantile(1, 3), inf}, {StudentQuantile(0.1, 0), nan},
-		{StudentQuantile(0.1, inf), NormalQuantile(0.1)}, {Gamma(rand.NewPCG(1, 2), 0), 0},
+		{StudentQuantile(0.1, inf), NormalQuantile(0.1)},
 	} {
 		if got, want := c[0], c[1]; got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
 			t.Errorf("case %d = %v, want %v", i, got, want)
@@ -119,9 +119,6 @@ func TestDrawsFollowTheirDistributions(t *testing.T) {
 		}
 	}
 	check("normal", Normal, distuv.UnitNormal.CDF)
-	for _, shape := range []float64{0.05, 0.5, 1, 1.5, 7, 1e4} {
-		check("gamma", func(src rand.Source) float64 { return Gamma(src, shape) }, distuv.Gamma{Alpha: shape, Beta: 1}.CDF)
-	}
 }
 
 // Stored results reproduce only while these bits stay as they are, on every processor.
@@ -130,21 +127,19 @@ func TestBitsAreFixed(t *testing.T) {
 	for _, f := range functions() {
 		for range 2000 {
 			u, v := uniform(src), uniform(src)
-			for _, y := range []float64{f.ours(u, v), Normal(src), Gamma(src, 3*u)} {
+			for _, y := range []float64{f.ours(u, v), Normal(src)} {
 				bits = binary.LittleEndian.AppendUint64(bits, math.Float64bits(y))
 			}
 		}
 	}
-	if got, want := crc32.ChecksumIEEE(bits), uint32(0xf0ccc5de); got != want {
+	if got, want := crc32.ChecksumIEEE(bits), uint32(0x0605a81e); got != want {
 		t.Errorf("the checksum is %#x, want %#x", got, want)
 	}
 }
 
 func BenchmarkFunctions(b *testing.B) {
-	src := rand.NewPCG(1, 2)
 	for name, f := range map[string]func(float64) float64{
 		"Exp": Exp, "math.Exp": math.Exp, "Log": Log, "math.Log": math.Log, "Erfc": Erfc, "Lgamma": Lgamma,
-		"Gamma":              func(x float64) float64 { return Gamma(src, x) },
 		"ChiSquaredSurvival": func(x float64) float64 { return ChiSquaredSurvival(x, 6) },
 		"StudentQuantile":    func(x float64) float64 { return StudentQuantile(0.975, 10*x) },
 	} {
