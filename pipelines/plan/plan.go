@@ -16,6 +16,7 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 	"github.com/dopag/dopag/pipelines/robustness"
@@ -116,7 +117,7 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	return p, err
 }
 
-// plan looks every name up among all columns, since what the job needs decides which of them stay. It then numbers those afresh.
+// plan looks every name up among all columns, since what the job needs decides which of them stay.
 func (b *binder) plan(g *given) (*Plan, error) {
 	job := b.job
 	p := &Plan{
@@ -144,20 +145,31 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if err := b.checkPitfalls(p.Questions(), known); err != nil {
 		return nil, err
 	}
+	if err := b.narrow(p, known, graph); err != nil {
+		return nil, err
+	}
+	p.GraphIsDAG = p.Graph != nil && g.dag
+	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(), b.hiddenOdds()
+	p.Notices = b.notices
+	return p, nil
+}
+
+// narrow keeps only the columns that are to be variables, and numbers the questions, the knowledge and the graph by those.
+func (b *binder) narrow(p *Plan, known *knowledge.Knowledge, graph *pag.Graph) error {
 	needs, err := b.needs(p, known)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	chosen, err := b.chooseVariables(needs, graph)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
-		return nil, err
+		return err
 	}
 	if b.diagram != nil {
 		if p.Diagram, err = b.bindDiagram(p, known, chosen); err != nil {
-			return nil, err
+			return err
 		}
 		p.HalfSamples = 0 // no answer rests on the learned graph
 	}
@@ -170,11 +182,9 @@ func (b *binder) plan(g *given) (*Plan, error) {
 		p.Policies[i].renumber(to, b.table.Names())
 	}
 	if graph != nil && b.diagram == nil {
-		p.Graph, p.GraphIsDAG = b.renumber(graph), g.dag
+		p.Graph = b.renumber(graph)
 	}
-	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(), b.hiddenOdds()
-	p.Notices = b.notices
-	return p, nil
+	return nil
 }
 
 func (b *binder) adopt(notices []dataset.Notice) {
