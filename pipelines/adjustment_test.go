@@ -104,3 +104,15 @@ func TestLoggedProbabilitiesAreUsedAndTested(t *testing.T) {
 	q = run(t, calls(byAge, func(p float64) float64 { return p / 2 }), job).Queries[0]
 	expect(t, q.Verdict, result.Uncertain, robustness.ProbabilitiesDisputed, "The actions contradict their logged probabilities")
 }
+
+func TestNumbersWithinOneBinStillConfound(t *testing.T) {
+	const age = 0
+	older := calls(byAge, nil).Recut(age, []float64{25}).Where(age, 1)
+	q := run(t, older, callOnSpend+assignedByAge).Queries[0]
+	if c := q.Contrasts[0]; q.Status != result.Identified || !holds(c.Interval, 2) || width(c.Interval) > 0.2 || *c.Naive < 3 {
+		t.Errorf("got %s in %v", q.Status, c.Interval)
+	}
+	if q = run(t, older, callOnSpend+"knowledge: {assignments: [{variable: Call, depends_on: []}], tiers: [[Age], [Call]]}").Queries[0]; q.Status != result.Uncertain {
+		t.Errorf("an assignment that forgets Age is %s", q.Status)
+	}
+}

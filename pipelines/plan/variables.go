@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -54,7 +55,7 @@ func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 	}
 	for i, a := range known.Statements().Assignments {
 		at := b.at(config.At("knowledge", "assignments").Item(i))
-		for n := range a.DependsOn.With(a.Variable).Minus(b.segmentColumns()).All() {
+		for n := range a.DependsOn.With(a.Variable).All() {
 			needs = append(needs, need{n, at, false})
 		}
 	}
@@ -86,18 +87,21 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 		return selection{}, errors.New("the data have no rows")
 	}
 	constant := constantIn(b.table, b.all())
+	// Numbers can confound from within one bin, as they are where `by` or `where` picks that bin.
+	withinBin := varyingNumbers(b.table, constant)
 	var needed pag.Set
 	for _, n := range needs {
-		if constant.Has(n.node) {
+		flat := constant.Has(n.node) && (n.asked || !withinBin.Has(n.node))
+		if flat {
 			if err := b.checkConstant(n); err != nil {
 				return selection{}, err
 			}
 		}
-		if n.asked || !constant.Has(n.node) {
+		if n.asked || !flat {
 			needed = needed.With(n.node)
 		}
 	}
-	constant = constant.Minus(needed)
+	constant = constant.Minus(needed).Minus(withinBin)
 
 	var s selection
 	if graph != nil {
@@ -139,6 +143,20 @@ func constantIn(t *dataset.Table, among pag.Set) pag.Set {
 		}
 	}
 	return among
+}
+
+// varyingNumbers returns those of the columns that have two numbers or more in t.
+func varyingNumbers(t *dataset.Table, among pag.Set) (varying pag.Set) {
+	for _, v := range estimate.Columns(among) {
+		if t.Scale(v) == dataset.Nominal {
+			continue
+		}
+		numbers := slices.DeleteFunc(slices.Clone(t.UnloggedFrame(v).Columns[0].Numbers), math.IsNaN)
+		if slices.ContainsFunc(numbers, func(x float64) bool { return x != numbers[0] }) {
+			varying = varying.With(pag.Node(v))
+		}
+	}
+	return varying
 }
 
 func incomplete(t *dataset.Table, among pag.Set) pag.Set {
@@ -225,7 +243,9 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 	if kept = kept.Minus(sparse); kept.Empty() || usable.Total() == 0 {
 		return kept
 	}
-	flat := constantIn(usable.Complete(estimate.Columns(kept)...), kept.Minus(needed))
+	usable = usable.Complete(estimate.Columns(kept)...)
+	flat := constantIn(usable, kept.Minus(needed))
+	flat = flat.Minus(varyingNumbers(usable, flat))
 	for n := range flat.All() {
 		b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s has one value in all rows that are complete, so it is set aside", b.name(n))
 	}
