@@ -39,13 +39,13 @@ func (e plugIn) Fit(_ context.Context, s Sample) (Fit, error) {
 	return fit, checkFormula(e.formula, e.query, s.Table.Names())
 }
 
-// finelyCut cuts the numbers that the formula sums over, such as a mediator, more finely than the search for
+// finelyCut cuts the numbers that the formula sums over, such as a mediator, more finely than the job or the search for
 // a graph does. What varies within a bin biases the sum, so the bins grow with the cube root of the rows, as far as the cells stay filled.
 func (e plugIn) finelyCut(t *dataset.Table) *dataset.Table {
 	const rowsPerCell = 25
 	var numeric pag.Set
 	for n := range e.Variables().Minus(e.query.Variables()).All() {
-		if t.Scale(dataset.Var(n)) == dataset.Numeric {
+		if t.Scale(dataset.Var(n)) != dataset.Nominal {
 			numeric = numeric.With(n)
 		}
 	}

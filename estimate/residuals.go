@@ -65,7 +65,7 @@ func (t *ResidualTest) P(ctx context.Context, b pag.Node) (float64, error) {
 }
 
 // features returns the functions of a variable whose means are compared, with NaN where it is missing: the
-// rank of its bin and how far that is from the middle, or the indicators of its commonest levels.
+// rank of its bin and how far that is from the middle, or the indicators of its commonest levels. Numbers in one bin stand for themselves.
 func (t *ResidualTest) features(n pag.Node) (features [][]float64) {
 	const mostLevels = 6
 	c := t.frame.Column(dataset.Var(n))
@@ -78,16 +78,23 @@ func (t *ResidualTest) features(n pag.Node) (features [][]float64) {
 		}
 		features = append(features, values)
 	}
-	if c.Scale != dataset.Nominal && len(c.Labels) > 2 {
-		add(func(level int) float64 { return float64(level) })
-		add(func(level int) float64 { return math.Abs(float64(2*level + 1 - len(c.Labels))) })
-		return features
-	}
 	sizes, levels := make([]float64, len(c.Labels)), make([]int, len(c.Labels))
 	for row, at := range t.index {
 		if c.Codes[at] != dataset.Missing {
 			sizes[c.Codes[at]] += t.copies[row]
 		}
+	}
+	if c.Scale != dataset.Nominal && len(slices.DeleteFunc(slices.Clone(sizes), func(n float64) bool { return n == 0 })) == 1 {
+		numbers := make([]float64, len(t.index))
+		for row, at := range t.index {
+			numbers[row] = c.Numbers[at]
+		}
+		return [][]float64{numbers}
+	}
+	if c.Scale != dataset.Nominal && len(c.Labels) > 2 {
+		add(func(level int) float64 { return float64(level) })
+		add(func(level int) float64 { return math.Abs(float64(2*level + 1 - len(c.Labels))) })
+		return features
 	}
 	for i := range levels {
 		levels[i] = i

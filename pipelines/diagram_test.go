@@ -2,6 +2,7 @@ package pipelines_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/bayesnet/synth"
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
@@ -106,5 +108,25 @@ func TestAnswersHoldTheTruthWhenARandomDiagramLacksATestableEdge(t *testing.T) {
 	}
 	if t.Log(statuses); statuses[result.Identified] < 100 || statuses[result.Uncertain] < 100 {
 		t.Errorf("got %v", statuses)
+	}
+}
+
+func TestAMediatorsCoarseBinsDoNotBiasTheFrontDoor(t *testing.T) {
+	rng := seeded(1)
+	x := dataset.FrameColumn{Column: dataset.Column{Name: "X", Labels: []string{"a", "b"}}}
+	m, y := dataset.FrameColumn{Column: dataset.Column{Name: "M"}, Scale: dataset.Numeric}, dataset.FrameColumn{Column: dataset.Column{Name: "Y"}, Scale: dataset.Numeric}
+	for range 6000 {
+		hidden, level := rng.NormFloat64(), 0
+		if hidden+rng.NormFloat64() > 0 {
+			level = 1
+		}
+		mediator := float64(level) + rng.NormFloat64()
+		x.Codes, m.Numbers = append(x.Codes, dataset.Level(level)), append(m.Numbers, mediator)
+		y.Numbers = append(y.Numbers, mediator+hidden+rng.NormFloat64())
+	}
+	table := must(dataset.FromFrame(dataset.Frame{Columns: []dataset.FrameColumn{x, m, y}})).Recut(1, []float64{0.5})
+	q := run(t, table, "queries: [{do: X, outcome: Y}]\nknowledge: {diagram: [X --> M, M --> Y, X <-> Y]}").Queries[0]
+	if c := q.Contrasts[0]; q.Status != result.Identified || math.Abs(*c.Estimate-1) > 0.1 || !holds(c.Interval, 1) || width(c.Interval) > 0.6 {
+		t.Errorf("got %s in %v, want 1", q.Status, c.Interval)
 	}
 }

@@ -15,9 +15,10 @@ import (
 // countsCanReject reports whether a test on counts keeps its level given some variables. It does not
 // with weights or units, or given numbers, within whose bins a dependence remains.
 func (e *Evidence) countsCanReject(given pag.Set) bool {
-	return !e.Table.HasUnits() && !e.Table.HasWeights() &&
-		!slices.ContainsFunc(estimate.Columns(given), func(v dataset.Var) bool { return e.Table.Scale(v) != dataset.Nominal })
+	return !e.Table.HasUnits() && !e.Table.HasWeights() && !slices.ContainsFunc(estimate.Columns(given), e.hasNumbers)
 }
+
+func (e *Evidence) hasNumbers(v dataset.Var) bool { return e.Table.Scale(v) != dataset.Nominal }
 
 // testAll tests some claims on counts and, where those cannot reject or are too thin, on residuals.
 func (e *Evidence) testAll(ctx context.Context, claims []identify.Independence) ([]discovery.Separation, error) {
@@ -27,7 +28,8 @@ func (e *Evidence) testAll(ctx context.Context, claims []identify.Independence) 
 	members := map[identify.Independence][]int{}
 	for i, c := range claims {
 		tests[i] = discovery.Separation{Pair: pag.Pair{A: c.A, B: c.B}, Given: c.Given, Result: e.Test.Test(c.A, c.B, c.Given.Nodes())}
-		if c.B = c.A; !e.countsCanReject(c.Given) || tests[i].Thin && !c.Given.Empty() {
+		inOneBin := tests[i].DF == 0 && (e.hasNumbers(dataset.Var(c.A)) || e.hasNumbers(dataset.Var(c.B)))
+		if c.B = c.A; !e.countsCanReject(c.Given) || tests[i].Thin && !c.Given.Empty() || inOneBin {
 			if members[c] == nil {
 				groups = append(groups, c)
 			}
