@@ -98,6 +98,19 @@ func (t *Table) RecutEvenly(v Var, bins int) *Table {
 	return t.Recut(v, quantileCuts(massesOf(t.rows.Columns[v].Numbers, t.rows.Counts), bins))
 }
 
+// WithGaps returns the table in which the rows of v at the level [MissingLabel] are [Missing]. It panics unless v has numbers and that level.
+func (t *Table) WithGaps(v Var) *Table {
+	last := len(t.labels[v]) - 1
+	if t.Scale(v) == Nominal || t.labels[v][last] != MissingLabel {
+		panic("dataset: " + t.names[v] + " has no level for missing numbers")
+	}
+	f := t.rows.over(t.allVars())
+	c := &f.Columns[v]
+	c.Labels, c.Codes = c.Labels[:last:last], make([]Level, len(c.Numbers))
+	binAll(c.Codes, c.Numbers, c.Cuts, Missing)
+	return f.table()
+}
+
 // Rebin returns the table with each [Numeric] column cut as finely as the present rows support.
 func (t *Table) Rebin() *Table {
 	if !slices.ContainsFunc(t.allVars(), func(v Var) bool { return t.Scale(v) == Numeric }) {

@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
@@ -115,4 +116,28 @@ func TestNumbersWithinOneBinStillConfound(t *testing.T) {
 	if q = run(t, older, callOnSpend+"knowledge: {assignments: [{variable: Call, depends_on: []}], tiers: [[Age], [Call]]}").Queries[0]; q.Status != result.Uncertain {
 		t.Errorf("an assignment that forgets Age is %s", q.Status)
 	}
+}
+
+func TestAMeansGapsAreNoLevel(t *testing.T) {
+	const spend = 2
+	frame := calls(byAge, nil).Frame(0, 1, spend)
+	c := &frame.Columns[spend]
+	c.Numbers, c.Labels, c.Codes, c.Cuts = slices.Clone(c.Numbers), []string{dataset.MissingLabel}, nil, nil
+	for i := 0; i < len(c.Numbers); i += 5 {
+		c.Numbers[i] = math.NaN()
+	}
+	table := must(dataset.FromFrame(*frame))
+	if !slices.Contains(table.Labels(spend), dataset.MissingLabel) {
+		t.Fatalf("Spend has the levels %q", table.Labels(spend))
+	}
+	q := run(t, table, callOnSpend+assignedByAge).Queries[0]
+	if c := q.Contrasts[0]; q.Status != result.Identified || q.RowsLost != 600 || !holds(c.Interval, 2) || width(c.Interval) > 0.22 {
+		t.Errorf("got %s in %v, with %d rows lost", q.Status, c.Interval, q.RowsLost)
+	}
+}
+
+func TestAnEffectAmongNoUnitsIsUncertain(t *testing.T) {
+	table := counted("Z X Y", "a a a 30", "a a b 10", "b a a 10", "b a b 30", "a b a 0")
+	q := run(t, table, "queries: [{do: X, outcome: Y, among: {X: b}}]\nknowledge: {assignments: [{variable: X, depends_on: [Z]}]}").Queries[0]
+	expect(t, q.Verdict, result.Uncertain, robustness.Unsupported, "have no rows")
 }

@@ -106,6 +106,7 @@ type binder struct {
 func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) (*Plan, error) {
 	b := &binder{job: job, table: t}
 	b.adopt(notices)
+	b.keepGapsOfMeans()
 	if err := b.keepSegment(); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // Query is a query with its name.
@@ -97,4 +98,35 @@ func (b *binder) checkSize(key config.Key, nodes pag.Set) error {
 			rows, strings.Join(sizes, ", "), estimate.MaxRows)
 	}
 	return nil
+}
+
+// keepGapsOfMeans exempts the outcomes whose mean is asked for from `missing: level`, since that level has no number.
+func (b *binder) keepGapsOfMeans() {
+	var outcomes, paid []string
+	for _, q := range b.job.Queries {
+		outcomes = append(outcomes, q.Outcome...)
+	}
+	for _, p := range b.job.Policies {
+		if p.Utility.Numeric {
+			outcomes, paid = append(outcomes, p.Outcome), append(paid, p.Outcome)
+		}
+	}
+	for _, name := range outcomes {
+		v, ok := lookup(b.table, name)
+		if !ok {
+			continue
+		}
+		if labels := b.table.Labels(v); len(labels) == 0 || labels[len(labels)-1] != dataset.MissingLabel {
+			continue
+		}
+		if scale := b.table.Scale(v); scale == dataset.Nominal || scale == dataset.Binned && !slices.Contains(paid, name) {
+			continue
+		}
+		b.table = b.table.WithGaps(v)
+		for i, n := range b.notices {
+			if n.Code == result.Code(dataset.MissingValues) && n.Variables[0] == b.table.Name(v) {
+				b.notices[i].Message = fmt.Sprintf("column %q: missing in %d of the rows; they form no level, since its mean is asked for", b.table.Name(v), b.table.MissingRows(v))
+			}
+		}
+	}
 }

@@ -42,16 +42,17 @@ func (a *Assessment) checkOverlap(ctx context.Context, fit estimate.Fit, targets
 		return nil, nil
 	}
 	names, share := a.Names(), fmt.Sprintf("%.3g%%", 100*values[worst].Unsupported)
-	adjustment, ok := fit.(*estimate.AdjustmentFit)
-	if !ok {
+	var gap *estimate.Gap
+	if adjustment, ok := fit.(*estimate.AdjustmentFit); ok {
+		if gap, err = adjustment.Gap(ctx, targets[worst]); err != nil {
+			return nil, err
+		}
+	}
+	if gap == nil { // also where the question is about no unit at all
 		return &Doubt{
 			names.Reason(Unsupported, a.Do, "Up to %s of the formula's weight falls on combinations of levels that have no rows. The interval allows for any outcome there.", share),
 			names.Reason(Unsupported, a.Estimator.Variables(), "Merge levels of the formula's variables with data.bins or data.recode, or add rows."),
 		}, nil
-	}
-	gap, err := adjustment.Gap(ctx, targets[worst])
-	if err != nil {
-		return nil, err
 	}
 	who, about := a.describeGap(gap)
 	action := a.setting(a.Do, gap.Do)
