@@ -23,7 +23,8 @@ func checkVisibility(_ context.Context, a *Assessment) ([]finding, error) {
 				continue
 			}
 			witnesses := slices.DeleteFunc(slices.Clone(a.open), func(p openPair) bool {
-				return !p.between.Has(x) || !(p.A == next && g.Is(p.B, "*->", x) || p.B == next && g.Is(p.A, "*->", x))
+				leadsIn := p.A == next && g.Is(p.B, "*->", x) || p.B == next && g.Is(p.A, "*->", x)
+				return !p.between.Has(x) || !leadsIn
 			})
 			if slices.ContainsFunc(witnesses, func(p openPair) bool { return a.strength(openPair{p.Pair, pag.SetOf(x)}) >= a.Visible }) {
 				continue
