@@ -73,7 +73,8 @@ func newAnalysis(ctx context.Context, p *plan.Plan, o Options) (*analysis, error
 }
 
 // Discover returns the job's graph with the search's evidence. It neither checks the graph nor answers anything.
-func Discover(ctx context.Context, p *plan.Plan, o Options) (*result.Result, error) {
+// The tests behind its missing edges cost more, and are listed only if separations is set.
+func Discover(ctx context.Context, p *plan.Plan, separations bool, o Options) (*result.Result, error) {
 	a, err := newAnalysis(ctx, p, o)
 	if err == nil {
 		err = a.learn()
@@ -81,7 +82,11 @@ func Discover(ctx context.Context, p *plan.Plan, o Options) (*result.Result, err
 	if err != nil {
 		return nil, err
 	}
-	return a.graphResult()
+	r := a.graphResult()
+	if separations {
+		err = a.recordSeparations(&r.Evidence)
+	}
+	return r, err
 }
 
 // Analyse runs the whole job. An effect that is not identified is an answer, not an error.
@@ -90,8 +95,8 @@ func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	r, err := whole.graphResult()
-	if err != nil {
+	r := whole.graphResult()
+	if err := whole.recordSeparations(&r.Evidence); err != nil {
 		return nil, err
 	}
 	whole.recordChecks(r)

@@ -11,7 +11,7 @@ import (
 )
 
 // graphResult returns a result with the data and the graph, and no answers yet.
-func (a *analysis) graphResult() (*result.Result, error) {
+func (a *analysis) graphResult() *result.Result {
 	r := &result.Result{
 		Format: result.Format, Level: a.Resampling.Level, Notices: a.Notices,
 		Data:    result.Data{Rows: a.Table.Total(), GraphRows: a.complete.Total()},
@@ -27,14 +27,15 @@ func (a *analysis) graphResult() (*result.Result, error) {
 	}
 	if a.learned == nil {
 		r.Graph = result.GraphOf(a.Graph)
-		return r, nil
+		return r
 	}
 	r.Graph = result.GraphOf(a.learned.Graph)
-	return r, a.recordSearch(&r.Evidence)
+	a.recordSearch(&r.Evidence)
+	return r
 }
 
-// recordSearch writes down why each edge is missing and each mark is there.
-func (a *analysis) recordSearch(e *result.Evidence) error {
+// recordSearch writes down how the search went, and why each mark is there.
+func (a *analysis) recordSearch(e *result.Evidence) {
 	learned := a.learned
 	e.Learned, e.Tests, e.Repairs = true, learned.Tests, a.namedChanges(learned.Repairs)
 	for _, p := range learned.Unfinished[:min(len(learned.Unfinished), result.MostUnfinished)] {
@@ -53,7 +54,14 @@ func (a *analysis) recordSearch(e *result.Evidence) error {
 		}
 		e.Marks = append(e.Marks, mark)
 	}
-	separations, err := learned.Separations(a.ctx)
+}
+
+// recordSeparations writes down why each edge of a learned graph is missing, which takes further tests.
+func (a *analysis) recordSeparations(e *result.Evidence) error {
+	if a.learned == nil {
+		return nil
+	}
+	separations, err := a.learned.Separations(a.ctx)
 	for _, s := range separations {
 		test := result.TestOf(s, a.names)
 		test.Known = a.Discovery.Knowledge.NotAdjacent(s.A, s.B)

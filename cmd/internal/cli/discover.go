@@ -64,7 +64,7 @@ a selection variable. The result is then the graph that unlimited data would giv
 		if *oracle != "" {
 			r, err = a.askOracle(cmd.Context(), *oracle, input, h)
 		} else {
-			r, err = a.learn(cmd.Context(), args[0], h)
+			r, err = a.learn(cmd.Context(), args[0], h, *evidence)
 		}
 		if err != nil {
 			return err
@@ -79,7 +79,7 @@ a selection variable. The result is then the graph that unlimited data would giv
 	return cmd
 }
 
-func (a *App) learn(ctx context.Context, data string, h *adHoc) (*result.Result, error) {
+func (a *App) learn(ctx context.Context, data string, h *adHoc, evidence bool) (*result.Result, error) {
 	job, err := h.job(data)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (a *App) learn(ctx context.Context, data string, h *adHoc) (*result.Result,
 		return nil, asFlag(err)
 	}
 	a.logNotices(p.Notices)
-	r, err := pipelines.Discover(ctx, p, pipelines.Options{Workers: a.Workers, Progress: meter.Update})
+	r, err := pipelines.Discover(ctx, p, evidence, pipelines.Options{Workers: a.Workers, Progress: meter.Update})
 	if err != nil {
 		return nil, err
 	}
