@@ -4,6 +4,6 @@
 package heapfloor
 
 // The collector counts these bytes, and so waits for as many more. Nothing touches them, so they take no memory.
-var floor []byte
+var floor []byte //nolint:unused // only the collector reads it
 
 func init() { floor = make([]byte, 16<<20) }
