@@ -9,13 +9,14 @@ import (
 	"unsafe"
 
 	"github.com/dopag/dopag/dataset/internal/kernel"
+	"github.com/dopag/dopag/internal/coordinate"
 )
 
 // Var is a column's position in its table.
-type Var int
+type Var = coordinate.Var
 
 // Level is a label's position among the labels of its column.
-type Level uint16
+type Level = coordinate.Level
 
 // Missing stands for an absent value.
 const Missing Level = kernel.Missing

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/coordinate"
 )
 
 // combinations lists every cell of n variables with three levels each.
-func combinations(n int) [][]dataset.Level {
-	cells := [][]dataset.Level{nil}
+func combinations(n int) [][]coordinate.Level {
+	cells := [][]coordinate.Level{nil}
 	for range n {
-		var longer [][]dataset.Level
+		var longer [][]coordinate.Level
 		for _, c := range cells {
-			for l := range dataset.Level(3) {
+			for l := range coordinate.Level(3) {
 				longer = append(longer, append(slices.Clone(c), l))
 			}
 		}
@@ -25,8 +25,8 @@ func combinations(n int) [][]dataset.Level {
 	return cells
 }
 
-func randomFactor(rng *rand.Rand, vars []dataset.Var, density float64) Factor {
-	var cells []dataset.Level
+func randomFactor(rng *rand.Rand, vars []coordinate.Var, density float64) Factor {
+	var cells []coordinate.Level
 	var values []float64
 	for _, c := range combinations(len(vars)) {
 		if rng.Float64() < density {
@@ -36,7 +36,7 @@ func randomFactor(rng *rand.Rand, vars []dataset.Var, density float64) Factor {
 	return New(vars, cells, values)
 }
 
-func subset(rng *rand.Rand, of []dataset.Var, most int) []dataset.Var {
+func subset(rng *rand.Rand, of []coordinate.Var, most int) []coordinate.Var {
 	of = slices.Clone(of)
 	rng.Shuffle(len(of), func(i, j int) { of[i], of[j] = of[j], of[i] })
 	return of[:rng.IntN(min(most, len(of))+1)]
@@ -46,16 +46,16 @@ func TestEliminateMatchesEnumeration(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for trial := range 500 {
 		var factors []Factor
-		var vars []dataset.Var
+		var vars []coordinate.Var
 		for range rng.IntN(6) {
-			f := randomFactor(rng, subset(rng, []dataset.Var{0, 1, 2, 3, 4, 5}, 3), 0.8)
+			f := randomFactor(rng, subset(rng, []coordinate.Var{0, 1, 2, 3, 4, 5}, 3), 0.8)
 			factors, vars = append(factors, f), union(vars, f.vars)
 		}
 		keep := subset(rng, vars, 3)
-		pick := func(cell []dataset.Level, of []dataset.Var) []dataset.Level {
-			return project(make([]dataset.Level, len(of)), cell, positions(vars, of))
+		pick := func(cell []coordinate.Level, of []coordinate.Var) []coordinate.Level {
+			return project(make([]coordinate.Level, len(of)), cell, positions(vars, of))
 		}
-		var cells []dataset.Level
+		var cells []coordinate.Level
 		var values []float64
 		for _, cell := range combinations(len(vars)) {
 			p := 1.0
@@ -78,7 +78,7 @@ func TestEliminateMatchesEnumeration(t *testing.T) {
 }
 
 func TestPlanRunsOnOtherValues(t *testing.T) {
-	a := New([]dataset.Var{0}, []dataset.Level{0, 1}, []float64{1, 2})
+	a := New([]coordinate.Var{0}, []coordinate.Level{0, 1}, []float64{1, 2})
 	p, err := NewPlan([]Factor{a, a}, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -92,18 +92,18 @@ func TestPlanRunsOnOtherValues(t *testing.T) {
 func TestWideSparseTable(t *testing.T) {
 	const width, rows, hub = 60, 500, 60
 	rng := rand.New(rand.NewPCG(3, 4))
-	var vars []dataset.Var
+	var vars []coordinate.Var
 	var factors []Factor
-	for v := range dataset.Var(width) {
+	for v := range coordinate.Var(width) {
 		vars = append(vars, v)
-		factors = append(factors, randomFactor(rng, []dataset.Var{hub, v}, 1))
+		factors = append(factors, randomFactor(rng, []coordinate.Var{hub, v}, 1))
 	}
-	cells, want := make([]dataset.Level, width*rows), 0.0
+	cells, want := make([]coordinate.Level, width*rows), 0.0
 	for i := range cells {
-		cells[i] = dataset.Level(rng.IntN(3))
+		cells[i] = coordinate.Level(rng.IntN(3))
 	}
 	for row := range slices.Chunk(cells, width) {
-		for h := range dataset.Level(3) {
+		for h := range coordinate.Level(3) {
 			p := 1.0
 			for v, l := range row {
 				p *= factors[v].At(h, l)
@@ -120,12 +120,12 @@ func TestWideSparseTable(t *testing.T) {
 func TestTooWide(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	var clique []Factor
-	for a := range dataset.Var(30) {
+	for a := range coordinate.Var(30) {
 		for b := range a {
-			clique = append(clique, randomFactor(rng, []dataset.Var{a, b}, 1))
+			clique = append(clique, randomFactor(rng, []coordinate.Var{a, b}, 1))
 		}
 	}
-	left, right := []dataset.Var{0, 1, 2, 3, 4, 5, 6, 7}, []dataset.Var{8, 9, 10, 11, 12, 13, 14, 15}
+	left, right := []coordinate.Var{0, 1, 2, 3, 4, 5, 6, 7}, []coordinate.Var{8, 9, 10, 11, 12, 13, 14, 15}
 	_, summed := Eliminate(clique, nil)
 	_, kept := Eliminate([]Factor{randomFactor(rng, left, 1), randomFactor(rng, right, 1)}, slices.Concat(left, right))
 	if !errors.Is(summed, ErrTooWide) || !errors.Is(kept, ErrTooWide) {

@@ -4,28 +4,28 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/coordinate"
 )
 
 // index numbers cells of one width in the order in which they were first added.
 type index struct {
 	width, size int
-	cells       []dataset.Level
+	cells       []coordinate.Level
 	slots       []int32 // open addressing; a cell's number plus one
 }
 
 func newIndex(width, expected int) *index {
 	return &index{
 		width: width,
-		cells: make([]dataset.Level, 0, width*expected),
+		cells: make([]coordinate.Level, 0, width*expected),
 		slots: make([]int32, max(16, 2<<bits.Len(uint(expected)))),
 	}
 }
 
-func (x *index) at(i int) []dataset.Level { return x.cells[i*x.width:][:x.width:x.width] }
+func (x *index) at(i int) []coordinate.Level { return x.cells[i*x.width:][:x.width:x.width] }
 
 // slot returns the slot that holds cell, or the empty one where it belongs.
-func (x *index) slot(cell []dataset.Level) *int32 {
+func (x *index) slot(cell []coordinate.Level) *int32 {
 	var h uint64
 	for _, l := range cell {
 		h = (h + uint64(l) + 1) * 0x9e3779b97f4a7c15
@@ -39,10 +39,10 @@ func (x *index) slot(cell []dataset.Level) *int32 {
 }
 
 // find returns the number of cell, or -1.
-func (x *index) find(cell []dataset.Level) int32 { return *x.slot(cell) - 1 }
+func (x *index) find(cell []coordinate.Level) int32 { return *x.slot(cell) - 1 }
 
 // add returns the number of cell, which it copies if it is new.
-func (x *index) add(cell []dataset.Level) int32 {
+func (x *index) add(cell []coordinate.Level) int32 {
 	s := x.slot(cell)
 	if *s != 0 {
 		return *s - 1

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/coordinate"
 )
 
 // maxProducts is the most multiplications that one elimination may take.
@@ -21,7 +21,7 @@ var ErrTooWide = errors.New("too many variables are tied together to sum them ou
 
 // Eliminate multiplies factors and sums out every variable that is not in keep.
 // The result's variables are keep, in that order; each must occur in a factor.
-func Eliminate(factors []Factor, keep []dataset.Var) (Factor, error) {
+func Eliminate(factors []Factor, keep []coordinate.Var) (Factor, error) {
 	p, err := NewPlan(factors, keep)
 	if err != nil {
 		return Factor{}, err
@@ -47,7 +47,7 @@ type step struct {
 type product struct{ l, r, out int32 }
 
 // NewPlan prepares [Eliminate].
-func NewPlan(factors []Factor, keep []dataset.Var) (*Plan, error) {
+func NewPlan(factors []Factor, keep []coordinate.Var) (*Plan, error) {
 	for _, v := range keep {
 		if !slices.ContainsFunc(factors, func(f Factor) bool { return slices.Contains(f.vars, v) }) {
 			return nil, fmt.Errorf("variable %d is in no factor", v)
@@ -103,8 +103,8 @@ func (p *Plan) Run(inputs [][]float64) []float64 {
 }
 
 // multiply lays out the product of a and b, summed down to keep.
-func multiply(a, b Factor, keep []dataset.Var, budget int) (Factor, []product, error) {
-	shared := slices.DeleteFunc(slices.Clone(b.vars), func(v dataset.Var) bool { return !slices.Contains(a.vars, v) })
+func multiply(a, b Factor, keep []coordinate.Var, budget int) (Factor, []product, error) {
+	shared := slices.DeleteFunc(slices.Clone(b.vars), func(v coordinate.Var) bool { return !slices.Contains(a.vars, v) })
 	groups, groupOf := b.Marginal(shared)
 	// The cells of b in group g are first[g]-1, next[first[g]-1]-1, and so on.
 	first, next, size := make([]int32, groups.Len()), make([]int32, b.Len()), make([]int, groups.Len())
@@ -124,7 +124,7 @@ func multiply(a, b Factor, keep []dataset.Var, budget int) (Factor, []product, e
 
 	out := Factor{vars: slices.Clone(keep), cells: newIndex(len(keep), 0)}
 	products := make([]product, 0, count)
-	fromA, fromB, cell := positions(a.vars, keep), positions(b.vars, keep), make([]dataset.Level, len(keep))
+	fromA, fromB, cell := positions(a.vars, keep), positions(b.vars, keep), make([]coordinate.Level, len(keep))
 	for l, g := range match {
 		if g < 0 {
 			continue

@@ -7,27 +7,28 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/coordinate"
 )
 
 // join multiplies two tables and sums the product down to keep. Tables are
 // numbered as in Plan.values.
 type join struct {
 	left, right int
-	keep        []dataset.Var
+	keep        []coordinate.Var
 }
 
 // outline is what is known of a table before it is built.
 type outline struct {
 	id    int
-	vars  []dataset.Var
+	vars  []coordinate.Var
 	cells float64 // an upper bound
 }
 
 // scheduler plays an elimination through on outlines.
 type scheduler struct {
-	levels   map[dataset.Var]float64
-	holders  map[dataset.Var][]*outline // the tables not yet used that have the variable
-	keep     []dataset.Var
+	levels   map[coordinate.Var]float64
+	holders  map[coordinate.Var][]*outline // the tables not yet used that have the variable
+	keep     []coordinate.Var
 	unit     *outline
 	tables   []*outline // nil once used
 	joins    []join
@@ -39,11 +40,11 @@ const cheap = 1 << 14
 
 // bestSchedule returns the better of two greedy orders and a bound on its
 // products. Least work suits sparse tables and least fill suits dense networks.
-func bestSchedule(factors []Factor, keep []dataset.Var) ([]join, float64) {
-	levels := map[dataset.Var]float64{}
+func bestSchedule(factors []Factor, keep []coordinate.Var) ([]join, float64) {
+	levels := map[coordinate.Var]float64{}
 	for _, f := range factors {
 		for k, v := range f.vars {
-			var top dataset.Level
+			var top coordinate.Level
 			for i := range f.Len() {
 				if l := f.Cell(i)[k]; l != dataset.Missing {
 					top = max(top, l)
@@ -61,15 +62,15 @@ func bestSchedule(factors []Factor, keep []dataset.Var) ([]join, float64) {
 	return best.joins, best.products
 }
 
-func schedule(factors []Factor, keep []dataset.Var, levels map[dataset.Var]float64, cost func(*scheduler, dataset.Var) float64) *scheduler {
-	s := &scheduler{levels: levels, holders: map[dataset.Var][]*outline{}, keep: keep, unit: &outline{id: len(factors), cells: 1}}
+func schedule(factors []Factor, keep []coordinate.Var, levels map[coordinate.Var]float64, cost func(*scheduler, coordinate.Var) float64) *scheduler {
+	s := &scheduler{levels: levels, holders: map[coordinate.Var][]*outline{}, keep: keep, unit: &outline{id: len(factors), cells: 1}}
 	for _, f := range factors {
 		s.add(f.vars, float64(f.Len()))
 	}
 	s.tables = append(s.tables, nil) // the unit's number
-	vars, costs := slices.Sorted(maps.Keys(levels)), map[dataset.Var]float64{}
+	vars, costs := slices.Sorted(maps.Keys(levels)), map[coordinate.Var]float64{}
 	for {
-		vars = slices.DeleteFunc(vars, func(v dataset.Var) bool { return len(s.holders[v]) == 0 || slices.Contains(keep, v) })
+		vars = slices.DeleteFunc(vars, func(v coordinate.Var) bool { return len(s.holders[v]) == 0 || slices.Contains(keep, v) })
 		if len(vars) == 0 {
 			break
 		}
@@ -98,7 +99,7 @@ func schedule(factors []Factor, keep []dataset.Var, levels map[dataset.Var]float
 	return s
 }
 
-func (s *scheduler) add(vars []dataset.Var, cells float64) *outline {
+func (s *scheduler) add(vars []coordinate.Var, cells float64) *outline {
 	t := &outline{len(s.tables), vars, cells}
 	s.tables = append(s.tables, t)
 	for _, v := range vars {
@@ -120,7 +121,7 @@ func (s *scheduler) merge(tables []*outline) *outline {
 			}
 		}
 		whole := s.product(*merged, *t)
-		kept := slices.DeleteFunc(whole.vars, func(v dataset.Var) bool { return len(s.holders[v]) == 0 && !slices.Contains(s.keep, v) })
+		kept := slices.DeleteFunc(whole.vars, func(v coordinate.Var) bool { return len(s.holders[v]) == 0 && !slices.Contains(s.keep, v) })
 		s.products += whole.cells
 		s.joins = append(s.joins, join{merged.id, t.id, kept})
 		merged = s.add(kept, min(whole.cells, s.span(kept, nil)))
@@ -147,7 +148,7 @@ func (s *scheduler) product(a, b outline) outline {
 }
 
 // span returns the number of combinations of the vars that are not in except.
-func (s *scheduler) span(vars, except []dataset.Var) float64 {
+func (s *scheduler) span(vars, except []coordinate.Var) float64 {
 	n := 1.0
 	for _, v := range vars {
 		if !slices.Contains(except, v) {
@@ -158,7 +159,7 @@ func (s *scheduler) span(vars, except []dataset.Var) float64 {
 }
 
 // work bounds the cells in the product of the tables that have v.
-func (s *scheduler) work(v dataset.Var) float64 {
+func (s *scheduler) work(v coordinate.Var) float64 {
 	whole := *s.unit
 	for _, t := range s.largestFirst(s.holders[v]) {
 		whole = s.product(whole, *t)
@@ -167,7 +168,7 @@ func (s *scheduler) work(v dataset.Var) float64 {
 }
 
 // fill weighs the pairs of variables that summing v out would newly tie together.
-func (s *scheduler) fill(v dataset.Var) float64 {
+func (s *scheduler) fill(v coordinate.Var) float64 {
 	weight, around := 0.0, s.neighbours(v)
 	for i, a := range around {
 		for _, b := range around[:i] {
@@ -180,8 +181,8 @@ func (s *scheduler) fill(v dataset.Var) float64 {
 }
 
 // neighbours lists v and the variables that share a table with it.
-func (s *scheduler) neighbours(v dataset.Var) []dataset.Var {
-	var around []dataset.Var
+func (s *scheduler) neighbours(v coordinate.Var) []coordinate.Var {
+	var around []coordinate.Var
 	for _, t := range s.holders[v] {
 		around = union(around, t.vars)
 	}
@@ -189,7 +190,7 @@ func (s *scheduler) neighbours(v dataset.Var) []dataset.Var {
 }
 
 // union appends to a the variables of b that it lacks.
-func union(a, b []dataset.Var) []dataset.Var {
+func union(a, b []coordinate.Var) []coordinate.Var {
 	for _, v := range b {
 		if !slices.Contains(a, v) {
 			a = append(a, v)
