@@ -6,3 +6,6 @@ type Var int
 
 // Level is a label's position among the labels of its column.
 type Level uint16
+
+// Missing stands for an absent value.
+const Missing Level = 1<<16 - 1

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/coordinate"
 )
 
@@ -46,7 +45,7 @@ func bestSchedule(factors []Factor, keep []coordinate.Var) ([]join, float64) {
 		for k, v := range f.vars {
 			var top coordinate.Level
 			for i := range f.Len() {
-				if l := f.Cell(i)[k]; l != dataset.Missing {
+				if l := f.Cell(i)[k]; l != coordinate.Missing {
 					top = max(top, l)
 				}
 			}
