@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dopag/dopag/citest"
@@ -70,8 +71,15 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 // break a cycle. An edge that may be chance, or whose search was cut short, goes in only if it pays for itself.
 func (s *search) refine(t *dataset.Table, found *pag.Graph) (*refine.Search, error) {
 	edges := pag.Member(found).Edges()
+	// The edge from an assignment's input can take no other form, so it must not find its place taken.
+	priority := func(e pag.Edge) float64 {
+		if inputs, _ := s.Knowledge.Assigned(e.To); inputs.Has(e.From) {
+			return math.Inf(1)
+		}
+		return s.strength(e.From, e.To)
+	}
 	slices.SortStableFunc(edges, func(e, f pag.Edge) int {
-		return cmp.Compare(s.strength(f.From, f.To), s.strength(e.From, e.To))
+		return cmp.Or(cmp.Compare(priority(f), priority(e)), cmp.Compare(s.strength(f.From, f.To), s.strength(e.From, e.To)))
 	})
 	tests := func(a, b pag.Node) (marginal, nearest citest.Result) {
 		return s.marginal[pairIndex(a, b)], s.sepset(a, b).Result
