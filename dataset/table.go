@@ -19,7 +19,7 @@ type Var = coordinate.Var
 type Level = coordinate.Level
 
 // Missing stands for an absent value.
-const Missing = coordinate.Missing
+const Missing Level = coordinate.Missing
 
 // Column is a named variable with one code per row: a position in Labels, or [Missing].
 type Column struct {

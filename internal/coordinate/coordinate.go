@@ -8,4 +8,4 @@ type Var int
 type Level uint16
 
 // Missing stands for an absent value.
-const Missing Level = 1<<16 - 1
+const Missing = 1<<16 - 1

@@ -77,9 +77,6 @@ func (a *Assessment) chooseEstimator(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i := range arms {
-		arms[i].Given = nil
-	}
 	doubt, err := a.checkOverlap(ctx, fit, slices.DeleteFunc(arms, func(t estimate.Target) bool { return len(t.Terms) > 1 }))
 	if doubt == nil {
 		return err

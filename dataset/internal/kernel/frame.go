@@ -1,13 +1,14 @@
 package kernel
 
 import (
-	"math"
 	"sync"
 	"sync/atomic"
+
+	"github.com/dopag/dopag/internal/coordinate"
 )
 
 // Missing is the code of an absent value.
-const Missing = math.MaxUint16
+const Missing = coordinate.Missing
 
 // Column holds one code per row: below Levels, or Missing if Gaps is set.
 type Column struct {
