@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/estimate/learner"
+	"github.com/dopag/dopag/estimate/internal/learner"
 	"github.com/dopag/dopag/internal/portable"
 )
 

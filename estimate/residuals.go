@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/estimate/learner"
+	"github.com/dopag/dopag/estimate/internal/learner"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/dopag/dopag/pipelines/batch/diff"
-	"github.com/dopag/dopag/pipelines/batch/gate"
+	"github.com/dopag/dopag/pipelines/batch/internal/diff"
+	"github.com/dopag/dopag/pipelines/batch/internal/gate"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"

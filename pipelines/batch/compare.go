@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dopag/dopag/pipelines/batch/diff"
+	"github.com/dopag/dopag/pipelines/batch/internal/diff"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"
 )

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dopag/dopag/pipelines/batch/gate"
+	"github.com/dopag/dopag/pipelines/batch/internal/gate"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"

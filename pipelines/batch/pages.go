@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dopag/dopag/pipelines/batch/gate"
+	"github.com/dopag/dopag/pipelines/batch/internal/gate"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/report"

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/pipelines/batch/diff"
+	"github.com/dopag/dopag/pipelines/batch/internal/diff"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
 	"github.com/dopag/dopag/pipelines/config"

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/dopag/dopag/pipelines/batch/gate"
+	"github.com/dopag/dopag/pipelines/batch/internal/gate"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"

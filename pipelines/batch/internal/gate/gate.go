@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dopag/dopag/pipelines/batch/diff"
+	"github.com/dopag/dopag/pipelines/batch/internal/diff"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 )

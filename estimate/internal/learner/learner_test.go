@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/estimate/learner"
+	"github.com/dopag/dopag/estimate/internal/learner"
 )
 
 // sample has standard normal covariates, and last a category of 600 levels.
