@@ -197,7 +197,7 @@ func (r run) since(before string) (comparisons []Comparison, _ error) {
 		comparisons = append(comparisons, c)
 	}
 	for _, job := range unmatched {
-		comparisons = append(comparisons, Vanished{job.Name, job.Label}.comparison())
+		comparisons = append(comparisons, Vanished{Name: job.Name, Label: job.Label}.comparison())
 	}
 	return comparisons, nil
 }

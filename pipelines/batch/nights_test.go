@@ -196,3 +196,15 @@ func TestLastNightsChangesAreNotTonights(t *testing.T) {
 	}
 	s.contains(Staleness(s.path("out")), "permission denied")
 }
+
+func TestASegmentThatDriftWatchedCannotVanish(t *testing.T) {
+	s := newSite(t, drifting)
+	s.write("log.csv", trial(0, 600, "north", "south"))
+	s.run(Ran, Ran)
+	s.write("log.csv", trial(0, 600, "north"))
+	for _, state := range []State{Ran, Skipped} { // a retry passes no gate that failed
+		if gone := s.run(state).GoneFromGates(); len(gone) != 1 || gone[0].Label != "Region=south" {
+			t.Errorf("%s: got %+v", state, gone)
+		}
+	}
+}

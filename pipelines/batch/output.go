@@ -198,8 +198,9 @@ func (o *Output) write(s *Summary) error {
 
 // gone returns the jobs of the baseline that s lacks. The folder's last summary may be nil.
 func (o *Output) gone(s, last *Summary) []Vanished {
-	dir, present := o.request.Baseline, map[string]bool{}
+	dir, present, watching := o.request.Baseline, map[string]bool{}, false
 	for _, job := range o.jobs {
+		watching = watching || len(job.Gates.DriftWithin) > 0
 		if dir == "" {
 			present[job.Name] = true
 		} else if name, ok := folderIn(dir, job); ok {
@@ -213,7 +214,7 @@ func (o *Output) gone(s, last *Summary) []Vanished {
 	case last == nil:
 		return nil
 	case dir == "" && s.Since.Equal(last.Since): // like the changes, they are told until there is other news
-		return last.vanished(present, last.Gone)
+		return last.vanished(present, last.Gone, watching)
 	}
-	return last.vanished(present, nil)
+	return last.vanished(present, nil, watching)
 }

@@ -30,6 +30,13 @@ type Summary struct {
 type Vanished struct {
 	Name  string `json:"name"`
 	Label string `json:"label,omitempty"`
+	// Watched says that it is a segment which drift_within watched, so the gate has failed.
+	Watched bool `json:"watched,omitempty"`
+}
+
+// GoneFromGates returns the segments that fail drift_within by being gone.
+func (s *Summary) GoneFromGates() []Vanished {
+	return slices.DeleteFunc(slices.Clone(s.Gone), func(job Vanished) bool { return !job.Watched })
 }
 
 // Lone reports whether the run was of one job without a name, whose files are the whole output.
@@ -80,12 +87,15 @@ func (s *Summary) keepNews(last *Summary) {
 }
 
 // vanished returns the jobs with a result in s, and those of also, whose folders are not among the present ones.
-func (s *Summary) vanished(present map[string]bool, also []Vanished) []Vanished {
+func (s *Summary) vanished(present map[string]bool, also []Vanished, watching bool) []Vanished {
 	gone := slices.Clone(also)
 	for _, job := range s.Jobs {
 		if job.State != Failed || !job.Computed.IsZero() {
-			gone = append(gone, Vanished{job.Name, job.Label})
+			gone = append(gone, Vanished{job.Name, job.Label, len(job.Segment) > 0})
 		}
+	}
+	for i := range gone {
+		gone[i].Watched = gone[i].Watched && watching
 	}
 	return slices.DeleteFunc(gone, func(job Vanished) bool { return present[job.Name] })
 }

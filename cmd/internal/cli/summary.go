@@ -60,6 +60,9 @@ func verdictOf(s *batch.Summary) error {
 	case len(gated) > 0:
 		return &ExitError{GateFailed, fmt.Errorf("%d of %s failed a gate, such as %s: %s", len(gated), count(len(s.Jobs), "job", "jobs"), gated[0].Title(), gates(gated[0]))}
 	}
+	if gone := s.GoneFromGates(); len(gone) > 0 {
+		return &ExitError{GateFailed, fmt.Errorf("drift_within failed: the segment %s, which it watched, is gone", printable(cmp.Or(gone[0].Label, gone[0].Name)))}
+	}
 	return nil
 }
 

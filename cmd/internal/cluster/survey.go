@@ -148,7 +148,7 @@ func (w *Worker) summarise(ctx context.Context, t runID) (sum tally, err error) 
 			}
 		}
 		t.workspace().discard(workDir)
-		sum = tally{Jobs: len(summary.Jobs), Failed: summary.Count(batch.Failed)}
+		sum = tally{Jobs: len(summary.Jobs), Failed: summary.Count(batch.Failed), Gated: len(summary.GoneFromGates())}
 		for _, job := range summary.Jobs {
 			if len(job.FailedGates) > 0 {
 				sum.Gated++

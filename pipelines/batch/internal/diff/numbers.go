@@ -158,7 +158,8 @@ func (n number) describe(status result.Status) string {
 type Drift struct {
 	Distance float64
 	Largest  Change
-	Compared int // how many numbers both results have
+	Compared int      // how many numbers both results have
+	Gone     []string // the numbers that only the earlier result has
 }
 
 // Drifts measures each answer that both results have, whatever its sampling error.
@@ -171,6 +172,7 @@ func Drifts(before, after *result.Result) map[string]Drift {
 			continue
 		}
 		var d Drift
+		compared := map[string]bool{}
 		for _, m := range pair(a, b) {
 			from, to, known := m.spans()
 			if !known {
@@ -179,7 +181,12 @@ func Drifts(before, after *result.Result) map[string]Drift {
 			if distance := max(math.Abs(to[0]-from[0]), math.Abs(to[1]-from[1])); d.Compared == 0 || distance > d.Distance+Rounding {
 				d.Distance, d.Largest = distance, m.change(a, b)
 			}
-			d.Compared++
+			d.Compared, compared[m.before.subject] = d.Compared+1, true
+		}
+		for n := range a.numbers {
+			if _, known := span(n.Value); known && !compared[n.subject] {
+				d.Gone = append(d.Gone, n.subject)
+			}
 		}
 		drifts[name] = d
 	}

@@ -76,6 +76,9 @@ func Judge(gates config.Gates, r, baseline *result.Result) []Verdict {
 			add(DriftWithin, name, true, "there is no earlier answer to compare it with")
 		case d.Compared == 0:
 			add(DriftWithin, name, false, "no number can be compared with the baseline: the question or its levels have changed, or one of them has no estimate or bounds")
+		case len(d.Gone) > 0:
+			add(DriftWithin, name, false, "%d of the baseline's %d numbers can no longer be compared, such as %s: a level is gone or renamed, or has lost its estimate",
+				len(d.Gone), len(d.Gone)+d.Compared, d.Gone[0])
 		default:
 			add(DriftWithin, name, d.Distance <= limit+diff.Rounding, "it moved by %s, and the limit is %v: %s was %s, and is now %s",
 				diff.Figure(d.Distance), limit, d.Largest.Subject, d.Largest.Before, d.Largest.After)

@@ -24,6 +24,13 @@ func TestJudge(t *testing.T) {
 	}
 	onlyCompanions := bounded(0, 0)
 	onlyCompanions.Policies[0].Lift = result.Value{}
+	arms := func(labels ...string) *result.Result {
+		q := result.Query{Name: "p"}
+		for _, label := range labels {
+			q.Effects = append(q.Effects, result.Effect{Do: result.Levels{"X": label}, Value: result.Value{Estimate: new(0.5)}})
+		}
+		return &result.Result{Queries: []result.Query{q}}
+	}
 	identified := config.Gates{Identified: []string{"p"}}
 	positive := config.Gates{LiftAbove: map[string]float64{"p": 0}}
 	steady := config.Gates{DriftWithin: map[string]float64{"p": 0.1}}
@@ -43,6 +50,9 @@ func TestJudge(t *testing.T) {
 		"bounds are not identified":  {identified, bounded(0.05, 0.5), nil, false},
 		"a bound drifted":            {steady, bounded(0.05, 0.7), bounded(0.05, 0.5), false},
 		"only companions are steady": {steady, onlyCompanions, onlyCompanions, false},
+		"an arm was renamed":         {steady, arms("0", "2"), arms("0", "1"), false},
+		"an arm is gone":             {steady, arms("0", "1"), arms("0", "1", "2"), false},
+		"an arm is new":              {steady, arms("0", "1", "2"), arms("0", "1"), true},
 		"first night":                {steady, lift(0.2), nil, true},
 		"at the limit":               {steady, lift(0.8), lift(0.7), true},
 		"drifted down":               {steady, lift(0.2), lift(0.35), false},
