@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // calls draws customers of an Age from 20 to 70, who get a Call with some chance and log it. A Call adds 2 to Spend.

@@ -8,8 +8,8 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // question is a query, or some policies on one context, as targets to estimate.
@@ -79,11 +79,7 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 	if s.Estimator != nil {
 		s.estimators = append(s.estimators, s.Estimator)
 	}
-	for _, r := range s.Rivals {
-		if r.Plausible && r.Estimator != nil {
-			s.estimators = append(s.estimators, r.Estimator)
-		}
-	}
+	s.estimators = append(s.estimators, s.Others...)
 	if s.instrument, err = chooseInstrument(a.ctx, s.Assessment); err != nil {
 		return s, err
 	}
@@ -119,7 +115,7 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 			return nil, err
 		}
 		for i, v := range values {
-			if v.Estimate == nil && k == 0 && s.Estimator != nil && v.Unsupported > 0 && v.Unsupported <= a.Thresholds.UnsupportedShare {
+			if v.Estimate == nil && k == 0 && s.Estimator != nil && v.Unsupported > 0 && v.Unsupported <= robustness.UnsupportedShare {
 				v.Estimate = new((v.Range.Low + v.Range.High) / 2) // so few units leave the range narrow
 			}
 			values[i] = v.Inflated(inflation)

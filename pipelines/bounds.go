@@ -10,7 +10,7 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
-	"github.com/dopag/dopag/pipelines/robustness"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 )
 
 // maxThroughCells keeps bounds through other variables quick, and their cells populated.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // extended returns the table with a further column, which is worked out from each unit's level of another.

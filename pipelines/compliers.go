@@ -9,8 +9,8 @@ import (
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // addCompliers puts the compliers' effect beside each contrast, or says what that would take.
@@ -39,12 +39,12 @@ func (a *analysis) addCompliers(r *result.Query, found *answer) error {
 	switch declared, defined := hasCompliers(s.Assessment, e.Instrument), !errors.Is(err, estimate.ErrNoCompliers); {
 	case defined && err != nil:
 		return err
-	case !declared && defined && s.Answer.Formula == nil && !fit.Violated(true, a.Thresholds.FitLevel):
+	case !declared && defined && s.Answer.Formula == nil && !fit.Violated(true, robustness.FitLevel):
 		r.Suggestions = slices.Insert(r.Suggestions, 0, a.suggestMonotone(e.Variable, x))
 	case !declared:
 	case !defined:
 		explain(robustness.InstrumentUnused, e.Variable, "that takes two levels of %[2]s, and two or more of %[1]s.")
-	case fit.Violated(true, a.Thresholds.KnowledgeLevel):
+	case fit.Violated(true, robustness.KnowledgeLevel):
 		explain(robustness.InstrumentRejected, e.Variable, "the data show that %s moves the %s of some units the other way, or is no instrument.")
 	default:
 		return a.reportCompliers(r, *e, compliers, found.targets[len(r.Effects):])

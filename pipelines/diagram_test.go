@@ -12,9 +12,9 @@ import (
 	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 func diagram(edges string) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -48,15 +49,12 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	}
 	own, _ := fit.(*estimate.AdjustmentFit)
 	v.Estimator = cmp.Or(v.Estimator, estimatorName(own, found.Estimator != nil))
-	about, err := found.About(a.ctx, fit, arms)
+	judged, err := a.judge(v, found.Assessment, arms)
 	if err != nil {
 		return nil, err
 	}
-	v.Status = about.Status()
 	companions, comparisons := make([]result.Companions, to-from), found.targets[from:to]
-	for _, doubt := range about.Doubts[len(found.Doubts):] {
-		v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == doubt.Reason.Code })
-		v.Reasons, v.Suggestions = append(v.Reasons, doubt.Reason), append(v.Suggestions, doubt.Remedy)
+	if slices.ContainsFunc(judged.Doubts, func(d robustness.Doubt) bool { return d.Reason.Code == robustness.Unsupported }) {
 		if err := a.addOverlapping(companions, own, comparisons); err != nil {
 			return nil, err
 		}
@@ -89,7 +87,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 func (a *analysis) addAdjusted(d *result.Adjustment, companions []result.Companions, fit *estimate.AdjustmentFit, comparisons []estimate.Target) error {
 	values, err := fit.Under(1).Estimate(a.ctx, comparisons, a.Resampling)
 	for i, v := range values {
-		if v.Unsupported > a.Thresholds.UnsupportedShare {
+		if v.Unsupported > robustness.UnsupportedShare {
 			v.Estimate = nil // it would be that of other units
 		}
 		companions[i].Adjusted = new(valueOf(v))
@@ -150,7 +148,7 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 			}
 		}
 	}
-	if earlier.Len()*a.Table.Distinct() > a.Thresholds.SafeValues {
+	if earlier.Len()*a.Table.Distinct() > robustness.SafeValues {
 		earlier = known.Union(earlier.Intersect(a.evidence.Around(found.Do.Union(found.Outcome))))
 	}
 	if own != nil {

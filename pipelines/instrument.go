@@ -11,8 +11,8 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // maxInstruments is the most that are fitted for one question.
@@ -81,10 +81,10 @@ func instrumentFault(ctx context.Context, s *robustness.Assessment, e estimate.I
 		return new(s.Names().Reason(robustness.InstrumentUnused, about, "%s is not used as an instrument, since it and %s have too many levels. Merge some with data.recode.", z, x)), nil
 	case err != nil:
 		return nil, err
-	case fit.Violated(false, s.KnowledgeLevel):
+	case fit.Violated(false, robustness.KnowledgeLevel):
 		return new(s.Names().Reason(robustness.InstrumentRejected, about.Union(e.Of.Outcome),
 			"The data break the instrumental inequalities (p < %g), so %s is linked to %s other than through %s. The bounds do without it.",
-			s.KnowledgeLevel, z, e.Of.Outcome.InWords(s.Names()), x)), nil
+			robustness.KnowledgeLevel, z, e.Of.Outcome.InWords(s.Names()), x)), nil
 	}
 	return nil, nil
 }

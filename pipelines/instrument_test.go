@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // invitations is a trial with 20% who never take X and have Y in 1 of 4, 20% who always take

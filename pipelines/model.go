@@ -6,8 +6,8 @@ import (
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // modelled returns the job with its graph, and with the evidence for and against that.
@@ -22,7 +22,7 @@ func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
 	in := robustness.Inputs{
 		Table: p.Table, Test: a.test, Knowledge: p.Discovery.Knowledge, HiddenOdds: p.HiddenOdds, Copies: p.Copies,
 		PAG: p.Graph, Learned: a.learned, Diagram: p.Diagram, SelectionBias: p.Discovery.SelectionBias,
-		Thresholds: p.Thresholds, Seed: p.Resampling.Seed, Budget: a.budget(), Workers: o.Workers, Progress: o.Progress,
+		Seed: p.Resampling.Seed, Budget: a.budget(), Workers: o.Workers, Progress: o.Progress,
 	}
 	if a.learned != nil {
 		in.PAG = a.learned.Class

@@ -5,8 +5,8 @@ import (
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // checkContext refuses a context that the action causes in the graph and in all its rivals.

@@ -3,8 +3,8 @@ package pipelines
 import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // maxPairedPolicies is the most policies of one outcome that are all compared with each other.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {

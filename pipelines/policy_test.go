@@ -12,8 +12,8 @@ import (
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 const policies = `

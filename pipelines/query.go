@@ -3,9 +3,9 @@ package pipelines
 import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // answerQuery takes a query through the steps from identify to report.
@@ -71,7 +71,7 @@ func (a *analysis) compareContrasts(contrasts []result.Contrast, q plan.Query, f
 	}
 	for i := range contrasts {
 		if ratio, ok := estimate.Ratio(found.values[perTreatment+i], found.values[i%perTreatment], found.values[effects+i]); ok {
-			if ratio.Unsupported > a.Thresholds.UnsupportedShare {
+			if ratio.Unsupported > robustness.UnsupportedShare {
 				ratio.Estimate = nil // its two sides would be about different units
 			}
 			contrasts[i].Ratio = new(valueOf(ratio))

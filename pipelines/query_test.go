@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 const randomised = "knowledge: {assignments: [{variable: X, depends_on: []}]}\n"

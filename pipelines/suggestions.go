@@ -8,9 +8,9 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 const maxSuggestions = 5
@@ -33,7 +33,7 @@ func suggestKnowledge(ctx context.Context, v *result.Verdict, s *robustness.Asse
 
 // suggestAssignments offers a way round a learned graph that is in doubt.
 func suggestAssignments(ctx context.Context, v *result.Verdict, s *robustness.Assessment) error {
-	if v.Status != result.Uncertain || !s.Answer.Basis.RestsOnGraph() || s.Learned == nil {
+	if len(s.Doubts) == 0 || !s.Answer.Basis.RestsOnGraph() || s.Learned == nil {
 		return nil
 	}
 	return suggest(ctx, v, s, despiteTheGraph(s))

@@ -8,9 +8,9 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // Only so many of an answer's doubts and rivals are listed. Its intervals allow for all.
@@ -19,20 +19,20 @@ const (
 	maxRivals  = 5
 )
 
-// addVerdict writes down what all of an answer's targets share: the status with its grounds, the rows and the rivals.
-// Overlap differs between the policies of one answer, so examine judges it later.
+// addVerdict writes down what all of an answer's targets share: the formula or the obstruction, the rows and the rivals.
+// The status can differ between the policies of one answer, so it comes later, from judge.
 func (a *analysis) addVerdict(found *answer) error {
 	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil {
 		return err
 	}
 	v := &found.verdict
-	v.Status, v.Reasons, v.Stability = found.Status(), []result.Reason{}, found.Stability
+	v.Reasons, v.Stability = []result.Reason{}, found.Stability
 	v.RowsUsed, v.RowsLost = fit.Rows()
-	if found.Answer.Formula == nil {
+	if found.Answer.Basis == "" {
 		err = a.obstructed(v, found.Assessment)
 	} else {
-		a.qualify(v, found.Assessment)
+		v.Formula, v.Basis = a.names.Formula(found.Answer.Formula), string(found.Answer.Basis)
 		err = suggestAssignments(a.ctx, v, found.Assessment)
 	}
 	if err != nil {
@@ -57,7 +57,7 @@ func (a *analysis) addVerdict(found *answer) error {
 // verdictOn returns the answer's verdict, with each rival's estimates of the targets from one index up to another.
 func (found *answer) verdictOn(from, to int) result.Verdict {
 	v := found.verdict
-	v.Reasons, v.Rivals = slices.Clone(v.Reasons), slices.Clone(v.Rivals)
+	v.Reasons, v.Suggestions, v.Rivals = slices.Clone(v.Reasons), slices.Clone(v.Suggestions), slices.Clone(v.Rivals)
 	for i, values := range found.rivals {
 		if values == nil {
 			continue
@@ -85,18 +85,21 @@ func (a *analysis) obstructed(v *result.Verdict, s *robustness.Assessment) error
 	return suggestKnowledge(a.ctx, v, s)
 }
 
-// qualify adds a formula, with the doubts about it.
-func (a *analysis) qualify(v *result.Verdict, s *robustness.Assessment) {
-	v.Formula, v.Basis = a.names.Formula(s.Answer.Formula), string(s.Answer.Basis)
-	for _, d := range s.Doubts[:min(len(s.Doubts), maxReasons)] {
-		v.Reasons = append(v.Reasons, d.Reason)
-		if !slices.ContainsFunc(v.Suggestions, func(s result.Reason) bool { return s.Message == d.Remedy.Message }) {
+// judge gives the verdict on some treatments or a policy (the arms) its status, and puts the doubts before its other reasons.
+func (a *analysis) judge(v *result.Verdict, s *robustness.Assessment, arms []estimate.Target, own ...robustness.Doubt) (robustness.Judgement, error) {
+	j, err := s.Judge(a.ctx, arms, own...)
+	var reasons []result.Reason
+	for _, d := range slices.Concat(s.Doubts[:min(len(s.Doubts), maxReasons)], j.Doubts[len(s.Doubts):]) {
+		v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == d.Reason.Code })
+		if reasons = append(reasons, d.Reason); !slices.ContainsFunc(v.Suggestions, func(s result.Reason) bool { return s.Message == d.Remedy.Message }) {
 			v.Suggestions = append(v.Suggestions, d.Remedy)
 		}
 	}
-	if s.Answer.Basis == identify.ByAssignment && v.Status == result.Identified {
-		v.Reasons = append(v.Reasons, a.caveats(s.Do)...)
+	if s.Answer.Basis == identify.ByAssignment && j.Status == result.Identified {
+		reasons = a.caveats(s.Do)
 	}
+	v.Status, v.Reasons = j.Status, slices.Insert(v.Reasons, 0, reasons...)
+	return j, err
 }
 
 // caveats lists what an answer that follows from assignments takes on trust, though the data give cause to ask.

@@ -19,7 +19,6 @@ import (
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // Plan is a job that is ready to run. Node i is column i of Table.
@@ -46,7 +45,6 @@ type Plan struct {
 	Policies    []Policy
 	Resampling  estimate.Resampling
 	HalfSamples int
-	Thresholds  robustness.Thresholds
 }
 
 // Questions returns what the job's queries and policies ask.
@@ -124,7 +122,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	p := &Plan{
 		Job: job, Statistic: job.Discovery.Test, Alpha: job.Discovery.Alpha, Discovery: job.Discovery.Options(),
 		Resampling:  estimate.Resampling{Resamples: job.Uncertainty.Resamples, Level: job.Uncertainty.Level, Seed: job.Seed},
-		HalfSamples: job.Uncertainty.HalfSamples, Thresholds: robustness.DefaultThresholds(),
+		HalfSamples: job.Uncertainty.HalfSamples,
 	}
 	graph, err := b.named(g)
 	if err == nil && g != nil && g.drawn != nil {

@@ -14,7 +14,7 @@ func TestTheManualHasEveryCode(t *testing.T) {
 		t.Fatal(err)
 	}
 	constant, found := regexp.MustCompile(`(?:Code|SuggestionKind) += "(\w+)"`), 0
-	for _, pattern := range []string{"../*.go", "../plan/*.go", "../robustness/*.go", "../../identify/*.go", "../../dataset/notice.go"} {
+	for _, pattern := range []string{"../*.go", "../plan/*.go", "../internal/*/*.go", "../../identify/*.go", "../../dataset/notice.go"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			source, err := os.ReadFile(path)

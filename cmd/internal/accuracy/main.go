@@ -7,7 +7,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -19,7 +18,6 @@ import (
 	"github.com/dopag/dopag/bayesnet"
 	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/pag"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 // study is one line of the table.
@@ -35,10 +33,6 @@ func main() {
 	models := flag.Int("models", 150, "models in a line of 8 variables; larger ones get fewer")
 	rows := flag.Int("rows", 50_000, "rows drawn from each network file")
 	only := flag.String("only", "", "run the lines whose name and rows match this pattern, such as 'logistic 20000$'")
-	thresholds := robustness.DefaultThresholds()
-	flag.Func("thresholds", `other settings for the checks, as in '{"RivalMargin": 4}'`, func(text string) error {
-		return json.Unmarshal([]byte(text), &thresholds)
-	})
 	flag.Parse()
 	log.SetFlags(0)
 	pattern, err := regexp.Compile(*only)
@@ -56,7 +50,7 @@ func main() {
 		if !pattern.MatchString(fmt.Sprint(s.name, " ", s.rows)) {
 			continue
 		}
-		scores, err := s.run(context.Background(), *seed, thresholds)
+		scores, err := s.run(context.Background(), *seed)
 		if err != nil {
 			log.Fatal(err)
 		}

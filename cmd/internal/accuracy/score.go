@@ -15,7 +15,6 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
-	"github.com/dopag/dopag/pipelines/robustness"
 )
 
 const (
@@ -36,7 +35,7 @@ type score struct {
 	learned, ideal claim
 }
 
-func (s study) run(ctx context.Context, seed uint64, thresholds robustness.Thresholds) ([]score, error) {
+func (s study) run(ctx context.Context, seed uint64) ([]score, error) {
 	scores := make([][]score, s.models)
 	err := parallel.For(ctx, 0, s.models, func(_, i int) error {
 		rng := rand.New(rand.NewPCG(seed, uint64(i)))
@@ -52,7 +51,6 @@ func (s study) run(ctx context.Context, seed uint64, thresholds robustness.Thres
 		if err != nil {
 			return err
 		}
-		p.Thresholds = thresholds
 		scores[i], err = try(ctx, m, p)
 		return err
 	})

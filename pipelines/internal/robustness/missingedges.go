@@ -14,7 +14,7 @@ import (
 
 // checkMissingEdges puts back each missing edge near the question that the data reject, cannot test, or
 // only just let pass. The more of the graph's triples are closed, the likelier such a near miss is an edge.
-func checkMissingEdges(_ context.Context, a *Assessment) ([]finding, error) {
+func checkMissingEdges(_ context.Context, a *Case) ([]finding, error) {
 	var missing []discovery.Separation
 	for _, t := range a.Fit.Violations {
 		if a.Scope.Has(t.A) || a.Scope.Has(t.B) {
@@ -29,20 +29,20 @@ func checkMissingEdges(_ context.Context, a *Assessment) ([]finding, error) {
 	}
 	for _, p := range a.inScope(a.open) {
 		listed := func(t discovery.Separation) bool { return pag.PairOf(t.A, t.B) == pag.PairOf(p.A, p.B) }
-		if t := a.separation(p.Pair); t.P < a.NearMiss*a.clustering*a.clustering && !slices.ContainsFunc(missing, listed) {
+		if t := a.separation(p.Pair); t.P < nearMiss*a.clustering*a.clustering && !slices.ContainsFunc(missing, listed) {
 			missing = append(missing, t)
 		}
 	}
-	if len(missing) > a.MissingEdges {
+	if len(missing) > mostMissingEdges {
 		return certain(a.unbacked(missing)), nil
 	}
 	var findings []finding
 	for i := range missing {
-		findings = append(findings, finding{a.restore(missing[i : i+1]), func(*Rival) Doubt { return a.unbacked(missing[i : i+1]) }})
+		findings = append(findings, rivalled(a.restore(missing[i:i+1]), func(*Rival) Doubt { return a.unbacked(missing[i : i+1]) }))
 	}
 	// An answer can do without any one of several missing edges, and not without all.
 	if len(missing) > 1 {
-		findings = append(findings, finding{a.restore(missing), func(*Rival) Doubt { return a.unbacked(missing) }})
+		findings = append(findings, rivalled(a.restore(missing), func(*Rival) Doubt { return a.unbacked(missing) }))
 	}
 	return findings, nil
 }

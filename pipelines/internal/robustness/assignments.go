@@ -21,7 +21,7 @@ type Dispute struct {
 }
 
 // checkAssignments doubts an answer that uses an assignment which the data reject.
-func checkAssignments(ctx context.Context, a *Assessment) (findings []finding, _ error) {
+func checkAssignments(ctx context.Context, a *Case) (findings []finding, _ error) {
 	used := a.Do
 	if a.Answer.Basis == identify.ByGraphAndKnowledge {
 		used = a.Scope
@@ -39,7 +39,7 @@ func checkAssignments(ctx context.Context, a *Assessment) (findings []finding, _
 		if err != nil {
 			return nil, err
 		}
-		if pairs != nil {
+		if len(pairs) > 0 {
 			findings = append(findings, certain(a.collides(assignment, pairs))...)
 		}
 	}
@@ -65,14 +65,14 @@ func (e *Evidence) testKnowledge(ctx context.Context) (disputes []Dispute, err e
 
 // rejectedTogether returns the tests of claims that fail after Bonferroni's correction.
 func (e *Evidence) rejectedTogether(ctx context.Context, claims []identify.Independence) ([]discovery.Separation, error) {
-	return e.rejected(ctx, claims, e.KnowledgeLevel/float64(len(claims)))
+	return e.rejected(ctx, claims, KnowledgeLevel/float64(len(claims)))
 }
 
 // Refutes reports whether the data reject what a suggestion would add to the job's knowledge.
-func (a *Assessment) Refutes(ctx context.Context, s identify.Suggestion) (bool, error) {
+func (a *Case) Refutes(ctx context.Context, s identify.Suggestion) (bool, error) {
 	claims := slices.DeleteFunc(identify.Implied(s.Knowledge), func(c identify.Independence) bool { return slices.Contains(a.implied, c) })
 	// It takes less evidence to withhold advice than to dispute a statement.
-	failed, err := a.rejected(ctx, claims, a.FitLevel/float64(len(claims)))
+	failed, err := a.rejected(ctx, claims, FitLevel/float64(len(claims)))
 	for _, assignment := range s.Statement.Assignments {
 		if len(failed) == 0 && err == nil {
 			failed, err = a.collidingAt(ctx, assignment)
@@ -83,7 +83,7 @@ func (a *Assessment) Refutes(ctx context.Context, s identify.Suggestion) (bool, 
 
 // collidingAt returns the pairs, other than two inputs, that are independent until the assigned variable is held fixed.
 // That shows a forgotten input even where no tier says what came first. It returns nil if they may be chance.
-func (a *Assessment) collidingAt(ctx context.Context, assignment knowledge.Assignment) ([]discovery.Separation, error) {
+func (a *Case) collidingAt(ctx context.Context, assignment knowledge.Assignment) ([]discovery.Separation, error) {
 	if a.Learned == nil || assignment.Partial {
 		return nil, nil
 	}
@@ -101,7 +101,7 @@ func (a *Assessment) collidingAt(ctx context.Context, assignment knowledge.Assig
 	for _, t := range pairs {
 		chance *= min(1, 2/math.Sqrt(t.Statistic))
 	}
-	if chance > a.Cancellation {
+	if chance > cancellation {
 		return nil, err
 	}
 	return pairs, err

@@ -27,7 +27,7 @@ func (d drawn) Identify(q identify.Query) (identify.Answer, error) {
 // testDiagram makes the diagram the main model, and tests the independences that it implies.
 func (e *Evidence) testDiagram(ctx context.Context) (err error) {
 	e.Main = &Candidate{PAG: e.PAG, Model: drawn{e.Diagram, e.Knowledge}}
-	if e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, discovery.FitOptions{Level: e.KnowledgeLevel, Workers: e.Workers}); err != nil {
+	if e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, discovery.FitOptions{Level: KnowledgeLevel, Workers: e.Workers}); err != nil {
 		return err
 	}
 	var claims []identify.Independence
@@ -39,7 +39,7 @@ func (e *Evidence) testDiagram(ctx context.Context) (err error) {
 }
 
 // checkDiagram asks the diagrams that have the further edges which the rejected independences call for.
-func checkDiagram(ctx context.Context, a *Assessment) (findings []finding, _ error) {
+func checkDiagram(ctx context.Context, a *Case) (findings []finding, _ error) {
 	// One missing edge makes many tests fail. Those that still fail once the worse ones have their edges show further faults.
 	var missing []discovery.Separation
 	var repaired []*Candidate
@@ -59,20 +59,20 @@ func checkDiagram(ctx context.Context, a *Assessment) (findings []finding, _ err
 	if len(missing) == 0 {
 		return nil, nil
 	}
-	for _, t := range missing[:min(len(missing), a.MissingEdges)] {
+	for _, t := range missing[:min(len(missing), mostMissingEdges)] {
 		explanations, err := a.explanations(ctx, t)
 		if err != nil {
 			return nil, err
 		}
-		findings = append(findings, finding{explanations, func(r *Rival) Doubt { return a.lacks(t, r.Candidate.added) }})
+		findings = append(findings, rivalled(explanations, func(r *Rival) Doubt { return a.lacks(t, r.Candidate.added) }))
 	}
 	// An answer can do without any one of several missing edges, and not without all.
-	return append(findings, finding{repaired, func(r *Rival) Doubt { return a.lacks(missing[0], r.Candidate.added) }}), nil
+	return append(findings, rivalled(repaired, func(r *Rival) Doubt { return a.lacks(missing[0], r.Candidate.added) })), nil
 }
 
 // repairRules are ways to join a pair that are apt to change the answer: as
 // causes of the treatments and outcomes, as steps between them, and by a hidden cause.
-func (a *Assessment) repairRules() []func(pag.Pair) pag.Edge {
+func (a *Case) repairRules() []func(pag.Pair) pag.Edge {
 	order := a.Test.Order()
 	along := func(treatments, ties int) func(pag.Pair) pag.Edge {
 		rank := func(n pag.Node) int {
@@ -116,7 +116,7 @@ func (e *Evidence) repair(ctx context.Context, edgeFor func(pag.Pair) pag.Edge) 
 
 // explanations returns the diagrams in which one more edge accounts for a rejected independence. That is an
 // edge between its pair, or a hidden cause beside an edge that is there, which no test of its own could show.
-func (a *Assessment) explanations(ctx context.Context, t discovery.Separation) (found []*Candidate, err error) {
+func (a *Case) explanations(ctx context.Context, t discovery.Separation) (found []*Candidate, err error) {
 	edges := []pag.Edge{{From: t.A, Marks: "-->", To: t.B}, {From: t.B, Marks: "-->", To: t.A}, {From: t.A, Marks: "<->", To: t.B}}
 	if a.Outcome.Has(t.A) || a.Do.Has(t.B) {
 		edges[0], edges[1] = edges[1], edges[0]

@@ -36,7 +36,7 @@ func findOpenPairs(g *pag.Graph, order []pag.Node) (open []openPair, clustering 
 	return open, float64(closed+1) / float64(len(open)+3) // a small graph is taken to be sparse until it shows otherwise
 }
 
-func (a *Assessment) inScope(open []openPair) []openPair {
+func (a *Case) inScope(open []openPair) []openPair {
 	return slices.DeleteFunc(slices.Clone(open), func(p openPair) bool { return !a.Scope.Meets(p.between.With(p.A, p.B)) })
 }
 
@@ -74,12 +74,12 @@ func (a *Assessment) Inflation() float64 {
 	}
 	open, weakness := a.inScope(a.open), 0.0
 	for _, p := range open {
-		faint := min(1, a.Detectable/a.strength(p))
+		faint := min(1, detectable/a.strength(p))
 		weakness += faint * faint / float64(len(open))
 	}
-	return math.Sqrt(1 + float64(a.WeakCauses*(float64(a.clustering*a.clustering)+weakness)))
+	return math.Sqrt(1 + float64(weakCauses*(float64(a.clustering*a.clustering)+weakness)))
 }
 
-func (a *Assessment) restsOnLearnedGraph() bool {
+func (a *Case) restsOnLearnedGraph() bool {
 	return a.Learned != nil && a.Answer.Basis.RestsOnGraph()
 }

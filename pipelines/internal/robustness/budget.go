@@ -8,7 +8,7 @@ import (
 )
 
 // checkBudget doubts an answer near which the search, or the check of its fit, did not finish.
-func checkBudget(_ context.Context, a *Assessment) ([]finding, error) {
+func checkBudget(_ context.Context, a *Case) ([]finding, error) {
 	if d, cut := a.CutShort(a.Scope); cut {
 		return certain(d), nil
 	}

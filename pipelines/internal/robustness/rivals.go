@@ -25,7 +25,7 @@ type rivalGraphs struct {
 }
 
 func (e *Evidence) findRivals(ctx context.Context, near pag.Set) (rivals rivalGraphs) {
-	found, err := e.Learned.Rivals(ctx, e.RivalMargin, near)
+	found, err := e.Learned.Rivals(ctx, rivalMargin, near)
 	for _, r := range found {
 		rivals.found = append(rivals.found, rivalGraph{r.Moved, sync.OnceValue(func() *Candidate { return e.candidate(r.Class()) })})
 	}
@@ -34,13 +34,13 @@ func (e *Evidence) findRivals(ctx context.Context, near pag.Set) (rivals rivalGr
 }
 
 // checkRivals asks each graph that fits nearly as well, and differs within the scope.
-func checkRivals(ctx context.Context, a *Assessment) (findings []finding, err error) {
+func checkRivals(ctx context.Context, a *Case) (findings []finding, err error) {
 	candidates, err := a.RivalsWithin(ctx, a.Scope)
 	for _, c := range candidates {
-		findings = append(findings, finding{[]*Candidate{c}, func(r *Rival) Doubt {
+		findings = append(findings, rivalled([]*Candidate{c}, func(r *Rival) Doubt {
 			pair, rival := a.describe(r)
 			return Doubt{a.Names().Reason(RivalGraph, pair, "The data fit nearly as well %s.", rival), a.tellApart(RivalGraph, pair)}
-		}})
+		}))
 	}
 	return findings, err
 }
@@ -61,7 +61,7 @@ func (e *Evidence) RivalsWithin(ctx context.Context, scope pag.Set) (found []*Ca
 }
 
 // describe words a rival by the edge that matters most, and returns that edge's ends.
-func (a *Assessment) describe(r *Rival) (pag.Set, string) {
+func (a *Case) describe(r *Rival) (pag.Set, string) {
 	outcome := "gives no formula"
 	if r.Answer.Formula != nil {
 		outcome = "gives another value, by " + a.Names().Formula(r.Answer.Formula).Text
@@ -81,14 +81,14 @@ func (a *Assessment) describe(r *Rival) (pag.Set, string) {
 	return pag.SetOf(change.A, change.B), "a graph " + edge + ", which " + outcome
 }
 
-func (a *Assessment) tellApart(code result.Code, about pag.Set) result.Reason {
+func (a *Case) tellApart(code result.Code, about pag.Set) result.Reason {
 	names := a.Names()
 	return names.Reason(code, about, "More rows would tell the graphs apart, and so might knowledge of how %s are related.", strings.Join(about.Names(names), " and "))
 }
 
 // KeyChanges lists how a rival's graph differs within the scope: first the edges that come or
 // go, from which most marks follow, and of those first the ones at the treatments and outcomes.
-func (a *Assessment) KeyChanges(r *Rival) []discovery.Change {
+func (a *Case) KeyChanges(r *Rival) []discovery.Change {
 	const most = 10
 	weight := func(change discovery.Change) int {
 		w := pag.SetOf(change.A, change.B).Intersect(a.Do.Union(a.Outcome)).Len()

@@ -6,36 +6,39 @@ import (
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 )
 
 // checkNoEffect asks for positive evidence where the graph rules an effect out. Without an association,
 // the intervals need only hold the plain conditional too. Otherwise the graph explains an association away, by arrowheads
 // that rest on tests which merely failed to reject, and the answer must do without the weak ones.
-func checkNoEffect(ctx context.Context, a *Assessment) ([]finding, error) {
-	if !a.rulesOutEffect {
-		return nil, nil
-	}
-	naive, err := a.rivalWith(ctx, a.Main, identify.Answer{Formula: identify.AdjustmentFormula(a.Query, pag.Set{}), Adjustments: []pag.Set{{}}})
-	if err != nil {
+func checkNoEffect(ctx context.Context, a *Case) ([]finding, error) {
+	answer, err := a.Main.Model.Identify(a.Query)
+	if err != nil || a.Do.SubsetOf(formula.Free(answer.Formula)) && a.Main.Model.Affected(a.Do).Meets(a.Outcome) {
 		return nil, err
 	}
-	switch {
-	case naive == nil: // it is the answer's own formula
-	case naive.Agrees:
-		a.admit(naive)
-	case !naive.Plausible:
-		a.Rivals = a.Rivals[:len(a.Rivals)-1] // no graph gave it
+	var findings []finding
+	plain := identify.Answer{Formula: identify.AdjustmentFormula(a.Query, pag.Set{}), Adjustments: []pag.Set{{}}}
+	agrees := a.EstimatorFor == nil || formula.Equal(plain.Formula, a.Answer.Formula)
+	if !agrees {
+		naive := a.EstimatorFor(a.Query, plain)
+		if agrees, err = a.agrees(ctx, naive); err != nil && !isTooLarge(err) {
+			return nil, err
+		} else if agrees {
+			findings = append(findings, alsoHold(naive))
+		}
 	}
-	if (naive == nil || naive.Agrees) && !a.associated() {
-		return nil, nil
+	if agrees && !a.associated() {
+		return findings, nil
 	}
-	return checkWeakMarks(ctx, a)
+	weak, err := checkWeakMarks(ctx, a)
+	return append(findings, weak...), err
 }
 
 // associated reports whether some treatment and outcome are adjacent, or dependent: alone, given the conditions, or given one of
 // their common neighbours too. That neighbour may be a collider, or lie on a path that cancels a real effect.
-func (a *Assessment) associated() bool {
+func (a *Case) associated() bool {
 	for x := range a.Do.All() {
 		for y := range a.Outcome.All() {
 			if a.PAG.Adjacent(x, y) {
@@ -46,7 +49,7 @@ func (a *Assessment) associated() bool {
 				sets = append(sets, a.Given.With(n))
 			}
 			for _, given := range sets {
-				if t := a.Test.Test(x, y, given.Nodes()); t.DF > 0 && t.P < a.FitLevel/float64(len(sets)) {
+				if t := a.Test.Test(x, y, given.Nodes()); t.DF > 0 && t.P < FitLevel/float64(len(sets)) {
 					return true
 				}
 			}
@@ -57,7 +60,7 @@ func (a *Assessment) associated() bool {
 
 // checkWeakMarks puts back, all at once, each missing edge near the question whose marks are not strongly backed.
 // That opens further triples, which no test has oriented, so it goes on until all are strong.
-func checkWeakMarks(_ context.Context, a *Assessment) ([]finding, error) {
+func checkWeakMarks(_ context.Context, a *Case) ([]finding, error) {
 	names := a.Names()
 	about, x, y := a.Do.Union(a.Outcome), a.Do.InWords(names), a.Outcome.InWords(names)
 	doubt := Doubt{
@@ -68,10 +71,10 @@ func checkWeakMarks(_ context.Context, a *Assessment) ([]finding, error) {
 	for skeleton, open := a.PAG.Skeleton(), a.open; ; open, _ = findOpenPairs(skeleton, a.Test.Order()) {
 		before := len(weak)
 		for _, p := range a.inScope(open) {
-			if a.strength(p) >= a.StrongMarks {
+			if a.strength(p) >= strongMarks {
 				continue
 			}
-			if weak = append(weak, a.separation(p.Pair)); len(weak) > a.MissingEdges {
+			if weak = append(weak, a.separation(p.Pair)); len(weak) > mostMissingEdges {
 				return certain(doubt), nil
 			}
 			skeleton.Add(p.A, "o-o", p.B)
@@ -80,7 +83,7 @@ func checkWeakMarks(_ context.Context, a *Assessment) ([]finding, error) {
 		case 0:
 			return nil, nil
 		case before:
-			return []finding{{a.restore(weak), func(*Rival) Doubt { return doubt }}}, nil
+			return []finding{rivalled(a.restore(weak), func(*Rival) Doubt { return doubt })}, nil
 		}
 	}
 }

@@ -9,37 +9,7 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
-	"github.com/dopag/dopag/pipelines/result"
 )
-
-// check looks for reasons to doubt one answer.
-type check func(ctx context.Context, a *Assessment) ([]finding, error)
-
-var (
-	// answerChecks apply to every formula.
-	answerChecks = []check{checkLoggedProbabilities, checkInexactAssignments, checkAssignments}
-	// graphChecks apply to whatever a wrong graph could make wrong.
-	graphChecks = []check{checkCopies, checkBudget, checkMissingEdges, checkVisibility, checkRivals}
-	// diagramChecks take their place where the job has a diagram.
-	diagramChecks = []check{checkDiagram}
-	// zeroChecks follow either, and apply where the model rules an effect out.
-	zeroChecks = []check{checkNoEffect}
-)
-
-// finding is a possible fault of the model.
-type finding struct {
-	// candidates are the graphs that it leaves standing. The intervals hold their answers, and there
-	// is a doubt if one disagrees. Without any, the doubt is certain, and the intervals hold the bounds.
-	candidates []*Candidate
-	// doubt words it, given the first rival that disagrees, or nil without candidates.
-	doubt func(*Rival) Doubt
-}
-
-// certain returns a doubt that no rival can allow for.
-func certain(d Doubt) []finding { return []finding{{doubt: func(*Rival) Doubt { return d }}} }
-
-// Doubt is a reason not to rely on an answer, with what would remove it.
-type Doubt struct{ Reason, Remedy result.Reason }
 
 // Question is a query with the means to put numbers to its answers.
 type Question struct {
@@ -49,30 +19,37 @@ type Question struct {
 	Pooled bool
 	Fits   *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
+	// If it is nil, the asker computes the answer, and every Estimator here is nil.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
+	// Assumed, if it has a Basis, is the answer. It follows from an assumption that no graph can state.
+	Assumed identify.Answer
 }
 
-// Assessment is what the checks find about one question.
-type Assessment struct {
+// Case is a question with its answer and the job's evidence: all that a check may read. It never changes.
+type Case struct {
 	*Evidence
 	Question
+	// Scope is the part of the graph that the answer rests on.
 	Scope  pag.Set
 	Answer identify.Answer
 	// Estimator is nil if there is no formula, or none that can be evaluated.
 	Estimator estimate.Estimator
+
+	comparison func() (*comparison, error)
+}
+
+// Assessment is a case with what the checks found.
+type Assessment struct {
+	*Case
+	Doubts []Doubt
 	// Rivals are the other answers that came up, one for each formula.
 	Rivals []*Rival
-	Doubts []Doubt
+	// Others are the estimators, beside the answer's own, whose intervals it must hold.
+	Others []estimate.Estimator
 	// NeedsBounds says that some model that cannot be ruled out gives no formula.
 	NeedsBounds bool
 	// Stability is the share of the half-samples that give the same formula, if there are any.
 	Stability *float64
-
-	comparison *comparison
-	// needed has the covariates that the main model cannot do without.
-	needed pag.Set
-	// rulesOutEffect says that the graph, and not knowledge, has some treatment do nothing.
-	rulesOutEffect bool
 }
 
 // Rival is another formula, or the lack of one, with the first graph that gave it.
@@ -90,31 +67,24 @@ type Rival struct {
 }
 
 // Assess identifies a question, and asks whether the answer survives every model that the data leave standing.
-func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err error) {
-	a = &Assessment{Evidence: e, Question: q, Scope: e.Scope(q.Query)}
-	if a.Answer, err = a.answerIn(e.Main); err != nil {
+func (e *Evidence) Assess(ctx context.Context, q Question) (*Assessment, error) {
+	return assess(ctx, e, q, checks)
+}
+
+func assess(ctx context.Context, e *Evidence, q Question, checks []check) (*Assessment, error) {
+	c, err := newCase(ctx, e, q)
+	switch {
+	case isTooLarge(err):
+		return &Assessment{Case: c, Doubts: []Doubt{tooWide(err)}, NeedsBounds: true}, nil
+	case err != nil:
 		return nil, err
 	}
-	if a.Answer.Formula == nil {
-		a.NeedsBounds = true
-		_, err := a.pollHalfSamples(ctx)
-		return a, err
-	}
-	if err = a.chooseEstimator(ctx); isTooLarge(err) {
-		a.Estimator, a.Doubts, a.NeedsBounds = nil, []Doubt{tooWide(err)}, true
-		return a, nil
-	} else if err != nil {
-		return nil, err
-	}
-	checks := answerChecks
-	if a.Answer.Basis.RestsOnGraph() || a.Answer.Basis == identify.ByDiagram {
-		checks = slices.Concat(checks, a.modelChecks(), zeroChecks)
-	}
-	for i, check := range checks {
-		if i >= len(answerChecks) && a.isSettled() {
-			break
+	a := &Assessment{Case: c, NeedsBounds: c.Answer.Basis == ""}
+	for _, check := range checks {
+		if c.Answer.Basis == "" || !check.applies(c) {
+			continue
 		}
-		findings, err := check(ctx, a)
+		findings, err := check.run(ctx, c)
 		if err != nil {
 			return nil, err
 		}
@@ -124,22 +94,18 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (a *Assessment, err e
 			}
 		}
 	}
-	if a.Answer.Basis.RestsOnGraph() {
-		err = a.checkHalfSamples(ctx)
+	if c.Answer.Basis == "" || restsOnGraph(c) {
+		err = a.pollHalfSamples(ctx)
 	}
 	return a, err
 }
 
-func (e *Evidence) modelChecks() []check {
-	if e.Diagram != nil {
-		return diagramChecks
-	}
-	return graphChecks
-}
-
 // weigh admits the answers of a finding's candidates, and raises its doubt if a new one disagrees.
 func (a *Assessment) weigh(ctx context.Context, f finding) error {
-	if f.candidates == nil {
+	switch {
+	case f.also != nil:
+		a.Others = append(a.Others, f.also)
+	case f.candidates == nil:
 		a.Doubts, a.NeedsBounds = append(a.Doubts, f.doubt(nil)), true
 	}
 	var dissent *Rival
@@ -154,8 +120,13 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 		if r == nil || r.Plausible {
 			continue
 		}
+		if r.Plausible = true; r.Estimator != nil {
+			a.Others = append(a.Others, r.Estimator)
+		} else {
+			a.NeedsBounds = true
+		}
 		// A diagram claims to be exact, so any other formula counts against it, however near its values are.
-		if a.admit(r); (!r.Agrees || a.Diagram != nil) && dissent == nil {
+		if (!r.Agrees || a.Diagram != nil) && dissent == nil {
 			dissent = r
 		}
 	}
@@ -169,29 +140,18 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 // isSettled reports whether no further rival could change the status, or say anything that the bounds do not hold.
 func (a *Assessment) isSettled() bool { return a.NeedsBounds && len(a.Doubts) > 0 }
 
-func (a *Assessment) admit(r *Rival) {
-	r.Plausible, a.NeedsBounds = true, a.NeedsBounds || r.Estimator == nil
-}
-
 // rivalFrom returns what c answers, or nil if that is the answer's own formula.
 func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error) {
-	answer, err := a.answerIn(c)
-	if err != nil {
+	answer, err := rivalAnswer(a.Case, c)
+	if err != nil || formula.Equal(answer.Formula, a.Answer.Formula) {
 		return nil, err
-	}
-	return a.rivalWith(ctx, c, answer)
-}
-
-func (a *Assessment) rivalWith(ctx context.Context, c *Candidate, answer identify.Answer) (_ *Rival, err error) {
-	if formula.Equal(answer.Formula, a.Answer.Formula) {
-		return nil, nil
 	}
 	if i := slices.IndexFunc(a.Rivals, func(r *Rival) bool { return formula.Equal(r.Answer.Formula, answer.Formula) }); i >= 0 {
 		return a.Rivals[i], nil
 	}
 	r := &Rival{Candidate: c, Answer: answer}
 	a.Rivals = append(a.Rivals, r)
-	if answer.Formula == nil {
+	if answer.Formula == nil || a.EstimatorFor == nil {
 		return r, nil
 	}
 	estimator := a.EstimatorFor(a.Query, answer)

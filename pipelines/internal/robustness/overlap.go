@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
@@ -12,22 +11,13 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// About returns the assessment for some of the question's treatments or policies. It has one more doubt, the last, if
-// for a material share of the units no row shows what one of them does. The fit's intervals already allow for any outcome there.
-func (a *Assessment) About(ctx context.Context, fit estimate.Fit, targets []estimate.Target) (*Assessment, error) {
-	if a.Estimator == nil {
-		return a, nil
+// checkOverlap doubts an answer if, for a material share of the units, no row shows what
+// one of its arms does. The fit's intervals already allow for any outcome there.
+func checkOverlap(ctx context.Context, a *Case, targets []estimate.Target) (*Doubt, error) {
+	fit, err := a.Fits.Of(ctx, a.Estimator)
+	if err != nil {
+		return nil, err
 	}
-	doubt, err := a.checkOverlap(ctx, fit, targets)
-	if doubt == nil {
-		return a, err
-	}
-	narrowed := *a
-	narrowed.Doubts = append(slices.Clone(a.Doubts), *doubt)
-	return &narrowed, nil
-}
-
-func (a *Assessment) checkOverlap(ctx context.Context, fit estimate.Fit, targets []estimate.Target) (*Doubt, error) {
 	values, err := fit.Estimate(ctx, targets, estimate.Resampling{})
 	if err != nil {
 		return nil, err
@@ -38,7 +28,7 @@ func (a *Assessment) checkOverlap(ctx context.Context, fit estimate.Fit, targets
 			worst = i
 		}
 	}
-	if len(values) == 0 || values[worst].Unsupported <= a.UnsupportedShare {
+	if len(values) == 0 || values[worst].Unsupported <= UnsupportedShare {
 		return nil, nil
 	}
 	names, share := a.Names(), fmt.Sprintf("%.3g%%", 100*values[worst].Unsupported)
@@ -70,7 +60,7 @@ func (a *Assessment) checkOverlap(ctx context.Context, fit estimate.Fit, targets
 }
 
 // describeGap words the units of a gap as the end of a sentence, and returns the variables that it names.
-func (a *Assessment) describeGap(gap *estimate.Gap) (text string, about pag.Set) {
+func (a *Case) describeGap(gap *estimate.Gap) (text string, about pag.Set) {
 	var regions []string
 	for _, region := range gap.Regions {
 		var conditions []string
@@ -89,7 +79,7 @@ func (a *Assessment) describeGap(gap *estimate.Gap) (text string, about pag.Set)
 }
 
 // setting words the levels of some variables.
-func (a *Assessment) setting(nodes pag.Set, levels []dataset.Level) string {
+func (a *Case) setting(nodes pag.Set, levels []dataset.Level) string {
 	var parts []string
 	for i, v := range estimate.Columns(nodes) {
 		parts = append(parts, a.Table.Name(v)+" = "+a.Table.Labels(v)[levels[i]])
@@ -97,7 +87,7 @@ func (a *Assessment) setting(nodes pag.Set, levels []dataset.Level) string {
 	return strings.Join(parts, " with ")
 }
 
-func (a *Assessment) condition(c estimate.Condition) string {
+func (a *Case) condition(c estimate.Condition) string {
 	const mostLevels = 6
 	if n := len(c.Levels); n > mostLevels && a.Table.Ordered(c.Var) && int(c.Levels[n-1]-c.Levels[0]) == n-1 {
 		labels := a.Table.Labels(c.Var)

@@ -19,19 +19,19 @@ const (
 )
 
 // adjustment returns the answer's estimator if it is an adjustment, and otherwise the zero value.
-func (a *Assessment) adjustment() estimate.Adjustment {
+func (a *Case) adjustment() estimate.Adjustment {
 	e, _ := a.Estimator.(estimate.Adjustment)
 	return e
 }
 
 // HiddenOddsReason says why an answer under hidden_odds has only bounds.
-func (a *Assessment) HiddenOddsReason() result.Reason {
+func (a *Case) HiddenOddsReason() result.Reason {
 	return a.Names().Reason(HiddenCauses, a.Do, "The job allows hidden causes to move the odds of %s by a factor of %g. The bounds hold under any that are no stronger.",
 		a.Do.InWords(a.Names()), a.adjustment().HiddenOdds)
 }
 
 // checkLoggedProbabilities doubts an answer from probabilities that the treatments contradict.
-func checkLoggedProbabilities(ctx context.Context, a *Assessment) ([]finding, error) {
+func checkLoggedProbabilities(ctx context.Context, a *Case) ([]finding, error) {
 	if !a.adjustment().Logged {
 		return nil, nil
 	}
@@ -57,7 +57,7 @@ func checkLoggedProbabilities(ctx context.Context, a *Assessment) ([]finding, er
 }
 
 // checkInexactAssignments doubts a formula that takes an assignment as complete, though the job leaves room for unrecorded causes.
-func checkInexactAssignments(_ context.Context, a *Assessment) (findings []finding, _ error) {
+func checkInexactAssignments(_ context.Context, a *Case) (findings []finding, _ error) {
 	var used pag.Set
 	switch {
 	case a.adjustment().Logged, a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged):

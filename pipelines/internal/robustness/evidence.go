@@ -27,7 +27,6 @@ type Inputs struct {
 	// Diagram, if set, gives the answers. The PAG is then only compared with it.
 	Diagram *identify.Diagram
 
-	Thresholds
 	Budget   int64 // of each check of a fit
 	Seed     uint64
 	Workers  int
@@ -88,7 +87,7 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 }
 
 func (e *Evidence) fitOptions() discovery.FitOptions {
-	return discovery.FitOptions{Level: e.FitLevel, Budget: e.Budget, Workers: e.Workers, Progress: e.Progress}
+	return discovery.FitOptions{Level: FitLevel, Budget: e.Budget, Workers: e.Workers, Progress: e.Progress}
 }
 
 // AddHalfSample adds the PAG that was learned from a random half of the rows. It must precede any assessment.

@@ -18,7 +18,7 @@ const (
 )
 
 // BackedInstruments returns the instruments that the diagram or the statements imply, and that no failed test puts in doubt. It says why if that leaves none, or no compliers.
-func (a *Assessment) BackedInstruments(ctx context.Context) (backed []identify.Instrument, reasons []result.Reason, err error) {
+func (a *Case) BackedInstruments(ctx context.Context) (backed []identify.Instrument, reasons []result.Reason, err error) {
 	if a.Diagram == nil {
 		backed = identify.Instruments(a.Knowledge, a.Query)
 	} else {

@@ -19,7 +19,7 @@ type comparison struct {
 	values     []estimate.Value
 }
 
-func newComparison(ctx context.Context, a *Assessment) (*comparison, error) {
+func newComparison(ctx context.Context, a *Case) (*comparison, error) {
 	t, q := a.Fits.Table, a.Query
 	if a.Pooled {
 		q.Given = pag.Set{}
@@ -36,7 +36,7 @@ func newComparison(ctx context.Context, a *Assessment) (*comparison, error) {
 			}
 			// A level with few rows is allowed two standard errors.
 			c.targets = append(c.targets, target)
-			c.tolerances = append(c.tolerances, spread(target.Terms[0].Utility)*max(a.Tolerance, 2/math.Sqrt(n)))
+			c.tolerances = append(c.tolerances, spread(target.Terms[0].Utility)*max(tolerance, 2/math.Sqrt(n)))
 		}
 	}
 	c.values, err = a.Fits.Estimate(ctx, a.Estimator, c.targets, estimate.Resampling{})
@@ -87,13 +87,11 @@ func standardDeviation(f *dataset.Frame) float64 {
 }
 
 // agrees reports whether e is within the tolerance wherever both have an estimate.
-func (a *Assessment) agrees(ctx context.Context, e estimate.Estimator) (_ bool, err error) {
-	if a.comparison == nil {
-		if a.comparison, err = newComparison(ctx, a); err != nil {
-			return false, err
-		}
+func (a *Case) agrees(ctx context.Context, e estimate.Estimator) (bool, error) {
+	c, err := a.comparison()
+	if err != nil {
+		return false, err
 	}
-	c := a.comparison
 	others, err := a.Fits.Estimate(ctx, e, c.targets, estimate.Resampling{})
 	if err != nil {
 		return false, err

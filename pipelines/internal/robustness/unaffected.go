@@ -11,16 +11,16 @@ import (
 
 // Earlier returns the columns outside the question that its treatments do not cause, by knowledge or in
 // every graph that the checks leave standing. It serves conditional claims, and so asks for no strong marks.
-func (a *Assessment) Earlier(ctx context.Context) (pag.Set, error) {
+func (a *Case) Earlier(ctx context.Context) (pag.Set, error) {
 	return a.notCaused(ctx, a.PAG.All().Minus(a.Variables()), a.modelChecks())
 }
 
 // Unaffected returns those of some variables that the treatments cannot cause, by knowledge or by strong marks.
-func (a *Assessment) Unaffected(ctx context.Context, among pag.Set) (pag.Set, error) {
+func (a *Case) Unaffected(ctx context.Context, among pag.Set) (pag.Set, error) {
 	return a.notCaused(ctx, among, a.strictChecks())
 }
 
-func (a *Assessment) notCaused(ctx context.Context, among pag.Set, checks []check) (pag.Set, error) {
+func (a *Case) notCaused(ctx context.Context, among pag.Set, checks []search) (pag.Set, error) {
 	var known pag.Set
 	for n := range among.All() {
 		if a.Do.SubsetOf(a.Knowledge.NotCauses(n)) {
@@ -40,7 +40,7 @@ func (a *Assessment) notCaused(ctx context.Context, among pag.Set, checks []chec
 
 // FormulasFor returns the formulas of another query within the scope, if it has one in every
 // model that is left standing without weak marks. That of the main model comes first.
-func (a *Assessment) FormulasFor(ctx context.Context, q identify.Query) (found []formula.Formula, _ error) {
+func (a *Case) FormulasFor(ctx context.Context, q identify.Query) (found []formula.Formula, _ error) {
 	all, err := a.holdsInAll(ctx, a.strictChecks(), func(m identify.Model) (bool, error) {
 		answer, err := m.Identify(q)
 		if !slices.ContainsFunc(found, func(f formula.Formula) bool { return formula.Equal(f, answer.Formula) }) {
@@ -54,12 +54,12 @@ func (a *Assessment) FormulasFor(ctx context.Context, q identify.Query) (found [
 	return found, nil
 }
 
-func (a *Assessment) strictChecks() []check {
-	return slices.Concat([]check{checkWeakMarks}, a.modelChecks())
+func (a *Case) strictChecks() []search {
+	return slices.Concat([]search{checkWeakMarks}, a.modelChecks())
 }
 
 // holdsInAll reports whether the checks leave only certain models standing, and each passes the test.
-func (a *Assessment) holdsInAll(ctx context.Context, checks []check, test func(identify.Model) (bool, error)) (bool, error) {
+func (a *Case) holdsInAll(ctx context.Context, checks []search, test func(identify.Model) (bool, error)) (bool, error) {
 	passes := func(candidates ...*Candidate) (bool, error) {
 		for _, c := range candidates {
 			if c.Model == nil {
@@ -86,4 +86,14 @@ func (a *Assessment) holdsInAll(ctx context.Context, checks []check, test func(i
 		}
 	}
 	return true, nil
+}
+
+// search is the function of a check.
+type search = func(context.Context, *Case) ([]finding, error)
+
+func (a *Case) modelChecks() []search {
+	if a.Diagram != nil {
+		return []search{checkDiagram}
+	}
+	return []search{checkCopies, checkBudget, checkMissingEdges, checkVisibility, checkRivals}
 }

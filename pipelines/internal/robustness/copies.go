@@ -6,7 +6,7 @@ import (
 )
 
 // checkCopies doubts an answer about a treatment that another column copies.
-func checkCopies(_ context.Context, a *Assessment) ([]finding, error) {
+func checkCopies(_ context.Context, a *Case) ([]finding, error) {
 	copies, names := a.Do.Intersect(a.Copies), a.Names()
 	if copies.Empty() {
 		return nil, nil
