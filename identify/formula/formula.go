@@ -2,7 +2,7 @@
 // of causal identification.
 //
 // A [Formula] is an immutable tree of [Prob], [Product], [Quotient] and [Sum].
-// It is a function of the levels of its [Free] variables, and prints with [Text] or [LaTeX].
+// It is a function of the levels of its [Free] variables, and prints with [Text], [LaTeX] or [MathML].
 package formula
 
 import (
@@ -66,6 +66,25 @@ func collect(f Formula, from func(Formula) pag.Set) pag.Set {
 		all = from(f.Numerator).Union(from(f.Denominator))
 	}
 	return all
+}
+
+// Map returns f with each of its sets of variables replaced.
+func Map(f Formula, replace func(pag.Set) pag.Set) Formula {
+	switch f := f.(type) {
+	case Prob:
+		return Prob{replace(f.Of), replace(f.Given)}
+	case Product:
+		factors := make(Product, len(f))
+		for i, factor := range f {
+			factors[i] = Map(factor, replace)
+		}
+		return factors
+	case Quotient:
+		return Quotient{Map(f.Numerator, replace), Map(f.Denominator, replace)}
+	case Sum:
+		return Sum{replace(f.Over), Map(f.Body, replace)}
+	}
+	return nil
 }
 
 // Equal reports whether f and g are the same tree. A nil formula equals only nil.

@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"fmt"
+	"html"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,24 +21,47 @@ func Text(f Formula, names []string) string { return write(f, names, &plain) }
 // LaTeX writes f for math mode, by the conventions of [Text].
 func LaTeX(f Formula, names []string) string { return write(f, names, &latex) }
 
-// notation is what differs between text and LaTeX.
+// MathML writes f for a browser, by the conventions of [Text]. Each outermost
+// factor is a <math> element of its own, since browsers break no line within one.
+func MathML(f Formula, names []string) string { return openMath + write(f, names, &mathML) + "</math>" }
+
+const openMath = `<math displaystyle="true">`
+
+// notation is what differs between text, LaTeX and MathML.
 type notation struct {
-	symbol, name     func(string) string
-	bar, times, sum  string
-	open, close      string
-	over             [3]string // before, between and after the parts of a quotient
-	stackedQuotients bool
+	symbol, name           func(string) string
+	one, prime, bar, times string
+	comma                  [2]string // between what is asked for or summed over, and between conditions
+	prob, sum, brackets    [2]string // before and after
+	over                   [3]string // before, between and after the parts of a quotient
+	stackedQuotients       bool
+	// lineBreak follows each outermost factor or sum, and cross then precedes a quotient,
+	// of whose numerator the factors on the line above would otherwise seem part.
+	lineBreak, cross string
 }
 
 var plain = notation{
-	symbol: strings.ToLower, name: quoteIfOdd,
-	bar: " | ", times: " ", sum: "Σ", open: "[", close: "]", over: [3]string{"", " / ", ""},
+	symbol: strings.ToLower, name: quoteIfOdd, one: "1", prime: "'", bar: " | ", times: " ", comma: [2]string{",", ", "},
+	prob: [2]string{"P(", ")"}, sum: [2]string{"Σ_{", "} "}, brackets: [2]string{"[", "]"}, over: [3]string{"", " / ", ""},
 }
 
 var latex = notation{
-	symbol: subscripted, name: func(name string) string { return `\text{` + escapeLaTeX.Replace(quoteIfConfusing(name)) + `}` },
-	bar: ` \mid `, times: `\, `, sum: `\sum`, open: `\left[`, close: `\right]`, over: [3]string{`\frac{`, `}{`, `}`},
+	symbol: subscripted("%s", "%s_{%s}"), name: func(name string) string { return `\text{` + escapeLaTeX.Replace(quoteIfConfusing(name)) + `}` },
+	one: "1", prime: "'", bar: ` \mid `, times: `\, `, comma: [2]string{",", ", "},
+	prob: [2]string{"P(", ")"}, sum: [2]string{`\sum_{`, "} "}, brackets: [2]string{`\left[`, `\right]`}, over: [3]string{`\frac{`, `}{`, `}`},
 	stackedQuotients: true,
+}
+
+var mathML = notation{
+	symbol: subscripted("<mi>%s</mi>", "<msub><mi>%s</mi><mn>%s</mn></msub>"),
+	name:   func(name string) string { return "<mtext>" + html.EscapeString(quoteIfConfusing(name)) + "</mtext>" },
+	one:    "<mn>1</mn>", prime: "<mtext>′</mtext>", comma: [2]string{"<mo>,</mo>", "<mo>,</mo>"},
+	bar: `<mo stretchy="false" lspace="0.3em" rspace="0.3em">|</mo>`, times: `<mspace width="0.2em"></mspace>`,
+	prob:     [2]string{`<mi>P</mi><mo stretchy="false">(</mo>`, `<mo stretchy="false">)</mo>`},
+	sum:      [2]string{`<munder><mo movablelimits="false" largeop="false" mathsize="1.5em">∑</mo><mrow>`, "</mrow></munder>"},
+	brackets: [2]string{"<mrow><mo>[</mo>", "<mo>]</mo></mrow>"},
+	over:     [3]string{"<mfrac><mrow>", "</mrow><mrow>", "</mrow></mfrac>"}, stackedQuotients: true,
+	lineBreak: "</math> " + openMath, cross: "<mo>×</mo>",
 }
 
 var (
@@ -64,11 +89,14 @@ func quoteIfConfusing(name string) string {
 	return name
 }
 
-func subscripted(symbol string) string {
-	if len(symbol) == 1 {
-		return strings.ToLower(symbol)
+// subscripted returns a function that writes a symbol by one format if it is a letter, and by another if digits follow.
+func subscripted(letter, withDigits string) func(string) string {
+	return func(symbol string) string {
+		if symbol = strings.ToLower(symbol); len(symbol) == 1 {
+			return fmt.Sprintf(letter, symbol)
+		}
+		return fmt.Sprintf(withDigits, symbol[:1], symbol[1:])
 	}
-	return strings.ToLower(symbol[:1]) + "_{" + symbol[1:] + "}"
 }
 
 type printer struct {
@@ -77,6 +105,7 @@ type printer struct {
 	names   []string
 	symbols bool
 	scopes  []pag.Set // the free variables, then those of each enclosing sum
+	depth   int       // in brackets and quotients
 }
 
 func write(f Formula, names []string, n *notation) string {
@@ -89,23 +118,25 @@ func write(f Formula, names []string, n *notation) string {
 func (p *printer) formula(f Formula) {
 	switch f := f.(type) {
 	case Prob:
-		p.WriteString("P(" + p.list(f.Of, ","))
+		p.WriteString(p.prob[0] + p.list(f.Of, p.comma[0]))
 		if !f.Given.Empty() {
-			p.WriteString(p.bar + p.list(f.Given, ", "))
+			p.WriteString(p.bar + p.list(f.Given, p.comma[1]))
 		}
-		p.WriteString(")")
+		p.WriteString(p.prob[1])
 	case Product:
 		p.product(f)
 	case Quotient:
+		p.depth++
 		for i, part := range []Formula{f.Numerator, f.Denominator} {
 			_, simple := part.(Prob)
 			p.WriteString(p.over[i])
 			p.bracketed(part, !simple && !p.stackedQuotients)
 		}
 		p.WriteString(p.over[2])
+		p.depth--
 	case Sum:
 		p.scopes = append(p.scopes, f.Over)
-		p.WriteString(p.sum + "_{" + p.list(f.Over, ",") + "} ")
+		p.WriteString(p.sum[0] + p.list(f.Over, p.comma[0]) + p.sum[1] + p.ifOutermost(p.lineBreak))
 		_, quotient := f.Body.(Quotient)
 		p.bracketed(f.Body, quotient && !p.stackedQuotients)
 		p.scopes = p.scopes[:len(p.scopes)-1]
@@ -115,16 +146,19 @@ func (p *printer) formula(f Formula) {
 // product brackets what would otherwise seem to take in the factors after it.
 func (p *printer) product(factors Product) {
 	if len(factors) == 0 {
-		p.WriteString("1")
+		p.WriteString(p.one)
 	}
 	for i, factor := range factors {
 		if i > 0 {
-			p.WriteString(p.times)
+			p.WriteString(p.times + p.ifOutermost(p.lineBreak))
 		}
 		switch factor.(type) {
 		case Prob:
 			p.formula(factor)
 		case Quotient:
+			if i > 0 {
+				p.WriteString(p.ifOutermost(p.cross))
+			}
 			p.bracketed(factor, !p.stackedQuotients)
 		default:
 			p.bracketed(factor, i < len(factors)-1)
@@ -132,12 +166,23 @@ func (p *printer) product(factors Product) {
 	}
 }
 
-func (p *printer) bracketed(f Formula, brackets bool) {
-	if brackets {
-		p.WriteString(p.open)
-		defer p.WriteString(p.close)
+func (p *printer) ifOutermost(text string) string {
+	if p.depth > 0 {
+		return ""
 	}
+	return text
+}
+
+func (p *printer) bracketed(f Formula, brackets bool) {
+	if !brackets {
+		p.formula(f)
+		return
+	}
+	p.depth++
+	p.WriteString(p.brackets[0])
 	p.formula(f)
+	p.WriteString(p.brackets[1])
+	p.depth--
 }
 
 func (p *printer) list(s pag.Set, comma string) string {
@@ -154,7 +199,7 @@ func (p *printer) list(s pag.Set, comma string) string {
 				primes++
 			}
 		}
-		items[i] = spell(p.names[n]) + strings.Repeat("'", primes)
+		items[i] = spell(p.names[n]) + strings.Repeat(p.prime, primes)
 	}
 	return strings.Join(items, comma)
 }

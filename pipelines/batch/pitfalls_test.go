@@ -59,7 +59,7 @@ func TestOneUnidentifiedQueryAmongAHundred(t *testing.T) {
 		t.Errorf("%d answers, the first of which is %+v", len(queries), q)
 	}
 	for _, q := range queries[1:] {
-		if q.Formula == nil || *q.Formula != *queries[1].Formula {
+		if q.Formula == nil || q.Formula.Text != queries[1].Formula.Text {
 			t.Fatalf("%s has the formula %v", q.Name, q.Formula)
 		}
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"html/template"
 
-	"github.com/dopag/dopag/pipelines/report/mathml"
 	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -104,9 +103,5 @@ func typeset(f *result.Formula) formulaView {
 		return formulaView{}
 	}
 	short := words.Abbreviate(*f)
-	markup, ok := mathml.FromLaTeX(short.LaTeX)
-	if !ok {
-		markup = "<code>" + template.HTMLEscapeString(short.Text) + "</code>"
-	}
-	return formulaView{template.HTML(markup), short.Groups}
+	return formulaView{template.HTML(short.MathML), short.Groups}
 }

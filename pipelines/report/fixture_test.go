@@ -49,7 +49,7 @@ func odd(t testing.TB) Page {
 	r := sample(t, "Offer", l[0], "Renewed", l[1], "Segment", l[2], "discount", l[3], "Usage", l[4], "never", l[5],
 		"Region", strings.Repeat("Wide", 60), "high", "hi\u202egh\x1b")
 	f := formula.Prob{Of: pag.SetOf(1), Given: pag.SetOf(0, 2, 4)}
-	r.Queries[0].Formula = &result.Formula{Text: formula.Text(f, l), LaTeX: formula.LaTeX(f, l)}
+	r.Queries[0].Formula = result.FormulaOf(f, l)
 	return Page{Title: l[4], Result: r, Gates: []Gate{{false, l[4]}, {true, l[5]}}, Provenance: Provenance{l[0], 1, []Input{{l[4], 9, strings.Repeat("ab", 32)}}}}
 }
 

@@ -73,12 +73,6 @@ const (
 	InstrumentalBounds Estimator = "instrument"
 )
 
-// Formula is an estimand in two notations.
-type Formula struct {
-	Text  string `json:"text"`
-	LaTeX string `json:"latex"`
-}
-
 // Verdict is what a query and a policy share: how they were answered, and on what grounds.
 type Verdict struct {
 	Status      Status    `json:"status"`

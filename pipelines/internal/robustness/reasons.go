@@ -53,13 +53,8 @@ func (n Names) Independence(t discovery.Separation) string {
 	return text
 }
 
-// Formula writes f in both notations, and keeps nil.
-func (n Names) Formula(f formula.Formula) *result.Formula {
-	if f == nil {
-		return nil
-	}
-	return &result.Formula{Text: formula.Text(f, n), LaTeX: formula.LaTeX(f, n)}
-}
+// Formula names the variables of f, and keeps nil.
+func (n Names) Formula(f formula.Formula) *result.Formula { return result.FormulaOf(f, n) }
 
 // PValue words a p-value.
 func PValue(p float64) string {

@@ -129,12 +129,8 @@ func TestALetterStandsForManyCovariates(t *testing.T) {
 		w = w.With(pag.Node(n))
 	}
 	f := formula.Sum{Over: w, Body: formula.Product{formula.Prob{Of: y, Given: w.Union(x).Union(z)}, formula.Prob{Of: w, Given: z}}}
-	got := Abbreviate(result.Formula{Text: formula.Text(f, names), LaTeX: formula.LaTeX(f, names)})
-	want := result.Formula{
-		Text:  `Σ_{W1} P("Y y" | W, Z, W1) P(W1 | Z)`,
-		LaTeX: `\sum_{\text{W1}} P(\text{Y y} \mid \text{W}, \text{Z}, \text{W1})\, P(\text{W1} \mid \text{Z})`,
-	}
-	if got.Formula != want || len(got.Groups) != 1 || len(got.Groups[0].Variables) != 50 {
+	got := Abbreviate(*result.FormulaOf(f, names))
+	if got.Text != `Σ_{W1} P("Y y" | W, Z, W1) P(W1 | Z)` || len(got.Groups) != 1 || len(got.Groups[0].Variables) != 50 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,4 +1,4 @@
-package mathml
+package formula_test
 
 import (
 	"encoding/xml"
@@ -13,14 +13,11 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-var tag = regexp.MustCompile(`<[^>]*>`)
-
-func shown(markup string) string {
-	outline := strings.NewReplacer("<mfrac>", "frac:", "</mfrac>", ";", "</munder>", ";", "<msub>", "sub:").Replace(markup)
-	return strings.TrimSpace(html.UnescapeString(tag.ReplaceAllString(outline, "")))
-}
-
-func TestEveryKindOfFormula(t *testing.T) {
+func TestMathMLOfEveryKindOfFormula(t *testing.T) {
+	shown := func(markup string) string {
+		outline := strings.NewReplacer("<mfrac>", "frac:", "</mfrac>", ";", "</munder>", ";", "<msub>", "sub:").Replace(markup)
+		return html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(outline, ""))
+	}
 	p := func(of pag.Node, given ...pag.Node) formula.Prob {
 		return formula.Prob{Of: pag.SetOf(of), Given: pag.SetOf(given...)}
 	}
@@ -31,29 +28,21 @@ func TestEveryKindOfFormula(t *testing.T) {
 		"P(y|x) ×frac:1P(x);": formula.Product{p(1, 0), formula.Quotient{Numerator: formula.Product{}, Denominator: p(0)}},
 		"∑sub:z12; [∑x′;P(y|x′,sub:z12)P(x′)] P(sub:z12|x)": formula.Sum{Over: pag.SetOf(2), Body: formula.Product{inner, p(2, 0)}},
 	} {
-		if markup, ok := FromLaTeX(formula.LaTeX(f, []string{"X", "Y", "Z12"})); !ok || shown(markup) != want {
-			t.Errorf("got %q, %v; want %q", shown(markup), ok, want)
+		if got := shown(formula.MathML(f, []string{"X", "Y", "Z12"})); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
-func TestNamesStayAsTyped(t *testing.T) {
+func TestNamesStayAsTypedInMathML(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := "n" + rapid.StringOfN(rapid.RuneFrom([]rune(`<>&\{}_^~$#%()[]=/aé`)), 0, 8, -1).Draw(t, "name")
-		markup, ok := FromLaTeX(formula.LaTeX(formula.Prob{Of: pag.SetOf(0)}, []string{name}))
+		markup := formula.MathML(formula.Prob{Of: pag.SetOf(0)}, []string{name})
 		var math struct {
 			Text string `xml:"mtext"`
 		}
-		if err := xml.Unmarshal([]byte(markup), &math); !ok || err != nil || math.Text != name {
-			t.Fatalf("got %s, %v, %v", markup, ok, err)
+		if err := xml.Unmarshal([]byte(markup), &math); err != nil || math.Text != name {
+			t.Fatalf("got %s, %v", markup, err)
 		}
 	})
-}
-
-func TestOtherLaTeXIsRefused(t *testing.T) {
-	for _, latex := range []string{"", "P(", "P(<)", `P(\text{a`, `\frac{1}{`, `\alpha`, `P(\text{\x})`, "P(x_{1", "<b>"} {
-		if markup, ok := FromLaTeX(latex); ok {
-			t.Errorf("%q gave %s", latex, markup)
-		}
-	}
 }
