@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/klauspost/compress/gzip"
@@ -23,6 +22,7 @@ import (
 	"github.com/dopag/dopag/dataset/internal/parquetfile"
 	"github.com/dopag/dopag/dataset/internal/parts"
 	"github.com/dopag/dopag/dataset/internal/workbook"
+	"github.com/dopag/dopag/internal/storage"
 )
 
 // An opened source comes with what its format adds.
@@ -40,6 +40,9 @@ type opened struct {
 
 // named puts the source's name before an error.
 func (s opened) named(err error) error {
+	if unread, ok := errors.AsType[*storage.ReadError](err); ok {
+		return unread // a reader takes it for damage
+	}
 	if err == nil || s.name == "" {
 		return err
 	}
@@ -54,14 +57,14 @@ func (s opened) finish(name string, err error) (opened, error) {
 
 // openPaths opens files, folders and globs as one table. Its errors name them.
 func openPaths(ctx context.Context, paths []string, o Options) (source opened, err error) {
-	found, err := parts.Find(paths)
+	found, err := parts.Find(ctx, paths)
 	if err != nil {
 		return opened{}, err
 	}
 	switch err = o.Validate(); {
 	case err != nil:
 	case found[0].Name == "":
-		source, err = openFile(ctx, paths[0], o)
+		source, err = openFile(ctx, found[0].File, o)
 	default:
 		source, err = openParts(ctx, found, o)
 	}
@@ -86,16 +89,15 @@ func openRecords(records []arrow.Record, o Options) (source opened, err error) {
 	return source.finish("", err)
 }
 
-func openFile(ctx context.Context, path string, o Options) (opened, error) {
-	file, err := os.Open(path)
+func openFile(ctx context.Context, found storage.File, o Options) (opened, error) {
+	content, file, err := found.Open(ctx)
 	if err != nil {
-		return opened{}, errors.Unwrap(err) // the caller names the path
+		return opened{}, err
 	}
-	var content io.Reader = &interruptible{ctx: ctx, r: file}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		content = io.NewSectionReader(file, 0, info.Size())
+	if !found.Regular() {
+		content = &interruptible{ctx: ctx, r: content}
 	}
-	source, err := openContent(content, path, o)
+	source, err := openContent(content, found.Path, o)
 	if err != nil {
 		file.Close()
 		return opened{}, err

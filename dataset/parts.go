@@ -12,17 +12,14 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 	"github.com/dopag/dopag/dataset/internal/delimited"
 	"github.com/dopag/dopag/dataset/internal/parts"
+	"github.com/dopag/dopag/internal/storage"
 )
 
+// A File is a file or an object in a bucket, as it was when it was found.
+type File = storage.File
+
 // Files lists the files that LoadAll reads for paths, in the order in which it reads them.
-func Files(paths ...string) ([]string, error) {
-	found, err := parts.Find(paths)
-	var files []string
-	for _, part := range found {
-		files = append(files, part.Path)
-	}
-	return files, err
-}
+func Files(ctx context.Context, paths ...string) ([]File, error) { return parts.List(ctx, paths) }
 
 // A partedTable is a table in several files, whose columns are matched by name.
 // A file is open only while it is read, since there may be thousands.
@@ -46,7 +43,7 @@ type partedColumn struct {
 // openParts looks at every part first, so that a fault in the last is found at once.
 func openParts(ctx context.Context, found []parts.Part, o Options) (opened, error) {
 	t := &partedTable{parts: found, index: map[string]int{}, open: func(part parts.Part) (opened, error) {
-		source, err := openFile(ctx, part.Path, o)
+		source, err := openFile(ctx, part.File, o)
 		if err != nil {
 			return opened{}, fmt.Errorf("%s: %w", part.Name, err)
 		}
@@ -169,7 +166,10 @@ func (t *partedTable) yieldPart(part parts.Part, columns []int, yield func(cells
 		if !yield(func(emit func(cells.Block) error) error {
 			defer release()
 			var refusal error // it names its own place
-			if err := task(func(b cells.Block) error { refusal = emit(l.widen(b)); return refusal }); err != nil && refusal == nil {
+			if err := task(func(b cells.Block) error {
+				refusal = cmp.Or(part.CheckRows(b.Rows), emit(l.widen(b)))
+				return refusal
+			}); err != nil && refusal == nil {
 				return fmt.Errorf("%s: %w", part.Name, err)
 			}
 			return refusal

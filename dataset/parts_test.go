@@ -25,7 +25,7 @@ func TestPartitionedFolder(t *testing.T) {
 	if got := summary(mustLoad(t, folder, dataset.Options{Columns: []string{"Region"}})); got != "Region: north east=3 south=3 ?=3" {
 		t.Error(got)
 	}
-	if files, err := dataset.Files(folder); len(files) != 3 {
+	if files, err := dataset.Files(t.Context(), folder); len(files) != 3 {
 		t.Errorf("Files gave %v, %v", files, err)
 	}
 
@@ -134,6 +134,7 @@ func TestPartsThatDisagreeAreNamed(t *testing.T) {
 func TestLakehouseTablesAreRefused(t *testing.T) {
 	for log, format := range map[string]string{
 		"_delta_log/00000000000000000000.json": "Delta Lake", "metadata/00001-5c1f.metadata.json": "Iceberg", ".hoodie/hoodie.properties": "Hudi",
+		"_spark_metadata/0": "Spark stream",
 	} {
 		folder := folderOf(t, map[string]string{"table/" + log: "{}", "table/data/day=1/p.parquet": parquetOf(t, 0, 1)})
 		for _, path := range []string{".", "table", "table/data/day=1", "table/**/*.parquet"} {

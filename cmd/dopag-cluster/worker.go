@@ -3,11 +3,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/cmd/internal/cli"
 	"github.com/dopag/dopag/cmd/internal/cluster"
+	"github.com/dopag/dopag/internal/storage"
 )
 
 func (p *program) workerCommand() *cobra.Command {
@@ -19,7 +21,7 @@ only under its roots. What it was doing when it stops or dies goes to another wo
 		Example: "  dopag-cluster worker --address temporal.example.com:7233 --root /mnt/shared",
 		Args:    cli.Arguments(),
 	}
-	dirs := cmd.Flags().StringArray("root", nil, "read and write only under this `FOLDER`; may repeat (default the current folder)")
+	dirs := cmd.Flags().StringArray("root", nil, "read and write only under this `FOLDER`, or read under this s3:// path; may repeat (default the current folder)")
 	units := cmd.Flags().Int("units", 0, "run at most `N` jobs or blocks at once; fewer need less memory (default one for each core)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if *units < 0 {
@@ -38,13 +40,13 @@ only under its roots. What it was doing when it stops or dies goes to another wo
 }
 
 func roots(dirs []string) (cluster.Roots, error) {
-	if len(dirs) == 0 {
+	if !slices.ContainsFunc(dirs, func(dir string) bool { return !storage.InBucket(dir) }) {
 		// A service starts in / or in its home, and must not offer all that by accident.
 		here, err := os.Getwd()
 		if home, _ := os.UserHomeDir(); err != nil || here == filepath.Dir(here) || here == filepath.Clean(home) {
 			return cluster.Roots{}, cli.Usagef("name the shared folder with --root; the default is the current folder, and %s is too wide", here)
 		}
-		dirs = []string{here}
+		dirs = append(dirs, here)
 	}
 	r, err := cluster.NewRoots(dirs...)
 	if err != nil {

@@ -87,19 +87,19 @@ func NewRunner(o Options) *Runner {
 // Expand returns the file's jobs, always in the same order and with the same names; see [plan.Expand].
 // Until they have been run, the runner fails a job whose inputs are not as they were at this moment.
 func (r *Runner) Expand(ctx context.Context, f *config.File) ([]config.Job, error) {
-	whole, err := plan.MatchFiles(f)
+	whole, err := plan.MatchFiles(ctx, f)
 	if err != nil {
 		return nil, err
 	}
 	r.unpin()
-	r.pin(whole)
+	r.pin(ctx, whole)
 	return plan.Split(ctx, whole, &r.loader)
 }
 
-func (r *Runner) pin(jobs []config.Job) {
+func (r *Runner) pin(ctx context.Context, jobs []config.Job) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.outset.Add(jobs)
+	r.outset.Add(ctx, jobs)
 }
 
 func (r *Runner) unpin() {
@@ -109,8 +109,8 @@ func (r *Runner) unpin() {
 }
 
 // snap looks at the job's inputs, and refuses them if they have changed since its batch began.
-func (r *Runner) snap(job config.Job) (manifest.Snapshot, error) {
-	snapshot, err := manifest.Snap(job)
+func (r *Runner) snap(ctx context.Context, job config.Job) (manifest.Snapshot, error) {
+	snapshot, err := manifest.Snap(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (r *Runner) snap(job config.Job) (manifest.Snapshot, error) {
 // Run runs the jobs. One that fails is an [Outcome], and stops no other.
 // If ctx ends, the jobs that were finished stay, and the next run skips them.
 func (r *Runner) Run(ctx context.Context, q Request, jobs []config.Job) (*Summary, error) {
-	r.pin(jobs)
+	r.pin(ctx, jobs)
 	defer r.unpin()
 	jobs = slices.Clone(jobs)
 	output, err := r.Open(q, jobs)

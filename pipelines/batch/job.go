@@ -34,8 +34,8 @@ type Prepared struct {
 func (r *Runner) Prepare(ctx context.Context, job config.Job) (_ *Prepared, err error) {
 	defer contain(&err)
 	started := time.Now()
-	snapshot, unseen := r.snap(job)
-	if errors.Is(unseen, manifest.ErrChanged) {
+	snapshot, unseen := r.snap(ctx, job)
+	if errors.Is(unseen, manifest.ErrChanged) || Transient(unseen) {
 		return nil, unseen
 	}
 	var p Prepared
@@ -46,7 +46,7 @@ func (r *Runner) Prepare(ctx context.Context, job config.Job) (_ *Prepared, err 
 	if p.Inputs, err = r.hash(ctx, job, snapshot); err != nil {
 		return nil, err
 	}
-	if err := snapshot.Confirm(job); err != nil {
+	if err := snapshot.Confirm(ctx, job); err != nil {
 		return nil, err
 	}
 	p.Fingerprint, err = manifest.Fingerprint(r.options.Version, job, p.Inputs)
@@ -87,7 +87,7 @@ func (r *Runner) Current(ctx context.Context, q Request, job config.Job) (Outcom
 
 // Fingerprint returns what [Runner.Prepare] would give the job now, without loading it.
 func (r *Runner) Fingerprint(ctx context.Context, job config.Job) (string, error) {
-	snapshot, err := r.snap(job)
+	snapshot, err := r.snap(ctx, job)
 	if err != nil {
 		return "", err
 	}

@@ -3,10 +3,9 @@ package batch
 import (
 	"cmp"
 	"errors"
-	"slices"
-	"syscall"
 	"time"
 
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/batch/internal/gate"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
@@ -58,10 +57,7 @@ func (o Outcome) Title() string { return cmp.Or(o.Label, o.Name) }
 func (o Outcome) Transient() bool { return o.transient }
 
 // Transient reports whether err is of a kind that trying again may cure.
-func Transient(err error) bool {
-	passing := []error{store.ErrBusy, syscall.EIO, syscall.ESTALE, syscall.ETIMEDOUT, syscall.EMFILE, syscall.ENFILE}
-	return slices.ContainsFunc(passing, func(cause error) bool { return errors.Is(err, cause) })
-}
+func Transient(err error) bool { return errors.Is(err, store.ErrBusy) || storage.Unavailable(err) }
 
 // Failure returns the outcome of a job that err stopped.
 func Failure(q Request, job config.Job, err error) Outcome {

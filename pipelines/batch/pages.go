@@ -19,7 +19,7 @@ func reportPage(m *manifest.Manifest, r *result.Result) ([]byte, error) {
 		Provenance: report.Provenance{Version: m.Version, Seed: m.Seed},
 	}
 	for _, input := range m.Inputs {
-		page.Inputs = append(page.Inputs, report.Input{Name: filepath.Base(input.Path), Bytes: input.Bytes, SHA256: input.SHA256})
+		page.Inputs = append(page.Inputs, report.Input{Name: filepath.Base(input.Path), Bytes: input.Bytes, SHA256: input.SHA256, ETag: input.ETag})
 	}
 	var out bytes.Buffer
 	err := report.Write(&out, page)

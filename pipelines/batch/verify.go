@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/batch/internal/diff"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/batch/manifest"
@@ -111,7 +112,7 @@ func (r *Runner) reload(ctx context.Context, dir string, listed *Outcome, c *Che
 		c.faultf("%s", reason)
 	}
 	c.Faults = append(c.Faults, m.Damage(dir)...)
-	move := relocation(m, dir)
+	move := relocation(ctx, m, dir)
 	p, err := r.Prepare(ctx, m.Job.WithInputs(move))
 	if err != nil {
 		c.faultf("its inputs cannot be loaded as they were: %v", err)
@@ -133,15 +134,15 @@ func (r *Runner) notes(h manifest.Header, file config.Reference) (notes []string
 }
 
 // relocation follows inputs that were moved or copied together with the output folder.
-func relocation(m *manifest.Manifest, dir string) func(path string) string {
+func relocation(ctx context.Context, m *manifest.Manifest, dir string) func(path string) string {
 	dir, _ = filepath.Abs(dir)
 	return func(path string) string {
 		relative, err := filepath.Rel(m.Folder, path)
-		if err != nil {
+		if err != nil || storage.InBucket(path) {
 			return path
 		}
 		moved := filepath.Join(dir, relative)
-		if _, err := dataset.Files(moved); err != nil {
+		if _, err := dataset.Files(ctx, moved); err != nil {
 			return path
 		}
 		return moved
@@ -151,7 +152,7 @@ func relocation(m *manifest.Manifest, dir string) func(path string) string {
 func (c *Check) compareInputs(before, after []manifest.Input, move func(string) string) {
 	hashes := map[string]string{}
 	for _, input := range after {
-		hashes[input.Path] = input.SHA256
+		hashes[input.Path] = input.Digest()
 	}
 	known := map[string]bool{}
 	for _, input := range before {
@@ -160,7 +161,7 @@ func (c *Check) compareInputs(before, after []manifest.Input, move func(string) 
 		case known[path]:
 		case !ok:
 			c.faultf("the input %s is gone", path)
-		case hash != input.SHA256:
+		case hash != input.Digest():
 			c.faultf("the input %s has changed", path)
 		}
 		known[path] = true

@@ -24,7 +24,7 @@ const (
 
 // Check reports the first fault of j that shows without the data, as an [*Error].
 func (j Job) Check() error {
-	return cmp.Or(j.checkData(), j.checkSettings(), j.checkKnowledge(), j.checkNames(), j.checkQueries(), j.checkPolicies(), j.checkGates())
+	return cmp.Or(j.checkAddresses(), j.checkData(), j.checkSettings(), j.checkKnowledge(), j.checkNames(), j.checkQueries(), j.checkPolicies(), j.checkGates())
 }
 
 func (j Job) require(ok bool, key Key, format string, args ...any) error {

@@ -8,7 +8,7 @@ import (
 
 // Data says where the table is and how to read it. See [dataset.Options].
 type Data struct {
-	// Path is a file, a folder or "-". If it is a glob, each file that it matches is a job. A list is one table.
+	// Path is a file, a folder, either of them in a bucket as s3://BUCKET/KEY, or "-". If it is a glob, each file that it matches is a job. A list is one table.
 	Path string `json:"path"`
 	// Paths is set instead of Path if `path` is a list. Its files, folders and globs are read as one table.
 	Paths          []string                     `json:"paths,omitzero" job:"-"`

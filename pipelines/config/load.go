@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/dopag/dopag/internal/storage"
 )
 
 const (
@@ -116,6 +118,9 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := job.checkAddresses(); err != nil {
+			return nil, err
+		}
 		job.resolvePaths(dir)
 		if len(parameters) > 0 {
 			job.Parameters = parameters
@@ -206,7 +211,7 @@ func (s *source) job(root *yaml.Node, job Job, o Overrides) (Job, error) {
 func (j *Job) resolvePaths(dir string) {
 	for _, path := range j.paths() {
 		piped := *path == StandardInput && (path == &j.Data.Path || slices.Contains(j.Data.Paths, *path))
-		if *path != "" && !filepath.IsAbs(*path) && !piped {
+		if *path != "" && !storage.IsAbs(*path) && !piped {
 			*path = filepath.Join(dir, *path)
 		}
 	}

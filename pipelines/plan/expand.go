@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +13,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/config"
 )
@@ -28,9 +26,9 @@ const MaxJobs = 100_000
 // names, differ even where case does not count, and hold no dot. A lone job has none.
 //
 // A job whose data cannot be found or split stays whole, so that [Prepare] reports
-// its fault and the others run.
+// its fault and the others run. If its storage is unavailable, there is no telling which jobs there are.
 func Expand(ctx context.Context, f *config.File, l *Loader) ([]config.Job, error) {
-	whole, err := MatchFiles(f)
+	whole, err := MatchFiles(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +36,10 @@ func Expand(ctx context.Context, f *config.File, l *Loader) ([]config.Job, error
 }
 
 // MatchFiles is the first half of [Expand]. It makes a job of each match of a glob, and reads no file.
-func MatchFiles(f *config.File) ([]config.Job, error) {
+func MatchFiles(ctx context.Context, f *config.File) ([]config.Job, error) {
 	var jobs []config.Job
 	for _, entry := range f.Jobs {
-		matched, err := matchFiles(entry)
+		matched, err := matchFiles(ctx, entry)
 		if err != nil {
 			return nil, err
 		}
@@ -54,11 +52,11 @@ func MatchFiles(f *config.File) ([]config.Job, error) {
 func Split(ctx context.Context, whole []config.Job, l *Loader) ([]config.Job, error) {
 	var jobs []config.Job
 	for _, job := range whole {
-		jobs = append(jobs, expandSegments(ctx, job, l)...)
-		if err := ctx.Err(); err != nil {
+		segments, err := expandSegments(ctx, job, l)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
-		if len(jobs) > MaxJobs {
+		if jobs = append(jobs, segments...); len(jobs) > MaxJobs {
 			return nil, job.Errorf(config.At("by"), "the file makes more than %d jobs; split by fewer columns, or match fewer files", MaxJobs)
 		}
 	}
@@ -66,32 +64,30 @@ func Split(ctx context.Context, whole []config.Job, l *Loader) ([]config.Job, er
 	return jobs, nil
 }
 
-func isPattern(path string) bool { return strings.ContainsAny(path, "*?[{") }
-
 var extension = regexp.MustCompile(`(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.zst)?$`)
 
 // matchFiles makes a job for each match of a lone glob. One that matches nothing stays, for loading to report.
-func matchFiles(entry config.Job) (jobs []config.Job, _ error) {
-	// As much of the path as exists is taken literally: a folder may be called "exports [2026]".
-	dir, pattern := entry.Data.Path, ""
-	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
-		dir, pattern = filepath.Dir(dir), path.Join(filepath.Base(dir), pattern)
-	}
-	if !isPattern(pattern) {
+func matchFiles(ctx context.Context, entry config.Job) (jobs []config.Job, _ error) {
+	if !storage.MayBePattern(entry.Data.Path) {
 		return []config.Job{entry}, nil
 	}
-	matches, err := doublestar.Glob(os.DirFS(dir), pattern)
-	if err != nil {
-		return nil, entry.Errorf(config.At("data", "path"), "no such file, and %q is no valid pattern: %v", pattern, err)
+	found, err := storage.Find(ctx, entry.Data.Path)
+	switch {
+	case errors.Is(err, doublestar.ErrBadPattern):
+		return nil, entry.Errorf(config.At("data", "path"), "no such file, and %q is no valid pattern: %v", found.Pattern, err)
+	case err != nil: // were it to pass before the job is loaded, the matches would be read as one table
+		return nil, fmt.Errorf("%s: %w", entry.Data.Path, err)
+	case storage.Unavailable(found.Unread):
+		return nil, found.Unread
 	}
-	for _, match := range slices.Compact(slices.Sorted(slices.Values(matches))) {
+	for _, match := range found.Matches {
 		// As in a shell, * matches no hidden file.
-		if strings.Count("/"+match, "/.") > strings.Count("/"+pattern, "/.") {
+		if found.Pattern == "" || strings.Count("/"+match.Name, "/.") > strings.Count("/"+found.Pattern, "/.") {
 			continue
 		}
 		one := entry
-		one.Data.Path = filepath.Join(dir, filepath.FromSlash(match))
-		one.Name = joinName(entry.Name, cmp.Or(extension.ReplaceAllString(match, ""), match))
+		one.Data.Path = match.Path
+		one.Name = joinName(entry.Name, cmp.Or(extension.ReplaceAllString(match.Name, ""), match.Name))
 		jobs = append(jobs, one)
 	}
 	if jobs == nil {
@@ -100,13 +96,16 @@ func matchFiles(entry config.Job) (jobs []config.Job, _ error) {
 	return jobs, nil
 }
 
-func expandSegments(ctx context.Context, job config.Job, l *Loader) []config.Job {
+func expandSegments(ctx context.Context, job config.Job, l *Loader) ([]config.Job, error) {
 	if len(job.By) == 0 || job.Segment != nil {
-		return []config.Job{job}
+		return []config.Job{job}, nil
 	}
 	t, _, err := l.Load(ctx, job)
-	if err != nil {
-		return []config.Job{job}
+	if storage.Unavailable(err) {
+		return nil, err
+	}
+	if t == nil {
+		return []config.Job{job}, nil
 	}
 	by := make([]dataset.Var, len(job.By))
 	for i, name := range job.By {
@@ -125,9 +124,9 @@ func expandSegments(ctx context.Context, job config.Job, l *Loader) []config.Job
 		}
 	}
 	if len(jobs) == 0 {
-		return []config.Job{job}
+		return []config.Job{job}, nil
 	}
-	return jobs
+	return jobs, nil
 }
 
 // keepSegment narrows the table to the job's segment. It keeps the levels of the whole table.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,7 +70,7 @@ func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*datas
 func (l *Loader) get(ctx context.Context, paths []string, o dataset.Options) *loaded {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key, err := keyOf(paths, o)
+	key, err := keyOf(ctx, paths, o)
 	if err != nil {
 		return &loaded{err: err}
 	}
@@ -106,19 +105,17 @@ func (got *loaded) serves(byLevel []string) bool {
 	})
 }
 
-// keyOf changes when the options do, or the name, size or time of a file.
-func keyOf(paths []string, o dataset.Options) (key [sha256.Size]byte, err error) {
+// keyOf changes when the options do, or the name or content of a file.
+func keyOf(ctx context.Context, paths []string, o dataset.Options) (key [sha256.Size]byte, err error) {
 	hash := sha256.New()
 	o.ByLevel = nil
 	if err := json.NewEncoder(hash).Encode([]any{paths, o}); err != nil {
 		return key, err
 	}
 	if paths[0] != config.StandardInput {
-		files, _ := dataset.Files(paths...) // what cannot be found, loading will report
-		for _, path := range files {
-			if info, err := os.Stat(path); err == nil {
-				fmt.Fprintln(hash, path, info.Size(), info.ModTime().UnixNano())
-			}
+		files, _ := dataset.Files(ctx, paths...) // what cannot be found, loading will report
+		for _, file := range files {
+			fmt.Fprintln(hash, file.Path, file.Stamp())
 		}
 	}
 	return [sha256.Size]byte(hash.Sum(nil)), nil

@@ -33,6 +33,7 @@ type Input struct {
 	Name   string // without its folder
 	Bytes  int64
 	SHA256 string
+	ETag   string // in its place, for an object in a bucket
 }
 
 // Gate is how a job fared at one of its gates.

@@ -43,7 +43,11 @@ to the next rule. A row that meets no rule gets an empty action.`,
 		if !toStandardOutput(*out) {
 			format, formatErr = dataset.FormatOf(*out)
 		}
-		inputs, _ := dataset.Files(args[1]) // what cannot be found, opening will report
+		files, _ := dataset.Files(cmd.Context(), args[1]) // what cannot be found, opening will report
+		var inputs []string
+		for _, file := range files {
+			inputs = append(inputs, file.Path)
+		}
 		if err := cmp.Or(flagError("out", formatErr), checkOutput(*out, inputs...)); err != nil {
 			return err
 		}

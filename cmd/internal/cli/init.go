@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/plan"
 )
@@ -115,7 +116,7 @@ func adapt(survey *dataset.Survey, q config.Query) config.Query {
 
 // relativeTo keeps a job and its data movable together, unless the data were named absolutely.
 func relativeTo(dir, path string) string {
-	if filepath.IsAbs(path) {
+	if storage.IsAbs(path) {
 		return path
 	}
 	dir, dirErr := filepath.Abs(dir)

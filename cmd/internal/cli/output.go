@@ -11,6 +11,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/dopag/dopag/internal/storage"
 )
 
 // page is text for people. Control characters in what it is given, which may come from a file, never reach the terminal.
@@ -63,6 +65,9 @@ func toStandardOutput(path string) bool { return path == "" || path == "-" }
 func checkOutput(path string, inputs ...string) error {
 	if toStandardOutput(path) {
 		return nil
+	}
+	if storage.InBucket(path) {
+		return Usagef("--out: files are written to a disk, and not to a bucket; name a file, and copy it there afterwards")
 	}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return Usagef("--out: there is no folder %s; create it first", filepath.Dir(path))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/batch"
 	"github.com/dopag/dopag/pipelines/config"
 )
@@ -69,6 +70,8 @@ func RunFlags(cmd *cobra.Command) func(path string) (*config.File, batch.Request
 		switch {
 		case !cmd.Flags().Changed("out"):
 			q.Out = strings.TrimSuffix(path, filepath.Ext(path)) + "-results"
+		case storage.InBucket(q.Out) || storage.InBucket(q.Baseline):
+			return nil, batch.Request{}, Usagef("--out and --baseline: results are kept on a disk, and not in a bucket; name a folder, and copy it there afterwards")
 		case toStandardOutput(q.Out):
 			return nil, q, Usagef("--out: want a folder, but this is %q; --json prints the result", q.Out)
 		}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -28,6 +29,28 @@ func standIns(calendars []client.ScheduleCalendarSpec, zone *time.Location, from
 		}
 	}
 	return extra
+}
+
+// repeated reports whether the clocks of t's zone have shown its time before, and been put back since.
+// Temporal runs a schedule at both.
+func repeated(t time.Time) bool {
+	change, _ := t.ZoneBounds()
+	_, before := change.Add(-time.Second).Zone()
+	_, after := t.Zone()
+	return t.Sub(change) < time.Duration(before-after)*time.Second
+}
+
+// atFixedHours reports whether a cron expression names its hours. As in cron itself, one for every hour runs in a repeated hour too.
+func atFixedHours(cron string) bool {
+	cron, _, _ = strings.Cut(cron, "#")
+	fields := slices.DeleteFunc(strings.Fields(cron), func(field string) bool { return strings.Contains(field, "TZ=") })
+	switch {
+	case len(fields) == 7: // it starts with seconds
+		return fields[2] != "*"
+	case len(fields) >= 5:
+		return fields[1] != "*"
+	}
+	return len(fields) == 1 && fields[0] != "@hourly" // such as @daily, but not @every 90m
 }
 
 // matches takes a calendar as the server describes it, where only the years may be left out.

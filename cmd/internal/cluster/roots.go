@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,16 +11,24 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// Roots are the folders under which a worker may read and write.
-type Roots struct{ dirs []string }
+// Roots are the folders under which a worker may read and write, and those in buckets under which it may read.
+type Roots struct{ dirs, inBuckets []string }
 
-// NewRoots returns the roots at the given folders, which must exist.
+// NewRoots returns the roots at the given folders, which must exist unless they are in buckets.
 func NewRoots(dirs ...string) (Roots, error) {
 	var r Roots
 	for _, dir := range dirs {
+		if err := storage.Check(dir); err != nil {
+			return r, err
+		}
+		if storage.InBucket(dir) {
+			r.inBuckets = append(r.inBuckets, strings.TrimSuffix(dir, "/")+"/")
+			continue
+		}
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return r, fmt.Errorf("%q is not a folder", dir)
 		}
@@ -32,7 +41,7 @@ func NewRoots(dirs ...string) (Roots, error) {
 	return r, nil
 }
 
-func (r Roots) String() string { return strings.Join(r.dirs, ", ") }
+func (r Roots) String() string { return strings.Join(slices.Concat(r.dirs, r.inBuckets), ", ") }
 
 // admit refuses a path that leads out of the roots. It need not exist.
 func (r Roots) admit(path string) error {
@@ -40,6 +49,10 @@ func (r Roots) admit(path string) error {
 	if filepath.IsAbs(path) && r.hold(resolve(path)) && r.hold(resolve(filepath.Clean(path))) {
 		return nil
 	}
+	return r.refuse(path)
+}
+
+func (r Roots) refuse(path string) error {
 	return &config.Error{File: path, Message: fmt.Sprintf("this leads outside the worker's roots (%s); move it, or start the workers with another --root", r)}
 }
 
@@ -85,33 +98,43 @@ func (r Roots) admitTrees(paths ...string) error {
 }
 
 // admitInputs admits what a job reads. It must be there for every worker, so a pipe will not do.
-func (r Roots) admitInputs(job config.Job) error {
-	if err := r.admitFiles(job.Inputs()); err != nil {
-		return err
+func (r Roots) admitInputs(ctx context.Context, job config.Job) error {
+	for _, path := range job.Inputs() {
+		if err := r.admitFile(path); err != nil {
+			return err
+		}
 	}
 	// The globs of a list stay in the job. What cannot be listed, loading reports.
 	for _, pattern := range job.Data.Paths {
-		matches, _ := dataset.Files(pattern)
-		if err := r.admitFiles(matches); err != nil {
-			return err
+		if storage.InBucket(pattern) {
+			continue // its matches start as it does
+		}
+		matches, _ := dataset.Files(ctx, pattern)
+		for _, match := range matches {
+			if err := r.admitFile(match.Path); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (r Roots) admitFiles(paths []string) error {
-	for _, path := range paths {
-		if path != config.StandardInput {
-			if err := r.admitTrees(path); err != nil {
-				return err
-			}
-			if info, err := os.Stat(path); err != nil || info.IsDir() || info.Mode().IsRegular() {
-				continue
-			}
+func (r Roots) admitFile(path string) error {
+	if storage.InBucket(path) {
+		if slices.ContainsFunc(r.inBuckets, func(root string) bool { return strings.HasPrefix(path+"/", root) }) {
+			return nil
 		}
-		return &config.Error{File: path, Message: "workers cannot share standard input or a pipe; save it to a file on the storage that they mount"}
+		return r.refuse(path)
 	}
-	return nil
+	if path != config.StandardInput {
+		if err := r.admitTrees(path); err != nil {
+			return err
+		}
+		if info, err := os.Stat(path); err != nil || info.IsDir() || info.Mode().IsRegular() {
+			return nil //nolint:nilerr // whoever opens it gives the better account
+		}
+	}
+	return &config.Error{File: path, Message: "workers cannot share standard input or a pipe; save it to a file on the storage that they mount"}
 }
 
 // resolve returns where an absolute path leads, or "" for a loop. Unlike filepath.EvalSymlinks,

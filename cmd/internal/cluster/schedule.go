@@ -95,6 +95,9 @@ func runNight(ctx workflow.Context, s Schedule) (sum tally, err error) {
 		if s.Due, ok = workflow.GetTypedSearchAttributes(ctx).GetTime(temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime")); !ok {
 			s.Due = workflow.Now(ctx)
 		}
+		if zone, err := s.zone(); err == nil && atFixedHours(s.Cron) && repeated(s.Due.In(zone)) {
+			return sum, nil // it ran when the clocks first showed this time
+		}
 		// Without a worker only the server's timeout can end a night. This first run has the short one.
 		return sum, workflow.NewContinueAsNewError(workflow.WithWorkflowRunTimeout(ctx, s.TimeLimit), nightWorkflow, s)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/dopag/dopag/pipelines/batch"
 	"github.com/dopag/dopag/pipelines/config"
@@ -77,6 +78,31 @@ func TestASkippedTimeGetsAStandInOnItsOwnDay(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestARepeatedTimeRunsOnceUnlessEveryHourDoes(t *testing.T) {
+	for _, c := range []struct {
+		zone, cron, due string
+		runs            bool
+	}{
+		{"Europe/Paris", "30 2 * * *", "2026-10-25T02:30:00+02:00", true},
+		{"Europe/Paris", "30 2 * * *", "2026-10-25T02:30:00+01:00", false},
+		{"Europe/Paris", "0 0 2 * * * *", "2026-10-25T02:00:00+01:00", false},
+		{"Europe/Paris", "0 3 * * *", "2026-10-25T03:00:00+01:00", true},
+		{"Europe/Paris", "30 * * * *", "2026-10-25T02:30:00+01:00", true},
+		{"Europe/Paris", "30 2 * * *", "2026-03-29T03:00:00+02:00", true},
+		{"America/Havana", "@daily", "2026-11-01T00:00:00-05:00", false},
+		{"Australia/Lord_Howe", "45 1 * * *", "2026-04-05T01:45:00+10:30", false},
+		{"UTC", "30 2 * * *", "2026-10-25T02:30:00Z", true},
+	} {
+		due, _ := time.Parse(time.RFC3339, c.due)
+		sim := simulate(new(Worker))
+		sim.SetStartTime(due)
+		sim.ExecuteWorkflow(nightWorkflow, Schedule{TimeZone: c.zone, Cron: c.cron})
+		if err := sim.GetWorkflowError(); workflow.IsContinueAsNewError(err) != c.runs || !c.runs && err != nil {
+			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 }

@@ -65,7 +65,10 @@ func (w *Worker) draft(ctx context.Context, o Order) (*jobList, error) {
 	}
 	// A schedule takes the job file as it is that night. Loading reports one that cannot be read.
 	if q.File.SHA256 == "" {
-		text, _ := os.ReadFile(q.File.Path)
+		text, err := os.ReadFile(q.File.Path)
+		if batch.Transient(err) {
+			return nil, err
+		}
 		q.File.SHA256 = fmt.Sprintf("%x", sha256.Sum256(text))
 	}
 	var jobs []config.Job
@@ -106,16 +109,16 @@ func (w *Worker) draft(ctx context.Context, o Order) (*jobList, error) {
 // expand admits the files that a glob matches before any is read to find its segments.
 func (w *Worker) expand(ctx context.Context, runner *batch.Runner, file *config.File) ([]config.Job, error) {
 	for _, entry := range file.Jobs {
-		if err := w.Roots.admitInputs(entry); err != nil {
+		if err := w.Roots.admitInputs(ctx, entry); err != nil {
 			return nil, err
 		}
 	}
-	matches, err := plan.MatchFiles(file)
+	matches, err := plan.MatchFiles(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	for _, job := range matches {
-		if err := w.Roots.admitInputs(job); err != nil {
+		if err := w.Roots.admitInputs(ctx, job); err != nil {
 			return nil, err
 		}
 	}

@@ -85,7 +85,7 @@ func (t *task) over(ctx context.Context) (bool, error) {
 	if err := roots.admitTrees(folders...); err != nil {
 		return false, err
 	}
-	if err := roots.admitInputs(t.job(it)); err != nil {
+	if err := roots.admitInputs(ctx, t.job(it)); err != nil {
 		return false, err
 	}
 	// The attempt may have died between storing the result and recording it.

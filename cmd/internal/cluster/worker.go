@@ -117,8 +117,10 @@ func (w *Worker) attend(ctx context.Context, t runID, do func() error) error {
 	case temporal.IsApplicationError(err):
 		return err
 	case mayPass(ctx, err):
-		w.Log.Warn("a unit will be tried again", "out", t.Out, "error", err)
-		return temporal.NewApplicationError("a folder was locked, or the storage failed; see the worker's log", "Transient")
+		pause := pauseAfter(activity.GetInfo(ctx).Attempt)
+		w.Log.Warn("a unit will be tried again", "out", t.Out, "after", pause.String(), "error", err)
+		return temporal.NewApplicationErrorWithOptions("a folder was locked, or the storage failed; see the worker's log", "Transient",
+			temporal.ApplicationErrorOptions{NextRetryDelay: pause})
 	}
 	w.Log.Error("a run was stopped", "out", t.Out, "error", err)
 	kind, where := stopped, filepath.Join(string(t.workspace()), faultFile)
@@ -134,6 +136,16 @@ func (w *Worker) attend(ctx context.Context, t runID, do func() error) error {
 // final returns an error that Temporal does not retry. Its text enters the history.
 func final(kind, format string, args ...any) error {
 	return temporal.NewNonRetryableApplicationError(fmt.Sprintf(format, args...), kind, nil)
+}
+
+// pauseAfter triples with each attempt, so that they outlast an outage of an hour.
+// A unit whose worker died has nothing to wait for, and keeps Temporal's short pauses.
+func pauseAfter(attempt int32) time.Duration {
+	pause := 4 * time.Second
+	for range attempt - 1 {
+		pause *= 3
+	}
+	return pause
 }
 
 // mayPass reports whether to leave err to the next attempt.

@@ -102,7 +102,9 @@ func sinceEpoch(ticks int64, tick time.Duration) time.Time {
 func Guard(format string, decode func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
+			if err, _ = cause.(error); err == nil {
+				err = fmt.Errorf("%v", cause)
+			}
 		}
 		if err != nil {
 			err = fmt.Errorf("the %s data is damaged or cut short, so export it again: %w", format, err)

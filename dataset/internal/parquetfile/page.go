@@ -9,6 +9,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/dopag/dopag/internal/storage"
 )
 
 // A page is a decompressed page of a flat column.
@@ -22,7 +24,7 @@ type page struct {
 
 // pages reads a column's chunk.
 type pages struct {
-	input    bufio.Reader
+	input    *bufio.Reader
 	size     int64
 	codec    format.CompressionCodec
 	optional bool
@@ -34,15 +36,15 @@ func (p *pages) open(content *io.SectionReader, chunk *format.ColumnMetaData, op
 		start = chunk.DictionaryPageOffset
 	}
 	p.size, p.codec, p.optional = min(chunk.TotalCompressedSize, content.Size()), chunk.Codec, optional
-	p.input.Reset(io.NewSectionReader(content, start, p.size))
+	p.input = bufio.NewReaderSize(io.NewSectionReader(content, start, p.size), storage.BufferSize(content, p.size))
 }
 
 func (p *pages) next() page {
 	var header format.PageHeader
-	decodeThrift(compact.NewReader(&p.input), p.size, &header)
+	decodeThrift(compact.NewReader(p.input), p.size, &header)
 	require(min(header.CompressedPageSize, header.UncompressedPageSize) >= 0 && int64(header.CompressedPageSize) <= p.size, "a page has an impossible size")
 	stored, size := make([]byte, header.CompressedPageSize), int(header.UncompressedPageSize)
-	must(io.ReadFull(&p.input, stored))
+	must(io.ReadFull(p.input, stored))
 	require(header.CRC == 0 || uint32(header.CRC) == crc32.ChecksumIEEE(stored), "a page fails its checksum")
 
 	switch header.Type {

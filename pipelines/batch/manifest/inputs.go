@@ -1,17 +1,17 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
@@ -19,70 +19,44 @@ import (
 type Input struct {
 	Path   string `json:"path"`
 	Bytes  int64  `json:"bytes"`
-	SHA256 string `json:"sha256"` // empty for a named pipe, which only the job can read
+	SHA256 string `json:"sha256"` // empty for a named pipe, which only the job can read, and for an object
+	// ETag stands for the hash of an object in a bucket, which would take a download of every column.
+	ETag string `json:"etag,omitempty"`
 }
 
+// Digest differs for other content. It is empty for a named pipe.
+func (i Input) Digest() string { return cmp.Or(i.SHA256, i.ETag) }
+
 // ErrChanged says that an input was written to while a job or its batch read it.
-var ErrChanged = errors.New("it changed while the run was reading it; run again once it is complete")
+var ErrChanged = storage.ErrChanged
 
 // Snapshot is the state of a job's input files at one moment, without standard input.
 // What is hashed and loaded between two equal snapshots is the same bytes.
-type Snapshot []stamp
-
-type stamp struct {
-	path string
-	info fs.FileInfo
-}
-
-func (s stamp) equal(t stamp) bool {
-	return s.path == t.path && os.SameFile(s.info, t.info) &&
-		(!s.info.Mode().IsRegular() || s.info.Size() == t.info.Size() && s.info.ModTime().Equal(t.info.ModTime()))
-}
+type Snapshot []dataset.File
 
 // Snap looks at the job's inputs, without reading them.
-func Snap(job config.Job) (Snapshot, error) {
-	var s Snapshot
-	for _, input := range job.Inputs() {
-		files, err := snap(input)
-		if err != nil {
-			return nil, err
-		}
-		s = append(s, files...)
-	}
-	return s, nil
-}
+func Snap(ctx context.Context, job config.Job) (Snapshot, error) { return snap(ctx, job.Inputs()...) }
 
-func snap(input string) (s Snapshot, _ error) {
-	if input == config.StandardInput {
-		return nil, nil
-	}
-	paths, err := dataset.Files(input)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
-			return nil, err
-		}
-		s = append(s, stamp{path, info})
-	}
-	return s, nil
+func snap(ctx context.Context, inputs ...string) (Snapshot, error) {
+	return dataset.Files(ctx, slices.DeleteFunc(inputs, func(path string) bool { return path == config.StandardInput })...)
 }
 
 // Confirm returns [ErrChanged] unless the job's inputs are still as in s.
-func (s Snapshot) Confirm(job config.Job) error {
-	now, _ := Snap(job) // an input that is gone has changed
-	return s.same(now)
+func (s Snapshot) Confirm(ctx context.Context, job config.Job) error {
+	now, err := Snap(ctx, job)
+	if storage.Unavailable(err) {
+		return err
+	}
+	return s.same(now) // an input that is gone has changed
 }
 
 func (s Snapshot) same(now Snapshot) error {
-	if slices.EqualFunc(s, now, stamp.equal) {
+	if slices.EqualFunc(s, now, dataset.File.Same) {
 		return nil
 	}
 	for i := range min(len(s), len(now)) {
-		if !s[i].equal(now[i]) {
-			return fmt.Errorf("%s: %w", s[i].path, ErrChanged)
+		if !s[i].Same(now[i]) {
+			return fmt.Errorf("%s: %w", s[i].Path, ErrChanged)
 		}
 	}
 	return fmt.Errorf("an input of the job: %w", ErrChanged)
@@ -92,12 +66,17 @@ func (s Snapshot) same(now Snapshot) error {
 type Outset map[string]Snapshot
 
 // Add looks at those inputs of the jobs that it has not seen. One that is missing is noted as having no files.
-func (o Outset) Add(jobs []config.Job) {
+func (o Outset) Add(ctx context.Context, jobs []config.Job) {
 	for _, job := range jobs {
 		for _, input := range job.Inputs() {
-			if _, seen := o[input]; !seen {
-				o[input], _ = snap(input)
+			if _, seen := o[input]; seen {
+				continue
 			}
+			files, err := snap(ctx, input)
+			if storage.Unavailable(err) {
+				return // each further look would wait as long
+			}
+			o[input] = files
 		}
 	}
 }
@@ -123,49 +102,51 @@ type Hasher struct {
 
 type hashed struct {
 	sync.Mutex
-	stamp
-	sum string
+	file dataset.File
+	sum  string
 }
 
 // Inputs hashes the files of a snapshot.
 func (h *Hasher) Inputs(ctx context.Context, s Snapshot) ([]Input, error) {
 	var inputs []Input
 	for _, file := range s {
-		input := Input{Path: file.path}
-		if file.info.Mode().IsRegular() {
-			entry, _ := h.files.LoadOrStore(file.path, new(hashed))
+		input := Input{Path: file.Path}
+		if file.ETag != "" {
+			input.Bytes, input.ETag = file.Size, file.ETag
+		} else if file.Regular() {
+			entry, _ := h.files.LoadOrStore(file.Path, new(hashed))
 			sum, err := entry.(*hashed).of(ctx, file)
 			if err != nil {
 				return nil, err
 			}
-			input.Bytes, input.SHA256 = file.info.Size(), sum
+			input.Bytes, input.SHA256 = file.Size, sum
 		}
 		inputs = append(inputs, input)
 	}
 	return inputs, nil
 }
 
-func (h *hashed) of(ctx context.Context, s stamp) (string, error) {
+func (h *hashed) of(ctx context.Context, f dataset.File) (string, error) {
 	h.Lock()
 	defer h.Unlock()
-	if h.equal(s) {
+	if h.file.Same(f) {
 		return h.sum, nil
 	}
-	file, err := os.Open(s.path)
+	content, file, err := f.Open(ctx)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%s: %w", f.Path, err)
 	}
 	defer file.Close()
 	const betweenChecks = 64 << 20 // bytes
 	hash := sha256.New()
 	for err == nil {
-		if _, err = io.CopyN(hash, file, betweenChecks); err == nil {
+		if _, err = io.CopyN(hash, content, betweenChecks); err == nil {
 			err = ctx.Err()
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return "", err
 	}
-	h.stamp, h.sum = s, fmt.Sprintf("%x", hash.Sum(nil))
+	h.file, h.sum = f, fmt.Sprintf("%x", hash.Sum(nil))
 	return h.sum, nil
 }

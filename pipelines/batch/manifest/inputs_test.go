@@ -22,9 +22,9 @@ func TestAnInputThatChangesIsNoticedAndHashedAgain(t *testing.T) {
 		if err := os.WriteFile(job.Data.Path, []byte(c[0]), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		now, err := Snap(job)
-		if err != nil || now.Confirm(job) != nil || !errors.Is(earlier.Confirm(job), ErrChanged) {
-			t.Fatalf("%q: got %v, %v and %v", c[0], err, now.Confirm(job), earlier.Confirm(job))
+		now, err := Snap(t.Context(), job)
+		if err != nil || now.Confirm(t.Context(), job) != nil || !errors.Is(earlier.Confirm(t.Context(), job), ErrChanged) {
+			t.Fatalf("%q: got %v, %v and %v", c[0], err, now.Confirm(t.Context(), job), earlier.Confirm(t.Context(), job))
 		}
 		if inputs, err := hasher.Inputs(t.Context(), now); err != nil || inputs[0].SHA256 != c[1] {
 			t.Errorf("%q: got %v and %v", c[0], inputs, err)

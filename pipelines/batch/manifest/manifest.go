@@ -93,7 +93,7 @@ type Changes struct {
 // Fingerprint is equal for two runs only if they must give the same result. It is empty if an input has no hash.
 func Fingerprint(version string, job config.Job, inputs []Input) (string, error) {
 	for _, input := range inputs {
-		if input.SHA256 == "" {
+		if input.Digest() == "" {
 			return "", nil
 		}
 	}

@@ -35,5 +35,5 @@ func (s *Stream) Input() (Input, error) {
 	_, err := io.Copy(io.Discard, s)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Input{config.StandardInput, s.bytes, fmt.Sprintf("%x", s.hash.Sum(nil))}, err
+	return Input{Path: config.StandardInput, Bytes: s.bytes, SHA256: fmt.Sprintf("%x", s.hash.Sum(nil))}, err
 }
