@@ -8,6 +8,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/estimate/internal/adjustment"
 )
 
 // greatestMean reweights outcomes, in descending order of worth, by factors from 1/odds to odds: a fractional knapsack.
@@ -78,7 +79,7 @@ func TestDiagnosticsOfAKnownAssignment(t *testing.T) {
 		x, z := cell&1, cell>>2&1
 		rows = append(rows, row{x, cell >> 1 & 1, z, cell >> 3, 3000 - 2000*(x^z)})
 	}
-	for _, nuisance := range []estimate.Nuisance{estimate.Saturated, estimate.Learned} {
+	for _, nuisance := range []adjustment.Nuisance{estimate.Saturated, estimate.Learned} {
 		fit := prepared(table(rows...), estimate.Adjustment{Of: yDoX, Covariates: set(Z, W), Nuisance: nuisance})
 		d := must(fit.Diagnose(nil))
 		z, w, weights := d.Covariates[0], d.Covariates[1], d.Weights[1]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/estimate/internal/adjustment"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 )
@@ -193,7 +194,7 @@ func TestMissingOutcomesStayInThePopulation(t *testing.T) {
 	data := table(row{0, 0, 0, 100}, row{1, 1, 0, 100}, row{0, 0, 1, 10}, row{1, 0, 1, 10}, row{0, -1, 1, 90}, row{1, -1, 1, 90})
 	fit := prepared(data, estimate.Adjustment{Of: yDoX, Covariates: set(Z)})
 	expect(t, "contrast", estimated(fit, against(1, success)), 0.5, 0.5, 0.5, 0)
-	if used, lost := fit.Rows(); used != 220 || lost != 180 {
+	if used, lost := fit.Used(); used != 220 || lost != 180 {
 		t.Errorf("%d rows used and %d lost", used, lost)
 	}
 }
@@ -279,7 +280,7 @@ func TestOddTablesGiveWellFormedValues(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		for _, nuisance := range []estimate.Nuisance{estimate.Saturated, estimate.Learned} {
+		for _, nuisance := range []adjustment.Nuisance{estimate.Saturated, estimate.Learned} {
 			fit, target := prepared(data, estimate.Adjustment{Of: yDoX, Covariates: set(Z), Nuisance: nuisance}), against(1, number)
 			for _, target.Among = range [][]dataset.Level{nil, {1}} {
 				wellFormed(t, estimated(fit, target))

@@ -17,7 +17,7 @@ func TestFormulasAndBoundsKeepRowsThatLackOnlyTheOutcome(t *testing.T) {
 	unmediated := []row{{0, 0, 0, 640}, {0, 1, 0, 160}, {1, 0, 0, 160}, {1, 1, 0, 40}}
 	halfRecorded := table(append(unmediated, row{0, 0, 1, 20}, row{0, 1, 1, 80}, row{0, -1, 1, 100}, row{1, 0, 1, 80}, row{1, 1, 1, 320}, row{1, -1, 1, 400})...)
 	neverRecorded := table(append(unmediated, row{0, -1, 1, 200}, row{1, -1, 1, 800})...)
-	treated := estimate.Target{Terms: []estimate.Term{{Weight: 1, Do: []dataset.Level{1}, Utility: &estimate.Utility{Event: []dataset.Level{1}}}}}
+	treated := estimate.Target{Terms: []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Do: []dataset.Level{1}}, Utility: &estimate.Utility{Event: []dataset.Level{1}}}}}
 	effect := func(e estimate.Estimator, data *dataset.Table) estimate.Value {
 		return estimated(must(e.Fit(t.Context(), estimate.Sample{Table: data})), treated)
 	}

@@ -10,15 +10,17 @@
 //
 // Graph node i is column i of the table. The same table, estimator and seed give the same result.
 //
-// # Files
+// # Packages
 //
-// Start with target.go, which has the interfaces. The files of one subject share a prefix.
+// This package names what its internal ones define. Each of those imports only the ones above it.
 //
-//	value*       estimates with their sampling error: intervals, hulls, ratios, the bootstrap
-//	adjustment*  doubly robust scores, their nuisances, overlap and sensitivity to hidden causes
-//	plugin*      any formula, evaluated at the observed frequencies
-//	bounds*      Manski's bounds, and narrower ones through further variables
-//	cellwise*    what plugin and bounds share: from counts to P(y | do(x), z), and from that to targets
-//	instrument*  the bounds of Balke and Pearl, and the effect among compliers
-//	policy*      rules, the rows that meet them, and learning them from scores
+//	learner     regressions and classifiers with nothing to tune
+//	crossfit    the rows to be scored, their folds, and which of them are not independent
+//	inference   row scores, and the values with sampling error that they give
+//	estimand    targets, interventions, policies and utilities
+//	rulelist    the search for short lists of rules
+//	adjustment  doubly robust scores, overlap and sensitivity to hidden causes
+//	cellwise    any formula at the observed frequencies, and Manski's bounds
+//	instrument  the bounds of Balke and Pearl, and the effect among compliers
+//	covariance  a test of independence on cross-fitted residuals
 package estimate

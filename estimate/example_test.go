@@ -68,7 +68,7 @@ func ExampleTarget() {
 		{Choose: []float64{1, 0}},
 	}}
 	renewal := &estimate.Utility{Worth: []float64{0, 1}}
-	value := estimate.Term{Weight: 1, Policy: p, Utility: renewal}
+	value := estimate.Term{Weight: 1, Intervention: estimate.Intervention{Policy: p}, Utility: renewal}
 	lessAsLogged := estimate.Term{Weight: -1, Utility: renewal}
 	targets := []estimate.Target{{Terms: []estimate.Term{value}}, {Terms: []estimate.Term{value, lessAsLogged}}}
 

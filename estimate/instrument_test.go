@@ -21,7 +21,7 @@ import (
 var byZ = estimate.Instrumental{Of: yDoX, Instrument: identify.Instrument{Variable: Z, Unconfounded: true}}
 
 func fitted(t *dataset.Table, e estimate.Instrumental, seed int) *estimate.InstrumentalFit {
-	return must(e.Fit(context.Background(), estimate.Sample{Table: t, Seed: uint64(seed), Workers: 1})).(*estimate.InstrumentalFit)
+	return must(e.Fit(context.Background(), estimate.Sample{Table: t, Seed: uint64(seed), Workers: 1})).Instrument
 }
 
 // unitType is what X is at each Z, and what Y is at each X.
@@ -78,7 +78,7 @@ func (p population) least(worth func(unitType) float64, treatments, outcomes int
 }
 
 func difference(u *estimate.Utility) estimate.Target {
-	return estimate.Target{Terms: []estimate.Term{{Weight: 1, Do: []dataset.Level{1}, Utility: u}, {Weight: -1, Do: []dataset.Level{0}, Utility: u}}}
+	return estimate.Target{Terms: []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Do: []dataset.Level{1}}, Utility: u}, {Weight: -1, Intervention: estimate.Intervention{Do: []dataset.Level{0}}, Utility: u}}}
 }
 
 var onY = difference(&estimate.Utility{Event: []dataset.Level{1}})
@@ -93,7 +93,7 @@ func TestInstrumentalBoundsAreThoseOfThePrimalProgram(t *testing.T) {
 		chances := []float64{0.3, 0.7, 0}[:size[1]]
 		policy := &estimate.Policy{Action: X, Outcome: Y, Rules: []estimate.Rule{{Choose: chances}}}
 		net := func(unit unitType, x int) float64 { return u.Worth[unit.y[x]] - u.Cost[x] }
-		targets := []estimate.Target{difference(u), {Terms: []estimate.Term{{Weight: 1, Policy: policy, Utility: u}, {Weight: -1, Utility: u}}}}
+		targets := []estimate.Target{difference(u), {Terms: []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Policy: policy}, Utility: u}, {Weight: -1, Utility: u}}}}
 		worths := []func(unitType) float64{
 			func(unit unitType) float64 { return net(unit, 1) - net(unit, 0) },
 			func(unit unitType) float64 {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/estimate/rulelist"
+	"github.com/dopag/dopag/estimate/internal/rulelist"
 )
 
 // Goal is what a learned policy is to achieve.
@@ -30,7 +30,7 @@ func LearnPolicy(ctx context.Context, fits *Fits, a Adjustment, goal Goal) (*Pol
 // the policy. Where the estimator gives a range, the rules seek the highest lower end.
 func LearnPolicyOnHalf(ctx context.Context, s Sample, e Estimator, goal Goal) (p *Policy, heldOut *dataset.Table, err error) {
 	whole := s.Table
-	s.Table, heldOut = whole.Split(rand.New(Resampling{Seed: s.Seed}.stream(splitStream)))
+	s.Table, heldOut = whole.Split(splitter(s.Seed))
 	p, err = learnPolicy(ctx, NewFits(s), ForLearning(e), goal, whole, false)
 	return p, heldOut, err
 }
@@ -50,7 +50,7 @@ func learnPolicy(ctx context.Context, fits *Fits, e Estimator, goal Goal, popula
 		return nil, errors.New("a policy has one action and one outcome")
 	}
 	p := &Policy{Action: Columns(q.Do)[0], Outcome: Columns(q.Outcome)[0], Context: Columns(q.Given), Utility: *goal.Utility}
-	if err := p.checkRoles(fits.Table); err != nil {
+	if err := p.CheckRoles(fits.Table); err != nil {
 		return nil, err
 	}
 	problem := rulelist.Problem{Cost: make([]float64, len(fits.Table.Labels(p.Action))), Budget: goal.Budget, CrossFit: crossFit, Workers: fits.Workers}
@@ -62,17 +62,17 @@ func learnPolicy(ctx context.Context, fits *Fits, e Estimator, goal Goal, popula
 	if err != nil {
 		return nil, err
 	}
-	best := p.following(learned.Rules)
+	best := following(*p, learned.Rules)
 	if goal.Budget != nil {
-		best.keepWithin(*goal.Budget, best.Shares(population.Frame(p.Context...)))
+		keepWithin(best, *goal.Budget, best.Shares(population.Frame(p.Context...)))
 	}
 	for _, rules := range learned.Without {
-		best.Folds = append(best.Folds, p.following(rules))
+		best.Folds = append(best.Folds, following(*p, rules))
 	}
 	return best, nil
 }
 
-func (p Policy) following(rules []rulelist.Rule) *Policy {
+func following(p Policy, rules []rulelist.Rule) *Policy {
 	for _, learned := range rules {
 		rule := Rule{Choose: learned.Choose}
 		for _, c := range learned.When {
@@ -83,27 +83,11 @@ func (p Policy) following(rules []rulelist.Rule) *Policy {
 	return &p
 }
 
-// MeanCost returns what p costs for each unit, given the shares of its rules.
-func (p *Policy) MeanCost(shares []float64) (mean float64) {
-	for i, rule := range p.Rules {
-		mean += float64(shares[i] * p.costOf(rule))
-	}
-	return mean
-}
-
-func (p *Policy) costOf(r Rule) (cost float64) {
-	chances := r.Chances()
-	for x, amount := range p.Utility.Cost {
-		cost += float64(chances[x] * amount)
-	}
-	return cost
-}
-
 // keepWithin makes a budget that held on the rows that chose p hold on all rows. The dearest
 // rule takes the cheapest action in place of its dearest, a hundredth of the time at once.
-func (p *Policy) keepWithin(budget float64, shares []float64) {
+func keepWithin(p *Policy, budget float64, shares []float64) {
 	cost := p.Utility.Cost
-	for p.MeanCost(shares) > budget+rounding {
+	for p.MeanCost(shares) > budget+1e-12 {
 		var choose []float64
 		from, most := 0, 0.0
 		for i, rule := range p.Rules {
@@ -119,4 +103,9 @@ func (p *Policy) keepWithin(budget float64, shares []float64) {
 		to, moved := slices.Index(cost, slices.Min(cost)), min(choose[from], 0.01)
 		choose[from], choose[to] = choose[from]-moved, choose[to]+moved
 	}
+}
+
+func splitter(seed uint64) *rand.Rand {
+	stream := -2
+	return rand.New(rand.NewPCG(seed, uint64(stream)*0x9e3779b97f4a7c15))
 }

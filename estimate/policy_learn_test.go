@@ -60,7 +60,7 @@ func TestALearnedPolicyIsValuedOnOtherRows(t *testing.T) {
 		}
 		fits := estimate.NewFits(estimate.Sample{Table: table(rows...), Seed: uint64(trial), Workers: 1})
 		best := must(estimate.LearnPolicy(t.Context(), fits, e, forSuccess))
-		target := estimate.Target{Terms: []estimate.Term{{Weight: 1, Policy: best, Utility: forSuccess.Utility}, {Weight: -1, Utility: forSuccess.Utility}}}
+		target := estimate.Target{Terms: []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Policy: best}, Utility: forSuccess.Utility}, {Weight: -1, Utility: forSuccess.Utility}}}
 		lift += *must(fits.Estimate(t.Context(), e, []estimate.Target{target}, exact))[0].Estimate / trials
 	}
 	if math.Abs(lift) > 0.015 {
@@ -86,12 +86,12 @@ func TestEveryEstimatorValuesARuleOnNumbers(t *testing.T) {
 	fits := estimate.NewFits(estimate.Sample{Table: must(dataset.FromFrame(f))})
 	high := estimate.Rule{When: []estimate.Condition{{Var: Z, Range: &dataset.Range{Low: 4, High: math.Inf(1)}}}, Choose: []float64{0, 1}}
 	p := policy(high, when(1, 0.5, 0.5), always(1, 0))
-	terms := []estimate.Term{{Weight: 1, Policy: p, Utility: &p.Utility}}
+	terms := []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Policy: p}, Utility: &p.Utility}}
 	targets := []estimate.Target{{Terms: terms}}
 	for rule := range p.Rules {
 		targets = append(targets, estimate.Target{Terms: terms, Within: &estimate.Subgroup{Policy: p, Rule: rule}})
 	}
-	for _, e := range []estimate.Estimator{byContext, estimate.Adjustment{Of: yDoXZ, Covariates: set(Z), Nuisance: estimate.Auto}} {
+	for _, e := range []estimate.Estimator{byContext, estimate.Adjustment{Of: yDoXZ, Covariates: set(Z)}} {
 		values := must(fits.Estimate(t.Context(), e, targets, usual))
 		for i, want := range []float64{0.55 / 4, 0.4, 0.15, 0} {
 			expect(t, e.Key(), values[i], want, want, want, 0)

@@ -4,54 +4,57 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/estimate/rulelist"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/rulelist"
 )
 
 // score gives a problem its rows, each with a score for each action, in the way that suits e.
 func score(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
-	if _, ok := e.(plugIn); ok {
+	fit, err := fits.Of(ctx, e)
+	if err != nil {
+		return err
+	}
+	if fit.hasFormula {
 		return scoreByFormula(ctx, into, fits, e, u)
 	}
-	a, adjusts := e.(Adjustment)
+	f, adjusts := fit.Adjustment, fit.Adjustment != nil
 	if !adjusts {
-		a = Adjustment{Of: e.Query(), Nuisance: Saturated, Folded: true} // only for its rows
+		if fit, err = fits.Of(ctx, Adjustment{Of: e.Query(), Nuisance: Saturated, Folded: true}); err != nil { // only for its rows
+			return err
+		}
+		f = fit.Adjustment
 	}
-	fit, err := fits.Of(ctx, a)
+	y, err := f.Reader.Outcome(u)
 	if err != nil {
 		return err
 	}
-	f := fit.(*AdjustmentFit)
-	y, err := f.outcomeOf(u)
-	if err != nil {
-		return err
-	}
-	into.Context, into.Folds, into.Rows = f.columns(f.Of.Given), len(f.ends), make([]rulelist.Row, len(f.index))
-	for row, at := range f.index {
-		into.Rows[row] = rulelist.Row{At: at, Unit: unitOf(f.frame, int(at)), Fold: f.fold(row), Count: f.copies[row], Weight: f.all.mass[row]}
+	into.Context, into.Folds, into.Rows = f.ColumnsByName(f.Of.Given), crossfit.Folds, make([]rulelist.Row, len(f.Index))
+	for row, at := range f.Index {
+		into.Rows[row] = rulelist.Row{At: at, Unit: unitOf(f.Frame, int(at)), Fold: f.Fold(row), Count: f.Copies[row], Weight: f.Mass[row]}
 	}
 	if adjusts {
-		into.Penalty = y.possible().Width()
-		into.Scores, err = f.doublyRobustScores(ctx, u, len(into.Cost))
+		into.Penalty = y.Possible().Width()
+		into.Scores, err = doublyRobustScores(ctx, f, u, len(into.Cost))
 	} else {
-		into.Scores = f.worstCaseScores(y, into.Cost)
+		into.Scores = worstCaseScores(f, y, into.Cost)
 	}
 	return err
 }
 
 // doublyRobustScores are NaN where an action lacks overlap.
-func (f *AdjustmentFit) doublyRobustScores(ctx context.Context, u *Utility, actions int) (func(row int, byAction []float64), error) {
+func doublyRobustScores(ctx context.Context, f *AdjustmentFit, u *Utility, actions int) (func(row int, byAction []float64), error) {
 	scores := make([][]float64, actions)
 	for x := range scores {
-		s, err := f.score(ctx, Target{Terms: []Term{{Weight: 1, Do: []dataset.Level{dataset.Level(x)}, Utility: u}}, Paired: true}, false)
+		s, err := f.Under(1).Scores(ctx, Target{Terms: []Term{{Weight: 1, Intervention: Intervention{Do: []dataset.Level{dataset.Level(x)}}, Utility: u}}})
 		if err != nil {
 			return nil, err
 		}
-		scores[x] = s.low
-		for row, lacks := range s.lacks {
+		scores[x] = s.Low
+		for row, lacks := range s.Unknown {
 			if lacks {
 				scores[x][row] = math.NaN()
 			}
@@ -68,14 +71,14 @@ func (f *AdjustmentFit) doublyRobustScores(ctx context.Context, u *Utility, acti
 const untriedMargin = 1e-4
 
 // worstCaseScores have Manski's lower bound as their mean: a row shows the action that it got, and any other may earn the least.
-func (f *AdjustmentFit) worstCaseScores(y *outcome, cost []float64) func(row int, byAction []float64) {
-	taken := f.frame.Column(Columns(f.Of.Do)[0]).Codes
+func worstCaseScores(f *AdjustmentFit, y *estimand.Outcome, cost []float64) func(row int, byAction []float64) {
+	taken := f.Frame.Column(Columns(f.Of.Do)[0]).Codes
 	return func(row int, byAction []float64) {
 		for x := range byAction {
-			byAction[x] = y.gross.Low - float64(untriedMargin*y.gross.Width()) - cost[x]
+			byAction[x] = y.Gross.Low - float64(untriedMargin*y.Gross.Width()) - cost[x]
 		}
-		if at := f.index[row]; !math.IsNaN(y.of(at)) {
-			byAction[taken[at]] = y.of(at) - cost[taken[at]]
+		if at := f.Index[row]; !math.IsNaN(y.Of(at)) {
+			byAction[taken[at]] = y.Of(at) - cost[taken[at]]
 		}
 	}
 }
@@ -90,7 +93,7 @@ func unitOf(f *dataset.Frame, row int) int32 {
 // scoreByFormula gives a row, for each action, the least that the action can be worth in the row's context.
 // Each quarter of the rows is scored on its own, so that the quarters can serve as folds.
 func scoreByFormula(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
-	rng := rand.New(Resampling{Seed: fits.Seed + 1}.stream(splitStream))
+	rng := splitter(fits.Seed + 1)
 	var quarters [4]*dataset.Table
 	left, right := fits.Table.Split(rng)
 	quarters[0], quarters[1] = left.Split(rng)
@@ -100,13 +103,13 @@ func scoreByFormula(ctx context.Context, into *rulelist.Problem, fits *Fits, e E
 	var byRow [][]float64
 	var units int32
 	for fold, quarter := range quarters {
-		f, contexts := quarter.Frame(Columns(given)...), occurring(quarter, given)
+		f, contexts := quarter.Frame(Columns(given)...), estimand.Occurring(quarter, given)
 		ends, err := lowerEnds(ctx, Sample{Table: quarter, Seed: fits.Seed}, e, u, contexts)
 		if err != nil {
 			return err
 		}
 		start := appendColumns(&into.Context, f)
-		find, levels, unitsBefore := contexts.numbering(), make([]dataset.Level, len(f.Columns)), units
+		find, levels, unitsBefore := contexts.Numbering(), make([]dataset.Level, len(f.Columns)), units
 		for row := range f.Len() {
 			for j, c := range f.Columns {
 				levels[j] = c.Codes[row]
@@ -140,34 +143,34 @@ func appendColumns(columns *[]*dataset.FrameColumn, f *dataset.Frame) (start int
 }
 
 // lowerEnds returns, by context and action, the lower end of the range of the mean utility.
-func lowerEnds(ctx context.Context, s Sample, e Estimator, u *Utility, contexts axis) (ends [][]float64, err error) {
+func lowerEnds(ctx context.Context, s Sample, e Estimator, u *Utility, contexts estimand.Axis) (ends [][]float64, err error) {
 	q := e.Query()
 	fit, err := e.Fit(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	actions := everyLevel(s.Table, q.Do)
-	always := make([]*Policy, actions.size)
+	actions := estimand.EveryLevel(s.Table, q.Do)
+	always := make([]*Policy, actions.Size)
 	for x := range always {
-		always[x] = &Policy{Action: actions.vars[0], Outcome: Columns(q.Outcome)[0], Rules: []Rule{{Choose: make([]float64, actions.size)}}}
+		always[x] = &Policy{Action: actions.Vars[0], Outcome: Columns(q.Outcome)[0], Rules: []Rule{{Choose: make([]float64, actions.Size)}}}
 		always[x].Rules[0].Choose[x] = 1
 	}
 	atOnce := max(1, int(MaxRows/Combinations(s.Table, q.Do.Union(q.Outcome))))
-	for from := 0; from < contexts.size; from += atOnce {
+	for from := 0; from < contexts.Size; from += atOnce {
 		var targets []Target
-		for z := from; z < min(from+atOnce, contexts.size); z++ {
+		for z := from; z < min(from+atOnce, contexts.Size); z++ {
 			for _, p := range always {
-				targets = append(targets, Target{Terms: []Term{{Weight: 1, Policy: p, Utility: u}}, Given: contexts.at(z)})
+				targets = append(targets, Target{Terms: []Term{{Weight: 1, Intervention: Intervention{Policy: p}, Utility: u}}, Given: contexts.At(z)})
 			}
 		}
 		values, err := fit.Estimate(ctx, targets, Resampling{})
 		if err != nil {
 			return nil, err
 		}
-		for values := range slices.Chunk(values, actions.size) {
+		for values := range slices.Chunk(values, actions.Size) {
 			byAction := make([]float64, len(values))
 			for x, v := range values {
-				byAction[x] = v.Range.Low - float64(indicator(v.Unsupported == 1)*untriedMargin*v.Range.Width())
+				byAction[x] = v.Range.Low - float64(crossfit.Indicator(v.Unsupported == 1)*untriedMargin*v.Range.Width())
 			}
 			ends = append(ends, byAction)
 		}

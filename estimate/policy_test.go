@@ -9,6 +9,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/estimate/internal/estimand"
 )
 
 var byContext = estimate.PlugIn(yDoXZ, prob(Y, X, Z))
@@ -35,13 +36,13 @@ func valueOn(t *testing.T, data *dataset.Table, e estimate.Estimator, r estimate
 	u, contexts := &policies[0].Utility, data.Count(estimate.Columns(e.Query().Given)...)
 	var targets []estimate.Target
 	for _, p := range policies {
-		own := estimate.Term{Weight: 1, Policy: p, Utility: u}
+		own := estimate.Term{Weight: 1, Intervention: estimate.Intervention{Policy: p}, Utility: u}
 		targets = append(targets, estimate.Target{Terms: []estimate.Term{own}, Paired: true}, estimate.Target{Terms: []estimate.Term{own, {Weight: -1, Utility: u}}})
 		for z := range contexts.N {
 			targets = append(targets, estimate.Target{Terms: []estimate.Term{own}, Given: contexts.Cell(z)})
 		}
 		for _, other := range policies {
-			targets = append(targets, estimate.Target{Terms: []estimate.Term{own, {Weight: -1, Policy: other, Utility: u}}})
+			targets = append(targets, estimate.Target{Terms: []estimate.Term{own, {Weight: -1, Intervention: estimate.Intervention{Policy: other}, Utility: u}}})
 		}
 	}
 	values := must(estimate.NewFits(estimate.Sample{Table: data}).Estimate(t.Context(), e, targets, r))
@@ -98,7 +99,7 @@ func TestDifferencesArePaired(t *testing.T) {
 
 func TestCostsAreTakenOff(t *testing.T) {
 	u := &estimate.Utility{Worth: []float64{0, 1}, Cost: []float64{0, 0.1}}
-	own := estimate.Term{Weight: 1, Policy: policy(when(0, 0, 1), always(1, 0)), Utility: u}
+	own := estimate.Term{Weight: 1, Intervention: estimate.Intervention{Policy: policy(when(0, 0, 1), always(1, 0))}, Utility: u}
 	targets := []estimate.Target{{Terms: []estimate.Term{own}}, {Terms: []estimate.Term{own, {Weight: -1, Utility: u}}}}
 	values := must(estimate.NewFits(estimate.Sample{Table: gappy}).Estimate(t.Context(), byContext, targets, usual))
 	expect(t, "value", values[0], 0.62, 0.62, 0.62, 0)
@@ -125,12 +126,12 @@ func TestFaultyRulesAreNamed(t *testing.T) {
 		`"Z" has no level 7`:    when(7, 1, 0),
 		`"Y" cannot be context`: {When: []estimate.Condition{{Var: Y}}, Choose: []float64{1, 0}},
 	} {
-		var fault *estimate.RuleError
+		var fault *estimand.RuleError
 		if err := policy(when(0, 1, 0), rule).Check(gappy); !errors.As(err, &fault) || fault.Rule != 1 || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q in rule 2", err, want)
 		}
 	}
-	var unmatched *estimate.UnmatchedError
+	var unmatched *estimand.UnmatchedError
 	if err := policy(when(0, 1, 0)).Check(gappy); !errors.As(err, &unmatched) || unmatched.Text != `Z = "1"` {
 		t.Errorf("unmatched context: %v", err)
 	}

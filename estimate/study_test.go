@@ -130,7 +130,7 @@ func forAll(t *dataset.Table) estimate.Adjustment {
 }
 
 func prepared(t *dataset.Table, a estimate.Adjustment) *estimate.AdjustmentFit {
-	return must(a.Prepare(context.Background(), estimate.Sample{Table: t, Seed: 1}))
+	return must(a.Fit(context.Background(), estimate.Sample{Table: t, Seed: 1})).Adjustment
 }
 
 var (
@@ -141,10 +141,10 @@ var (
 // against is the contrast of an arm with the first.
 func against(arm int, u *estimate.Utility) estimate.Target {
 	return estimate.Target{Terms: []estimate.Term{
-		{Weight: 1, Do: []dataset.Level{dataset.Level(arm)}, Utility: u}, {Weight: -1, Do: []dataset.Level{0}, Utility: u},
+		{Weight: 1, Intervention: estimate.Intervention{Do: []dataset.Level{dataset.Level(arm)}}, Utility: u}, {Weight: -1, Intervention: estimate.Intervention{Do: []dataset.Level{0}}, Utility: u},
 	}}
 }
 
-func estimated(f estimate.Fit, target estimate.Target) estimate.Value {
+func estimated(f estimate.Valuer, target estimate.Target) estimate.Value {
 	return must(f.Estimate(context.Background(), []estimate.Target{target}, usual))[0]
 }

@@ -45,7 +45,7 @@ func diagnose(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit
 }
 
 func propensityHistograms(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit) (histograms []result.Overlap, _ error) {
-	arms := fit.Arms()
+	arms := fit.Levels()
 	switch {
 	case len(arms) < 2 || len(arms) > maxHistograms || fit.Covariates.Empty() && !fit.Logged:
 		return nil, nil

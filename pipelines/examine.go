@@ -47,7 +47,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if err != nil {
 		return nil, err
 	}
-	own, _ := fit.(*estimate.AdjustmentFit)
+	own := fit.Adjustment
 	v.Estimator = cmp.Or(v.Estimator, estimatorName(own, found.Estimator != nil))
 	judged, err := a.judge(v, found.Assessment, arms)
 	if err != nil {
@@ -162,7 +162,7 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 	if err != nil {
 		return nil, err
 	}
-	return fit.(*estimate.AdjustmentFit), nil
+	return fit.Adjustment, nil
 }
 
 // addTippingOdds gives each comparison its tipping odds, and the adjustment the curve of the one that holds out longest.

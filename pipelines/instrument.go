@@ -67,7 +67,7 @@ func instrumentalFit(ctx context.Context, e estimate.Instrumental, fits *estimat
 	if err != nil {
 		return nil, err
 	}
-	return fit.(*estimate.InstrumentalFit), nil
+	return fit.Instrument, nil
 }
 
 // instrumentFault says why the data do not let an instrument be used, or returns nil.

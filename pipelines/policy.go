@@ -92,7 +92,7 @@ func (a *analysis) valuedPolicies() (policies []*valuedPolicy) {
 		if utilities[key] == nil {
 			utilities[key] = &rules.Utility
 		}
-		policies = append(policies, &valuedPolicy{Policy: p, term: estimate.Term{Weight: 1, Policy: rules, Utility: utilities[key]}})
+		policies = append(policies, &valuedPolicy{Policy: p, term: estimate.Term{Weight: 1, Intervention: estimate.Intervention{Policy: rules}, Utility: utilities[key]}})
 	}
 	return policies
 }

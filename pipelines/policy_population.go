@@ -7,7 +7,6 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/estimate/rulelist"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -28,7 +27,7 @@ func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
 	for _, c := range slices.SortedFunc(slices.Values(f.Columns), func(a, b dataset.FrameColumn) int { return cmp.Compare(a.Name, b.Name) }) {
 		column, levels := result.PopulationColumn{Name: c.Name, Levels: c.Labels}, c.Codes
 		if c.Numbers != nil {
-			cuts := slices.Concat(rulelist.Cuts(c.Numbers, masses), thresholds[c.Var])
+			cuts := slices.Concat(estimate.Cuts(c.Numbers, masses), thresholds[c.Var])
 			slices.Sort(cuts)
 			column.Levels = nil
 			levels, column.Numbers = coarsen(c.Numbers, masses, slices.Compact(cuts))
@@ -55,7 +54,7 @@ func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
 			cells = append(cells, row)
 		}
 	}
-	cells, masses = rulelist.Thin(cells, masses, populationCells)
+	cells, masses = estimate.Thin(cells, masses, populationCells)
 	total := portable.Sum(masses)
 	for i, row := range cells {
 		cell := result.PopulationCell{At: make([]int, len(codes)), Share: rounded(masses[i] / total)}

@@ -24,11 +24,27 @@ const Folds = 5
 
 // Rows are the rows to learn from and to predict, sorted by fold.
 type Rows struct {
-	Index   []int32    // the row of the columns that each one is
 	Ends    [Folds]int // where each fold stops
 	Weights []float64  // scaled so that 1 carries the information of one row
-	// Units, if set, has the unit of each row of the columns. The rows of one unit are not independent.
-	Units []int32
+	// Clusters, if set, has the cluster of each row. The rows of one cluster are not independent.
+	Clusters []int32
+}
+
+// Covariate is a column to learn from: its numbers if it has them, and otherwise its levels.
+type Covariate struct {
+	Var     dataset.Var // names it for [Model.With] and [Model.Reach]
+	Numbers []float64   // NaN where one is missing
+	Codes   []dataset.Level
+	Levels  int
+	// Index, if set, says where in Numbers or Codes each row is.
+	Index []int32
+}
+
+func (c Covariate) at(row int) int {
+	if c.Index == nil {
+		return row
+	}
+	return int(c.Index[row])
 }
 
 func (r Rows) fold(k int) (start, end int) {
@@ -40,32 +56,27 @@ func (r Rows) fold(k int) (start, end int) {
 
 // Design is a set of covariates, ready to learn from. It is safe for concurrent use.
 type Design struct {
-	rows             Rows
-	features         []*feature
-	codes            [][]uint8 // by feature and row
-	columns, workers int
+	rows     Rows
+	features []*feature
+	codes    [][]uint8 // by feature and row
+	workers  int
 }
 
-// NewDesign bins the columns: by their numbers if they have them, and otherwise by level.
-// That a value is missing is information like any other.
-func NewDesign(ctx context.Context, columns []*dataset.FrameColumn, rows Rows, workers int) (*Design, error) {
-	features, codes := make([][]*feature, len(columns)), make([][][]uint8, len(columns))
-	err := parallel.For(ctx, workers, len(columns), func(_, j int) error {
-		if columns[j].Numbers != nil {
-			features[j], codes[j] = binNumbers(columns[j].Numbers, rows)
+// NewDesign bins the covariates. That a value is missing is information like any other.
+func NewDesign(ctx context.Context, covariates []Covariate, rows Rows, workers int) (*Design, error) {
+	features, codes := make([][]*feature, len(covariates)), make([][][]uint8, len(covariates))
+	err := parallel.For(ctx, workers, len(covariates), func(_, j int) error {
+		if c := covariates[j]; c.Numbers != nil {
+			features[j], codes[j] = binNumbers(c, rows)
 		} else {
-			features[j], codes[j] = binLevels(columns[j].Column, rows)
+			features[j], codes[j] = binLevels(c, rows)
 		}
 		for _, f := range features[j] {
-			f.column = j
+			f.of = covariates[j].Var
 		}
 		return nil
 	})
-	d := &Design{rows: rows, columns: len(columns), workers: workers}
-	for j := range columns {
-		d.features, d.codes = append(d.features, features[j]...), append(d.codes, codes[j]...)
-	}
-	return d, err
+	return &Design{rows, slices.Concat(features...), slices.Concat(codes...), workers}, err
 }
 
 // Response is what to predict.
@@ -92,7 +103,7 @@ type scale struct {
 	logistic        bool
 	least, greatest float64
 	rows            int // that have a response
-	// information is the share of a row's weight that is its own, and not repeated in its unit.
+	// information is the share of a row's weight that is its own, and not repeated in its cluster.
 	information float64
 }
 
@@ -127,14 +138,14 @@ func (d *Design) scaleOf(r Response) scale {
 
 // information returns the inverse of the response's design effect (Kish 1965), or 1 if that is more.
 func (d *Design) information(r Response, mean float64) float64 {
-	if d.rows.Units == nil {
+	if d.rows.Clusters == nil {
 		return 1
 	}
-	sums := make([]float64, slices.Max(d.rows.Units)+1)
+	sums := make([]float64, slices.Max(d.rows.Clusters)+1)
 	var squares float64
 	for i, w := range d.rows.Weights {
 		if residual := r.Value(i) - mean; !math.IsNaN(residual) {
-			sums[d.rows.Units[d.rows.Index[i]]] += float64(w * residual)
+			sums[d.rows.Clusters[i]] += float64(w * residual)
 			squares += float64(w * residual * residual)
 		}
 	}

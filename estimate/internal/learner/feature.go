@@ -21,30 +21,31 @@ const (
 
 // feature is a covariate in at most 256 bins.
 type feature struct {
-	column  int // the covariate's place among the design's columns
+	of      dataset.Var
 	bins    int
 	ordered bool
 	// A nominal feature has a coefficient for each bin below levels. The last bin holds the rest.
 	levels int
 	// An ordered feature has a straight part and a curved part. Its last bin holds missing values.
 	line, curve basis
+	cuts        []float64 // the upper ends of its bins
 }
 
 // basis is a list of uncorrelated functions of the bin, scaled so that one prior variance suits them all.
 type basis [][]float64
 
 // binLevels returns a feature for every 255 levels, the commonest first.
-func binLevels(column dataset.Column, rows Rows) (features []*feature, codes [][]uint8) {
-	level := func(row int32) int { return min(int(column.Codes[row]), len(column.Labels)) }
-	weights := make([]float64, len(column.Labels)+1)
-	for i, row := range rows.Index {
-		weights[level(row)] += rows.Weights[i]
+func binLevels(c Covariate, rows Rows) (features []*feature, codes [][]uint8) {
+	level := func(row int) int { return min(int(c.Codes[c.at(row)]), c.Levels) }
+	weights := make([]float64, c.Levels+1)
+	for row, w := range rows.Weights {
+		weights[level(row)] += w
 	}
 	features, lookups := levelFeatures(weights)
 	for _, lookup := range lookups {
-		coded := make([]uint8, len(rows.Index))
-		for i, row := range rows.Index {
-			coded[i] = lookup[level(row)]
+		coded := make([]uint8, len(rows.Weights))
+		for row := range coded {
+			coded[row] = lookup[level(row)]
 		}
 		codes = append(codes, coded)
 	}
@@ -72,33 +73,41 @@ func levelFeatures(weights []float64) (features []*feature, lookups [][]uint8) {
 }
 
 // binNumbers returns one feature, or none if the column is constant.
-func binNumbers(numbers []float64, rows Rows) ([]*feature, [][]uint8) {
-	cuts := cutPoints(numbers, rows)
-	missing := len(cuts) + 1
-	var padded [maxBins]float64
-	for i := copy(padded[:], cuts); i < maxBins; i++ {
-		padded[i] = math.Inf(1)
-	}
-	codes, weights, means := make([]uint8, len(rows.Index)), make([]float64, missing+1), make([]float64, missing+1)
-	for i, row := range rows.Index {
-		x, bin := numbers[row], missing
-		if !math.IsNaN(x) {
-			bin = min(cutsBelow(&padded, x), len(cuts))
-			means[bin] += float64(rows.Weights[i] * x)
+func binNumbers(c Covariate, rows Rows) ([]*feature, [][]uint8) {
+	f := &feature{ordered: true, cuts: cutPoints(c, rows)}
+	f.bins = len(f.cuts) + 2
+	codes, weights, means := f.encode(c, len(rows.Weights)), make([]float64, f.bins), make([]float64, f.bins)
+	for row, bin := range codes {
+		if weights[bin] += rows.Weights[row]; int(bin) < f.bins-1 {
+			means[bin] += float64(rows.Weights[row] * c.Numbers[c.at(row)])
 		}
-		codes[i] = uint8(bin)
-		weights[bin] += rows.Weights[i]
 	}
 	for bin, w := range weights {
 		if w > 0 {
 			means[bin] /= w
 		}
 	}
-	f := &feature{bins: missing + 1, ordered: true}
 	if f.line, f.curve = splineBases(means, weights); len(f.line) == 0 {
 		return nil, nil
 	}
 	return []*feature{f}, [][]uint8{codes}
+}
+
+// encode returns the bins of an ordered feature's numbers.
+func (f *feature) encode(c Covariate, rows int) []uint8 {
+	var padded [maxBins]float64
+	for i := copy(padded[:], f.cuts); i < maxBins; i++ {
+		padded[i] = math.Inf(1)
+	}
+	codes := make([]uint8, rows)
+	for row := range codes {
+		if x := c.Numbers[c.at(row)]; math.IsNaN(x) {
+			codes[row] = uint8(f.bins - 1)
+		} else {
+			codes[row] = uint8(min(cutsBelow(&padded, x), len(f.cuts)))
+		}
+	}
+	return codes
 }
 
 // cutsBelow is a binary search without branches, which the processor could not predict.
@@ -120,10 +129,10 @@ func bit(b bool) uint8 {
 // cutPoints returns the upper ends of all bins but the last. There are about √n bins, so that what
 // they leave unadjusted shrinks as fast as the standard error. A bin closes when it has its share of
 // the rows or of the range, which keeps long tails apart.
-func cutPoints(numbers []float64, rows Rows) (cuts []float64) {
+func cutPoints(c Covariate, rows Rows) (cuts []float64) {
 	var sample []float64
-	for i := 0; i < len(rows.Index); i += 1 + len(rows.Index)/binningRows {
-		if x := numbers[rows.Index[i]]; !math.IsNaN(x) {
+	for i := 0; i < len(rows.Weights); i += 1 + len(rows.Weights)/binningRows {
+		if x := c.Numbers[c.at(i)]; !math.IsNaN(x) {
 			sample = append(sample, x)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // sample has standard normal covariates, and last a category of 600 levels.
 type sample struct {
-	columns []*dataset.FrameColumn
+	columns []learner.Covariate
 	rows    learner.Rows
 	rng     *rand.Rand
 }
@@ -25,15 +25,15 @@ const levels = 600
 func newSample(n, covariates int) sample {
 	s := sample{rng: rand.New(rand.NewPCG(1, uint64(n))), rows: learner.Rows{Weights: slices.Repeat([]float64{1}, n)}}
 	for range covariates {
-		c := &dataset.FrameColumn{}
+		c := learner.Covariate{Var: dataset.Var(len(s.columns))}
 		for range n {
 			c.Numbers = append(c.Numbers, s.rng.NormFloat64())
 		}
 		s.columns = append(s.columns, c)
 	}
-	category := &dataset.FrameColumn{Column: dataset.Column{Labels: make([]string, levels)}}
-	for i := range n {
-		s.rows.Index, category.Codes = append(s.rows.Index, int32(i)), append(category.Codes, dataset.Level(s.rng.IntN(levels)))
+	category := learner.Covariate{Var: dataset.Var(covariates), Levels: levels}
+	for range n {
+		category.Codes = append(category.Codes, dataset.Level(s.rng.IntN(levels)))
 	}
 	for fold := range s.rows.Ends {
 		s.rows.Ends[fold] = n * (fold + 1) / learner.Folds
@@ -54,8 +54,8 @@ func (s sample) predict(tb testing.TB, y []float64, arms []int32, arm int32, wor
 	if err != nil {
 		tb.Fatal(err)
 	}
-	means := make([]float64, len(y))
-	if err := model.Predict(tb.Context(), means, s.rows.Index, arm); err != nil {
+	means, err := model.Means(tb.Context(), arm)
+	if err != nil {
 		tb.Fatal(err)
 	}
 	return means
@@ -70,7 +70,7 @@ func step(b bool) float64 {
 
 // draw returns the true means and a response with noise of variance 1.
 func (s sample) draw(mean func(row int) float64) (means, y []float64) {
-	for row := range s.rows.Index {
+	for row := range s.rows.Weights {
 		means, y = append(means, mean(row)), append(y, mean(row)+s.rng.NormFloat64())
 	}
 	return means, y
@@ -116,7 +116,7 @@ func TestEachArmHasItsOwnChances(t *testing.T) {
 	}
 	var arms []int32
 	var y, want []float64
-	for row := range s.rows.Index {
+	for row := range s.rows.Weights {
 		arms, want = append(arms, s.rng.Int32N(3)), append(want, chance(row, 2))
 		y = append(y, step(s.rng.Float64() < chance(row, arms[row])))
 	}

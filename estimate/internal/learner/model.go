@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
 )
@@ -152,10 +153,31 @@ func (m *Model) Predict(ctx context.Context, means []float64, rows []int32, arm 
 	})
 }
 
-// Reach returns, for each column of the design, how far from its average the regression's
-// term for that column lies in a given share of the rows at most. For a response of two values it is in log odds.
-func (m *Model) Reach(share float64) []float64 {
-	reach := make([]float64, m.design.columns)
+// Means is [Model.Predict] for all the rows.
+func (m *Model) Means(ctx context.Context, arm int32) ([]float64, error) {
+	means, rows := make([]float64, len(m.design.rows.Weights)), make([]int32, len(m.design.rows.Weights))
+	for row := range rows {
+		rows[row] = int32(row)
+	}
+	return means, m.Predict(ctx, means, rows, arm)
+}
+
+// With returns the same model for rows in which a numeric covariate has other numbers, such as a changed dose.
+func (m *Model) With(changed Covariate) *Model {
+	other, design := *m, *m.design
+	other.design, design.codes = &design, slices.Clone(design.codes)
+	for j, f := range design.features {
+		if f.of == changed.Var && f.ordered {
+			design.codes[j] = f.encode(changed, len(design.rows.Weights))
+		}
+	}
+	return &other
+}
+
+// Reach returns, for each covariate, how far from its average the regression's
+// term for it lies in a given share of the rows at most. For a response of two values it is in log odds.
+func (m *Model) Reach(share float64) map[dataset.Var]float64 {
+	reach := map[dataset.Var]float64{}
 	if m.scale.unit == 0 {
 		return reach
 	}
@@ -174,7 +196,7 @@ func (m *Model) Reach(share float64) []float64 {
 		distance := func(bin uint8) float64 { return math.Abs(values[bin] - mean) }
 		for _, bin := range orderBy(f.bins, distance) {
 			if left > 0 && weights[bin] > 0 {
-				reach[f.column], left = max(reach[f.column], distance(bin)), left-weights[bin]
+				reach[f.of], left = max(reach[f.of], distance(bin)), left-weights[bin]
 			}
 		}
 	}

@@ -34,6 +34,8 @@ type Case struct {
 	Answer identify.Answer
 	// Estimator is nil if there is no formula, or none that can be evaluated.
 	Estimator estimate.Estimator
+	// Adjustment is its fit, if it is an adjustment.
+	Adjustment *estimate.AdjustmentFit
 
 	comparison func() (*comparison, error)
 }

@@ -33,8 +33,8 @@ func checkOverlap(ctx context.Context, a *Case, targets []estimate.Target) (*Dou
 	}
 	names, share := a.Names(), fmt.Sprintf("%.3g%%", 100*values[worst].Unsupported)
 	var gap *estimate.Gap
-	if adjustment, ok := fit.(*estimate.AdjustmentFit); ok {
-		if gap, err = adjustment.Gap(ctx, targets[worst]); err != nil {
+	if fit.Adjustment != nil {
+		if gap, err = fit.Adjustment.Gap(ctx, targets[worst]); err != nil {
 			return nil, err
 		}
 	}

@@ -20,8 +20,10 @@ const (
 
 // adjustment returns the answer's estimator if it is an adjustment, and otherwise the zero value.
 func (a *Case) adjustment() estimate.Adjustment {
-	e, _ := a.Estimator.(estimate.Adjustment)
-	return e
+	if a.Adjustment == nil {
+		return estimate.Adjustment{}
+	}
+	return estimate.Adjustment(a.Adjustment.Options)
 }
 
 // HiddenOddsReason says why an answer under hidden_odds has only bounds.
@@ -31,15 +33,11 @@ func (a *Case) HiddenOddsReason() result.Reason {
 }
 
 // checkLoggedProbabilities doubts an answer from probabilities that the treatments contradict.
-func checkLoggedProbabilities(ctx context.Context, a *Case) ([]finding, error) {
+func checkLoggedProbabilities(_ context.Context, a *Case) ([]finding, error) {
 	if !a.adjustment().Logged {
 		return nil, nil
 	}
-	fit, err := a.Fits.Of(ctx, a.Estimator)
-	if err != nil {
-		return nil, err
-	}
-	m, where := fit.(*estimate.AdjustmentFit).Miscalibration, ""
+	m, where := a.Adjustment.Miscalibration, ""
 	if m == nil {
 		return nil, nil
 	} else if m.Where != nil {

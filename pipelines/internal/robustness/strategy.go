@@ -36,11 +36,14 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 	// Covariates that the graph does not need are dropped again if they leave some treatment without overlap.
 	for {
 		c.Estimator = q.EstimatorFor(q.Query, c.Answer)
-		if len(c.Answer.Adjustments) == 0 {
-			_, err := q.Fits.Estimate(ctx, c.Estimator, q.Targets, estimate.Resampling{})
-			if err != nil {
-				c.Estimator = nil
-			}
+		fit, err := q.Fits.Of(ctx, c.Estimator)
+		if err == nil && len(c.Answer.Adjustments) == 0 {
+			_, err = fit.Estimate(ctx, q.Targets, estimate.Resampling{})
+		}
+		if c.Adjustment = fit.Adjustment; err != nil {
+			c.Estimator = nil
+		}
+		if err != nil || len(c.Answer.Adjustments) == 0 {
 			return c, err
 		}
 		covariates := c.Answer.Adjustments[0]

@@ -1,0 +1,184 @@
+// Package adjustment estimates Σ_w P(y | x, z, w) P(w | z) from doubly robust scores
+// (Robins, Rotnitzky and Zhao 1994), with intervals from their influence function.
+package adjustment
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/inference"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
+)
+
+// Nuisance says how an adjustment models the outcome and the propensities.
+type Nuisance uint8
+
+const (
+	// Auto is Saturated where the cells are well filled, and Learned elsewhere.
+	Auto Nuisance = iota
+	// Saturated takes the frequencies and means of each stratum, which gives the plug-in.
+	Saturated
+	// Learned takes cross-fitted learners, which gives double machine learning.
+	Learned
+)
+
+// Options say what to adjust for, and how.
+type Options struct {
+	Of identify.Query
+	// Covariates are W. Name a condition here too if it may confound within its bins.
+	Covariates pag.Set
+	Nuisance   Nuisance
+	// Logged takes the treatments' logged probabilities as their propensities.
+	Logged bool
+	// HiddenOdds, if above 1, gives bounds for hidden causes that move the odds of a treatment by at most that factor.
+	HiddenOdds float64
+	// Folded deals the rows to folds even if the nuisances are saturated, as a learned policy needs.
+	Folded bool
+	// Strict makes Auto learn the nuisances if any cell is thin. A policy that is learned would otherwise steer around those that chance left empty.
+	Strict bool
+}
+
+// Variables returns the query's variables and the covariates.
+func (o Options) Variables() pag.Set { return o.Of.Variables().Union(o.Covariates) }
+
+// Fit is an adjustment with its data and its propensities. It is not safe for concurrent use.
+type Fit struct {
+	// Options are as asked for, except that Nuisance is never Auto.
+	Options
+	*weightedRows
+	Reader    *estimand.Reader
+	nuisances nuisances
+	saturated *saturated // the nuisances, if they are that
+	// Miscalibration is set if the treatments contradict their logged probabilities.
+	Miscalibration *Miscalibration
+
+	totals *loggedTotals
+}
+
+// nuisances are the models that a score is made from.
+type nuisances interface {
+	// means sets m(arm, w) for some rows of c, which include all of that arm. It is NaN where no row says.
+	means(ctx context.Context, into []float64, y *estimand.Outcome, arm int32, c *cohort, at []int32) error
+	// propensities sets e(arm | w) for some scored rows, in ascending order.
+	propensities(ctx context.Context, into []float64, arm int32, rows []int32) error
+	gap(arm int32) gap
+	// benchmark returns the factor by which a covariate moves the odds of an arm.
+	benchmark(v dataset.Var) float64
+}
+
+// New fits the propensities. The outcomes' models are fitted when a target needs them.
+func New(ctx context.Context, s crossfit.Sample, o Options) (*Fit, error) {
+	if err := o.check(s.Table); err != nil {
+		return nil, err
+	}
+	f, maySaturate := &Fit{Options: o}, o.Nuisance == Saturated || o.Nuisance == Auto && !o.Logged
+	forLearners := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Logged: o.Logged}
+	selection := forLearners
+	if maySaturate {
+		selection.Required, selection.Unfolded = o.Of.Do.Union(o.Covariates), !o.Folded
+	}
+	f.weightedRows = newWeightedRows(crossfit.NewRows(s, selection), o)
+	if maySaturate {
+		if strata, ok := f.stratify(); ok {
+			f.saturated = f.newSaturated(strata)
+			f.Nuisance, f.nuisances = Saturated, f.saturated
+		} else {
+			f.weightedRows = newWeightedRows(f.Reselect(forLearners), o)
+		}
+	}
+	if f.Reader = estimand.NewReader(f.Rows, o.Of); f.nuisances == nil {
+		learned, err := f.newLearned(ctx)
+		if err != nil {
+			return nil, err
+		}
+		f.Nuisance, f.nuisances = Learned, learned
+	}
+	for arm := int32(0); o.Logged && int(arm) < f.Arms.Len(); arm++ {
+		f.Miscalibration = worse(f.Miscalibration, f.calibration(arm, f.nuisances.gap(arm)))
+	}
+	f.totals = nil
+	return f, ctx.Err()
+}
+
+func (o Options) check(t *dataset.Table) error {
+	if err := o.Of.Check(t.Names()); err != nil {
+		return err
+	}
+	for _, v := range estimand.Columns(o.Covariates) {
+		if err := estimand.CheckColumn(t, v); err != nil {
+			return err
+		}
+	}
+	if both := o.Covariates.Intersect(o.Of.Do.Union(o.Of.Outcome)); !both.Empty() {
+		return fmt.Errorf("%q cannot be adjusted for, being a treatment or an outcome", both.Names(t.Names()))
+	}
+	for _, v := range estimand.Columns(o.Of.Do) {
+		if o.Logged && !t.Logged(v) {
+			return fmt.Errorf("%q has no logged probabilities", t.Name(v))
+		}
+	}
+	return nil
+}
+
+// Under returns the same fit with another HiddenOdds.
+func (f *Fit) Under(hiddenOdds float64) *Fit {
+	other := *f
+	other.HiddenOdds = hiddenOdds
+	return &other
+}
+
+// Estimate returns a value for each target.
+func (f *Fit) Estimate(ctx context.Context, targets []estimand.Target, r inference.Resampling) ([]inference.Value, error) {
+	if err := r.Check(); err != nil {
+		return nil, err
+	}
+	values := make([]inference.Value, len(targets))
+	for i, target := range targets {
+		s, err := f.score(ctx, target, f.HiddenOdds > 1)
+		if err != nil {
+			return nil, err
+		}
+		if scores := s.scores(f.HiddenOdds); target.Paired {
+			values[i] = scores.PairedValue(r)
+		} else {
+			values[i] = scores.Value(r)
+		}
+		if s.lacks != nil && f.HiddenOdds <= 1 {
+			rest, err := s.overlapping(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if rest.population > 0 {
+				values[i].Estimate = new(values[i].Range.Clamp(rest.scores(1).Mean()))
+			}
+		}
+	}
+	return values, nil
+}
+
+// Scores returns those of a target. Unless it names levels of the conditions, there is one for each of the fit's rows.
+func (f *Fit) Scores(ctx context.Context, t estimand.Target) (*inference.Scores, error) {
+	t.Paired = true // keeps the rows apart
+	s, err := f.score(ctx, t, f.HiddenOdds > 1)
+	if err != nil {
+		return nil, err
+	}
+	return s.scores(f.HiddenOdds), nil
+}
+
+// OverlappingScores is [Fit.Scores] among the units for which every arm of the target has rows.
+func (f *Fit) OverlappingScores(ctx context.Context, t estimand.Target) (*inference.Scores, error) {
+	t.Paired = true
+	s, err := f.score(ctx, t, f.HiddenOdds > 1)
+	if err == nil {
+		s, err = s.overlapping(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.scores(f.HiddenOdds), nil
+}

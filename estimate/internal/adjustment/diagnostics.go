@@ -1,0 +1,175 @@
+package adjustment
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/inference"
+	"github.com/dopag/dopag/internal/portable"
+)
+
+// Diagnostics are what an analyst checks about an adjustment.
+type Diagnostics struct {
+	Weights    []Weights   // of a policy, or of each of the Levels
+	Covariates []Covariate // the least balanced before weighting come first
+}
+
+// Weights describes the inverse-propensity weights of one treatment or, if Do is nil, of a policy.
+type Weights struct {
+	Do            []dataset.Level
+	Rows          int64   // that carry any weight
+	EffectiveRows float64 // Kish's (Σw)²/Σw²
+	Largest       float64 // the most rows that one stands for, sampling weights aside
+}
+
+// Covariate says how one covariate bears on the treatments.
+type Covariate struct {
+	Var dataset.Var
+	// Before and After are its largest standardised difference in means, without and with the inverse-propensity weights.
+	// It is between two treatments, or between the rows that follow a policy and all rows.
+	Before, After float64
+	// Odds is the factor by which it moves the odds of a treatment, for all but one unit in twenty.
+	// That is the scale of HiddenOdds. It is 0 with logged probabilities.
+	Odds float64
+}
+
+// Levels returns the levels of the treatments that have rows, in order.
+func (f *Fit) Levels() [][]dataset.Level {
+	return slices.SortedFunc(slices.Values(f.Arms.Levels[:f.Arms.Len()]), slices.Compare)
+}
+
+// groupShare returns the group that a row belongs to, and how much of it does.
+type groupShare func(row int) (group int32, share float64)
+
+// Diagnose describes the weights that make the log look as if p had chosen or, if p is nil, those of each treatment.
+func (f *Fit) Diagnose(p *estimand.Policy) (d Diagnostics, _ error) {
+	groups, of := f.Arms.Len(), groupShare(func(row int) (int32, float64) { return f.Arms.Of[row], 1 })
+	if p != nil {
+		c, err := f.Reader.Choices(p)
+		if err != nil {
+			return d, err
+		}
+		groups, of = 1, func(row int) (int32, float64) {
+			if chances := c.Chances[c.Rule[row]]; chances != nil {
+				return 0, chances[f.Arms.Levels[f.Arms.Of[row]][0]]
+			}
+			return 0, 0
+		}
+	}
+	d.Weights = f.describeWeights(groups, of)
+	for arm := 0; p == nil && arm < groups; arm++ {
+		d.Weights[arm].Do = f.Arms.Levels[arm]
+	}
+	slices.SortFunc(d.Weights, func(a, b Weights) int { return slices.Compare(a.Do, b.Do) })
+	for _, column := range f.ColumnsByName(f.Covariates) {
+		c := Covariate{Var: column.Var}
+		if c.Before, c.After = f.imbalance(column, groups, of); !f.Logged {
+			c.Odds = min(f.nuisances.benchmark(column.Var), MaxTippingOdds)
+		}
+		d.Covariates = append(d.Covariates, c)
+	}
+	slices.SortStableFunc(d.Covariates, func(a, b Covariate) int { return cmp.Compare(b.Before, a.Before) })
+	return d, nil
+}
+
+func (f *Fit) describeWeights(groups int, of groupShare) []Weights {
+	weights, sums, squares := make([]Weights, groups), make([]float64, groups), make([]float64, groups)
+	for row, inverse := range f.Inverse {
+		group, share := of(row)
+		if w := share * inverse * f.responseOf(int32(row)); w > 0 {
+			weights[group].Rows += int64(f.Copies[row])
+			weights[group].Largest = max(weights[group].Largest, w)
+			sums[group] += float64(f.Mass[row] * w)
+			squares[group] += float64(f.Squares[row] * w * w)
+		}
+	}
+	for group, sum := range sums {
+		if sum > 0 {
+			weights[group].EffectiveRows = sum * sum / squares[group]
+		}
+	}
+	return weights
+}
+
+// weighings holds a sum without and with the inverse-propensity weights.
+type weighings [2]float64
+
+func (w *weighings) add(x, inverse float64) { w[0], w[1] = w[0]+x, w[1]+float64(x*inverse) }
+
+// imbalance compares some groups, and all rows, on a column's numbers or on the indicator of each level that has 1% of the units.
+func (f *Fit) imbalance(column *dataset.FrameColumn, groups int, of groupShare) (before, after float64) {
+	features, read := len(column.Labels), func(at int32) (feature int, x float64) { return int(column.Codes[at]), 1 }
+	if column.Numbers != nil && len(f.Index) > 0 {
+		// Measuring from one of the numbers keeps the digits of a variance that is small beside its mean.
+		origin := column.Numbers[max(0, slices.IndexFunc(column.Numbers, func(x float64) bool { return !math.IsNaN(x) }))]
+		features, read = 1, func(at int32) (int, float64) { return 0, column.Numbers[at] - origin }
+	}
+	sums, masses, means, squares := make([][]weighings, features), make([]weighings, groups), make([]float64, features), make([]float64, features)
+	var whole float64
+	for row, at := range f.Index {
+		if column.Codes[at] == dataset.Missing {
+			continue
+		}
+		feature, x := read(at)
+		group, share := of(row)
+		mass := f.Mass[row]
+		whole, means[feature], squares[feature] = whole+mass, means[feature]+float64(mass*x), squares[feature]+float64(mass*x*x)
+		if sums[feature] == nil {
+			sums[feature] = make([]weighings, groups)
+		}
+		masses[group].add(float64(mass*share), f.Inverse[row])
+		sums[feature][group].add(float64(mass*share*x), f.Inverse[row])
+	}
+	var worst weighings
+	for feature, byGroup := range sums {
+		mean := means[feature] / whole
+		variance := squares[feature]/whole - float64(mean*mean)
+		for i := 0; i < len(worst) && variance > 0 && (column.Numbers != nil || 0.01 <= mean && mean <= 0.99); i++ {
+			spread := inference.Interval{Low: mean, High: mean}
+			for group, sum := range byGroup {
+				if mass := masses[group][i]; mass > 0 {
+					spread = spread.Hull(inference.Interval{Low: sum[i] / mass, High: sum[i] / mass})
+				}
+			}
+			worst[i] = max(worst[i], spread.Width()/math.Sqrt(variance))
+		}
+	}
+	return worst[0], worst[1]
+}
+
+// PropensityHistogram returns the shares of the units that got a treatment, and of the others, whose propensity
+// for it is in each of some equal bins from 0 to 1. It returns nil where a log does not give the others'.
+func (f *Fit) PropensityHistogram(ctx context.Context, do []dataset.Level, bins int) (treated, others []float64, err error) {
+	arm, chances := f.Arms.Find(do), make([]float64, len(f.Index))
+	switch {
+	case !f.Logged:
+		if err := f.nuisances.propensities(ctx, chances, arm, f.At); err != nil {
+			return nil, nil, err
+		}
+	case f.Arms.Len() == 2:
+		for row, own := range f.Arms.Of {
+			chances[row] = math.Abs(crossfit.Indicator(own != arm) - 1/f.Inverse[row])
+		}
+	default:
+		return nil, nil, nil
+	}
+	treated, others = make([]float64, bins), make([]float64, bins)
+	for row, chance := range chances {
+		into := others
+		if f.Arms.Of[row] == arm {
+			into = treated
+		}
+		into[min(int(chance*float64(bins)), bins-1)] += f.Mass[row]
+	}
+	for _, masses := range [][]float64{treated, others} {
+		for bin, whole := 0, portable.Sum(masses); bin < bins && whole > 0; bin++ {
+			masses[bin] /= whole
+		}
+	}
+	return treated, others, nil
+}

@@ -1,0 +1,80 @@
+package crossfit
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// Dependence says which rows are not independent. Folds, standard errors and degrees of freedom all follow from it.
+type Dependence interface {
+	// Clusters returns the cluster of each row of the frame, and their number, or nil if the rows are independent.
+	// The rows of a cluster share a fold, and the effective number of clusters gives the degrees of freedom.
+	Clusters() (of []int32, count int)
+	// Folds returns the fold of each cluster.
+	Folds(rng *rand.Rand) []int
+	// Variance returns that of Σ c.Mass[k]·influence(k), where influence has a mean of 0.
+	Variance(r *Rows, c *Cohort, influence func(k int) float64) float64
+}
+
+func dependenceOf(f *dataset.Frame) Dependence {
+	if len(f.Units) > 0 {
+		return &byUnit{units: f.Units, sums: make([]float64, slices.Max(f.Units)+1)}
+	}
+	return independent{}
+}
+
+type independent struct{}
+
+func (independent) Clusters() ([]int32, int) { return nil, 0 }
+
+func (independent) Folds(*rand.Rand) []int { return nil }
+
+func (independent) Variance(_ *Rows, c *Cohort, influence func(k int) float64) (sum float64) {
+	for k, squares := range c.Squares {
+		d := influence(k)
+		sum += float64(squares * d * d)
+	}
+	return sum
+}
+
+// byUnit has the cluster-robust variance of Liang and Zeger (1986).
+type byUnit struct {
+	units []int32
+	sums  []float64 // scratch, by unit
+}
+
+func (u *byUnit) Clusters() ([]int32, int) { return u.units, len(u.sums) }
+
+func (u *byUnit) Folds(rng *rand.Rand) []int {
+	folds := rng.Perm(len(u.sums))
+	for unit := range folds {
+		folds[unit] %= Folds
+	}
+	return folds
+}
+
+func (u *byUnit) Variance(r *Rows, c *Cohort, influence func(k int) float64) (sum float64) {
+	for k, row := range c.At {
+		u.sums[u.units[r.Index[row]]] += float64(c.Mass[k] * influence(k))
+	}
+	for _, row := range c.At {
+		unit := &u.sums[u.units[r.Index[row]]]
+		sum, *unit = sum+float64(*unit**unit), 0
+	}
+	return sum
+}
+
+// Kish returns the effective number of some weights, (Σw)²/Σw² (Kish 1965), or +Inf if there are none.
+func Kish(weights []float64) float64 {
+	var sum, squares float64
+	for _, w := range weights {
+		sum, squares = sum+w, squares+float64(w*w)
+	}
+	if squares == 0 {
+		return math.Inf(1)
+	}
+	return sum * sum / squares
+}

@@ -1,0 +1,122 @@
+package crossfit
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// Partition divides rows into parts. The parts are numbered by their first rows, so the
+// numbers do not depend on the order in which columns divided them.
+type Partition struct {
+	Of    []int32 // the part of each row
+	First []int32 // the first row of each part
+}
+
+// OnePart puts n rows in one part.
+func OnePart(n int) Partition { return Partition{make([]int32, n), make([]int32, min(n, 1))} }
+
+// Len returns the number of parts.
+func (p Partition) Len() int { return len(p.First) }
+
+// Refine divides each part by a key, which lies below keys if that is known and not 0.
+func (p Partition) Refine(keys int, key func(row int) uint64) Partition {
+	q := Partition{Of: make([]int32, len(p.Of))}
+	place := func(row int, slot int32) int32 { // slots count from 1
+		if slot == 0 {
+			q.First = append(q.First, int32(row))
+			slot = int32(len(q.First))
+		}
+		q.Of[row] = slot - 1
+		return slot
+	}
+	if cells := keys * p.Len(); 0 < cells && cells <= 8*len(p.Of) {
+		slots := make([]int32, cells)
+		for row, part := range p.Of {
+			cell := int(part)*keys + int(key(row))
+			slots[cell] = place(row, slots[cell])
+		}
+		return q
+	}
+	slots := map[[2]uint64]int32{}
+	for row, part := range p.Of {
+		cell := [2]uint64{uint64(part), key(row)}
+		slots[cell] = place(row, slots[cell])
+	}
+	return q
+}
+
+// ByLevel divides the rows, which are the given rows of a column, by its levels. Missing is one more.
+func (p Partition) ByLevel(c *dataset.FrameColumn, index []int32) Partition {
+	return p.Refine(len(c.Labels)+1, func(row int) uint64 { return uint64(min(int(c.Codes[index[row]]), len(c.Labels))) })
+}
+
+// ByNumber is [Partition.ByLevel] for the numbers of a column.
+func (p Partition) ByNumber(c *dataset.FrameColumn, index []int32) Partition {
+	return p.Refine(0, func(row int) uint64 { return math.Float64bits(c.Numbers[index[row]]) })
+}
+
+// Sums adds up a number of each row within each part.
+func (p Partition) Sums(values []float64) []float64 {
+	sums := make([]float64, p.Len())
+	for row, part := range p.Of {
+		sums[part] += values[row]
+	}
+	return sums
+}
+
+// Members returns the rows of each part, in ascending order.
+func (p Partition) Members() [][]int32 {
+	members, sizes := make([][]int32, p.Len()), make([]int, p.Len())
+	for _, part := range p.Of {
+		sizes[part]++
+	}
+	for part, size := range sizes {
+		members[part] = make([]int32, 0, size)
+	}
+	for row, part := range p.Of {
+		members[part] = append(members[part], int32(row))
+	}
+	return members
+}
+
+// Combinations is a partition by the levels of some columns.
+type Combinations struct {
+	Partition
+	Levels [][]dataset.Level // of each part
+	parts  map[string]int32
+}
+
+// NewCombinations divides the given rows of some columns.
+func NewCombinations(columns []*dataset.FrameColumn, index []int32) *Combinations {
+	c := &Combinations{Partition: OnePart(len(index)), parts: map[string]int32{}}
+	for _, column := range columns {
+		c.Partition = c.ByLevel(column, index)
+	}
+	for part, row := range c.First {
+		levels := make([]dataset.Level, len(columns))
+		for j, column := range columns {
+			levels[j] = column.Codes[index[row]]
+		}
+		c.Levels, c.parts[levelsKey(levels)] = append(c.Levels, levels), int32(part)
+	}
+	return c
+}
+
+// Find returns the part with some levels. Those that no row has get numbers from Len on.
+func (c *Combinations) Find(levels []dataset.Level) int32 {
+	key := levelsKey(levels)
+	if _, known := c.parts[key]; !known {
+		c.parts[key], c.Levels = int32(len(c.Levels)), append(c.Levels, levels)
+	}
+	return c.parts[key]
+}
+
+func levelsKey(levels []dataset.Level) string {
+	var key []byte
+	for _, l := range levels {
+		key = binary.LittleEndian.AppendUint16(key, uint16(l))
+	}
+	return string(key)
+}

@@ -1,0 +1,41 @@
+package crossfit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/estimate/internal/learner"
+	"github.com/dopag/dopag/pag"
+)
+
+// Covariates returns some variables as the learners take them, in the order of their names. One whose many
+// levels spell numbers or dates comes a second time with those, so that a trend over them is learned as one.
+func (r *Rows) Covariates(vars pag.Set) (covariates []learner.Covariate) {
+	const many = 12
+	for _, c := range r.ColumnsByName(vars) {
+		covariates = append(covariates, learner.Covariate{Var: c.Var, Codes: c.Codes, Levels: len(c.Labels), Numbers: c.Numbers, Index: r.Index})
+		if c.Numbers != nil || len(c.Labels) <= many {
+			continue
+		}
+		if byLevel, ok := r.Table.LevelNumbers(c.Var); ok {
+			byLevel = append(slices.Clone(byLevel), math.NaN())
+			numbers := make([]float64, r.Len())
+			for row, at := range r.Index {
+				numbers[row] = byLevel[min(int(c.Codes[at]), len(c.Labels))]
+			}
+			covariates = append(covariates, learner.Covariate{Var: c.Var, Numbers: numbers})
+		}
+	}
+	return covariates
+}
+
+// Design prepares to regress any response of the rows on some covariates, out of fold.
+func (r *Rows) Design(ctx context.Context, covariates []learner.Covariate) (*learner.Design, error) {
+	Reclaim(r.Len())
+	rows := learner.Rows{Ends: r.Ends, Weights: r.Mass}
+	if clusters, _ := r.Dependence.Clusters(); clusters != nil {
+		rows.Clusters = Gather(clusters, r.Index)
+	}
+	return learner.NewDesign(ctx, covariates, rows, r.Workers)
+}

@@ -1,0 +1,235 @@
+// Package crossfit is what the estimators share: the rows that they score, dealt to folds,
+// and regressions that predict each row from the other folds (Chernozhukov et al. 2018).
+package crossfit
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/learner"
+	"github.com/dopag/dopag/internal/portable"
+	"github.com/dopag/dopag/pag"
+)
+
+// Folds is the number of folds.
+const Folds = learner.Folds
+
+// Sample is the data that an estimator is fitted to.
+type Sample struct {
+	Table *dataset.Table
+	// Shared has further columns to tell rows apart by. Values can be paired if their
+	// fits have the same union of Shared and their own variables.
+	Shared  pag.Set
+	Seed    uint64 // of the folds
+	Workers int    // 0 uses every core; no result depends on it
+}
+
+// Selection says which rows an estimator scores.
+type Selection struct {
+	Read     pag.Set // the columns that it reads, beside the sample's shared ones
+	Required pag.Set // those of them that a row must have
+	Logged   bool    // it reads their logged probabilities too
+	Unfolded bool    // it learns nothing, so all rows may stay in the first fold
+}
+
+// Rows are the rows to be scored, sorted by fold. Row i is row Index[i] of the frame, so that is where
+// its values are. A row of the frame whose copies fall in several folds is one row in each.
+// They are not safe for concurrent use.
+type Rows struct {
+	Sample
+	Frame *dataset.Frame
+	Index []int32
+	Ends  [Folds]int // where each fold stops
+	// Cohort has all the rows, with their weights.
+	Cohort
+	Dependence Dependence
+	// Lost counts the rows of the table that were left out.
+	Lost int64
+}
+
+// Cohort is some rows with their weights, which are scaled so that 1 carries the information of one row.
+type Cohort struct {
+	At            []int32   // their numbers among all rows
+	Copies        []float64 // how many rows of the table each stands for
+	Mass, Squares []float64 // the sums of the weights of those copies, and of their squares
+}
+
+// NewRows selects the rows of a sample, and deals them to folds.
+func NewRows(s Sample, selection Selection) *Rows {
+	read := s.Table.UnloggedFrame
+	if selection.Logged {
+		read = s.Table.Frame
+	}
+	var vars []dataset.Var
+	for n := range selection.Read.Union(s.Shared).All() {
+		vars = append(vars, dataset.Var(n))
+	}
+	Reclaim(s.Table.Distinct())
+	return (&Rows{Sample: s, Frame: read(vars...)}).Reselect(selection)
+}
+
+// Reselect is [NewRows] on the columns that r has already read.
+func (r *Rows) Reselect(selection Selection) *Rows {
+	frame := r.Frame
+	Reclaim(frame.Len())
+	r = &Rows{Sample: r.Sample, Frame: frame, Dependence: dependenceOf(frame)}
+	required, usable := r.Columns(selection.Required), make([]int32, 0, frame.Len())
+	for row, n := range frame.Counts {
+		if n > 0 && Complete(required, int32(row)) && (frame.Weights == nil || frame.Weights[row] > 0) {
+			usable = append(usable, int32(row))
+		} else {
+			r.Lost += n
+		}
+	}
+	r.deal(usable, selection.Unfolded)
+	r.At, r.Mass, r.Squares = usable[:0], r.Copies, r.Copies
+	for row := range r.Index {
+		r.At = append(r.At, int32(row))
+	}
+	if frame.Weights != nil {
+		r.weigh()
+	}
+	return r
+}
+
+// Len returns the number of rows.
+func (c *Cohort) Len() int { return len(c.At) }
+
+// Subset returns the cohort of some rows, given in ascending order.
+func (r *Rows) Subset(rows []int32) *Cohort {
+	return &Cohort{rows, Gather(r.Copies, rows), Gather(r.Mass, rows), Gather(r.Squares, rows)}
+}
+
+// Fold returns the fold of a row.
+func (r *Rows) Fold(row int) int {
+	fold, _ := slices.BinarySearch(r.Ends[:], row+1)
+	return fold
+}
+
+// Columns returns the frame's columns of some variables, in node order.
+func (r *Rows) Columns(vars pag.Set) (columns []*dataset.FrameColumn) {
+	for n := range vars.All() {
+		columns = append(columns, r.Frame.Column(dataset.Var(n)))
+	}
+	return columns
+}
+
+// ColumnsByName is [Rows.Columns] in the order of their names, which that of the file cannot change.
+func (r *Rows) ColumnsByName(vars pag.Set) []*dataset.FrameColumn {
+	columns := r.Columns(vars)
+	slices.SortFunc(columns, func(a, b *dataset.FrameColumn) int { return cmp.Compare(a.Name, b.Name) })
+	return columns
+}
+
+// Numbers returns each row's number in a column that has them.
+func (r *Rows) Numbers(v dataset.Var) []float64 { return Gather(r.Frame.Column(v).Numbers, r.Index) }
+
+// weigh applies the sampling weights, scaled so that the masses sum to Kish's effective number of rows.
+func (r *Rows) weigh() {
+	r.Mass, r.Squares = make([]float64, r.Len()), make([]float64, r.Len())
+	heaviest := slices.Max(r.Frame.Weights)
+	for row, at := range r.Index {
+		w := r.Frame.Weights[at] / heaviest
+		r.Mass[row], r.Squares[row] = r.Copies[row]*w, r.Copies[row]*w*w
+	}
+	scale := portable.Sum(r.Mass) / portable.Sum(r.Squares)
+	for row := range r.Index {
+		r.Mass[row] *= scale
+		r.Squares[row] *= scale * scale
+	}
+}
+
+// deal sends each cluster to its fold or, without clusters, each copy of a row to a random one. It draws
+// in the frame's order, so the folds depend only on the seed and on the table's content.
+func (r *Rows) deal(rows []int32, unfolded bool) {
+	src := rand.NewPCG(r.Seed, 0xf01d5)
+	clusters, _ := r.Dependence.Clusters()
+	each := func(place func(fold int, row int32, copies int64)) {
+		rng := rand.New(new(*src))
+		clusterFolds := r.Dependence.Folds(rng)
+		for _, row := range rows {
+			var copies [Folds]int64
+			switch n := r.Frame.Counts[row]; {
+			case unfolded:
+				copies[0] = n
+			case clusters != nil:
+				copies[clusterFolds[clusters[row]]] = n
+			default:
+				copies = dealCopies(rng, n)
+			}
+			for fold, n := range copies {
+				if n > 0 {
+					place(fold, row, n)
+				}
+			}
+		}
+	}
+	var sizes [Folds]int
+	each(func(fold int, _ int32, _ int64) { sizes[fold]++ })
+	total := 0
+	for fold, size := range sizes {
+		r.Ends[fold], total = total, total+size
+	}
+	r.Index, r.Copies = make([]int32, total), make([]float64, total)
+	each(func(fold int, row int32, n int64) {
+		r.Index[r.Ends[fold]], r.Copies[r.Ends[fold]] = row, float64(n)
+		r.Ends[fold]++
+	})
+}
+
+// dealCopies sends each of n copies to a random fold. Equal shares would make the folds of a table of
+// counts copies of each other, so that nothing was held out. Many copies are dealt by the normal approximation.
+func dealCopies(rng *rand.Rand, n int64) (copies [Folds]int64) {
+	if n < 40*Folds {
+		for range n {
+			copies[rng.IntN(Folds)]++
+		}
+		return copies
+	}
+	for fold := range copies {
+		p := 1 / float64(Folds-fold)
+		mean := float64(float64(n) * p)
+		copies[fold] = min(max(int64(mean+0.5+float64(math.Sqrt(mean*(1-p))*portable.Normal(rng))), 0), n)
+		n -= copies[fold]
+	}
+	return copies
+}
+
+// Complete reports whether a row of a frame has a value in each of some columns.
+func Complete(columns []*dataset.FrameColumn, frameRow int32) bool {
+	for _, c := range columns {
+		if c.Codes[frameRow] == dataset.Missing {
+			return false
+		}
+	}
+	return true
+}
+
+// Gather returns the values at some positions.
+func Gather[T any](from []T, at []int32) []T {
+	into := make([]T, len(at))
+	for i, k := range at {
+		into[i] = from[k]
+	}
+	return into
+}
+
+// Indicator returns 1 for true, and 0 for false.
+func Indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Reclaim collects the garbage of a step over millions of rows. The heap has few pointers, so that
+// takes no time, and left alone the collector would let it grow to twice its size.
+func Reclaim(rows int) {
+	if rows > 1<<19 {
+		runtime.GC()
+	}
+}

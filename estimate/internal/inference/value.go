@@ -1,0 +1,170 @@
+package inference
+
+import (
+	"math"
+	"sync"
+
+	"github.com/dopag/dopag/internal/portable"
+)
+
+// Value is the estimate of one target. Estimate lies in Range, and Range in Interval.
+type Value struct {
+	// Estimate is nil for bounds, and when no row supports the target.
+	// Under partial support it is the value among the supported units.
+	Estimate *float64
+	// Interval is Range with its sampling error, or nil without resamples.
+	Interval *Interval
+	// Range holds every value that the data would allow without sampling error:
+	// a point, or bounds, or the spread that unsupported units leave open.
+	Range Interval
+	// Unsupported is the share of the population for which no row shows what a treatment does.
+	// For a target of several terms it is that of the worst.
+	Unsupported float64
+
+	possible Interval // what the target can be at all
+	error    *SamplingError
+}
+
+// SamplingError is what an interval at any level is made from.
+type SamplingError struct {
+	Variance Interval // of each end of the range
+	DF       float64  // of the variances, or +Inf
+	// Leverage is Σ d², where d is how far one more row of unknown outcome in a cell could move the value.
+	Leverage float64
+	// Allowance is added to the margin as it is, for an error that no variance shows.
+	Allowance Interval
+	// inflation is the share by which the standard errors are to be enlarged.
+	inflation float64
+	Paired    *Deviations // only for a target that asks
+}
+
+// Deviations are independent parts of a sampling error, whose squares sum to its variance: scaled
+// bootstrap draws, or influence values. Those of one basis belong together index by index.
+type Deviations struct {
+	Basis     string
+	Low, High []float64
+}
+
+// NewValue returns a value whose ends lie within what is possible. Without e, it has no interval.
+func NewValue(estimate *float64, r, possible Interval, unsupported float64, e *SamplingError, level float64) Value {
+	v := Value{Range: possible.Clip(r), Unsupported: unsupported, possible: possible, error: e}
+	if estimate != nil {
+		v.Estimate = new(v.Range.Clamp(*estimate))
+	}
+	return v.At(level)
+}
+
+// Unknown returns a value of which the data say nothing.
+func Unknown(possible Interval, unsupported float64, r Resampling) Value {
+	var e *SamplingError
+	if r.Resamples > 0 {
+		e = &SamplingError{DF: math.Inf(1)}
+	}
+	return NewValue(nil, possible, possible, unsupported, e, r.Level)
+}
+
+// At returns v with the interval for another level of confidence. It undoes [Value.Hull].
+func (v Value) At(level float64) Value {
+	if v.error != nil {
+		margin := v.error.Margin(level)
+		v.Interval = new(v.possible.Clip(Interval{v.Range.Low - margin.Low, v.Range.High + margin.High}))
+	}
+	return v
+}
+
+// Inflated returns v with so many times its standard errors. Its interval follows at the next [Value.At].
+func (v Value) Inflated(times float64) Value {
+	if v.error != nil && times != 1 {
+		inflated := *v.error
+		inflated.inflation, v.error = times-1, &inflated
+	}
+	return v
+}
+
+// Margin returns sqrt((t·s)² + (c·d)²) for each end.
+//
+// s is the standard error, and t Student's quantile. A standard error cannot show an outcome that a cell
+// has not shown yet. So d is the leverage of one more row, and c is about how many such rows
+// can stay unseen: for no events in n rows the margin is z²/(n+1), near Wilson's.
+func (e *SamplingError) Margin(level float64) Interval {
+	t, c := CriticalValues(level, e.DF)
+	t *= 1 + e.inflation
+	unseen := float64(c * c * e.Leverage)
+	return Interval{e.Allowance.Low + math.Sqrt(float64(t*t*e.Variance.Low)+unseen), e.Allowance.High + math.Sqrt(float64(t*t*e.Variance.High)+unseen)}
+}
+
+// criticals remembers the results of CriticalValues, which an answer needs for each of its many values.
+var criticals sync.Map
+
+// CriticalValues returns the two factors of a margin: Student's quantile, and the number of rows that can stay unseen.
+func CriticalValues(level, df float64) (t, c float64) {
+	if known, ok := criticals.Load([2]float64{level, df}); ok {
+		return known.([2]float64)[0], known.([2]float64)[1]
+	}
+	tail := (1 - level) / 2
+	z := portable.NormalQuantile(tail)
+	if t, c = z, max(z*z, -portable.Log(tail)); !math.IsInf(df, 1) {
+		t = portable.StudentQuantile(tail, df)
+	}
+	criticals.Store([2]float64{level, df}, [2]float64{t, c})
+	return t, c
+}
+
+// Minus returns v − other. Their errors cancel as far as they are paired, and otherwise add up.
+func (v Value) Minus(other Value, level float64) Value {
+	var estimate *float64
+	if v.Estimate != nil && other.Estimate != nil {
+		estimate = new(*v.Estimate - *other.Estimate)
+	}
+	var e *SamplingError
+	if a, b := v.error, other.error; a != nil && b != nil {
+		e = &SamplingError{
+			Variance: Interval{atWorst(a.Variance.Low, b.Variance.High), atWorst(a.Variance.High, b.Variance.Low)},
+			DF:       min(a.DF, b.DF), Leverage: atWorst(a.Leverage, b.Leverage), inflation: max(a.inflation, b.inflation),
+			Allowance: Interval{a.Allowance.Low + b.Allowance.High, a.Allowance.High + b.Allowance.Low},
+		}
+		if a.Paired != nil && b.Paired != nil && a.Paired.Basis == b.Paired.Basis {
+			e.Variance = Interval{squaredDistance(a.Paired.Low, b.Paired.High), squaredDistance(a.Paired.High, b.Paired.Low)}
+		}
+	}
+	return NewValue(estimate, v.Range.Minus(other.Range), v.possible.Minus(other.possible), max(v.Unsupported, other.Unsupported), e, level)
+}
+
+// atWorst returns the greatest variance that the difference of two errors can have.
+func atWorst(a, b float64) float64 {
+	sum := math.Sqrt(a) + math.Sqrt(b)
+	return sum * sum
+}
+
+func squaredDistance(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64((a[i] - b[i]) * (a[i] - b[i]))
+	}
+	return sum
+}
+
+// Hull returns v with its Range and Interval widened to hold those of other.
+func (v Value) Hull(other Value) Value {
+	v.Range = v.Range.Hull(other.Range)
+	if v.Interval != nil {
+		v.Interval = new(v.Interval.Hull(other.Widest()))
+	}
+	return v
+}
+
+// AtLeast returns v with at least so many times the sampling error of other.
+func (v Value) AtLeast(times float64, other Value) Value {
+	if v.Interval != nil && other.Interval != nil {
+		below, above := other.Range.Low-other.Interval.Low, other.Interval.High-other.Range.High
+		v.Interval = new(v.Interval.Hull(v.possible.Clip(Interval{v.Range.Low - float64(times*below), v.Range.High + float64(times*above)})))
+	}
+	return v
+}
+
+// Widest returns the interval or, without one, the range.
+func (v Value) Widest() Interval {
+	if v.Interval != nil {
+		return *v.Interval
+	}
+	return v.Range
+}
