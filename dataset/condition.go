@@ -40,6 +40,14 @@ func (r Range) Contains(x float64) bool {
 // IsRange reports whether c has bounds rather than levels.
 func (c Condition) IsRange() bool { return c.AtLeast+c.Above+c.AtMost+c.Below != "" }
 
+// WholeDay returns the range that c stands for if it names one date, and otherwise c.
+func (c Condition) WholeDay() Condition {
+	if len(c.Levels) == 1 && IsDay(c.Levels[0]) {
+		return Condition{AtLeast: Bound(c.Levels[0]), AtMost: Bound(c.Levels[0])}
+	}
+	return c
+}
+
 // Range returns the values that meet the bounds of c. A date without a time stands for its whole day.
 func (c Condition) Range() (Range, error) {
 	if c.AtLeast != "" && c.Above != "" || c.AtMost != "" && c.Below != "" {
@@ -158,17 +166,26 @@ var dateLayouts = []string{
 
 // ParseDate reads a date, with or without a time, as days since 1970. A time without an offset is in UTC.
 func ParseDate(text string) (days float64, ok bool) {
-	const day, secondsInDay = len(time.DateOnly), 24 * 60 * 60
-	if len(text) < day || text[4] != '-' {
+	const secondsInDay = 24 * 60 * 60
+	at, ok := parseInstant(text)
+	if !ok {
 		return 0, false
+	}
+	return float64(at.UnixMicro()) / (1e6 * secondsInDay), true
+}
+
+func parseInstant(text string) (time.Time, bool) {
+	const day = len(time.DateOnly)
+	if len(text) < day || text[4] != '-' {
+		return time.Time{}, false
 	}
 	if len(text) > day && text[day] == 'T' {
 		text = text[:day] + " " + text[day+1:]
 	}
 	for _, layout := range dateLayouts {
 		if at, err := time.Parse(layout, text); err == nil {
-			return float64(at.UnixMicro()) / (1e6 * secondsInDay), true
+			return at, true
 		}
 	}
-	return 0, false
+	return time.Time{}, false
 }

@@ -46,6 +46,15 @@ func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
 		if p.Recode = in.commonestSpellings(p.Labels); p.Recode != nil {
 			p.Reason = "some labels differ only in case or spelling"
 		}
+		if in.ends == nil {
+			in.ends = in.labelEnds()
+		}
+		for _, code := range in.suspectedCodes(in.ends) {
+			label := formatNumber(code.value)
+			p.Labels = slices.DeleteFunc(p.Labels, func(other string) bool { return SameValue(label, other) })
+			p.Recode, p.Missing, p.Reason = byCleanName(p.Recode), p.Missing+code.rows, label+" looks like a code for missing"
+			p.Recode[label] = ""
+		}
 	}
 	return p
 }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,42 +13,47 @@ import (
 // A Format is a kind of data file.
 type Format string
 
-// The formats that are both read and written.
+// The formats.
 const (
 	CSV         Format = "csv"
 	TSV         Format = "tsv"
 	Arrow       Format = "arrow" // the IPC file format, also called Feather
 	ArrowStream Format = "arrows"
 	Parquet     Format = "parquet"
+	Excel       Format = "xlsx"
 )
 
-// FormatOf returns the format that the extension of path names.
-func FormatOf(path string) (Format, error) {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".csv":
-		return CSV, nil
-	case ".tsv", ".tab", ".txt":
-		return TSV, nil
-	case ".arrow", ".feather", ".ipc":
-		return Arrow, nil
-	case ".arrows":
-		return ArrowStream, nil
-	case ".parquet", ".pq":
-		return Parquet, nil
+var (
+	formatsByExtension = map[string]Format{
+		".csv": CSV, ".tsv": TSV, ".tab": TSV, ".txt": TSV, ".arrow": Arrow, ".feather": Arrow, ".ipc": Arrow,
+		".arrows": ArrowStream, ".parquet": Parquet, ".pq": Parquet, ".xlsx": Excel,
 	}
-	return "", fmt.Errorf("%s: the extension names no format; use .csv, .tsv, .arrow, .feather, .arrows or .parquet", path)
+	compressions = map[string]string{".gz": ".gz", ".zst": ".zst", ".zstd": ".zst"}
+)
+
+// FormatOf returns the format that the extension of path names. That of a compressed file ends in .gz or .zst, as "csv.gz" does.
+func FormatOf(path string) (Format, error) {
+	name := strings.ToLower(path)
+	compression := compressions[filepath.Ext(name)]
+	if compression != "" {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	if format, ok := formatsByExtension[filepath.Ext(name)]; ok {
+		return format + Format(compression), nil
+	}
+	return "", fmt.Errorf("%s: the extension names no format; use .csv, .tsv, .xlsx, .arrow, .feather, .arrows or .parquet, which .gz or .zst may follow", path)
 }
 
-// xlsx is only read.
-const xlsx Format = "xlsx"
+// plain returns the format without its compression.
+func (f Format) plain() Format { return Format(strings.TrimSuffix(string(f), filepath.Ext(string(f)))) }
 
 func (f Format) family() string {
-	switch f {
+	switch f.plain() {
 	case Arrow, ArrowStream:
 		return "Arrow"
 	case Parquet:
 		return "Parquet"
-	case xlsx:
+	case Excel:
 		return "Excel"
 	}
 	return "text"
@@ -55,14 +61,7 @@ func (f Format) family() string {
 
 // checkExtension requires the name of a file, if it names a format, to agree with the content.
 func checkExtension(name string, content Format) error {
-	name = strings.ToLower(name)
-	for _, compression := range []string{".gz", ".zst", ".zstd"} {
-		name = strings.TrimSuffix(name, compression)
-	}
 	named, _ := FormatOf(name) // any other extension is no fault
-	if strings.HasSuffix(name, ".xlsx") {
-		named = xlsx
-	}
 	switch {
 	case named == "" || named.family() == content.family():
 		return nil
@@ -71,6 +70,9 @@ func checkExtension(name string, content Format) error {
 	}
 	return fmt.Errorf("the extension says %s, but the content is %s; rename it to .%s", named.family(), content.family(), content)
 }
+
+// signatureBytes is how much of a file tells its format.
+const signatureBytes = 16
 
 func formatOfContent(start []byte) (Format, error) {
 	const remedy = "; export it as CSV or Parquet"
@@ -84,20 +86,33 @@ func formatOfContent(start []byte) (Format, error) {
 		return Parquet, nil
 	case starts("ARROW1\x00"):
 		return Arrow, nil
-	case starts("\xff\xff\xff\xff"):
+	case starts("\xff\xff\xff\xff"), isOldArrowStream(start):
 		return ArrowStream, nil
+	case starts("SQLite format 3\x00"):
+		return "", errors.New("this is a SQLite database; export one table, as with: sqlite3 -header -csv FILE 'SELECT * FROM t' > t.csv")
+	case len(start) >= 12 && string(start[8:12]) == "DUCK" && bytes.IndexByte(start, 0) >= 0:
+		return "", errors.New("this is a DuckDB database; export one table, as with: COPY t TO 't.parquet'")
 	case starts("PARE\x15", "PARE\x1c"):
 		return "", errors.New("this Parquet file is encrypted; export it without encryption")
 	case starts("FEA1\x00"):
 		return "", errors.New("this is Feather version 1; save it as version 2")
 	case starts("PK\x03\x04"):
-		return xlsx, nil
+		return Excel, nil
 	case starts("\xd0\xcf\x11\xe0"):
 		return "", errors.New("this is an old .xls workbook, or one with a password; save it as plain .xlsx or CSV")
 	case starts("\xfd7zXZ", "BZh91AY", "\x04\x22\x4d\x18"):
 		return "", errors.New("this file is compressed, and not with gzip or zstd; decompress it first")
-	case starts("SQLite f", "Obj\x01", "ORC\n", "ORC\x00", "%PDF-", "<?xml", "<!DOCTYP", "<!doctyp", "<html", `{"`, `[{"`, "{\n", "[\n"):
+	case starts("Obj\x01", "ORC\n", "ORC\x00", "%PDF-", "<?xml", "<!DOCTYP", "<!doctyp", "<html", `{"`, `[{"`, "{\n", "[\n"):
 		return "", fmt.Errorf("a file that starts with %q is not a delimited table%s", start, remedy)
 	}
 	return CSV, nil
+}
+
+// isOldArrowStream knows a stream from before Arrow 0.15 by the length of its schema and the short offset of that message's root.
+func isOldArrowStream(start []byte) bool {
+	if len(start) < 8 {
+		return false
+	}
+	length, root := binary.LittleEndian.Uint32(start), binary.LittleEndian.Uint32(start[4:])
+	return length%4 == 0 && 0 < root && root < min(32, length) && root%4 == 0 && length < 1<<24
 }

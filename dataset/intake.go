@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -27,8 +28,9 @@ func (s *sighting) String() string { return fmt.Sprintf("%.60q (%s)", s.text, s.
 // it is read, so its cells wait in pieces, packed under each block's own codes.
 type intake struct {
 	name     string
-	at       int // its position in a block
-	markers  []string
+	at       int     // its position in a block
+	markers  markers // nil unless the job lists them
+	meanings meanings
 	recode   map[string]string
 	declared []string
 	order    []string // of the levels, if it is not that of their texts
@@ -37,8 +39,8 @@ type intake struct {
 	nominal  bool // the job uses its levels
 	ranged   bool // rules are to be learned on it
 	numeric  bool // the job says that it holds numbers
-	decimal  rune
-	// anyLength lets a profile pass over long texts.
+	notation
+	// anyLength lets a profile pass over long texts and codes for missing.
 	anyLength bool
 	// measured is set once the column is known to be either numbers or a fault. From then on, no label is kept.
 	measured atomic.Bool
@@ -47,6 +49,7 @@ type intake struct {
 	labels  []sighting // in order of arrival
 	index   map[string]int32
 	missing sighting
+	ends    extremes // of a column of numbers
 	spelling
 }
 
@@ -76,23 +79,35 @@ func (s *spelling) add(later spelling) {
 }
 
 // intakes returns a function that makes the intake of a column.
-func (o Options) intakes() func(name string, at int) *intake {
+func (o Options) intakes(n notation) func(name string, at int) *intake {
 	recodes, levels, bins := byCleanName(o.Recode), byCleanName(o.Levels), byCleanName(o.Bins)
-	markers, segments, nominal, numeric := cleanAll(o.MissingMarkers), setOf(o.Segments), setOf(slices.Concat(o.Nominal, o.ByLevel)), setOf(o.Numeric)
+	markers, segments, nominal, numeric := newMarkers(o.MissingMarkers), setOf(o.Segments), setOf(slices.Concat(o.Nominal, o.ByLevel)), setOf(o.Numeric)
 	ranged := cleanAll(o.ByRange)
 	return func(name string, at int) *intake {
 		in := &intake{
 			name: name, at: at, markers: markers, recode: byCleanName(recodes[name]), declared: cleanAll(levels[name]),
-			segment: segments[name], nominal: nominal[name], numeric: numeric[name], ranged: slices.Contains(ranged, name), decimal: o.Decimal, index: map[string]int32{},
+			segment: segments[name], nominal: nominal[name], numeric: numeric[name], ranged: slices.Contains(ranged, name), notation: n, index: map[string]int32{},
+		}
+		for _, from := range slices.Sorted(maps.Keys(in.recode)) {
+			in.meanings.add(n, from, meaning{label: Clean(in.recode[from])})
 		}
 		if b, ok := bins[name]; ok {
 			in.bins, in.numeric = &b, true
 		} else {
-			// A declared level is a label here, whatever it means in other columns.
-			in.markers = slices.DeleteFunc(slices.Clone(markers), func(m string) bool { return slices.Contains(in.declared, m) })
+			in.spellAs(in.declared) // a declared level is a label here, whatever it means in other columns
+		}
+		for _, marker := range slices.Sorted(maps.Keys(markers)) {
+			in.meanings.add(n, marker, meaning{used: markers[marker]})
 		}
 		in.measured.Store(in.numeric)
 		return in
+	}
+}
+
+// spellAs gives the spelling of some levels to the cells that have their values.
+func (in *intake) spellAs(levels []string) {
+	for _, level := range levels {
+		in.meanings.add(in.notation, level, meaning{label: level})
 	}
 }
 
@@ -103,13 +118,14 @@ func (in *intake) errorf(format string, arguments ...any) error {
 // label returns what a cell says, or "" if it is missing.
 func (in *intake) label(cell string) string {
 	text := cells.Clean(cell)
-	if recoded, ok := in.recode[text]; ok {
-		return cells.Clean(recoded)
+	means, ok := in.meanings.find(in.notation, text)
+	if !ok {
+		return text
 	}
-	if slices.Contains(in.markers, text) {
-		return ""
+	if means.used != nil {
+		means.used.Store(true)
 	}
-	return text
+	return means.label
 }
 
 // sightings returns the labels of a block's entries, without their rows.
@@ -134,7 +150,7 @@ func (in *intake) digest(column cells.Column, origin *cells.Origin, counts []int
 		in.measured.Store(true)
 	}
 	if in.measured.Load() {
-		in.readNumbers(&p, column, counts)
+		in.readNumbers(&p, column, origin, counts)
 		return p, nil
 	}
 	p.codes = cells.Pack(column.Codes, len(p.seen))
@@ -163,7 +179,7 @@ func tooManyLabels(seen []sighting) bool {
 }
 
 // readNumbers gives p the number of each row, and leaves only the missing cells in p.seen.
-func (in *intake) readNumbers(p *piece, column cells.Column, counts []int64) {
+func (in *intake) readNumbers(p *piece, column cells.Column, origin *cells.Origin, counts []int64) {
 	var values []float64
 	values, p.spelling = parseAll(p.seen, in.decimal)
 	direct := column.Numbers()
@@ -172,9 +188,12 @@ func (in *intake) readNumbers(p *piece, column cells.Column, counts []int64) {
 	var missing sighting
 	for row, code := range column.Codes {
 		if direct != nil && !math.IsNaN(direct[row]) {
+			if p.styles[unmarked] == nil && column.Direct.Mark == 0 && !in.typed {
+				p.styles[unmarked] = &sighting{text: formatNumber(direct[row]), origin: origin, position: column.Position(row)}
+			}
 			continue
 		}
-		if p.numbers[row] = values[code]; math.IsNaN(values[code]) {
+		if p.numbers[row] = values[code]; math.IsNaN(values[code]) && (p.stray == nil || p.seen[code].text == "" || slices.Contains(usualMarkers, p.seen[code].text)) {
 			if missing.rows == 0 {
 				missing.origin, missing.position = p.seen[code].origin, p.seen[code].position
 			}
@@ -205,10 +224,10 @@ func parseAll(seen []sighting, decimal rune) (values []float64, found spelling) 
 
 // ask lets the source parse the numbers of later blocks, in the style that p has put beyond doubt.
 func (in *intake) ask(direct *cells.Direct, p piece) {
-	if direct == nil || direct.Mark != 0 || p.numbers == nil || p.styles[dated] != nil || len(in.recode) > 0 ||
-		slices.ContainsFunc(in.markers, func(marker string) bool { return strings.ContainsAny(marker, "0123456789") }) {
+	if direct == nil || direct.Mark != 0 || p.numbers == nil || p.styles[dated] != nil {
 		return
 	}
+	direct.Except = in.meanings.numbers(in.notation)
 	switch direct.Asked = true; {
 	case in.decimal != 0:
 		direct.Mark = byte(in.decimal)

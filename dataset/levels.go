@@ -177,7 +177,8 @@ func (in *intake) declaredLevels() ([]string, []Notice, error) {
 
 // foundLevels orders the labels, and checks that they mean what they seem to.
 // The notices quote no line, so that they do not depend on row order or format.
-func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) {
+func (in *intake) foundLevels() ([]string, []Notice, error) {
+	markersDeclared := in.markers != nil
 	if !markersDeclared && in.suspectedMarkers() != nil {
 		if c := in.census(); c.numbers == c.distinct {
 			in.dropMarkers()
@@ -186,6 +187,9 @@ func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) 
 	levels := in.levels()
 	if kind := in.kind(); !in.segment && (kind == KindMeasurement || kind == KindIdentifier) {
 		return nil, nil, in.errNotCategorical(fmt.Sprint(len(levels)))
+	}
+	if err := in.checkCodes(in.labelEnds()); err != nil {
+		return nil, nil, err
 	}
 	var notices []Notice
 	for _, marker := range in.suspectedMarkers() {
@@ -196,9 +200,7 @@ func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) 
 		notices = append(notices, in.notice(SuspectedMarker, "%q is read as a label; add it to data.missing_markers if it means missing", marker))
 	}
 	if twins := spellings(levels, foldLabel); len(twins) > 0 {
-		a, b := &in.labels[in.index[twins[0][0]]], &in.labels[in.index[twins[0][1]]]
-		return nil, nil, in.errorf("%v and %v differ only in case or spelling; merge them with data.recode, as in {%s: {%q: %q}}, "+
-			"or list both in data.levels to keep them apart", a, b, in.name, b.text, a.text)
+		return nil, nil, in.errTwins(&in.labels[in.index[twins[0][0]]], &in.labels[in.index[twins[0][1]]])
 	}
 	for _, twins := range spellings(levels, foldNumber) {
 		notices = append(notices, in.notice(SimilarLabels, "%s are one number but separate levels; data.recode can merge them", quoteFew(twins)))
@@ -211,6 +213,11 @@ func (in *intake) foundLevels(markersDeclared bool) ([]string, []Notice, error) 
 		notices = append(notices, in.notice(ManyLevels, "with %d levels its tests have little power; group them with data.bins or data.recode", len(levels)))
 	}
 	return levels, notices, nil
+}
+
+func (in *intake) errTwins(a, b *sighting) error {
+	return in.errorf("%v and %v differ only in case or spelling; merge them with data.recode, as in {%s: {%q: %q}}, "+
+		"or list both in data.levels to keep them apart", a, b, in.name, b.text, a.text)
 }
 
 // levels returns the labels in order. Any that in.order lacks come first, as the level without a one-hot column should.
@@ -264,8 +271,7 @@ func foldLabel(label string) string {
 }
 
 func foldNumber(label string) string {
-	// Past 15 digits, distinct numbers can share a float64.
-	if value, ok := plainNumber(label); ok && len(label) <= 15 {
+	if value, ok := plainNumber(label); ok && len(label) <= 15 { // past which distinct numbers can share a float
 		return formatNumber(value + 0)
 	}
 	return label

@@ -91,8 +91,17 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 	for _, f := range l.filters {
 		notices = append(notices, f.unused())
 	}
+	notices = append(notices, l.variables[0].markers.unused(), source.notices)
 	t, err := l.assemble(ctx, columns, o.workers())
-	return t, slices.Concat(notices...), err
+	if err != nil {
+		return nil, nil, err
+	}
+	t.stored = map[string]StoredType{}
+	types := source.Types()
+	for i, name := range cleanAll(source.Names()) {
+		t.stored[name] = storedTypeOf(types[i])
+	}
+	return t, slices.Concat(notices...), nil
 }
 
 // joinFaults reports several columns at once, to spare a run for each.
@@ -133,7 +142,7 @@ func (in *intake) resolveLabels(l *loader) (c codedColumn, notices []Notice, err
 	if c.Name = in.name; in.declared != nil {
 		c.Labels, notices, err = in.declaredLevels()
 	} else {
-		c.Labels, notices, err = in.foundLevels(l.markersGiven)
+		c.Labels, notices, err = in.foundLevels()
 	}
 	if in.missing.rows > 0 && l.missing == MissingAsLevel && !slices.Contains(c.Labels, MissingLabel) {
 		c.Labels = append(c.Labels, MissingLabel)

@@ -210,7 +210,7 @@ func TestTypedValuesHaveOneSpelling(t *testing.T) {
 func TestNewerTypes(t *testing.T) {
 	var duckdb strings.Builder
 	for i := range 40 {
-		fmt.Fprintf(&duckdb, "%d,%v\n", (math.MaxInt32-i)*(1-i%2*2), float64(i)/8)
+		fmt.Fprintf(&duckdb, "%d,%d.%s\n", (math.MaxInt32-i)*(1-i%2*2), i/8, strings.Fields("0 125 25 375 5 625 75 875")[i%8])
 	}
 	for name, want := range map[string]string{
 		"duckdb.parquet": "n,x\n" + duckdb.String(),

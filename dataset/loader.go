@@ -11,11 +11,9 @@ import (
 
 // A loader gathers the selected columns of a source.
 type loader struct {
-	positions      []int // in the file, of the columns of a block; the joined columns follow them
-	users          []int // by column of a block, how many intakes read it
-	missing        MissingPolicy
-	markersGiven   bool
-	pointsMayGroup bool
+	positions []int // in the file, of the columns of a block; the joined columns follow them
+	users     []int // by column of a block, how many intakes read it
+	missing   MissingPolicy
 
 	variables     []*intake
 	joins         []oneHot
@@ -45,16 +43,13 @@ type batch struct {
 }
 
 func newLoader(source opened, o Options) (*loader, error) {
-	if source.typed {
-		o.Decimal = 0 // typed numbers are spelled with a point, whatever text files use
-	}
 	header := newHeader(source.Names())
 	names, err := header.variables(o)
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{missing: o.Missing, markersGiven: o.MissingMarkers != nil, pointsMayGroup: source.pointsMayGroup}
-	newIntake, places, joins := o.intakes(), map[string]int{}, byCleanName(o.OneHot)
+	l := &loader{missing: o.Missing}
+	newIntake, places, joins := o.intakes(source.notation), map[string]int{}, byCleanName(o.OneHot)
 	open := func(name string) *intake {
 		if _, known := places[name]; !known {
 			position, fault := header.position(name)
@@ -101,7 +96,11 @@ func (l *loader) openRoles(o Options, open func(name string) *intake) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(where)) {
-		l.filters = append(l.filters, newFilter(open(name), where[name]))
+		f := newFilter(open(name), where[name])
+		if i := slices.IndexFunc(l.variables, func(in *intake) bool { return in.name == name }); i >= 0 {
+			l.variables[i].spellAs(f.condition.Levels)
+		}
+		l.filters = append(l.filters, f)
 	}
 }
 
@@ -225,6 +224,11 @@ var errNoRows = errors.New("there is a header but no data rows")
 
 // checkRows refuses a table with no rows, or with rows that are not data.
 func (l *loader) checkRows(source opened) error {
+	for _, f := range l.filters {
+		if err := f.checkSpellings(); err != nil {
+			return err
+		}
+	}
 	switch {
 	case l.read == 0:
 		return errNoRows
@@ -245,8 +249,8 @@ func (l *loader) checkRows(source opened) error {
 		numbers = append(numbers, f.intake)
 	}
 	for _, in := range numbers {
-		if err := in.styles.doubt(l.pointsMayGroup); err != nil {
-			return in.errorf("%w", err)
+		if err := in.checkStyles(&in.styles); err != nil {
+			return err
 		}
 	}
 	endings := source.endings()
@@ -254,7 +258,7 @@ func (l *loader) checkRows(source opened) error {
 		return nil
 	}
 	for _, ending := range endings {
-		if err := cmp.Or(l.checkTotals(ending), l.checkLastCell(ending)); err != nil {
+		if err := cmp.Or(checkTotals(ending, l.variables), l.checkLastCell(ending)); err != nil {
 			return err
 		}
 	}

@@ -21,8 +21,8 @@ func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
 	if found.add(in.spelling); found.stray != nil {
 		return c, nil, in.errStray(found)
 	}
-	if err := found.styles.doubt(l.pointsMayGroup); err != nil {
-		return c, nil, in.errorf("%w", err)
+	if err := in.checkStyles(&found.styles); err != nil {
+		return c, nil, err
 	}
 	c.Name, c.Numbers, c.dates = in.name, in.numbers(values, l), found.styles[dated] != nil
 	if in.measured.Load() {
@@ -32,11 +32,14 @@ func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
 	}
 	switch infinite := found.styles[infinite]; {
 	case infinite != nil && in.bins == nil:
-		err = in.errorf("%v has no place in a mean; add it to data.missing_markers, or cut the column with data.bins", infinite)
+		err = in.errorf("%v is too large to have a place in a mean; add it to data.missing_markers, or cut the column with data.bins", infinite)
 	case !in.numeric && (found.styles[padded] != nil || isSerial(masses) || idName.MatchString(in.name) && isWhole(masses)):
 		if err = in.errorf("%w", errLikeID); len(masses) == l.length {
 			err = in.errorf("%w", errRowID)
 		}
+	case !c.dates:
+		in.ends.add(c.Numbers, l.rows.Counts)
+		err = in.checkCodes(in.ends)
 	}
 	return c, masses, err
 }

@@ -22,5 +22,7 @@ const (
 	ManyLevels      NoticeCode = "many_levels"
 	UnusedLevels    NoticeCode = "unused_levels"
 	RowID           NoticeCode = "row_id"
+	HiddenRows      NoticeCode = "hidden_rows"
+	UnusedMarker    NoticeCode = "unused_marker"
 	FewerBins       NoticeCode = "fewer_bins"
 )

@@ -12,6 +12,13 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
+// A notation is what is known of how a source writes numbers.
+type notation struct {
+	decimal    rune // as the job says, or 0
+	typed      bool // they have a point, whatever text files use
+	semicolons bool // which suggest a locale that writes 1500 as 1.500
+}
+
 // A numberStyle is what the spelling of a number tells of its column, above all of its decimal mark.
 type numberStyle uint8
 
@@ -22,8 +29,8 @@ const (
 	pointOrGroup             // 1.500
 	commaOrGroup             // 1,500
 	padded                   // 007
-	infinite
-	dated // 2026-12-31
+	infinite                 // or too large for a mean
+	dated                    // 2026-12-31
 	numberStyles
 )
 
@@ -44,17 +51,12 @@ func plainNumber(text string) (float64, bool) {
 // parseNumber reads a cell as a number. With no decimal mark
 // given it accepts either, and styleEvidence must then judge the column.
 func parseNumber(text string, decimal rune) (float64, numberStyle, error) {
-	style, plain := unmarked, text
+	style := unmarked
+	plain, grouped := ungrouped(text, decimal)
 	switch {
 	case decimal == 0:
 		style = styleOf(text)
-	case decimal == '.' && groupedByCommas.MatchString(text), decimal == ',' && groupedByPoints.MatchString(text):
-		plain = strings.Map(func(r rune) rune {
-			if r == decimal || r == '-' || '0' <= r && r <= '9' {
-				return r
-			}
-			return -1
-		}, text)
+	case grouped:
 	case strings.ContainsRune(text, '.'+','-decimal):
 		return 0, style, fmt.Errorf("is not a number with the mark %q of data.decimal", decimal)
 	}
@@ -67,6 +69,19 @@ func parseNumber(text string, decimal rune) (float64, numberStyle, error) {
 	return 0, style, errNotNumber
 }
 
+// ungrouped takes out the thousands separators that go with a decimal mark.
+func ungrouped(text string, decimal rune) (plain string, grouped bool) {
+	if grouped = decimal == '.' && groupedByCommas.MatchString(text) || decimal == ',' && groupedByPoints.MatchString(text); !grouped {
+		return text, false
+	}
+	return strings.Map(func(r rune) rune {
+		if r == decimal || r == '-' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, text), true
+}
+
 // parseQuantity is parseNumber for a cell that may also be a date.
 func parseQuantity(text string, decimal rune) (float64, numberStyle, error) {
 	if days, ok := ParseDate(text); ok {
@@ -74,8 +89,8 @@ func parseQuantity(text string, decimal rune) (float64, numberStyle, error) {
 	}
 	value, style, err := parseNumber(text, decimal)
 	switch {
-	case math.IsInf(value, 0):
-		style = infinite
+	case math.Abs(value) > cells.Largest:
+		value, style = math.Copysign(math.Inf(1), value), infinite
 	case len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == "":
 		style = padded
 	}
@@ -96,7 +111,7 @@ func labelNumbers(labels []string) ([]float64, bool) {
 			return nil, false
 		}
 	}
-	return numbers, found.styles.doubt(false) == nil
+	return numbers, notation{typed: true}.doubt(&found.styles) == nil
 }
 
 func styleOf(text string) numberStyle {
@@ -121,8 +136,8 @@ func styleOf(text string) numberStyle {
 type styleEvidence [numberStyles]*sighting
 
 // doubt returns an error if the column's numbers can be read in two ways.
-// pointsMayGroup says that 1.500 alone is already in doubt.
-func (e *styleEvidence) doubt(pointsMayGroup bool) error {
+// A point before three digits is in doubt beside semicolons, or beside a number that has none.
+func (n notation) doubt(e *styleEvidence) error {
 	const remedy = `set data.decimal to the decimal mark, "." or ","`
 	if number := cmp.Or(e[:dated]...); number != nil && e[dated] != nil {
 		return fmt.Errorf("%v is a date but %v is a number; mend one, or replace it with data.recode", e[dated], number)
@@ -137,8 +152,15 @@ func (e *styleEvidence) doubt(pointsMayGroup bool) error {
 	if e[commaOrGroup] != nil && e[sureComma] == nil {
 		return fmt.Errorf("the comma in %v may mark decimals or thousands; %s", e[commaOrGroup], remedy)
 	}
-	if pointsMayGroup && e[pointOrGroup] != nil && e[surePoint] == nil {
+	if !n.typed && (n.semicolons || e[unmarked] != nil) && e[pointOrGroup] != nil && e[surePoint] == nil {
 		return fmt.Errorf("the point in %v may mark decimals or thousands; %s", e[pointOrGroup], remedy)
+	}
+	return nil
+}
+
+func (in *intake) checkStyles(e *styleEvidence) error {
+	if err := in.doubt(e); err != nil {
+		return in.errorf("%w", err)
 	}
 	return nil
 }

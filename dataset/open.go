@@ -28,12 +28,13 @@ import (
 // An opened source comes with what its format adds.
 type opened struct {
 	cells.Source
-	unchecked      cells.Source // also gives bytes that are not text
-	io.Closer                   // nil for a stream
-	name           string       // starts its errors
-	family         string
-	typed          bool // numbers are spelled with a point, whatever text files use
-	pointsMayGroup bool // semicolons suggest a locale that writes 1500 as 1.500
+	unchecked cells.Source // also gives bytes that are not text
+	io.Closer              // nil for a stream
+	name      string       // starts its errors
+	family    string
+	notation  notation
+	original  original
+	notices   []Notice
 	// endings has one for each file whose lines may be other than data, once the tasks are handed out.
 	endings func() []delimited.Ending
 }
@@ -84,7 +85,7 @@ func openStream(ctx context.Context, r io.Reader, name string, o Options) (sourc
 
 func openRecords(records []arrow.Record, o Options) (source opened, err error) {
 	if err = o.Validate(); err == nil {
-		source, err = typedSource(arrowfile.FromRecords(records))
+		source, err = arrowSource(arrowfile.FromRecords(records))
 	}
 	return source.finish("", err)
 }
@@ -109,10 +110,10 @@ func openFile(ctx context.Context, found storage.File, o Options) (opened, error
 // openContent tells the format by the first bytes, and requires name to agree.
 func openContent(r io.Reader, name string, o Options) (source opened, err error) {
 	input := bufio.NewReader(r)
-	start, err := input.Peek(8)
+	start, err := input.Peek(signatureBytes)
 	if plain := decompress(input, start); plain != nil {
 		r, input = plain, bufio.NewReader(plain)
-		start, err = input.Peek(8)
+		start, err = input.Peek(signatureBytes)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return opened{}, err
@@ -125,36 +126,57 @@ func openContent(r io.Reader, name string, o Options) (source opened, err error)
 	case err != nil:
 	case format == CSV:
 		source, err = openText(input, start, o)
-	case format == xlsx:
+	case format == Excel:
 		source, err = openWorkbook(input, o)
 	default:
-		source, err = typedSource(openTyped(format, r, input))
+		source, err = openTyped(format, r, input)
 	}
 	source.family = format.family()
+	source.original.named, _ = FormatOf(name)
 	return source, err
 }
 
-func typedSource(source cells.Source, err error) (opened, error) {
-	return opened{Source: source, typed: true, endings: func() []delimited.Ending { return nil }}, err
+func typedSource(source cells.Source, index *cells.Index, stored original) opened {
+	return opened{Source: cells.WithIndex(source, index), notation: notation{typed: true}, original: stored, endings: func() []delimited.Ending { return nil }}
+}
+
+func arrowSource(s *arrowfile.Source, err error) (opened, error) {
+	if err != nil {
+		return opened{}, err
+	}
+	return typedSource(s, arrowfile.RangeIndex(s.Schema().Metadata()), arrowOriginal(s)), nil
+}
+
+func parquetSource(s *parquetfile.Source, err error) (opened, error) {
+	if err != nil {
+		return opened{}, err
+	}
+	index := arrowfile.RangeIndex(s.Metadata())
+	if index != nil && index.Rows() != s.Rows() { // it is left from before some rows were dropped
+		index = nil
+	}
+	return typedSource(s, index, parquetOriginal(s)), nil
 }
 
 // openTyped opens r, of which input has buffered the start.
-func openTyped(format Format, r, input io.Reader) (cells.Source, error) {
+func openTyped(format Format, r, input io.Reader) (opened, error) {
 	if format == ArrowStream {
-		return arrowfile.OpenStream(input)
+		return arrowSource(arrowfile.OpenStream(input))
 	}
 	file, ok := r.(*io.SectionReader)
 	if !ok { // the footer comes last, so a stream must be held whole
 		content, err := io.ReadAll(input)
 		if err != nil {
-			return nil, err
+			return opened{}, err
 		}
 		file = io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 	}
 	if format == Arrow {
-		return arrowfile.OpenFile(file)
+		source, err := arrowSource(arrowfile.OpenFile(file))
+		source.original.fixedDictionaries = true
+		return source, err
 	}
-	return parquetfile.Open(file)
+	return parquetSource(parquetfile.Open(file))
 }
 
 // textEncoding returns the named encoding, or nil for UTF-8.
@@ -178,33 +200,40 @@ func openText(input io.Reader, start []byte, o Options) (opened, error) {
 		return opened{}, err
 	}
 	switch {
-	case e != nil:
-		input = transform.NewReader(input, unicode.BOMOverride(e.NewDecoder()))
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		input = transform.NewReader(input, unicode.BOMOverride(transform.Nop))
-	case bytes.IndexByte(start, 0) >= 0:
+	case bytes.HasPrefix(start, []byte("\xff\xfe")):
+		e = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(start, []byte("\xfe\xff")):
+		e = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case bytes.HasPrefix(start, []byte("\ufeff")):
+		e = nil
+	case e == nil && bytes.IndexByte(start[:min(8, len(start))], 0) >= 0:
 		return opened{}, errors.New("the file is not UTF-8 text, Arrow or Parquet; if it is text, name its encoding in data.encoding, such as utf-16le")
 	}
-	return openDelimited(input, delimited.Layout{Delimiter: byte(o.Delimiter), SkipLines: o.SkipLines})
-}
-
-func openDelimited(input io.Reader, layout delimited.Layout) (opened, error) {
-	text, err := delimited.Open(input, layout)
+	if e != nil {
+		input = transform.NewReader(input, e.NewDecoder())
+	}
+	text, err := delimited.Open(input, delimited.Layout{Delimiter: byte(o.Delimiter), SkipLines: o.SkipLines})
 	if err != nil {
 		return opened{}, err
 	}
-	endings := func() []delimited.Ending { return []delimited.Ending{text.Ending()} }
-	return opened{Source: text, pointsMayGroup: text.Delimiter() == ';', endings: endings}, nil
+	dialect := text.Dialect()
+	return opened{
+		Source: text, notation: notation{decimal: o.Decimal, semicolons: dialect.Delimiter == ';'}, original: original{dialect: dialect, encoding: e},
+		endings: func() []delimited.Ending { return []delimited.Ending{text.Ending()} },
+	}, nil
 }
 
 func openWorkbook(input io.Reader, o Options) (opened, error) {
-	text, err := workbook.CSV(input, o.Sheet)
+	sheet, err := workbook.Open(input, o.Sheet, o.SkipLines)
 	if err != nil {
 		return opened{}, err
 	}
-	source, err := openDelimited(text, delimited.Layout{Delimiter: ',', SkipLines: o.SkipLines})
-	source.typed = true
-	return source, err
+	source := opened{Source: sheet, notation: notation{typed: true}, endings: func() []delimited.Ending { return []delimited.Ending{sheet.Ending()} }}
+	if n := sheet.HiddenRows; n > 0 {
+		source.notices = []Notice{{HiddenRows, []string{}, fmt.Sprintf("the sheet hides %d of its rows, and they are read like the rest; "+
+			"delete them, or choose rows with data.where", n)}}
+	}
+	return source, nil
 }
 
 // decompress returns the content of gzip or zstd input, and otherwise nil.

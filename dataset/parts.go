@@ -50,7 +50,7 @@ func openParts(ctx context.Context, found []parts.Part, o Options) (opened, erro
 		return source, nil
 	}}
 	whole := opened{Source: t, Closer: t, endings: func() []delimited.Ending { return t.endings }}
-	for _, part := range found {
+	for i, part := range found {
 		source, err := t.open(part)
 		if err != nil {
 			return opened{}, err
@@ -62,7 +62,16 @@ func openParts(ctx context.Context, found []parts.Part, o Options) (opened, erro
 			return opened{}, fmt.Errorf("%s is %s, but %s is %s; the files of a table must be of one format, so choose them with a pattern such as *.parquet",
 				found[0].Name, whole.family, part.Name, source.family)
 		}
-		whole.typed, whole.pointsMayGroup = source.typed, whole.pointsMayGroup || source.pointsMayGroup
+		if i == 0 {
+			whole.notation, whole.original = source.notation, source.original
+		} else {
+			whole.notation.semicolons = whole.notation.semicolons || source.notation.semicolons
+			whole.original.add(source.original)
+		}
+		for _, n := range source.notices {
+			n.Message = part.Name + ": " + n.Message
+			whole.notices = append(whole.notices, n)
+		}
 		t.add(part, source)
 	}
 	return whole, nil
@@ -97,7 +106,7 @@ func (t *partedTable) add(part parts.Part, source cells.Source) {
 		case !ok:
 			c.fault = fmt.Errorf("column %q is of type %v in %s, but of type %v in %s; export the files with one type, or leave it out with data.exclude",
 				name, c.kind, c.typedBy, types[i], part.Name)
-		case c.kind.Kind == cells.Null:
+		case c.kind.Kind == cells.Null, c.kind.Empty:
 			c.kind, c.typedBy = joined, part.Name
 		default:
 			c.kind = joined

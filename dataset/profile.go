@@ -32,7 +32,7 @@ type ColumnProfile struct {
 
 	Quantiles int               // the suggested number of quantile bins, or 0
 	Exclude   bool              // whether it is best left out
-	Recode    map[string]string // rarer spellings, and the commonest of each
+	Recode    map[string]string // rarer spellings with the commonest of each, and codes for missing with ""
 	Reason    string            // for the suggestion, if there is one
 }
 

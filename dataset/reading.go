@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
-	"github.com/dopag/dopag/dataset/internal/output"
 	"github.com/dopag/dopag/internal/suggest"
 )
 
@@ -33,7 +32,7 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 	}
 	s.used = true
 	r := &reading{Stream: s, types: s.source.Types()}
-	newIntake, joins := s.options.intakes(), byCleanName(s.options.OneHot)
+	newIntake, joins := s.options.intakes(s.source.notation), byCleanName(s.options.OneHot)
 	var faults []error
 	open := func(name string) *intake {
 		column, err := s.find(name)
@@ -54,6 +53,7 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 		} else {
 			in.intake = newIntake(name, 0)
 		}
+		in.meanings.know(in.notation, input.Levels)
 		r.inputs = append(r.inputs, in)
 	}
 	return r, cmp.Or(faults...)
@@ -79,22 +79,6 @@ func (r *reading) include(column int) int {
 	return len(r.columns) - 1
 }
 
-func (r *reading) copyAllBut(outputs []Output) (fields []output.Field, copied []int, notices []Notice) {
-	for column, name := range r.names {
-		switch t := r.types[column]; {
-		case slices.ContainsFunc(outputs, func(o Output) bool { return cells.Clean(o.Name) == name }):
-		case t.Kind == cells.Unreadable:
-			notices = append(notices, Notice{UncopiedColumn, []string{name}, fmt.Sprintf("column %q is of type %v, and is not copied", name, t)})
-		default:
-			fields, copied = append(fields, output.Field{Name: name, Type: t}), append(copied, r.include(column))
-		}
-	}
-	return fields, copied, notices
-}
-
-// UncopiedColumn is the notice of [Stream.Extend].
-const UncopiedColumn NoticeCode = "uncopied_column"
-
 // each names the source in its own errors, but not in those of use.
 func (r *reading) each(ctx context.Context, use func(Batch) error) error {
 	batch := Batch{Columns: make([]Cells, len(r.inputs))}
@@ -103,6 +87,9 @@ func (r *reading) each(ctx context.Context, use func(Batch) error) error {
 		if err == nil {
 			err = task(func(block cells.Block) error {
 				batch.First, batch.Rows, batch.block = batch.First+int64(batch.Rows), block.Rows, block
+				if err := r.checkRepeatedHeader(block); err != nil {
+					return err
+				}
 				for i := range r.inputs {
 					if err := r.read(&r.inputs[i], block, &batch.Columns[i]); err != nil {
 						return err
@@ -118,12 +105,45 @@ func (r *reading) each(ctx context.Context, use func(Batch) error) error {
 			return cmp.Or(refusal, r.source.named(err))
 		}
 	}
+	return r.source.named(r.checkRows())
+}
+
+// checkRows makes those of loading's checks that need no list of the labels.
+func (r *reading) checkRows() error {
+	var intakes []*intake
 	for _, in := range r.inputs {
-		if err := in.styles.doubt(r.source.pointsMayGroup); err != nil {
-			return r.source.named(in.errorf("%w", err))
+		if err := cmp.Or(in.checkStyles(&in.styles), in.checkCodes(in.ends)); err != nil {
+			return err
+		}
+		intakes = append(intakes, in.intake)
+	}
+	newIntake := r.options.intakes(r.source.notation)
+	for _, name := range r.names {
+		intakes = append(intakes, newIntake(name, 0))
+	}
+	for _, ending := range r.source.endings() {
+		if err := checkTotals(ending, intakes); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// checkRepeatedHeader refuses a row of text that has every column's name.
+func (r *reading) checkRepeatedHeader(block cells.Block) error {
+	if len(r.columns) < 2 || block.FirstRow > 0 {
+		return nil
+	}
+	var line int64
+	for i, column := range block.Columns {
+		name := r.names[r.columns[i]]
+		at := slices.IndexFunc(column.Entries, func(e cells.Entry) bool { return e.Text == name })
+		if _, number := plainNumber(name); at < 0 || number || i > 0 && column.Entries[at].First != line {
+			return nil
+		}
+		line = column.Entries[at].First
+	}
+	return fmt.Errorf("%s: the header is repeated; delete that line", block.Origin.At(line))
 }
 
 func (r *reading) read(in *streamInput, block cells.Block, into *Cells) (err error) {
@@ -152,6 +172,11 @@ func (r *reading) read(in *streamInput, block cells.Block, into *Cells) (err err
 		return in.errorf("%v %w", found.stray, found.cause)
 	}
 	in.add(found)
+	rows := make([]int64, len(seen))
+	for _, code := range in.column.Codes {
+		rows[code]++
+	}
+	in.ends.add(into.Numbers, rows)
 	into.Dates = found.styles[dated] != nil
 	return nil
 }

@@ -65,7 +65,7 @@ func (r *role) read(block cells.Block) (p piece, err error) {
 		if math.IsNaN(x) {
 			return p, r.errorf("%s: the %s is missing; %s", at.place(), r.noun, r.missing)
 		}
-		if err := p.styles.doubt(true); err != nil && r.of == nil {
+		if err := (notation{semicolons: true}).doubt(&p.styles); err != nil && r.of == nil {
 			return p, r.errorf("%w", err)
 		}
 		return p, r.errorf("%v is not a %s: %s", at, r.noun, r.want)
@@ -78,7 +78,7 @@ func (in *intake) readStrictly(column cells.Column, origin *cells.Origin) (p pie
 	if p.seen, err = in.sightings(column, origin); err != nil {
 		return p, err
 	}
-	if in.readNumbers(&p, column, nil); p.stray != nil {
+	if in.readNumbers(&p, column, origin, nil); p.stray != nil {
 		return p, in.errorf("%v %w", p.stray, p.cause)
 	}
 	return p, nil

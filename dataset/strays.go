@@ -16,9 +16,9 @@ import (
 // commonRows is how often labels must occur for one that occurs once to stand out.
 const commonRows = 5
 
-func (l *loader) checkTotals(end delimited.Ending) error {
+func checkTotals(end delimited.Ending, columns []*intake) error {
 	label := end.Totals
-	if label == "" || slices.ContainsFunc(l.variables, func(in *intake) bool {
+	if label == "" || slices.ContainsFunc(columns, func(in *intake) bool {
 		_, recoded := in.recode[label]
 		return recoded || slices.Contains(in.declared, label)
 	}) {
@@ -101,18 +101,17 @@ func (l *loader) checkLastCell(end delimited.Ending) error {
 	return nil
 }
 
-var truthAsNumber = strings.NewReplacer("true", "1", "false", "0")
-
 // checkDrift refuses text files that spell one value in two ways, as pandas turns 1 into 1.0 on a day with a gap.
 func (l *loader) checkDrift() error {
 	for _, in := range l.variables {
 		if in.measured.Load() {
 			continue
 		}
-		firsts := map[float64]*sighting{}
+		firsts := map[cellValue]*sighting{}
 		for i := range in.labels {
 			s := &in.labels[i]
-			value, number := plainNumber(truthAsNumber.Replace(strings.ToLower(s.text)))
+			value, number := in.valueOf(s.text)
+			value = value.asNumber()
 			switch first := firsts[value]; {
 			case !number:
 			case first == nil:

@@ -66,7 +66,9 @@ func TestExtendKeepsRowsInOrderThroughEveryFormat(t *testing.T) {
 		source, _ := convert(t, []byte(text.String()), format)
 		extended, _, err := extend(t, source, dataset.Options{MissingMarkers: []string{"NA"}}, format, inputs, outputs, fill)
 		check(t, err)
-		if got, _ := convert(t, extended, dataset.CSV); string(got) != want.String() {
+		// A typed file has floats and nulls in place of these spellings.
+		plain := strings.NewReplacer(".0,", ",", ".0\n", "\n", ",NA,", ",,")
+		if got, _ := convert(t, extended, dataset.CSV); plain.Replace(string(got)) != plain.Replace(want.String()) {
 			t.Errorf("%s gave %.200q", format, got)
 		}
 	}
@@ -74,9 +76,9 @@ func TestExtendKeepsRowsInOrderThroughEveryFormat(t *testing.T) {
 
 func TestExtendKeepsTypes(t *testing.T) {
 	const want = "bool,unsigned,single,double,decimal,date,time,instant\n" +
-		"true,18446744073709551615,0.1,2,-1.50,1960-01-02,01:02:03,9999-12-31 04:05:06\n" + `"",,,,,,,` + "\n"
+		"true,18446744073709551615,0.1,2.0,-1.50,1960-01-02,01:02:03,9999-12-31 04:05:06\n" + `"",,,,,,,` + "\n"
 	file, notices := convert(t, fixture(t, "types.parquet"), dataset.Arrow)
-	if len(notices) != 1 || notices[0].Message != `column "list" is of type list, and is not copied` {
+	if len(notices) != 1 || notices[0].Message != `column "list" is of type list, which is copied only from one Parquet file to another` {
 		t.Errorf("got the notices %v", notices)
 	}
 	file, _ = convert(t, file, dataset.Parquet)
@@ -90,7 +92,7 @@ func TestExtendKeepsTypes(t *testing.T) {
 		types = append(types, field.Type().String())
 	}
 	if want := []string{
-		"BOOLEAN", "INT(64,false)", "FLOAT", "DOUBLE", "DECIMAL(38,2)", "DATE",
+		"BOOLEAN", "INT(64,false)", "FLOAT", "DOUBLE", "DECIMAL(3,2)", "DATE",
 		"TIME(isAdjustedToUTC=false,unit=MICROS)", "TIMESTAMP(isAdjustedToUTC=false,unit=MICROS)",
 	}; !slices.Equal(types, want) {
 		t.Errorf("got the types %q", types)

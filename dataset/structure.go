@@ -80,7 +80,9 @@ func (t *Table) OneHots() (groups []OneHot) {
 		members, complete := t.exclusive(first, rest)
 		if !complete && len(members) > 1 {
 			stem := stemOf(members[:2])
-			members = slices.DeleteFunc(members, func(m *indicator) bool { return m != first && (stem == "" || !strings.HasPrefix(m.name, stem)) })
+			members = slices.DeleteFunc(members, func(m *indicator) bool {
+				return m != first && (stem == "" || flagStem.MatchString(stem) || !strings.HasPrefix(m.name, stem))
+			})
 		}
 		const overlapsExpected = 10
 		if len(members) < 2 || !complete && float64(t.Total())*chanceOverlap(members) < overlapsExpected {
@@ -173,6 +175,9 @@ func stemOf(members []*indicator) string {
 	return prefix[:strings.LastIndexAny(prefix, oneHotSeparators)+1]
 }
 
+// flagStem matches a prefix that only says that a column is a yes or a no, as in is_nov and is_dec.
+var flagStem = regexp.MustCompile(`(?i)^(is|was|has|had|did|does|can|in|on|flag|ind|dummy|d|b)[_.=: ]*$`)
+
 const digits = "0123456789"
 
 func groupOf(members []*indicator, complete bool) OneHot {
@@ -181,6 +186,6 @@ func groupOf(members []*indicator, complete bool) OneHot {
 	for _, m := range members {
 		group.Columns = append(group.Columns, m.name)
 	}
-	group.Name = cmp.Or(strings.TrimRight(stemOf(members), oneHotSeparators), strings.Join(group.Columns[:min(len(members), 4)], "_or_"))
+	group.Name = cmp.Or(strings.TrimRight(flagStem.ReplaceAllString(stemOf(members), ""), oneHotSeparators), strings.Join(group.Columns[:min(len(members), 4)], "_or_"))
 	return group
 }

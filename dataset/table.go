@@ -37,7 +37,8 @@ type Table struct {
 	labels [][]string
 	frame  *kernel.Frame
 	// rows is nil if the counts are all that there is to know. Its rows are in any order and not merged, and its Counts may be nil.
-	rows *Frame
+	rows   *Frame
+	stored map[string]StoredType // of a table as it was loaded
 
 	ordering sync.Once
 	order    []Var
@@ -114,6 +115,9 @@ func (t *Table) Name(v Var) string { return t.names[v] }
 
 // Labels returns the labels of v, by level. Some may occur in no row.
 func (t *Table) Labels(v Var) []string { return t.labels[v] }
+
+// StoredType returns the type that a column had in a typed file. It is empty for text, and for a table that was not loaded as it is.
+func (t *Table) StoredType(name string) StoredType { return t.stored[Clean(name)] }
 
 // Var finds a column by its name.
 func (t *Table) Var(name string) (Var, bool) {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,19 +16,34 @@ type filter struct {
 	*intake
 	condition Condition
 	span      Range
-	found     map[string]bool // the labels met, and a few others for a hint
+	// The condition's levels by their spelling, their value and their folded spelling, and those that some row has met.
+	levels      map[string][]string
+	byValue     map[cellValue][]string
+	folded, met map[string]bool
+	found       map[string]sighting // the labels met, and a few others for a hint
 }
 
 // A match is what a filter found in a block.
 type match struct {
-	labels []string
+	labels []sighting
+	met    []string
 	spelling
 }
 
 func newFilter(in *intake, c Condition) *filter {
 	span, _ := c.Range() // Options.Validate has seen it
 	c.Levels = cleanAll(c.Levels)
-	return &filter{in, c, span, map[string]bool{}}
+	f := &filter{
+		intake: in, condition: c, span: span, levels: map[string][]string{}, byValue: map[cellValue][]string{},
+		folded: map[string]bool{}, met: map[string]bool{}, found: map[string]sighting{},
+	}
+	for _, level := range c.Levels {
+		f.levels[level], f.folded[foldLabel(level)] = []string{level}, true
+		if v, ok := in.written(level); ok && !slices.Contains(in.declared, level) {
+			f.byValue[v.asNumber()] = append(f.byValue[v.asNumber()], level)
+		}
+	}
+	return f
 }
 
 // apply marks the rows of a block that fail the condition.
@@ -45,16 +61,41 @@ func (f *filter) apply(block cells.Block, dropped []bool) (m match, err error) {
 	}
 	wanted := make([]bool, len(column.Entries))
 	for code, entry := range column.Entries {
-		label := f.label(entry.Text)
-		if label == "" {
-			label = MissingLabel
-		}
-		wanted[code], m.labels = slices.Contains(f.condition.Levels, label), append(m.labels, label)
+		label := cmp.Or(f.label(entry.Text), MissingLabel)
+		levels := f.selecting(label)
+		wanted[code], m.met = len(levels) > 0, append(m.met, levels...)
+		m.labels = append(m.labels, sighting{text: label, origin: block.Origin, position: entry.First})
 	}
 	for row, code := range column.Codes {
 		dropped[row] = dropped[row] || !wanted[code]
 	}
 	return m, nil
+}
+
+// selecting returns the levels of the condition that select a label. Declared levels are told apart by their spelling.
+func (f *filter) selecting(label string) []string {
+	levels := f.levels[label]
+	if len(f.byValue) == 0 {
+		return levels
+	}
+	if v, ok := f.valueOf(label); ok {
+		if levels = slices.Concat(levels, f.byValue[v.asNumber()]); v != v.day() {
+			levels = append(levels, slices.DeleteFunc(slices.Clone(f.byValue[v.day()]), func(level string) bool { return !IsDay(level) })...)
+		}
+	}
+	return levels
+}
+
+func (f *filter) wants(label string) bool { return len(f.selecting(label)) > 0 }
+
+// checkSpellings refuses a label that is wanted beside one that differs from it only in case, as a variable would.
+func (f *filter) checkSpellings() error {
+	for _, twins := range spellings(slices.Sorted(maps.Keys(f.found)), foldLabel) {
+		if slices.ContainsFunc(twins, f.wants) && f.declared == nil {
+			return f.errTwins(new(f.found[twins[0]]), new(f.found[twins[1]]))
+		}
+	}
+	return nil
 }
 
 // checkKind refuses to compare dates with numbers.
@@ -72,16 +113,20 @@ func (f *filter) checkKind(p piece) error {
 
 func (f *filter) merge(m match) {
 	f.add(m.spelling)
-	for _, label := range m.labels {
-		if !f.found[label] && (len(f.found) < MaxFoundLevels || slices.Contains(f.condition.Levels, label)) {
-			f.found[strings.Clone(label)] = true
+	for _, level := range m.met {
+		f.met[level] = true
+	}
+	for _, s := range m.labels {
+		if _, known := f.found[s.text]; !known && (len(f.found) < MaxFoundLevels || f.folded[foldLabel(s.text)]) {
+			s.text = strings.Clone(s.text)
+			f.found[s.text] = s
 		}
 	}
 }
 
 // unused names the levels that no row has.
 func (f *filter) unused() []Notice {
-	absent := slices.DeleteFunc(slices.Clone(f.condition.Levels), func(level string) bool { return f.found[level] })
+	absent := slices.DeleteFunc(slices.Clone(f.condition.Levels), func(level string) bool { return f.met[level] })
 	if len(absent) == 0 {
 		return nil
 	}

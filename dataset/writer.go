@@ -38,7 +38,7 @@ func NewWriter(w io.Writer, format Format, columns []Column) (*Writer, error) {
 		writer.pending.Columns = append(writer.pending.Columns, cells.Column{Entries: field.Entries()})
 	}
 	var err error
-	if writer.encoder, err = newEncoder(w, format, writer.fields); err != nil {
+	if writer.encoder, err = (target{format: format}).newEncoder(w, writer.fields); err != nil {
 		return nil, err
 	}
 	return writer, nil
@@ -48,21 +48,7 @@ func labelledField(name string, labels []string) (output.Field, error) {
 	if label, ok := firstRepeat(labels); ok {
 		return output.Field{}, fmt.Errorf("column %q has the label %q twice", name, label)
 	}
-	return output.Field{Name: name, Type: cells.Type{Kind: cells.Text}, Labels: slices.Clone(labels)}, nil
-}
-
-func newEncoder(w io.Writer, format Format, fields []output.Field) (output.Encoder, error) {
-	switch format {
-	case CSV:
-		return output.Text(w, ',', fields)
-	case TSV:
-		return output.Text(w, '\t', fields)
-	case Arrow, ArrowStream:
-		return output.Arrow(w, format == ArrowStream, fields)
-	case Parquet:
-		return output.Parquet(w, fields)
-	}
-	return nil, fmt.Errorf("%q is not a format; choose csv, tsv, arrow, arrows or parquet", format)
+	return output.Field{Name: name, Type: cells.Type{Kind: cells.Text, Stored: output.Categorical}, Labels: slices.Clone(labels)}, nil
 }
 
 // appendLevels adds codes to a column whose entries are those of field.

@@ -87,3 +87,20 @@ with xlsxwriter.Workbook("book.xlsx") as book:
     }
     for i, (name, (value, code)) in enumerate(shown.items()):
         sheet.write_column(0, i, [name, value], book.add_format({"num_format": code}))
+
+frame = pd.DataFrame({
+    "wait": pd.to_timedelta([1.5, 86400], unit="s").as_unit("ns"),
+    "at": pd.to_datetime(["2026-01-02 00:00", "2026-01-03 01:00"]).tz_localize("Europe/Paris").as_unit("us"),
+    "refund": [float("nan")] * 2, "tags": [[1], []], "Offer": pd.array([0, 1], dtype="int8"),
+}, index=pd.RangeIndex(9001, 9005, 2, name="customer"))
+frame.to_parquet("frame.parquet")
+legacy = pa.ipc.IpcWriteOptions(use_legacy_format=True, metadata_version=pa.ipc.MetadataVersion.V4)
+with pa.ipc.new_stream("frame_0.14.arrows", pa.Schema.from_pandas(frame), options=legacy) as writer:
+    writer.write_table(pa.Table.from_pandas(frame))
+
+for name, result in {"uncalculated.xlsx": 0, "uncached.xlsx": ""}.items():
+    with xlsxwriter.Workbook(name) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["X", 1, 2])
+        sheet.write_column("B1", ["Y", 5])
+        sheet.write_formula("B3", "=B2+1", None, result)

@@ -130,7 +130,7 @@ func (r *Runner) compute(ctx context.Context, q Request, p *Prepared, o pipeline
 	defer contain(&err)
 	job, started := p.Plan.Job, now().Add(-p.Replicating)
 	m = &manifest.Manifest{
-		Header: manifest.NewHeader(r.options.Version), Fingerprint: p.Fingerprint, Seed: job.Seed, Job: job, Inputs: p.Inputs,
+		Header: manifest.NewHeader(r.options.Version), Fingerprint: p.Fingerprint, Seed: job.Seed, Job: job, Inputs: p.Inputs, ActionTypes: p.Plan.ActionTypes,
 		JobFile: q.File, Platform: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH, Workers: o.Workers,
 		Started: started.Add(-p.loading),
 	}

@@ -21,6 +21,7 @@ func ExampleRuns() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	policy.Allow(deploy.FailedGate) // that night, an answer drifted
 	ctx, table := context.Background(), strings.NewReader("Region,Segment\nnorth,NEW\nsouth,new\n")
 	units, err := dataset.NewStream(ctx, table, "tomorrow", policy.Options)
 	if err != nil {

@@ -82,7 +82,7 @@ func (j Job) namedByLevel() []string {
 		}
 		for _, rule := range p.Rules {
 			for name, c := range rule.When {
-				if slices.ContainsFunc(c.Levels, func(level string) bool { return level != dataset.MissingLabel }) {
+				if slices.ContainsFunc(c.Levels, func(level string) bool { return level != dataset.MissingLabel && !dataset.IsDay(level) }) {
 					names = append(names, name)
 				}
 			}

@@ -80,7 +80,7 @@ func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 		}
 	}
 	if len(o.Recode) > 0 {
-		fmt.Fprint(w, "  # These labels differ only in spelling, and are merged. Map a label to itself to keep it apart.\n  recode:\n")
+		fmt.Fprint(w, "  # Labels that differ only in spelling are merged, and codes such as -999 are missing. Map one to itself to keep it.\n  recode:\n")
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Recode)) {
 		fmt.Fprintf(w, "    %s:\n", quote(name))

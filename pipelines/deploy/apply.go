@@ -19,6 +19,9 @@ import (
 // to the next rule. The draws depend only on the policy, its Seed and the rows' positions.
 // After an error, what was written is not to be used.
 func (p *Policy) Apply(ctx context.Context, units *dataset.Stream, w io.Writer, format dataset.Format) (*Applied, error) {
+	if len(p.Objections) > 0 {
+		return nil, p.Objections[0]
+	}
 	c, err := newChooser(p.rulesFor(units.Names()), p.binned)
 	if err != nil {
 		return nil, err
@@ -33,13 +36,13 @@ func (p *Policy) Apply(ctx context.Context, units *dataset.Stream, w io.Writer, 
 	var inputs []dataset.Input
 	for _, column := range c.columns {
 		if column.readsLabels() {
-			inputs = append(inputs, dataset.Input{Name: column.name})
+			inputs = append(inputs, dataset.Input{Name: column.name, Levels: slices.Concat(slices.Sorted(maps.Keys(column.levels)), slices.Sorted(maps.Keys(p.seen[column.name])))})
 		}
 		if column.readsNumbers() {
 			inputs = append(inputs, dataset.Input{Name: column.name, Numeric: true})
 		}
 	}
-	notices, err := units.Extend(ctx, w, format, inputs, []dataset.Output{{Name: p.Action, Labels: a.actions}, {Name: p.Probability}}, a.choose)
+	notices, err := units.Extend(ctx, w, format, inputs, []dataset.Output{{Name: p.Action, Labels: a.actions, Type: p.actionType}, {Name: p.Probability}}, a.choose)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +72,9 @@ type option struct {
 
 func (a *application) listOptions() error {
 	actions := map[string]float64{}
+	for action := range a.seen[a.Action] { // so that the column's type is the same whatever tonight's rules choose
+		actions[action] = 0
+	}
 	for _, rule := range a.rules {
 		maps.Copy(actions, rule.Choose)
 	}

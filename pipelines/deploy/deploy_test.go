@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -61,7 +62,7 @@ func apply(tb testing.TB, p *deploy.Policy, table string) (string, *deploy.Appli
 func actions(table string) string {
 	var column []string
 	for line := range strings.Lines(table) {
-		cells := strings.Split(line, ",")
+		cells := strings.Split(strings.ReplaceAll(line, ";", ","), ",")
 		column = append(column, cells[len(cells)-2])
 	}
 	return strings.Join(column[1:], " ")
@@ -201,4 +202,29 @@ func BenchmarkApplyToParquet(b *testing.B) {
 		units.Close()
 	}
 	b.ReportMetric(rows*float64(b.N)/b.Elapsed().Seconds(), "rows/s")
+}
+
+func TestRulesMatchValuesAndNotSpellings(t *testing.T) {
+	const rules = `"rules": [{"when": {"Plan": ["plus"], "Vip": ["1"]}, "choose": {"gift": 1}}, {"when": {"Day": ["2026-12-02"]}, "choose": {"call": 1}}, {"choose": {"none": 1}}]`
+	got, _ := apply(t, must(deploy.New("p", runOf(plainJob, rules))), "Plan,Vip,Day\nplus,1.0,\nPLUS,True,\nplus,01,\nbasic,1,2026-12-02T09:30:00\nbasic,1,2026-12-03 00:00:00\n")
+	if want := "gift gift none call none"; actions(got) != want {
+		t.Errorf("got %q, want %q", actions(got), want)
+	}
+}
+
+func TestObjections(t *testing.T) {
+	run := runOf(plainJob, byPlanOrAge+`, "status": "uncertain"`)
+	run.Result.Policies = append(run.Result.Policies, result.Policy{Name: "rival"})
+	run.FailedGates, run.Stale = map[string]string{"p": "its own", "rival": "another's", "guardrail": "a query's"}, "last night failed"
+	p := must(deploy.New("p", run))
+	for _, step := range []struct {
+		ground deploy.Ground
+		count  int
+	}{{deploy.FailedRun, 1}, {deploy.FailedGate, 2}, {deploy.Uncertain, 1}} {
+		_, err := p.Apply(t.Context(), must(dataset.NewStream(t.Context(), strings.NewReader("Plan,Age\nplus,1\n"), "units", p.Options)), io.Discard, dataset.CSV)
+		if o, _ := errors.AsType[deploy.Objection](err); o.Ground != step.ground || len(p.Allow(step.ground)) != step.count {
+			t.Fatalf("got %v, want %d objections of %s", err, step.count, step.ground)
+		}
+	}
+	apply(t, p, "Plan,Age\nplus,1\n")
 }

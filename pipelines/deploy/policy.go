@@ -20,6 +20,12 @@ import (
 type Run struct {
 	Job    config.Job
 	Result *result.Result
+	// ActionTypes has the type of each action's column in a typed log.
+	ActionTypes map[string]dataset.StoredType
+	// FailedGates words those that failed, by the name of their query or policy.
+	FailedGates map[string]string
+	// Stale says why the result is not that of the latest run, or is empty.
+	Stale string
 }
 
 // Policy is a policy of one run, or of all the segments of a batch.
@@ -31,11 +37,12 @@ type Policy struct {
 	Seed uint64
 	// Options say how the job read its table.
 	Options dataset.Options
-	// Doubted names the jobs in which the policy's status is not identified.
-	Doubted []string
+	// Objections are the reasons not to deploy it. [Policy.Apply] refuses while there are any; see [Policy.Allow].
+	Objections []Objection
 
-	parts  []part
-	binned binning
+	parts      []part
+	actionType dataset.StoredType
+	binned     binning
 	// seen has, by column, the labels that the log had.
 	seen   map[string]map[string]bool
 	digest uint64
@@ -89,9 +96,7 @@ func New(name string, runs ...Run) (*Policy, error) {
 func (p *Policy) add(run Run, stored *result.Policy) error {
 	p.Action, p.Seed, p.Options = stored.Action, run.Job.Seed, run.Job.DataOptions()
 	p.Probability = cmp.Or(p.Options.Probabilities[p.Action], p.Action+"_probability")
-	if stored.Status != result.Identified {
-		p.Doubted = append(p.Doubted, run.Job.Name)
-	}
+	p.actionType, p.Objections = run.ActionTypes[p.Action], append(p.Objections, run.objections(stored)...)
 	for name, bins := range run.Job.Data.Bins {
 		if len(bins.Cuts) > 0 {
 			p.binned[dataset.Clean(name)] = result.Bins{Cuts: bins.Cuts, Levels: cleanAll(run.Job.Data.Levels[name])}

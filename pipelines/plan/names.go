@@ -81,6 +81,9 @@ func (b *binder) level(at place, n pag.Node, label string) (dataset.Level, error
 			return dataset.Level(i), nil
 		}
 	}
+	if i := slices.IndexFunc(b.labels(n), func(other string) bool { return dataset.SameValue(label, other) }); i >= 0 {
+		return dataset.Level(i), nil
+	}
 	return 0, at("%s has no level %q (data.levels can declare one that the data lack)%s", b.name(n), label, suggest.Hint(label, b.labels(n)))
 }
 

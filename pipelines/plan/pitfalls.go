@@ -124,7 +124,7 @@ func windows(job config.Job) (names []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Where)) {
-		if span, _ := d.Where[name].Range(); span.Dates && !slices.Contains(named, name) {
+		if span, _ := d.Where[name].WholeDay().Range(); span.Dates && !slices.Contains(named, name) {
 			names = append(names, dataset.Clean(name))
 		}
 	}

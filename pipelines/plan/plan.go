@@ -31,6 +31,8 @@ type Plan struct {
 	GraphIsDAG bool
 	Diagram    *identify.Diagram // the diagram as drawn, or nil
 	Copies     pag.Set           // the variables that another one copies
+	// ActionTypes has the type of each policy's action in a typed file.
+	ActionTypes map[string]dataset.StoredType
 	// HiddenOdds has the variables whose odds the job lets hidden causes move, each with its factor.
 	HiddenOdds map[pag.Node]float64
 
@@ -110,7 +112,16 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	}
 	segment := b.table
 	p, err := b.plan(g)
-	if err == nil && g == nil {
+	if err != nil {
+		return nil, err
+	}
+	p.ActionTypes = map[string]dataset.StoredType{}
+	for _, policy := range job.Policies {
+		if stored := t.StoredType(policy.Action); stored != "" {
+			p.ActionTypes[dataset.Clean(policy.Action)] = stored
+		}
+	}
+	if g == nil {
 		p.Apart, err = apart(p, segment)
 	}
 	return p, err

@@ -27,6 +27,7 @@ func (b *binder) addRule(p *Policy, r rule) error {
 		if err != nil {
 			return err
 		}
+		written = b.wholeDay(n, written)
 		condition, err := b.condition(at, n, written)
 		if err != nil {
 			return err
@@ -60,7 +61,7 @@ func (b *binder) inSegment(r rule) (meets bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		c, err := b.condition(at, n, written)
+		c, err := b.condition(at, n, b.wholeDay(n, written))
 		if err != nil {
 			return false, err
 		}
@@ -80,11 +81,11 @@ func (b *binder) condition(at place, n pag.Node, written config.Condition) (esti
 			return c, at("the list of levels of %s is empty, so nothing can match; name some, or remove the condition", b.name(n))
 		}
 		for _, label := range written.Levels {
-			level, err := b.level(at, n, label)
+			levels, err := b.levelsOf(at, n, label)
 			if err != nil {
 				return c, err
 			}
-			c.Levels = append(c.Levels, level)
+			c.Levels = append(c.Levels, levels...)
 		}
 		return c, nil
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +25,8 @@ func (a *App) applyCommand() *cobra.Command {
 the probability of that choice. DIR is the folder of a finished job, or of all its segments.
 DATA needs only the columns that the rules read. Memory does not grow with the rows.
 
+It refuses a policy that failed a gate, is not identified, or is left from before a failed run, unless --allow says so.
+
 A missing value, or a level that the log never had, meets no condition, so its row goes on
 to the next rule. A row that meets no rule gets an empty action.`,
 		Example: `  dopag apply results customers.csv --policy learned --out offers.csv
@@ -33,9 +35,11 @@ to the next rule. A row that meets no rule gets an empty action.`,
 	}
 	flags := cmd.Flags()
 	name := flags.String("policy", "", "`NAME` of the policy, if the job has several")
-	out := flags.String("out", "", "`FILE` to write: .csv, .tsv, .arrow, .feather or .parquet; - is CSV on standard output")
+	out := flags.String("out", "", "`FILE` to write: .csv, .tsv, .xlsx, .arrow, .arrows, .feather or .parquet, which .gz or .zst may follow; - is CSV on standard output")
 	probability := flags.String("probability", "", "`COLUMN` for the probabilities (default that of the job's log, or ACTION_probability)")
 	seed := flags.Uint64("seed", 0, "`SEED` of the draws, where a rule randomises (default the job's)")
+	allowed := flags.StringSlice("allow", nil, "deploy the policy in spite of this `GROUND`: failed_gate, failed_run, uncertain or not_identified; may repeat")
+	verbatim := flags.Bool("verbatim", false, "copy a text such as =1+1 to CSV as it is, without the apostrophe that keeps a spreadsheet from running it")
 	config.AddFlags(flags, "data.delimiter", "data.decimal", "data.skip_lines", "data.encoding", "data.sheet")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -55,10 +59,13 @@ to the next rule. A row that meets no rule gets an empty action.`,
 		if err != nil {
 			return err
 		}
+		if err := a.overrule(p, *allowed); err != nil {
+			return err
+		}
 		if p.Probability = cmp.Or(*probability, p.Probability); flags.Changed("seed") {
 			p.Seed = *seed
 		}
-		applied, err := a.apply(cmd.Context(), p, args[1], *out, format)
+		applied, err := a.apply(cmd.Context(), p, args[1], *out, format, *verbatim)
 		if err != nil || toStandardOutput(*out) {
 			return err
 		}
@@ -80,12 +87,6 @@ func (a *App) storedPolicy(cmd *cobra.Command, dir, name string) (*deploy.Policy
 	if err != nil {
 		return nil, Usagef("%s: %w", dir, err)
 	}
-	if stale := batch.Staleness(dir); stale != "" {
-		a.Log.Warn(stale)
-	}
-	if n := len(p.Doubted); n > 0 {
-		a.Log.Warn(fmt.Sprintf("the policy's value is not identified; see %s", filepath.Join(dir, p.Doubted[0], batch.ResultName)))
-	}
 	job := config.Default()
 	job.Data.Path = config.StandardInput
 	if job, err = config.Complete(job, "", config.Overrides{Flags: cmd.Flags()}); err != nil {
@@ -97,7 +98,28 @@ func (a *App) storedPolicy(cmd *cobra.Command, dir, name string) (*deploy.Policy
 	return p, nil
 }
 
-func (a *App) apply(ctx context.Context, p *deploy.Policy, data, out string, format dataset.Format) (applied *deploy.Applied, err error) {
+// overrule warns of the objections that --allow names, and refuses the policy for any other.
+func (a *App) overrule(p *deploy.Policy, allowed []string) error {
+	var grounds []deploy.Ground
+	for _, name := range allowed {
+		if grounds = append(grounds, deploy.Ground(name)); !slices.Contains(deploy.Grounds(), deploy.Ground(name)) {
+			return Usagef("--allow: want one of %q, but this is %q", deploy.Grounds(), name)
+		}
+	}
+	for _, o := range slices.CompactFunc(p.Allow(grounds...), func(a, b deploy.Objection) bool { return a.Ground == b.Ground }) {
+		a.Log.Warn(o.Message)
+	}
+	if len(p.Objections) == 0 {
+		return nil
+	}
+	first, status := p.Objections[0], Failed
+	if first.Ground == deploy.FailedGate {
+		status = GateFailed
+	}
+	return &ExitError{status, fmt.Errorf("nothing was written: %s; --allow %s deploys the policy all the same", printable(strings.TrimSuffix(first.Message, ".")), first.Ground)}
+}
+
+func (a *App) apply(ctx context.Context, p *deploy.Policy, data, out string, format dataset.Format, verbatim bool) (applied *deploy.Applied, err error) {
 	var units *dataset.Stream
 	if data == config.StandardInput {
 		units, err = dataset.NewStream(ctx, a.In, "standard input", p.Options)
@@ -108,6 +130,7 @@ func (a *App) apply(ctx context.Context, p *deploy.Policy, data, out string, for
 		return nil, err
 	}
 	defer units.Close()
+	units.Verbatim = verbatim
 	err = a.writeOutput(out, func(w io.Writer) (err error) {
 		applied, err = p.Apply(ctx, units, w, format)
 		return err

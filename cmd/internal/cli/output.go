@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -101,8 +100,8 @@ func (a *App) writeOutput(path string, write func(io.Writer) error) error {
 		}
 		mode = old.Mode().Perm()
 	}
-	draft := filepath.Join(filepath.Dir(path), ".dopag-"+rand.Text())
-	defer os.Remove(draft)
+	draft, discard := newDraft(filepath.Dir(path))
+	defer discard()
 	if err := writeFile(draft, os.O_CREATE|os.O_EXCL, mode, write); err != nil {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == draft {
 			cause.Path = path

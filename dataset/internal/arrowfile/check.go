@@ -99,12 +99,14 @@ func (b *bounded) Reallocate(size int, old []byte) []byte {
 type checker struct {
 	views   map[int64]int      // by the id of the dictionary, or noDictionary
 	retyped map[int]cells.Type // by column
+	altered map[int]bool       // the columns in which any field is retyped
 }
 
 const noDictionary = -1
 
 func (c *checker) checkSchema(schema table) {
-	c.views, c.retyped = map[int64]int{}, map[int]cells.Type{}
+	c.views, c.retyped, c.altered = map[int64]int{}, map[int]cells.Type{}, map[int]bool{}
+	var column int
 	budget := len(schema.Bytes) // fields can share children, or be their own
 	var check func(t table, children, metadata, depth int, within int64)
 	check = func(t table, children, metadata, depth int, within int64) {
@@ -120,9 +122,13 @@ func (c *checker) checkSchema(schema table) {
 			if kind := field.GetByteSlot(slot(fieldKind), 0); kind == binaryView || kind == stringView {
 				c.views[id]++
 			}
-			if original, changed := retype(field); changed && depth == 0 {
-				c.retyped[i] = original
+			original, changed := retype(field)
+			if depth == 0 {
+				if column = i; changed {
+					c.retyped[i] = original
+				}
 			}
+			c.altered[column] = c.altered[column] || changed
 			check(field, fieldChildren, fieldMetadata, depth+1, id)
 		}
 	}
@@ -211,12 +217,14 @@ func (messages) Retain()  {}
 func (messages) Release() {}
 
 func (m messages) Message() (*ipc.Message, error) {
-	prefix, err := m.read(8)
+	prefix, err := m.read(4)
+	if err == nil && binary.LittleEndian.Uint32(prefix) == continuation { // which Arrow has written since 0.15
+		prefix, err = m.read(4)
+	}
 	if err != nil {
 		return nil, err
 	}
-	require(binary.LittleEndian.Uint32(prefix) == continuation)
-	length := int64(binary.LittleEndian.Uint32(prefix[4:]))
+	length := int64(binary.LittleEndian.Uint32(prefix))
 	if length == 0 {
 		if n, _ := io.ReadFull(m.input, prefix[:1]); n > 0 {
 			return nil, errors.New("more data follows the end of the stream")

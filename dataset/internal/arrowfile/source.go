@@ -19,18 +19,19 @@ var origin = &cells.Origin{Unit: "row"}
 
 func guard(decode func() error) error { return cells.Guard("Arrow", decode) }
 
-type source struct {
+// A Source is a [cells.Source] of records.
+type Source struct {
 	checker
 	schema *arrow.Schema
 	next   func() (arrow.Record, error) // nil after the last
 }
 
 // FromRecords reads records, which must have the same columns.
-func FromRecords(records []arrow.Record) (cells.Source, error) {
+func FromRecords(records []arrow.Record) (*Source, error) {
 	if len(records) == 0 || slices.Contains(records, nil) {
 		return nil, errors.New("there are no records, or one is nil")
 	}
-	s := &source{schema: records[0].Schema()}
+	s := &Source{schema: records[0].Schema()}
 	for i, record := range records {
 		if !slices.EqualFunc(record.Schema().Fields(), s.schema.Fields(), func(a, b arrow.Field) bool {
 			return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type)
@@ -48,8 +49,8 @@ func FromRecords(records []arrow.Record) (cells.Source, error) {
 }
 
 // OpenFile reads the IPC file format.
-func OpenFile(file *io.SectionReader) (cells.Source, error) {
-	s := new(source)
+func OpenFile(file *io.SectionReader) (*Source, error) {
+	s := new(Source)
 	return s, guard(func() error {
 		file, err := s.checkFile(file)
 		if err != nil {
@@ -72,8 +73,8 @@ func OpenFile(file *io.SectionReader) (cells.Source, error) {
 }
 
 // OpenStream reads the IPC stream format.
-func OpenStream(input io.Reader) (cells.Source, error) {
-	s := new(source)
+func OpenStream(input io.Reader) (*Source, error) {
+	s := new(Source)
 	return s, guard(func() error {
 		reader, err := ipc.NewReaderFromMessageReader(messages{&s.checker, input}, ipc.WithAllocator(new(bounded)))
 		if err != nil {
@@ -90,7 +91,14 @@ func OpenStream(input io.Reader) (cells.Source, error) {
 	})
 }
 
-func (s *source) Names() []string {
+// Schema returns the schema of the records.
+func (s *Source) Schema() *arrow.Schema { return s.schema }
+
+// Intact reports whether the records have a column as the file has it; see retype.
+func (s *Source) Intact(column int) bool { return !s.altered[column] }
+
+// Names implements [cells.Source].
+func (s *Source) Names() []string {
 	var names []string
 	for _, field := range s.schema.Fields() {
 		names = append(names, field.Name)
@@ -98,7 +106,8 @@ func (s *source) Names() []string {
 	return names
 }
 
-func (s *source) Types() []cells.Type {
+// Types implements [cells.Source].
+func (s *Source) Types() []cells.Type {
 	var types []cells.Type
 	for i := range s.schema.NumFields() {
 		types = append(types, s.typeOf(i))
@@ -106,14 +115,15 @@ func (s *source) Types() []cells.Type {
 	return types
 }
 
-func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+// Tasks implements [cells.Source].
+func (s *Source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 	types := s.Types()
 	builders := sync.Pool{New: func() any { b := make([]cells.Builder, len(columns)); return &b }}
 	task := func(record arrow.Record, from int, firstRow int64) cells.Task {
 		return func(emit func(cells.Block) error) error {
 			own := builders.Get().(*[]cells.Builder)
 			defer builders.Put(own)
-			block := cells.Block{Origin: origin, Rows: min(cells.BlockRows, int(record.NumRows())-from)}
+			block := cells.Block{Origin: origin, Rows: min(cells.BlockRows, int(record.NumRows())-from), FirstRow: firstRow, Record: record}
 			if err := guard(func() error {
 				for i, column := range columns {
 					b := &(*own)[i]
@@ -137,6 +147,9 @@ func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 				return
 			}
 			if record == nil {
+				if index := RangeIndex(s.schema.Metadata()); index != nil && index.Rows() != row-1 {
+					yield(nil, fmt.Errorf("its metadata give the index %q %d rows, but it has %d; export it without pandas's metadata", index.Name, index.Rows(), row-1))
+				}
 				return
 			}
 			for from := 0; from < int(record.NumRows()); from += cells.BlockRows {

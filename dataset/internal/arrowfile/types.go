@@ -9,7 +9,7 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-func (s *source) typeOf(column int) cells.Type {
+func (s *Source) typeOf(column int) cells.Type {
 	if original, ok := s.retyped[column]; ok {
 		return original
 	}
@@ -17,13 +17,15 @@ func (s *source) typeOf(column int) cells.Type {
 	if extension, _ := field.Metadata.GetValue(ipc.ExtensionTypeKeyName); extension == "arrow.uuid" {
 		return cells.Type{Kind: cells.Text}
 	}
-	return typeOf(field.Type)
+	t := typeOf(field.Type)
+	t.Stored = field.Type
+	return t
 }
 
 var kinds = map[arrow.Type]cells.Kind{
-	arrow.NULL: cells.Null, arrow.BOOL: cells.Boolean, arrow.UINT64: cells.Unsigned, arrow.DURATION: cells.Integer,
+	arrow.NULL: cells.Null, arrow.BOOL: cells.Boolean, arrow.UINT64: cells.Unsigned, arrow.DURATION: cells.Duration,
 	arrow.FLOAT16: cells.Float32, arrow.FLOAT32: cells.Float32, arrow.FLOAT64: cells.Float64,
-	arrow.DATE32: cells.Date, arrow.DATE64: cells.Date, arrow.TIME32: cells.Time,
+	arrow.DATE32: cells.Date, arrow.DATE64: cells.Date, arrow.TIME32: cells.Time, arrow.TIME64: cells.Time, arrow.TIMESTAMP: cells.Timestamp,
 	arrow.STRING: cells.Text, arrow.LARGE_STRING: cells.Text, arrow.STRING_VIEW: cells.Text,
 	arrow.INTERVAL_MONTHS: cells.Text, arrow.INTERVAL_DAY_TIME: cells.Text, arrow.INTERVAL_MONTH_DAY_NANO: cells.Text,
 	arrow.BINARY: cells.Binary, arrow.LARGE_BINARY: cells.Binary, arrow.BINARY_VIEW: cells.Binary, arrow.FIXED_SIZE_BINARY: cells.Binary,
@@ -37,10 +39,6 @@ func typeOf(t arrow.DataType) cells.Type {
 		return typeOf(t.StorageType())
 	case arrow.DecimalType:
 		return cells.Type{Kind: cells.Decimal, Scale: int(t.GetScale())}
-	case *arrow.TimestampType:
-		return cells.Type{Kind: cells.Timestamp, UTC: t.TimeZone != "", Nanos: t.Unit == arrow.Nanosecond}
-	case *arrow.Time64Type:
-		return cells.Type{Kind: cells.Time, Nanos: t.Unit == arrow.Nanosecond}
 	}
 	if kind, ok := kinds[t.ID()]; ok {
 		return cells.Type{Kind: kind}

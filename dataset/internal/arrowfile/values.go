@@ -2,7 +2,6 @@ package arrowfile
 
 import (
 	"slices"
-	"strconv"
 	"time"
 	"unsafe"
 
@@ -109,7 +108,7 @@ func spell(values arrow.Array, i int, t cells.Type) string {
 	case *array.Time64:
 		return cells.Clock(int64(values.Value(i)), tick())
 	case *array.Duration:
-		return strconv.FormatInt(int64(values.Value(i)), 10)
+		return cells.Seconds(int64(values.Value(i)), tick())
 	}
 	return values.ValueStr(i)
 }

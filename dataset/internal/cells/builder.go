@@ -44,15 +44,15 @@ func (b *Builder) Start(firstRow int64, rows int) {
 	b.used = b.used[:0]
 }
 
-func (b *Builder) enter(row int, text string) uint16 {
-	b.Entries = append(b.Entries, Entry{text, b.firstRow + int64(row)})
+func (b *Builder) enter(row int, text string, null bool) uint16 {
+	b.Entries = append(b.Entries, Entry{Text: text, First: b.firstRow + int64(row), Blank: text == "" && !null})
 	return uint16(len(b.Entries) - 1)
 }
 
 // SetNull makes a cell null.
 func (b *Builder) SetNull(row int) {
 	if b.null == 0 {
-		b.null = int32(b.enter(row, "")) + 1
+		b.null = int32(b.enter(row, "", true)) + 1
 	}
 	b.Codes[row] = uint16(b.null - 1)
 }
@@ -60,14 +60,14 @@ func (b *Builder) SetNull(row int) {
 // SetRaw sets a cell to a value. A value longer than ShortText must not change during the block.
 func (b *Builder) SetRaw(row int, raw []byte) {
 	if b.Direct.Numbers != nil {
-		if x := b.Number(raw); !math.IsNaN(x) && !math.IsInf(x, 0) {
+		if x := b.Number(raw); b.Direct.Takes(x) {
 			b.Direct.Numbers[row] = x + 0 // which makes 0 of -0, as its text does
 			return
 		}
 	}
 	code, added := b.raw.Add(raw)
 	if added {
-		b.rawCodes = append(b.rawCodes, b.enter(row, b.Spell(raw)))
+		b.rawCodes = append(b.rawCodes, b.enter(row, b.Spell(raw), false))
 	}
 	b.Codes[row] = b.rawCodes[code]
 }
@@ -88,7 +88,7 @@ func (b *Builder) SetIndexed(row int, indexes []int32, members int, text func(in
 			if int(index) < members {
 				label = text(int(index))
 			}
-			known[index], b.used = int32(b.enter(row+i, label))+1, append(b.used, index)
+			known[index], b.used = int32(b.enter(row+i, label, int(index) == members))+1, append(b.used, index)
 		}
 		codes[i] = uint16(known[index] - 1)
 	}

@@ -4,10 +4,12 @@ package cells
 
 import (
 	"fmt"
+	"io"
 	"iter"
 	"strings"
 	"unicode"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -32,11 +34,32 @@ type Source interface {
 // A Task passes its blocks to emit, which must not keep their slices.
 type Task func(emit func(Block) error) error
 
+// Transform returns tasks whose blocks pass through change on their way to emit.
+func Transform(tasks iter.Seq2[Task, error], change func(b Block, emit func(Block) error) error) iter.Seq2[Task, error] {
+	return func(yield func(Task, error) bool) {
+		for task, err := range tasks {
+			if !yield(func(emit func(Block) error) error { return task(func(b Block) error { return change(b, emit) }) }, err) {
+				return
+			}
+		}
+	}
+}
+
+// Refusal returns the tasks of a source that cannot be read.
+func Refusal(err error) iter.Seq2[Task, error] {
+	return func(yield func(Task, error) bool) { yield(nil, err) }
+}
+
 // A Block is a run of rows.
 type Block struct {
 	Origin  *Origin
 	Rows    int
 	Columns []Column
+	// FirstRow is the number of its first row in a typed file, from 1.
+	FirstRow int64
+	// Record or Parquet is where the rows are stored, for a writer of the same format to copy them from.
+	Record  arrow.Record
+	Parquet *io.SectionReader
 }
 
 // A Column holds the cells of one column of a Block.
@@ -46,12 +69,20 @@ type Column struct {
 	Direct  *Direct  // may be nil
 }
 
-// An Entry is a text that occurs in a Column. The empty text stands for null.
+// An Entry is a text that occurs in a Column. The empty text stands for null, unless it is Blank.
 // Two entries may have the same text.
 type Entry struct {
 	Text  string
-	First int64 // the line or row where it first occurs
+	First int64  // the line or row where it first occurs
+	Raw   string // the cell of a text file, with its quotes and padding
+	Blank bool   // an empty string or a NaN, which a typed file tells from null
 }
+
+// Null reports whether the entry stands for no value at all.
+func (e Entry) Null() bool { return e.Text == "" && !e.Blank }
+
+// Quoted reports whether the cell stood in quotes.
+func (e Entry) Quoted() bool { return strings.HasPrefix(strings.TrimLeft(e.Raw, " \t"), `"`) }
 
 // An Origin says what the positions in a Block count.
 type Origin struct {

@@ -13,10 +13,20 @@ type Direct struct {
 	Asked bool
 	// Mark is the decimal mark of numbers in text. If it is 0, only whole numbers are direct.
 	Mark byte
+	// Except has the numbers that mean something else to the consumer, as a marker does. They come as text.
+	Except []float64
 	// Numbers is nil, or has each row's number. Only the rows that have NaN here have a code.
 	Numbers []float64
 	// Position returns the line or row in the file of one of the block's rows.
 	Position func(row int) int64
+}
+
+// Largest bounds the numbers that have a place in a mean. Sums of their fourth powers stay finite.
+const Largest = 1e60
+
+// Takes reports whether a number may come without its text.
+func (d *Direct) Takes(x float64) bool {
+	return math.Abs(x) <= Largest && !slices.Contains(d.Except, x)
 }
 
 // Start readies Numbers for a block, if they were asked for.
@@ -83,7 +93,9 @@ func (b Block) Take(rows []int32) Block {
 		to, numbers := &taken.Columns[j], c.Numbers()
 		to.Codes = make([]uint16, len(rows))
 		to.Direct = &Direct{Asked: numbers != nil, Position: func(i int) int64 { return c.Position(int(rows[i])) }}
-		to.Direct.Start(len(rows))
+		if to.Direct.Start(len(rows)); numbers != nil {
+			to.Direct.Mark = c.Direct.Mark
+		}
 		known := make([]uint16, len(c.Entries)) // the new code plus one
 		for i, row := range rows {
 			if numbers != nil {
@@ -93,7 +105,9 @@ func (b Block) Take(rows []int32) Block {
 			}
 			code := c.Codes[row]
 			if known[code] == 0 {
-				to.Entries = append(to.Entries, Entry{c.Entries[code].Text, c.Position(int(row))})
+				entry := c.Entries[code]
+				entry.First = c.Position(int(row))
+				to.Entries = append(to.Entries, entry)
 				known[code] = uint16(len(to.Entries))
 			}
 			to.Codes[i] = known[code] - 1

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -18,6 +19,8 @@ func Float(value float64, bitSize int) string {
 		return ""
 	case value == 0:
 		return "0"
+	case math.Abs(value) > Largest:
+		return strconv.FormatFloat(value, 'g', -1, bitSize)
 	}
 	return strconv.FormatFloat(value, 'f', -1, bitSize)
 }
@@ -85,6 +88,14 @@ func Instant(ticks int64, tick time.Duration) string {
 // Clock spells ticks since midnight.
 func Clock(ticks int64, tick time.Duration) string {
 	return sinceEpoch(ticks, tick).Format(time.TimeOnly + ".999999999")
+}
+
+// Seconds spells a duration, so that files of different units agree.
+func Seconds(ticks int64, tick time.Duration) string {
+	if tick >= time.Second {
+		return strconv.FormatInt(ticks, 10)
+	}
+	return strings.TrimSuffix(strings.TrimRight(big.NewRat(ticks, int64(time.Second/tick)).FloatString(9), "0"), ".")
 }
 
 // Day is the tick of dates.

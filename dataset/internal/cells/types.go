@@ -5,7 +5,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v15/arrow"
 )
 
 // A Kind says how the texts of a column are spelled.
@@ -25,6 +28,7 @@ const (
 	Date
 	Time
 	Timestamp
+	Duration   // spelled in seconds
 	Unreadable // a list, a struct or the like
 )
 
@@ -33,8 +37,9 @@ type Type struct {
 	Kind  Kind
 	Name  string // for messages, if the kind does not say enough
 	Scale int    // of a Decimal
-	UTC   bool   // whether a Timestamp has a time zone
-	Nanos bool   // whether a Time or a Timestamp counts nanoseconds
+	// Stored has the width, unit and time zone. It is nil if no more than the kind is known.
+	Stored arrow.DataType
+	Empty  bool // the column has only nulls, so that its type says little
 }
 
 func (t Type) String() string {
@@ -46,7 +51,7 @@ func (t Type) String() string {
 	}
 	return [...]string{
 		Null: "null", Text: "text", Binary: "binary", Boolean: "boolean", Integer: "integer", Unsigned: "unsigned integer",
-		Float32: "float", Float64: "float", Date: "date", Time: "time", Timestamp: "timestamp", Unreadable: "unknown",
+		Float32: "float", Float64: "float", Date: "date", Time: "time", Timestamp: "timestamp", Duration: "duration", Unreadable: "unknown",
 	}[t.Kind]
 }
 
@@ -58,12 +63,19 @@ func (t Type) Numeric() bool { return Integer <= t.Kind && t.Kind <= Decimal }
 
 // Join returns a type that holds the values of t and u, if the two give equal values the same text.
 func (t Type) Join(u Type) (Type, bool) {
-	if t.Kind > u.Kind {
+	switch {
+	case t.Kind == Null, t.Empty && u.Kind != Null:
+		return u, true
+	case u.Kind == Null, u.Empty:
+		return t, true
+	case t.Kind > u.Kind, t.Kind == u.Kind && t.tick() < u.tick():
 		t, u = u, t
 	}
 	switch {
-	case t.Kind == Null, t.Kind == u.Kind && t.Scale == u.Scale, t.Kind == Text && u.Kind == Binary, t.Kind == Date && u.Kind == Timestamp:
-		u.Nanos = u.Nanos || t.Nanos
+	case t.Kind == u.Kind && t.Scale == u.Scale, t.Kind == Text && u.Kind == Binary, t.Kind == Date && u.Kind == Timestamp:
+		if u.tick() == 0 && !arrow.TypeEqual(t.Stored, u.Stored) {
+			u.Stored = nil
+		}
 		return u, true
 	case !t.Numeric() || !u.Numeric() || t.Scale != 0 || u.Scale != 0:
 		return Type{}, false
@@ -71,6 +83,14 @@ func (t Type) Join(u Type) (Type, bool) {
 		return Type{Kind: Decimal}, true
 	}
 	return Type{Kind: Float64}, true
+}
+
+// tick returns the unit of a time, a timestamp or a duration, and otherwise 0.
+func (t Type) tick() time.Duration {
+	if temporal, ok := t.Stored.(arrow.TemporalWithUnit); ok {
+		return temporal.TimeUnit().Multiplier()
+	}
+	return 0
 }
 
 // IsText reports whether the bytes of a Binary value can be shown.
@@ -99,22 +119,13 @@ func (c checked) Tasks(columns []int) iter.Seq2[Task, error] {
 		}
 		return nil
 	}
-	return func(yield func(Task, error) bool) {
-		if err := check(Block{Columns: make([]Column, len(columns))}); err != nil {
-			yield(nil, err)
-			return
-		}
-		for task, err := range c.Source.Tasks(columns) {
-			if !yield(func(emit func(Block) error) error {
-				return task(func(b Block) error {
-					if err := check(b); err != nil {
-						return err
-					}
-					return emit(b)
-				})
-			}, err) {
-				return
-			}
-		}
+	if err := check(Block{Columns: make([]Column, len(columns))}); err != nil {
+		return Refusal(err)
 	}
+	return Transform(c.Source.Tasks(columns), func(b Block, emit func(Block) error) error {
+		if err := check(b); err != nil {
+			return err
+		}
+		return emit(b)
+	})
 }

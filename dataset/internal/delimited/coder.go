@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
@@ -129,8 +130,12 @@ func (f *field) number(cell []byte, row int) bool {
 	if last := len(cell) - 1; last > 0 && cell[0] == '"' && cell[last] == '"' {
 		cell = cell[1:last]
 	}
-	f.numbers[row] = f.Direct.Parse(cell)
-	return !math.IsNaN(f.numbers[row])
+	x := f.Direct.Parse(cell)
+	if !f.Direct.Takes(x) {
+		return false
+	}
+	f.numbers[row] = x
+	return true
 }
 
 // cell parses the cell at chunk[at] in full, and returns its end.
@@ -143,7 +148,8 @@ func (c *coder) cell(chunk []byte, at int, f *field, row int) (int, error) {
 	if f.wanted {
 		code, added := f.dictionary.Add(cell)
 		if added {
-			f.Entries = append(f.Entries, cells.Entry{Text: unquote(cell), First: c.line})
+			raw := strings.TrimSuffix(string(cell), "\r")
+			f.Entries = append(f.Entries, cells.Entry{Text: unquote(raw), First: c.line, Raw: raw})
 		}
 		f.Codes[row] = uint16(code)
 	}

@@ -29,7 +29,7 @@ func (s syntax) split(text []byte, at int) (texts []string, next int, err error)
 		if err != nil {
 			return nil, 0, err
 		}
-		texts, at = append(texts, cells.Clean(unquote(text[at:end]))), end+1
+		texts, at = append(texts, cells.Clean(unquote(string(text[at:end])))), end+1
 		if text[end] == '\n' && len(texts) <= cells.MaxColumns {
 			return texts, at, nil
 		}
@@ -153,6 +153,7 @@ var separatorLine = regexp.MustCompile(`^"?sep=([,;|\t])"?\r?\n`) // as Excel re
 func (r *Reader) takeSeparatorLine(given byte) {
 	r.delimiter = given
 	if match := separatorLine.FindSubmatch(r.buffer[:min(len(r.buffer), 16)]); match != nil {
+		r.dialect.SeparatorLine = true
 		if r.advance(len(match[0])); r.delimiter == 0 {
 			r.delimiter = match[1][0]
 		}
@@ -198,6 +199,7 @@ func (r *Reader) readHeader(layout Layout) error {
 	if r.names, err = names(records); err != nil {
 		return fmt.Errorf("line %d: %w", r.line, err)
 	}
+	r.noteDialect(records[0].cells, r.buffer[:records[0].end-records[0].start])
 	r.advance(records[0].end - records[0].start)
 	return nil
 }
@@ -211,7 +213,7 @@ func names(records []record) ([]string, error) {
 		numbered = numbered && len(row.cells) == len(header)+1 && row.cells[0] == strconv.Itoa(i+1) && row.cells[len(header)] != ""
 	}
 	if numbered && len(rows) > 1 {
-		return slices.Insert(header, 0, ""), nil
+		return append([]string{""}, header...), nil
 	}
 	// A delimiter at the end of each line makes no column.
 	for last := len(header) - 1; last > 0 && header[last] == ""; last-- {

@@ -39,6 +39,7 @@ type Reader struct {
 	syntax
 	input     io.Reader
 	names     []string
+	dialect   Dialect
 	chunkSize int
 	buffer    []byte // read but not yet handed to a task
 	line      int64  // the number of buffer's first line
@@ -57,7 +58,7 @@ func Open(input io.Reader, layout Layout) (*Reader, error) {
 	if err := r.fill(chunkBytes); err != nil {
 		return nil, err
 	}
-	r.buffer = bytes.TrimPrefix(r.buffer, []byte("\ufeff"))
+	r.buffer, r.dialect.ByteOrderMark = bytes.CutPrefix(r.buffer, []byte("\ufeff"))
 	for !r.exhausted && countLines(r.buffer) < sampleRecords && len(r.buffer) < MaxRecordBytes {
 		if err := r.fill(2 * len(r.buffer)); err != nil {
 			return nil, err
@@ -78,9 +79,6 @@ func (r *Reader) Names() []string { return r.names }
 func (r *Reader) Types() []cells.Type {
 	return slices.Repeat([]cells.Type{{Kind: cells.Text}}, len(r.names))
 }
-
-// Delimiter returns the delimiter in use.
-func (r *Reader) Delimiter() byte { return r.delimiter }
 
 // fill reads until the buffer holds size bytes or the input ends.
 func (r *Reader) fill(size int) error {

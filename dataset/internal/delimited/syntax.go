@@ -56,12 +56,12 @@ func closingQuote(text []byte, open int) int {
 }
 
 // unquote returns the text of a cell that cellEnd has accepted.
-func unquote(cell []byte) string {
-	cell = bytes.Trim(cell, " \t\r")
+func unquote(cell string) string {
+	cell = strings.Trim(cell, " \t\r")
 	if len(cell) == 0 || cell[0] != '"' {
-		return string(cell)
+		return cell
 	}
-	text := strings.ReplaceAll(string(cell[1:len(cell)-1]), `""`, `"`)
+	text := strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 

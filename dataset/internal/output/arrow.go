@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"math"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -25,22 +24,23 @@ type arrowEncoder struct {
 	fields []Field
 	schema *arrow.Schema
 	labels []arrow.Array
+	// A record whose columns are copied is written whole, so the other columns wait for its last block.
+	copies  bool
+	pending [][]arrow.Array
+	rows    int64
 }
 
-// Arrow starts an IPC file or stream. A field with labels becomes a dictionary.
-func Arrow(w io.Writer, stream bool, fields []Field) (Encoder, error) {
-	if err := checkNames(fields); err != nil {
+// Arrow starts an IPC file or stream.
+func Arrow(w io.Writer, stream bool, fields []Field, metadata arrow.Metadata) (_ Encoder, err error) {
+	e := &arrowEncoder{output: bufio.NewWriterSize(w, 64<<10), fields: fields, pending: make([][]arrow.Array, len(fields))}
+	if e.schema, err = schemaOf(fields, metadata); err != nil {
 		return nil, err
 	}
-	e := &arrowEncoder{output: bufio.NewWriterSize(w, 64<<10), fields: fields}
-	var described []arrow.Field
 	for _, f := range fields {
 		labels := array.NewStringBuilder(memory.DefaultAllocator)
 		labels.AppendValues(f.Labels, nil)
-		described, e.labels = append(described, arrow.Field{Name: f.Name, Type: f.arrowType(), Nullable: true}), append(e.labels, labels.NewArray())
+		e.labels, e.copies = append(e.labels, labels.NewArray()), e.copies || f.Original != nil
 	}
-	e.schema = arrow.NewSchema(described, nil)
-	var err error
 	if stream {
 		e.records = ipc.NewWriter(e.output, ipc.WithSchema(e.schema))
 	} else {
@@ -49,68 +49,79 @@ func Arrow(w io.Writer, stream bool, fields []Field) (Encoder, error) {
 	return e, err
 }
 
-func (f Field) arrowType() arrow.DataType {
-	unit, zone := arrow.Microsecond, ""
-	if f.Type.Nanos {
-		unit = arrow.Nanosecond
+func (e *arrowEncoder) Encode(block cells.Block) error {
+	columns := block.Columns
+	for j, f := range e.fields {
+		if f.Original == nil {
+			values, err := f.array(e.schema.Field(j).Type, columns[0])
+			if err != nil {
+				return err
+			}
+			e.pending[j], columns = append(e.pending[j], values), columns[1:]
+		}
 	}
-	if f.Type.UTC {
-		zone = "UTC"
+	if e.rows += int64(block.Rows); e.copies && e.rows < block.Record.NumRows() {
+		return nil
 	}
-	switch {
-	case len(f.Labels) > math.MaxInt8:
-		return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
-	case len(f.Labels) > 0:
-		return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
+	arrays, rows := make([]arrow.Array, len(e.fields)), e.rows
+	for j, f := range e.fields {
+		var err error
+		switch {
+		case f.Original != nil:
+			arrays[j] = block.Record.Column(block.Record.Schema().FieldIndices(f.Original.Name)[0])
+		case len(e.pending[j]) == 1:
+			arrays[j] = e.pending[j][0]
+		default:
+			if arrays[j], err = array.Concatenate(e.pending[j], memory.DefaultAllocator); err != nil {
+				return err
+			}
+		}
+		if t := e.schema.Field(j).Type; f.Original == nil && t.ID() == arrow.DICTIONARY {
+			arrays[j] = array.NewDictionaryArray(t, arrays[j], e.labels[j])
+		}
+		e.pending[j] = nil
 	}
-	return map[cells.Kind]arrow.DataType{
-		cells.Text: arrow.BinaryTypes.String, cells.Binary: arrow.BinaryTypes.Binary, cells.Boolean: arrow.FixedWidthTypes.Boolean,
-		cells.Integer: arrow.PrimitiveTypes.Int64, cells.Unsigned: arrow.PrimitiveTypes.Uint64,
-		cells.Float32: arrow.PrimitiveTypes.Float32, cells.Float64: arrow.PrimitiveTypes.Float64,
-		cells.Decimal: &arrow.Decimal128Type{Precision: decimalDigits, Scale: int32(f.Type.Scale)},
-		cells.Date:    arrow.PrimitiveTypes.Date32, cells.Time: &arrow.Time64Type{Unit: unit},
-		cells.Timestamp: &arrow.TimestampType{Unit: unit, TimeZone: zone},
-	}[f.kind()]
+	e.rows = 0
+	var failure error // of the disk, perhaps, and no sign of damage
+	damage := cells.Guard("Arrow", func() error {
+		for j := range arrays {
+			arrays[j] = withoutViews(arrays[j])
+		}
+		failure = e.records.Write(array.NewRecord(e.schema, arrays, rows))
+		return nil
+	})
+	return errors.Join(damage, failure)
 }
 
-func (e *arrowEncoder) Encode(block cells.Block) error {
-	arrays := make([]arrow.Array, len(e.fields))
-	for j, f := range e.fields {
-		column, kind := block.Columns[j], e.schema.Field(j).Type
-		contents, err := f.arrowBuffers(kind, column)
-		if err != nil {
-			return err
-		}
-		valid := bitmap(column.Codes, func(code uint16) bool { return column.Entries[code].Text != "" })
-		buffers := []*memory.Buffer{memory.NewBufferBytes(valid)}
-		for _, content := range contents {
-			buffers = append(buffers, memory.NewBufferBytes(content))
-		}
-		data := array.NewData(kind, block.Rows, buffers, nil, block.Rows-bitutil.CountSetBits(valid, 0, block.Rows), 0)
-		if len(f.Labels) > 0 {
-			data.SetDictionary(e.labels[j].Data())
-		}
-		arrays[j] = array.MakeFromData(data)
+// array returns a column's values or, for a dictionary, their positions in it.
+func (f Field) array(t arrow.DataType, column cells.Column) (arrow.Array, error) {
+	contents, err := f.arrowBuffers(t, column)
+	if err != nil {
+		return nil, err
 	}
-	return e.records.Write(array.NewRecord(e.schema, arrays, int64(block.Rows)))
+	rows, valid := len(column.Codes), bitmap(column.Codes, func(code uint16) bool { return !column.Entries[code].Null() })
+	buffers := []*memory.Buffer{memory.NewBufferBytes(valid)}
+	for _, content := range contents {
+		buffers = append(buffers, memory.NewBufferBytes(content))
+	}
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		t = dictionary.IndexType
+	}
+	return array.MakeFromData(array.NewData(t, rows, buffers, nil, rows-bitutil.CountSetBits(valid, 0, rows), 0)), nil
 }
 
 // arrowBuffers returns the buffers that follow the one of nulls.
-func (f Field) arrowBuffers(kind arrow.DataType, column cells.Column) ([][]byte, error) {
-	switch kind := kind.(type) {
+func (f Field) arrowBuffers(t arrow.DataType, column cells.Column) ([][]byte, error) {
+	switch t := t.(type) {
 	case *arrow.DictionaryType:
-		if kind.IndexType.ID() == arrow.INT8 {
+		if t.IndexType.ID() == arrow.INT8 {
 			return gather(column.Codes, func(code uint16) int8 { return int8(max(code, 1) - 1) }), nil
 		}
 		return gather(column.Codes, func(code uint16) int32 { return int32(max(code, 1) - 1) }), nil
+	case *arrow.LargeStringType:
+		return textBuffers[int64](f, column)
 	case arrow.BinaryDataType:
-		var texts []byte
-		offsets := make([]int32, 1+len(column.Codes))
-		for row, code := range column.Codes {
-			texts = append(texts, column.Entries[code].Text...)
-			offsets[row+1] = int32(len(texts))
-		}
-		return [][]byte{arrow.GetBytes(offsets), texts}, nil
+		return textBuffers[int32](f, column)
 	case arrow.DecimalType:
 		values, err := parse(f, column.Entries, parseDecimal)
 		if err != nil {
@@ -118,17 +129,37 @@ func (f Field) arrowBuffers(kind arrow.DataType, column cells.Column) ([][]byte,
 		}
 		return gather(column.Codes, func(code uint16) decimal128.Num { return values[code] }), nil
 	}
-	words, err := parse(f, column.Entries, f.word)
+	fixed := t.(arrow.FixedWidthDataType)
+	words, err := parse(f, column.Entries, wordReader(fixed))
 	if err != nil {
 		return nil, err
 	}
-	switch kind.(arrow.FixedWidthDataType).BitWidth() {
+	switch fixed.BitWidth() {
 	case 1:
 		return [][]byte{bitmap(column.Codes, func(code uint16) bool { return words[code] != 0 })}, nil
+	case 8:
+		return gather(column.Codes, func(code uint16) uint8 { return uint8(words[code]) }), nil
+	case 16:
+		return gather(column.Codes, func(code uint16) uint16 { return uint16(words[code]) }), nil
 	case 32:
 		return gather(column.Codes, func(code uint16) uint32 { return uint32(words[code]) }), nil
 	}
 	return gather(column.Codes, func(code uint16) uint64 { return words[code] }), nil
+}
+
+func textBuffers[Offset int32 | int64](f Field, column cells.Column) ([][]byte, error) {
+	for _, entry := range column.Entries {
+		if err := f.checkText(entry); err != nil {
+			return nil, err
+		}
+	}
+	var texts []byte
+	offsets := make([]Offset, 1+len(column.Codes))
+	for row, code := range column.Codes {
+		texts = append(texts, column.Entries[code].Text...)
+		offsets[row+1] = Offset(len(texts))
+	}
+	return [][]byte{arrow.GetBytes(offsets), texts}, nil
 }
 
 func gather[T arrow.FixedWidthType](codes []uint16, value func(code uint16) T) [][]byte {

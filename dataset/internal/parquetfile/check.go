@@ -14,7 +14,7 @@ import (
 var compact = new(thrift.CompactProtocol)
 
 // decodeThrift reads a structure of at most size bytes.
-func decodeThrift[T format.FileMetaData | format.PageHeader](r thrift.Reader, size int64, into *T) {
+func decodeThrift[T footer | format.PageHeader](r thrift.Reader, size int64, into *T) {
 	if err := thrift.NewDecoder(shortLists{r, size}).Decode(into); err != nil {
 		panic(err)
 	}
@@ -31,6 +31,15 @@ func (s shortLists) ReadList() (thrift.List, error) {
 	list, err := s.thriftReader.ReadList()
 	require(int64(list.Size) <= s.most, "a list is longer than its bytes")
 	return list, err
+}
+
+// Discard is how the library passes over the fields that it is not asked for.
+func (s shortLists) Discard(n int) (int, error) {
+	type discarder interface{ Discard(n int) (int, error) }
+	if own, ok := s.thriftReader.(discarder); ok {
+		return own.Discard(n)
+	}
+	return s.Reader().(discarder).Discard(n)
 }
 
 // mostPadding bounds the values that a writer adds to fill its last run or block.

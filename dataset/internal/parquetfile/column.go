@@ -32,7 +32,7 @@ type values struct {
 	raw   func(i int) []byte
 }
 
-func (c *column) open(f *field, content *io.SectionReader, chunk *format.ColumnMetaData, rows int64) {
+func (c *column) open(f *field, content *io.SectionReader, chunk *chunkMetadata, rows int64) {
 	c.field, c.Spell, c.unread, c.members, c.indexes, c.at = f, f.spell, rows, values{}, c.indexes[:0], 0
 	c.Number = cells.NumberReader(f.meaning, 8*f.width())
 	c.pages.open(content, chunk, f.RepetitionType.V == format.Optional)

@@ -30,13 +30,9 @@ type pages struct {
 	optional bool
 }
 
-func (p *pages) open(content *io.SectionReader, chunk *format.ColumnMetaData, optional bool) {
-	start := chunk.DataPageOffset
-	if chunk.DictionaryPageOffset > 0 && (start == 0 || chunk.DictionaryPageOffset < start) {
-		start = chunk.DictionaryPageOffset
-	}
+func (p *pages) open(content *io.SectionReader, chunk *chunkMetadata, optional bool) {
 	p.size, p.codec, p.optional = min(chunk.TotalCompressedSize, content.Size()), chunk.Codec, optional
-	p.input = bufio.NewReaderSize(io.NewSectionReader(content, start, p.size), storage.BufferSize(content, p.size))
+	p.input = bufio.NewReaderSize(io.NewSectionReader(content, chunk.start(), p.size), storage.BufferSize(content, p.size))
 }
 
 func (p *pages) next() page {

@@ -6,7 +6,6 @@
 package parquetfile
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +13,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dopag/dopag/dataset/internal/arrowfile"
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
@@ -37,42 +38,52 @@ func must[T any](result T, err error) T {
 	return result
 }
 
-type source struct {
+// A Source is a [cells.Source] of a file.
+type Source struct {
 	content *io.SectionReader
-	groups  []format.RowGroup
+	footer  footer
 	fields  []field
+	byName  map[string]*field
+	arrow   *arrowfile.Source // nil unless the metadata have a schema for these fields
 }
 
 // Open reads the footer of a file.
-func Open(content *io.SectionReader) (cells.Source, error) {
-	s := &source{content: content}
+func Open(content *io.SectionReader) (*Source, error) {
+	s := &Source{content: content}
 	return s, guard(func() {
-		footer := readFooter(content)
 		var leaves int
-		s.groups = footer.RowGroups
-		s.fields, leaves = fieldsOf(footer.Schema)
-		rows := footer.NumRows
-		for _, group := range s.groups {
+		s.footer = readFooter(content)
+		s.fields, leaves = fieldsOf(s.footer.Schema)
+		s.byName = make(map[string]*field, len(s.fields))
+		for i, f := range s.fields {
+			s.byName[f.Name] = &s.fields[i]
+		}
+		var rows int64
+		for _, group := range s.footer.RowGroups {
 			require(group.NumRows >= 0 && len(group.Columns) == leaves, "a row group does not match the schema")
-			rows -= group.NumRows
+			rows += group.NumRows
 		}
 		// Early Rust writers left the total at 0.
-		require(rows == 0 || footer.NumRows == 0, "its row groups do not add up to its rows")
+		require(rows == s.footer.NumRows || s.footer.NumRows == 0, "its row groups do not add up to its rows")
+		s.footer.NumRows = rows
+		encoded, _ := s.Metadata().GetValue(arrowfile.SchemaKey)
+		if described := arrowfile.DecodeSchema(encoded); described != nil && slices.Equal(described.Names(), s.Names()) {
+			s.arrow = described
+			for i, t := range described.Types() {
+				s.fields[i].refine(t)
+			}
+		}
 	})
 }
 
-func readFooter(content *io.SectionReader) (footer format.FileMetaData) {
-	var end [8]byte // the footer's length and a signature
-	must(content.ReadAt(end[:], content.Size()-8))
-	length := int64(binary.LittleEndian.Uint32(end[:]))
-	require(string(end[4:]) == "PAR1" && length <= content.Size()-8, "the file does not end as a Parquet file does")
-	stored := make([]byte, length)
-	must(content.ReadAt(stored, content.Size()-8-length))
-	decodeThrift(compact.NewReaderFromBytes(stored), length, &footer)
-	return footer
-}
+// Metadata returns the file's keys and values.
+func (s *Source) Metadata() arrow.Metadata { return s.footer.metadata() }
 
-func (s *source) Names() []string {
+// Rows returns the number of rows.
+func (s *Source) Rows() int64 { return s.footer.NumRows }
+
+// Names implements [cells.Source].
+func (s *Source) Names() []string {
 	names := make([]string, len(s.fields))
 	for i, f := range s.fields {
 		names[i] = f.Name
@@ -80,24 +91,23 @@ func (s *source) Names() []string {
 	return names
 }
 
-// Types takes a column of nulls to be of no type, since pandas gives it any.
-func (s *source) Types() []cells.Type {
+// Types marks a column of nulls, since pandas gives it any type.
+func (s *Source) Types() []cells.Type {
 	types := make([]cells.Type, len(s.fields))
 	for i, f := range s.fields {
-		hasValues := func(g format.RowGroup) bool { return g.Columns[f.leaf].MetaData.Statistics.NullCount != g.NumRows }
-		if f.meaning.Kind == cells.Unreadable || slices.ContainsFunc(s.groups, hasValues) {
-			types[i] = f.meaning
-		}
+		hasValues := func(g rowGroup) bool { return g.Columns[f.leaf].MetaData.Statistics.NullCount.V != g.NumRows }
+		types[i] = f.meaning
+		types[i].Empty = f.meaning.Kind != cells.Unreadable && !slices.ContainsFunc(s.footer.RowGroups, hasValues)
 	}
 	return types
 }
 
 // Tasks returns one task for each row group.
-func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+func (s *Source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 	readers := sync.Pool{New: func() any { return new(make([]column, len(columns))) }}
 	return func(yield func(cells.Task, error) bool) {
 		next := int64(1)
-		for _, group := range s.groups {
+		for _, group := range s.footer.RowGroups {
 			firstRow := next
 			if next += group.NumRows; group.NumRows > 0 && !yield(func(emit func(cells.Block) error) error {
 				own := readers.Get().(*[]column)
@@ -112,7 +122,7 @@ func (s *source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 
 var origin = &cells.Origin{Unit: "row"}
 
-func (s *source) read(group format.RowGroup, firstRow int64, columns []int, readers []column, emit func(cells.Block) error) error {
+func (s *Source) read(group rowGroup, firstRow int64, columns []int, readers []column, emit func(cells.Block) error) error {
 	for i, column := range columns {
 		f := &s.fields[column]
 		chunk := &group.Columns[f.leaf]
@@ -122,7 +132,7 @@ func (s *source) read(group format.RowGroup, firstRow int64, columns []int, read
 		readers[i].open(f, s.content, &chunk.MetaData, group.NumRows)
 	}
 	for from := int64(0); from < group.NumRows; from += cells.BlockRows {
-		block := cells.Block{Origin: origin, Rows: int(min(cells.BlockRows, group.NumRows-from))}
+		block := cells.Block{Origin: origin, Rows: int(min(cells.BlockRows, group.NumRows-from)), FirstRow: firstRow + from, Parquet: s.content}
 		for i := range readers {
 			c := &readers[i]
 			c.Start(firstRow+from, block.Rows)
@@ -138,7 +148,7 @@ func (s *source) read(group format.RowGroup, firstRow int64, columns []int, read
 	return nil
 }
 
-func checkSupport(chunk *format.ColumnChunk) error {
+func checkSupport(chunk *chunk) error {
 	switch {
 	case chunk.CryptoMetadata.Value != nil:
 		return errors.New("it is encrypted; export it without encryption, or leave it out with data.exclude")

@@ -1,29 +1,36 @@
-// Package workbook turns a sheet of an Excel workbook into CSV, so that its
-// titles, blank rows and totals meet the same rules as those of a text file.
+// Package workbook reads a sheet of an Excel workbook by way of CSV, so that its titles,
+// blank rows and totals meet the same rules as those of a text file. Text stands in quotes there, and nothing else does.
 package workbook
 
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
+	"github.com/dopag/dopag/dataset/internal/delimited"
 	"github.com/dopag/dopag/internal/suggest"
 )
 
 // maxBytes bounds a workbook once it is unzipped, which happens in memory.
 const maxBytes = 2 << 30
 
-// CSV returns the named sheet or, with no name, the only visible one that holds a table.
-func CSV(input io.Reader, sheet string) (io.Reader, error) {
+// A Sheet is a [cells.Source].
+type Sheet struct {
+	*delimited.Reader
+	HiddenRows   int // of the table, by hand or by a filter
+	uncalculated map[int]string
+}
+
+// Open opens the named sheet or, with no name, the only visible one that holds a table.
+func Open(input io.Reader, name string, skipLines *int) (*Sheet, error) {
 	content, err := io.ReadAll(input)
 	if err != nil {
 		return nil, err
@@ -36,16 +43,40 @@ func CSV(input io.Reader, sheet string) (io.Reader, error) {
 		return nil, fmt.Errorf("the workbook cannot be read, so save it as CSV: %w", err)
 	}
 	defer book.Close()
-	if sheet, err = choose(book, sheet); err != nil {
+	if name, err = choose(book, name); err != nil {
 		return nil, err
 	}
-	var text bytes.Buffer
-	return &text, cells.Guard("Excel", func() error {
-		if err := showWholeValues(book); err != nil {
-			return err
+	var g *grid
+	if err := cells.Guard("Excel", func() (err error) { g, err = readGrid(book, name); return err }); err != nil {
+		return nil, err
+	}
+	s := &Sheet{uncalculated: map[int]string{}}
+	if s.Reader, err = delimited.Open(g.csv(), delimited.Layout{Delimiter: ',', SkipLines: skipLines}); err != nil {
+		return nil, err
+	}
+	header := int(s.Dialect().HeaderLine)
+	for _, row := range g.hidden {
+		if row > header {
+			s.HiddenRows++
 		}
-		return writeSheet(book, sheet, csv.NewWriter(&text))
-	})
+	}
+	for _, at := range slices.Backward(g.uncalculated) {
+		if at.row >= header {
+			s.uncalculated[g.position(at.column)], _ = excelize.CoordinatesToCellName(at.column, at.row)
+		}
+	}
+	return s, nil
+}
+
+// Tasks refuses the columns with formulas that have no result.
+func (s *Sheet) Tasks(columns []int) iter.Seq2[cells.Task, error] {
+	for _, column := range columns {
+		if cell, ok := s.uncalculated[column]; ok {
+			return cells.Refusal(fmt.Errorf("column %q: the formula in cell %s was never calculated, as when a script writes it; "+
+				"open the workbook in a spreadsheet, recalculate it and save it", s.Names()[column], cell))
+		}
+	}
+	return s.Reader.Tasks(columns)
 }
 
 // checkArchive tests the checksums. The library does not, and would read a damaged sheet as a shorter one.
@@ -108,57 +139,4 @@ func showsTable(book *excelize.File, sheet string) bool {
 		}
 	}
 	return false
-}
-
-// readRows is the library's GetRows, which would stop at an error without returning it.
-func readRows(book *excelize.File, sheet string) (all [][]string, _ error) {
-	rows, err := book.Rows(sheet)
-	if err != nil {
-		return nil, err
-	}
-	for rows.Next() {
-		row, err := rows.Columns()
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Close()
-}
-
-var midnight = regexp.MustCompile(`^\d{4}-\d\d-\d\d 00:00:00$`)
-
-// writeSheet leaves out empty columns, and fills each row to the width of the others.
-func writeSheet(book *excelize.File, sheet string, w *csv.Writer) error {
-	rows, err := readRows(book, sheet)
-	if err != nil {
-		return err
-	}
-	var used []bool
-	for _, row := range rows {
-		used = append(used, make([]bool, max(0, len(row)-len(used)))...)
-		for i, cell := range row {
-			used[i] = used[i] || cell != ""
-		}
-	}
-	var record []string
-	for _, row := range rows {
-		record = record[:0]
-		for i := range used {
-			switch {
-			case !used[i]:
-			case i >= len(row):
-				record = append(record, "")
-			case midnight.MatchString(row[i]):
-				record = append(record, row[i][:len("2006-01-02")])
-			default:
-				record = append(record, row[i])
-			}
-		}
-		if err := w.Write(record); err != nil {
-			return err
-		}
-	}
-	w.Flush()
-	return w.Error()
 }

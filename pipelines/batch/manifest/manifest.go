@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pipelines/batch/internal/gate"
 	"github.com/dopag/dopag/pipelines/batch/internal/store"
 	"github.com/dopag/dopag/pipelines/config"
@@ -51,6 +52,8 @@ type Manifest struct {
 	Seed        uint64     `json:"seed"`
 	Job         config.Job `json:"job"`
 	Inputs      []Input    `json:"inputs"`
+	// ActionTypes has the type of each action's column in a typed log, for `apply` to write the same.
+	ActionTypes map[string]dataset.StoredType `json:"action_types,omitempty"`
 
 	Folder   string           `json:"folder"` // where it was written
 	JobFile  config.Reference `json:"job_file,omitzero"`

@@ -3,12 +3,12 @@ package tidy
 import (
 	"bytes"
 	"encoding/csv"
-	"regexp"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/dopag/dopag/internal/flatparquet"
+	"github.com/dopag/dopag/internal/spreadsheet"
 )
 
 // CSV returns the table with an empty cell for each null.
@@ -31,12 +31,6 @@ func (t Table) CSV() ([]byte, error) {
 	return out.Bytes(), w.Error()
 }
 
-var (
-	// Leading apostrophes count too, so that taking one off always restores the text.
-	formula     = regexp.MustCompile(`^['\s]*[-=+@＝＋－＠]|^'*[\t\r]`)
-	plainNumber = regexp.MustCompile(`^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-)
-
 func (c column) cell(i int) string {
 	switch {
 	case c.integers != nil:
@@ -45,10 +39,8 @@ func (c column) cell(i int) string {
 		return ""
 	case c.numbers != nil:
 		return strconv.FormatFloat(*c.numbers[i], 'g', -1, 64)
-	case formula.MatchString(c.texts[i]) && !plainNumber.MatchString(c.texts[i]):
-		return "'" + c.texts[i] // or a spreadsheet would run it
 	}
-	return c.texts[i]
+	return spreadsheet.Escape(c.texts[i])
 }
 
 // Parquet returns the table with its texts exactly as they are.
