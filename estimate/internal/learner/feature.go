@@ -28,7 +28,9 @@ type feature struct {
 	levels int
 	// An ordered feature has a straight part and a curved part. Its last bin holds missing values.
 	line, curve basis
-	cuts        []float64 // the upper ends of its bins
+	// It also has its numbers and, by bin, their upper end, their mean and their variance.
+	numbers                Covariate
+	cuts, means, variances []float64
 }
 
 // basis is a list of uncorrelated functions of the bin, scaled so that one prior variance suits them all.
@@ -74,20 +76,26 @@ func levelFeatures(weights []float64) (features []*feature, lookups [][]uint8) {
 
 // binNumbers returns one feature, or none if the column is constant.
 func binNumbers(c Covariate, rows Rows) ([]*feature, [][]uint8) {
-	f := &feature{ordered: true, cuts: cutPoints(c, rows)}
+	f := &feature{ordered: true, numbers: c, cuts: cutPoints(c, rows)}
 	f.bins = len(f.cuts) + 2
-	codes, weights, means := f.encode(c, len(rows.Weights)), make([]float64, f.bins), make([]float64, f.bins)
+	codes, weights := f.encode(c, len(rows.Weights)), make([]float64, f.bins)
+	f.means, f.variances = make([]float64, f.bins), make([]float64, f.bins)
+	origins := slices.Concat(f.cuts, f.cuts[max(len(f.cuts)-1, 0):], []float64{0}) // near each bin, to keep the digits of its variance
 	for row, bin := range codes {
 		if weights[bin] += rows.Weights[row]; int(bin) < f.bins-1 {
-			means[bin] += float64(rows.Weights[row] * c.Numbers[c.at(row)])
+			x := c.Numbers[c.at(row)] - origins[bin]
+			f.means[bin] += float64(rows.Weights[row] * x)
+			f.variances[bin] += float64(rows.Weights[row] * x * x)
 		}
 	}
-	for bin, w := range weights {
+	for bin, w := range weights[:f.bins-1] {
 		if w > 0 {
-			means[bin] /= w
+			f.means[bin] /= w
+			f.variances[bin] = max(f.variances[bin]/w-float64(f.means[bin]*f.means[bin]), 0)
 		}
+		f.means[bin] += origins[bin]
 	}
-	if f.line, f.curve = splineBases(means, weights); len(f.line) == 0 {
+	if f.line, f.curve = splineBases(f.means, weights); len(f.line) == 0 {
 		return nil, nil
 	}
 	return []*feature{f}, [][]uint8{codes}

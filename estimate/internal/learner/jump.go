@@ -26,13 +26,13 @@ func (t *term) proposeJump(h []moments, step []float64) {
 			}
 		}
 	}
-	place, most, size := 0, 0.0, 0.0
+	place, most := 0, 0.0
 	for bin := 1; bin < last; bin++ {
 		share := tails[bin].h / all.h
 		own := float64(tails[bin].h * (1 - share))
 		score, information := tails[bin].g-float64(share*all.g), max(own-shared[bin], float64(own/50))+leafRidge
 		if gain := score*score/information - float64(jumpCost*float64(bit(!slices.Contains(t.jumps, bin)))); gain > most {
-			place, most, size = bin, gain, score/information
+			place, most = bin, gain
 		}
 	}
 	if place == 0 {
@@ -54,6 +54,20 @@ func (t *term) proposeJump(h []moments, step []float64) {
 			addScaled(direction[:], -given[i][k], f)
 		}
 	}
+	// The step is the exact minimum of the penalised deviance along that direction. Any longer, and the sweeps could diverge.
+	along := moments{h: leafRidge}
+	for bin, m := range h {
+		along = along.plus(moments{float64(m.g * direction[bin]), float64(m.h * direction[bin] * direction[bin])})
+	}
+	for i, p := range t.parts {
+		for k, taken := range given[i][:len(p.changes)] {
+			if p.factors[k] > 0 {
+				penalty := max(1/p.factors[k]-p.score(h, k).h, 0) * taken
+				along = along.plus(moments{float64(penalty * (p.coefficients[k] + p.changes[k])), float64(penalty * taken)})
+			}
+		}
+	}
+	size := along.g / along.h
 	addScaled(step, size, direction[:len(h)])
 	for i, p := range t.parts {
 		addScaled(p.changes, -size, given[i][:len(p.changes)])

@@ -97,6 +97,9 @@ func (p *predictor) predict(fold int, rows, arms []int32) predictions {
 	p.gatherCodes(p.codes, rows, arms)
 	mean, regression, boosted := p.means[meanMember][:n], p.means[regressionMember][:n], p.means[boostedMember][:n]
 	learned.regression.predict(regression, p.codes, arms, p.leaves[:n])
+	for _, s := range learned.regression.slopes {
+		s.add(regression, 1, p.features[s.feature], rows, p.codes[s.feature])
+	}
 	copy(boosted, regression)
 	for i := range learned.trees {
 		learned.trees[i].predict(boosted, p.codes, p.leaves[:n])
@@ -165,10 +168,11 @@ func (m *Model) Means(ctx context.Context, arm int32) ([]float64, error) {
 // With returns the same model for rows in which a numeric covariate has other numbers, such as a changed dose.
 func (m *Model) With(changed Covariate) *Model {
 	other, design := *m, *m.design
-	other.design, design.codes = &design, slices.Clone(design.codes)
+	other.design, other.features, design.codes = &design, slices.Clone(m.features), slices.Clone(design.codes)
 	for j, f := range design.features {
 		if f.of == changed.Var && f.ordered {
-			design.codes[j] = f.encode(changed, len(design.rows.Weights))
+			other.features[j], design.codes[j] = new(*f), f.encode(changed, len(design.rows.Weights))
+			other.features[j].numbers = changed
 		}
 	}
 	return &other

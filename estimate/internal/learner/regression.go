@@ -13,6 +13,7 @@ type regression struct {
 	shared          []effect
 	byArm           [][]effect
 	products        []product
+	slopes          []slope
 }
 
 // effect is a function of one feature.
@@ -53,11 +54,15 @@ func (t *training) fitRegression(ctx context.Context, covariates int) (*regressi
 	}
 	shared := b.terms
 	b.converge(ctx)
+	for round := 0; round < 2 && b.fitSlopes(shared); round++ {
+		b.converge(ctx) // with less noise, which in turn gives better slopes
+	}
 
 	strongest, pairs := t.interactions(effectsOf(shared, -1))
 	products := b.addProducts(pairs)
 	b.addArms(covariates)
 	b.converge(ctx)
+	b.fitSlopes(shared)
 
 	r.shared = effectsOf(shared, -1)
 	for arm := range r.byArm {

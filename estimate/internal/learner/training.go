@@ -31,6 +31,7 @@ func (h *histogram) sum(bins int) (total moments) {
 type training struct {
 	features []*feature
 	codes    [][]uint8
+	rows     []int32 // of the design
 	armEnds  []int
 	logistic bool
 
@@ -66,7 +67,7 @@ func (m *Model) newTraining(fold int, r Response) *training {
 		rows = append(rows, some...)
 		t.armEnds = append(t.armEnds, len(rows))
 	}
-	t.y, t.weights = make([]float64, len(rows)), make([]float64, len(rows))
+	t.rows, t.y, t.weights = rows, make([]float64, len(rows)), make([]float64, len(rows))
 	for i, row := range rows {
 		t.y[i], t.weights[i] = (r.Value(int(row))-m.scale.origin)/m.scale.unit, max(all.Weights[row]*rate, least)*m.scale.information
 	}
