@@ -141,13 +141,19 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 func (found *answer) hull(level float64) []estimate.Value {
 	values := make([]estimate.Value, len(found.byEstimator[0]))
 	for i := range values {
-		values[i] = found.byEstimator[0][i].At(level)
-		for _, others := range found.byEstimator[1:] {
-			values[i] = values[i].Hull(others[i].At(level))
-		}
-		if found.floor > 0 {
-			values[i] = values[i].AtLeast(found.floor, found.naive[i].At(level))
-		}
+		values[i] = found.at(i, level)
 	}
 	return values
+}
+
+// at returns one value of [answer.hull].
+func (found *answer) at(i int, level float64) estimate.Value {
+	v := found.byEstimator[0][i].At(level)
+	for _, others := range found.byEstimator[1:] {
+		v = v.Hull(others[i].At(level))
+	}
+	if found.floor > 0 {
+		v = v.AtLeast(found.floor, found.naive[i].At(level))
+	}
+	return v
 }

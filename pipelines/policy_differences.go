@@ -57,9 +57,12 @@ func differences(pairs []*policyPair, statuses map[*valuedPolicy]result.Status) 
 		heldOut := p.heldOut || versus.heldOut
 		d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: robustness.Weaker(statuses[p], statuses[versus])}
 		if pair.group != nil {
-			d.Value = valueOf(pair.group.answer(heldOut).values[pair.at])
+			found := pair.group.answer(heldOut)
+			d.Value = found.gated(pair.at, found.anytime())
 		} else {
-			d.Value = valueOf(p.group.answer(heldOut).minus(p.valueAt, versus.group.answer(heldOut), versus.valueAt))
+			found, other := p.group.answer(heldOut), versus.group.answer(heldOut)
+			d.Value = valueOf(found.minus(p.valueAt, other, versus.valueAt, max(found.level, other.level)))
+			d.Anytime = valueOf(found.minus(p.valueAt, other, versus.valueAt, max(found.anytime(), other.anytime()))).Interval
 		}
 		all = append(all, d)
 	}
@@ -67,8 +70,7 @@ func differences(pairs []*policyPair, statuses map[*valuedPolicy]result.Status) 
 }
 
 // minus returns one of the answer's targets less one of another's, under every pair of their estimators.
-func (found *answer) minus(i int, other *answer, j int) estimate.Value {
-	level := max(found.level, other.level)
+func (found *answer) minus(i int, other *answer, j int, level float64) estimate.Value {
 	difference := found.byEstimator[0][i].Minus(other.byEstimator[0][j], level)
 	for _, values := range found.byEstimator {
 		for _, others := range other.byEstimator {

@@ -15,7 +15,7 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 	found, rules, q := p.group.answer(p.heldOut), p.term.Policy, p.Query()
 	r := result.Policy{
 		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
-		Verdict: found.verdictOn(p.valueAt, p.liftAt+1), Value: valueOf(found.values[p.valueAt]), Lift: valueOf(found.values[p.liftAt]),
+		Verdict: found.verdictOn(p.valueAt, p.liftAt+1), Value: valueOf(found.values[p.valueAt]), Lift: found.gated(p.liftAt, found.anytime()),
 		Logged: rounded(found.byEstimator[0][p.loggedAt].Range.Low), Learned: p.Best,
 		Utility: byLabel(a.Table, rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
 	}

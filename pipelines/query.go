@@ -69,7 +69,9 @@ func (a *analysis) compareContrasts(contrasts []result.Contrast, q plan.Query, f
 	if distinct > 1 {
 		together = found.hull(1 - (1-found.level)/float64(distinct))[effects:]
 	}
+	anytime := found.anytime()
 	for i := range contrasts {
+		contrasts[i].Value = found.gated(effects+i, anytime)
 		if ratio, ok := estimate.Ratio(found.values[perTreatment+i], found.values[i%perTreatment], found.values[effects+i]); ok {
 			if ratio.Unsupported > robustness.UnsupportedShare {
 				ratio.Estimate = nil // its two sides would be about different units

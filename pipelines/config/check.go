@@ -11,7 +11,6 @@ import (
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
-	"github.com/dopag/dopag/internal/suggest"
 	"github.com/dopag/dopag/pag/graphfile"
 )
 
@@ -245,38 +244,6 @@ func (c Choice) Check() error {
 	}
 	if math.Abs(sum-1) > sumTolerance {
 		return fmt.Errorf("the probabilities sum to %.6g; make them sum to 1", sum)
-	}
-	return nil
-}
-
-func (j Job) checkGates() error {
-	answers := j.answerNames()
-	policies := answers[len(j.Queries):]
-	known := func(key Key, name, kind string, names []string) error {
-		if slices.Contains(names, name) {
-			return nil
-		}
-		return j.Errorf(key, "the job has no %s named %q%s", kind, name, suggest.Hint(name, names))
-	}
-	for i, name := range j.Gates.Identified {
-		if err := known(At("gates", "identified").Item(i), name, "query or policy", answers); err != nil {
-			return err
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.Gates.LiftAbove)) {
-		key := At("gates", "lift_above", name)
-		if err := cmp.Or(
-			known(key, name, "policy", policies),
-			j.require(j.Uncertainty.Resamples > 0, key, "this gate is judged on the lift's interval; set uncertainty.resamples above 0"),
-		); err != nil {
-			return err
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.Gates.DriftWithin)) {
-		key, limit := At("gates", "drift_within", name), j.Gates.DriftWithin[name]
-		if err := cmp.Or(known(key, name, "query or policy", answers), j.require(limit >= 0, key, "want a limit of 0 or more, but this is %v", limit)); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -231,16 +231,6 @@ type Uncertainty struct {
 	HalfSamples int     `json:"half_samples" jsonschema:"minimum=0"`                      // how often the graph is learned again, on half of the rows
 }
 
-// Gates are conditions on the result. Their names are those of the job's queries and policies.
-type Gates struct {
-	// Identified lists the answers whose status must be "identified".
-	Identified []string `json:"identified,omitzero"`
-	// LiftAbove gives, by policy, what the lower end of its lift's interval must exceed.
-	LiftAbove map[string]float64 `json:"lift_above,omitzero"`
-	// DriftWithin gives, by query or policy, how far an estimate may lie from the previous result's.
-	DriftWithin map[string]float64 `json:"drift_within,omitzero"`
-}
-
 // Output chooses the files that are written beside result.json.
 type Output struct {
 	Parquet bool `json:"parquet"` // also write the tables as Parquet

@@ -56,6 +56,8 @@ type Interval [2]float64
 type Value struct {
 	Estimate *float64  `json:"estimate"` // nil without a formula, or without rows to support it
 	Interval *Interval `json:"interval"` // nil without resamples
+	// Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one.
+	Anytime *Interval `json:"anytime,omitempty"`
 	// Bounds is what the value is confined to before sampling error, where that is more than a point.
 	Bounds *Interval `json:"bounds,omitempty"`
 	// Unsupported is the share of the value's weight that falls on cells without rows.

@@ -26,17 +26,10 @@ type query struct {
 
 func newQuery(r *result.Query, level float64, most int) *query {
 	q := &query{Query: r, level: level, most: most, unit: Chance()}
-	if len(r.Outcome) == 1 {
-		var levels []string
-		for _, e := range r.Effects {
-			if level := e.Outcome[r.Outcome[0]]; len(levels) <= 2 && !slices.Contains(levels, level) {
-				levels = append(levels, level)
-			}
-		}
-		if len(levels) == 2 {
-			q.event = result.Levels{r.Outcome[0]: levels[1]}
-		}
-		q.mean = slices.Equal(levels, []string{result.Mean})
+	if metric, ok := r.Metric(); metric == result.Mean {
+		q.mean = true
+	} else if ok {
+		q.event = result.Levels{r.Outcome[0]: metric}
 	}
 	if q.mean {
 		size := 0.0

@@ -18,7 +18,10 @@ type Kind string
 // The kinds of gate; see [config.Gates].
 const (
 	Identified  Kind = "identified"
+	EffectAbove Kind = "effect_above"
+	EffectBelow Kind = "effect_below"
 	LiftAbove   Kind = "lift_above"
+	Beats       Kind = "beats"
 	DriftWithin Kind = "drift_within"
 )
 
@@ -35,56 +38,69 @@ func (v Verdict) String() string { return fmt.Sprintf("%s %s: %s", v.Gate, v.Ans
 
 // Judge returns a verdict for each gate. Drift is measured from baseline, and passes if that is nil.
 // Only an answer's own numbers count: its companions rest on assumptions that the job has not made.
-func Judge(gates config.Gates, r, baseline *result.Result) []Verdict {
-	answers, lifts := map[string]result.Verdict{}, map[string]*result.Interval{}
+func Judge(gates config.Gates, r, baseline *result.Result) (verdicts []Verdict) {
+	answers, queries, lifts := map[string]result.Verdict{}, map[string]result.Query{}, map[string]result.Value{}
 	for _, q := range r.Queries {
-		answers[q.Name] = q.Verdict
+		answers[q.Name], queries[q.Name] = q.Verdict, q
 	}
 	for _, p := range r.Policies {
-		answers[p.Name], lifts[p.Name] = p.Verdict, p.Lift.Interval
-	}
-	var verdicts []Verdict
-	add := func(kind Kind, name string, passed bool, format string, args ...any) {
-		verdicts = append(verdicts, Verdict{kind, name, passed, fmt.Sprintf(format, args...)})
-	}
-	status := func(name string) string {
-		text := strings.ReplaceAll(string(answers[name].Status), "_", " ")
-		if a := answers[name].Adjustment; a != nil && a.HiddenOdds > 1 {
-			text += fmt.Sprintf(", under hidden_odds of %v", a.HiddenOdds)
-		}
-		return text
+		answers[p.Name], lifts[p.Name] = p.Verdict, p.Lift
 	}
 	for _, name := range gates.Identified {
-		add(Identified, name, answers[name].Status == result.Identified, "it is %s", status(name))
+		verdicts = append(verdicts, Verdict{Identified, name, answers[name].Status == result.Identified, "it is " + status(answers[name])})
 	}
-	for _, name := range slices.Sorted(maps.Keys(gates.LiftAbove)) {
-		if lift, least := lifts[name], gates.LiftAbove[name]; lift == nil {
-			add(LiftAbove, name, false, "its lift has no interval")
-		} else {
-			add(LiftAbove, name, lift[0] > least, "its lift lies between %s and %s (%s), and must exceed %v",
-				diff.Figure(lift[0]), diff.Figure(lift[1]), status(name), least)
+	each := func(kind Kind, limits map[string]float64, judge func(name string, limit float64) (bool, string)) {
+		for _, name := range slices.Sorted(maps.Keys(limits)) {
+			passed, message := judge(name, limits[name])
+			verdicts = append(verdicts, Verdict{kind, name, passed, message})
+		}
+	}
+	each(EffectAbove, gates.EffectAbove, func(name string, least float64) (bool, string) {
+		return threshold{least, above, gates.ReadOnce}.judgeQuery(queries[name])
+	})
+	each(EffectBelow, gates.EffectBelow, func(name string, most float64) (bool, string) {
+		return threshold{most, below, gates.ReadOnce}.judgeQuery(queries[name])
+	})
+	each(LiftAbove, gates.LiftAbove, func(name string, least float64) (bool, string) {
+		return threshold{least, above, gates.ReadOnce}.judge(answers[name], comparison{"its lift", lifts[name]})
+	})
+	for _, name := range slices.Sorted(maps.Keys(gates.Beats)) {
+		for _, rival := range slices.Sorted(maps.Keys(gates.Beats[name])) {
+			passed, message := threshold{gates.Beats[name][rival], above, gates.ReadOnce}.judgeLead(r.Differences, name, rival)
+			verdicts = append(verdicts, Verdict{Beats, name, passed, message})
 		}
 	}
 	var drifts map[string]diff.Drift
 	if baseline != nil && len(gates.DriftWithin) > 0 {
 		drifts = diff.Drifts(baseline, r)
 	}
-	for _, name := range slices.Sorted(maps.Keys(gates.DriftWithin)) {
-		limit := gates.DriftWithin[name]
-		switch d, ok := drifts[name]; {
-		case !ok:
-			add(DriftWithin, name, true, "there is no earlier answer to compare it with")
-		case d.Compared == 0:
-			add(DriftWithin, name, false, "no number can be compared with the baseline: the question or its levels have changed, or one of them has no estimate or bounds")
-		case len(d.Gone) > 0:
-			add(DriftWithin, name, false, "%d of the baseline's %d numbers can no longer be compared, such as %s: a level is gone or renamed, or has lost its estimate",
-				len(d.Gone), len(d.Gone)+d.Compared, d.Gone[0])
-		default:
-			add(DriftWithin, name, d.Distance <= limit+diff.Rounding, "it moved by %s, and the limit is %v: %s was %s, and is now %s",
-				diff.Figure(d.Distance), limit, d.Largest.Subject, d.Largest.Before, d.Largest.After)
+	each(DriftWithin, gates.DriftWithin, func(name string, limit float64) (bool, string) {
+		if d, ok := drifts[name]; ok {
+			return judgeDrift(d, limit)
 		}
-	}
+		return true, "there is no earlier answer to compare it with"
+	})
 	return verdicts
+}
+
+func status(v result.Verdict) string {
+	text := strings.ReplaceAll(string(v.Status), "_", " ")
+	if a := v.Adjustment; a != nil && a.HiddenOdds > 1 {
+		text += fmt.Sprintf(", under hidden_odds of %v", a.HiddenOdds)
+	}
+	return text
+}
+
+func judgeDrift(d diff.Drift, limit float64) (passed bool, message string) {
+	switch {
+	case d.Compared == 0:
+		return false, "no number can be compared with the baseline: the question or its levels have changed, or one of them has no estimate or bounds"
+	case len(d.Gone) > 0:
+		return false, fmt.Sprintf("%d of the baseline's %d numbers can no longer be compared, such as %s: a level is gone or renamed, or has lost its estimate",
+			len(d.Gone), len(d.Gone)+d.Compared, d.Gone[0])
+	}
+	return d.Distance <= limit+diff.Rounding, fmt.Sprintf("it moved by %s, and the limit is %v: %s was %s, and is now %s",
+		diff.Figure(d.Distance), limit, d.Largest.Subject, d.Largest.Before, d.Largest.After)
 }
 
 // Failed returns the verdicts that did not pass.

@@ -26,6 +26,7 @@ func policies(job string, rows []result.Policy) Table {
 	b.number("effective_rows", weight(func(w result.Weights) float64 { return w.EffectiveRows }))
 	b.number("largest_weight", weight(func(w result.Weights) float64 { return w.Largest }))
 	b.companions(func(p result.Policy) result.Companions { return p.Companions })
+	b.interval("lift_anytime_", func(p result.Policy) *result.Interval { return p.Lift.Anytime })
 	return b.Table
 }
 
@@ -49,6 +50,7 @@ func differences(job string, rows []result.Difference) Table {
 	b.text("versus", func(d result.Difference) string { return d.Versus })
 	b.text("status", func(d result.Difference) string { return string(d.Status) })
 	b.value("estimate", "", func(d result.Difference) result.Value { return d.Value })
+	b.interval("anytime_", func(d result.Difference) *result.Interval { return d.Anytime })
 	return b.Table
 }
 

@@ -34,6 +34,7 @@ func contrasts(job string, queries []result.Query) Table {
 	b.interval("simultaneous_", func(a answer) *result.Interval { return a.Simultaneous })
 	b.optional("ratio", func(a answer) *result.Value { return a.Ratio })
 	b.companions(func(a answer) result.Companions { return a.Companions })
+	b.interval("anytime_", func(a answer) *result.Interval { return a.Anytime })
 	return b.Table
 }
 
