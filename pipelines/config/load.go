@@ -108,7 +108,7 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 	if f.Reference, err = refer(filepath.Join(dir, filepath.Base(path)), text, o); err != nil {
 		return nil, err
 	}
-	if o.OwnData {
+	if o.OwnData || o.Data != "" {
 		base.Data.Path = StandardInput
 	}
 	names := map[string]bool{}
@@ -121,7 +121,9 @@ func Parse(text []byte, path string, o Overrides) (*File, error) {
 		if err := job.checkAddresses(); err != nil {
 			return nil, err
 		}
-		job.resolvePaths(dir)
+		if job.resolvePaths(cmp.Or(o.Folder, dir)); o.Data != "" {
+			job.Data.Path, job.Data.Paths = o.Data, nil
+		}
 		if len(parameters) > 0 {
 			job.Parameters = parameters
 		}

@@ -11,12 +11,14 @@ type Reference struct {
 	SHA256     string            `json:"sha256"`
 	Parameters map[string]string `json:"parameters,omitempty"`
 	Settings   map[string]string `json:"settings,omitempty"` // from flags and variables, by key, such as "discovery.alpha"
+	Data       string            `json:"data,omitempty"`     // see [Overrides]
+	Folder     string            `json:"folder,omitempty"`
 }
 
 func hash(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
 
 func refer(path string, text []byte, o Overrides) (Reference, error) {
-	r := Reference{path, hash(text), o.Parameters, map[string]string{}}
+	r := Reference{path, hash(text), o.Parameters, map[string]string{}, o.Data, o.Folder}
 	overrides, err := o.resolve()
 	for _, setting := range overrides {
 		r.Settings[setting.key] = setting.value
@@ -33,5 +35,5 @@ func (r Reference) Load() (*File, error) {
 	if hash(text) != r.SHA256 {
 		return nil, &Error{File: r.Path, Message: "the file has changed since the run started"}
 	}
-	return Parse(text, r.Path, Overrides{Parameters: r.Parameters, settings: r.Settings})
+	return Parse(text, r.Path, Overrides{Parameters: r.Parameters, Data: r.Data, Folder: r.Folder, settings: r.Settings})
 }

@@ -20,6 +20,10 @@ type Overrides struct {
 	Environment bool
 	// OwnData says that the caller brings the table, so the job need not name one.
 	OwnData bool
+	// Data, if set, is read in place of each job's data.path. It is absolute, or [StandardInput].
+	Data string
+	// Folder, if set, is where the file's relative paths start, in place of its own folder. It is absolute.
+	Folder string
 
 	settings map[string]string // of a [Reference]
 }

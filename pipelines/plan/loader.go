@@ -128,6 +128,9 @@ func locate(job config.Job, err error) error {
 		return err
 	}
 	file, key := filepath.Base(job.Data.Sources()[0]), config.At(strings.Split(unknown.Setting, ".")...)
+	if file == config.StandardInput {
+		file = "standard input"
+	}
 	switch unknown.Setting {
 	case "data.columns":
 		if len(job.Data.Columns) == 0 {

@@ -78,6 +78,7 @@ type App struct {
 	Workers  int          // 0 uses every core
 
 	quiet, jsonLogs bool
+	logEvery        time.Duration // how often progress is logged, where there is no bar
 }
 
 // NewApp returns an App on the given streams.
@@ -96,6 +97,7 @@ func (a *App) Root(name, short string) *cobra.Command {
 	flags.Int("workers", 0, "use `N` cores, which changes the speed and nothing else (default all)")
 	flags.BoolP("quiet", "q", false, "log only warnings and errors")
 	flags.String("log-format", "text", "`FORMAT` of the log on standard error: text or json")
+	flags.String("log-every", logEvery.String(), "log the progress after each `DURATION`, where no bar is drawn")
 	return root
 }
 
@@ -114,6 +116,9 @@ func (a *App) configure(root *cobra.Command) error {
 	format := v.GetString("log-format")
 	if format != "text" && format != "json" {
 		return Usagef("--log-format or DOPAG_LOG_FORMAT: want text or json, but this is %q", format)
+	}
+	if a.logEvery, err = time.ParseDuration(v.GetString("log-every")); err != nil || a.logEvery <= 0 {
+		return Usagef("--log-every or DOPAG_LOG_EVERY: want a time such as 30s, but this is %q", v.GetString("log-every"))
 	}
 	a.quiet, a.jsonLogs = v.GetBool("quiet"), format == "json"
 	a.Log = a.newLogger()

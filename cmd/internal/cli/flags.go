@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/dopag/dopag/internal/storage"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
@@ -17,6 +18,10 @@ import (
 func jobFlags(cmd *cobra.Command, o config.Overrides, prefixes ...string) (load func(path string) (*config.File, error)) {
 	set := cmd.Flags().StringArray("set", nil, "give the job's ${NAME} a value, as `NAME=VALUE`; may repeat")
 	config.AddFlags(cmd.Flags(), prefixes...)
+	if !o.OwnData {
+		cmd.Flags().Func("data", "read this `PATH`, or - for standard input, in place of the job's data.path", absolute(&o.Data))
+	}
+	cmd.Flags().Func("relative-to", "start the job's relative paths in this `FOLDER` (default the job file's)", absolute(&o.Folder))
 	return func(path string) (*config.File, error) {
 		parameters, err := assignments("--set", *set)
 		if err != nil {
@@ -24,6 +29,16 @@ func jobFlags(cmd *cobra.Command, o config.Overrides, prefixes ...string) (load 
 		}
 		o.Parameters, o.Flags, o.Environment = parameters, cmd.Flags(), true
 		return config.Load(path, o)
+	}
+}
+
+// absolute returns the setter of a flag that names a path.
+func absolute(path *string) func(string) error {
+	return func(typed string) (err error) {
+		if *path = typed; typed != "" && typed != config.StandardInput && storage.Check(typed) == nil {
+			*path, err = storage.Abs(typed)
+		}
+		return err
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -30,7 +31,7 @@ type Meter struct {
 
 // Meter starts a meter. Close it before printing results.
 func (a *App) Meter() *Meter {
-	every := logEvery
+	every := cmp.Or(a.logEvery, logEvery)
 	if a.drawsBar() {
 		every = redrawEvery
 	}

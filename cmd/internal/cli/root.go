@@ -28,6 +28,7 @@ Exit status: 0 every job ran, 1 a job failed, 2 wrong usage or config, 3 a gate 
 		a.applyCommand(),
 		a.diffCommand(),
 		a.verifyCommand(),
+		a.tablesCommand(),
 		a.discoverCommand(),
 		a.identifyCommand(),
 		a.explainCommand(),

@@ -1,5 +1,5 @@
 // Command schema writes the JSON Schemas of a job and of a result from their Go types,
-// with the types' comments as descriptions. Run it from the root of the repository:
+// with the types' comments as descriptions, and the Python package's types from those. Run it from the root of the repository:
 //
 //	go run ./cmd/internal/schema
 package main
@@ -29,7 +29,7 @@ func main() {
 	}
 }
 
-// generate returns the text of each schema, by its path.
+// generate returns the text of each file, by its path.
 func generate() (map[string][]byte, error) {
 	base := jsonschema.Reflector{Anonymous: true, ExpandedStruct: true}
 	for _, dir := range []string{"pipelines/config", "pipelines/result", "dataset"} {
@@ -41,12 +41,13 @@ func generate() (map[string][]byte, error) {
 		base.CommentMap[name] = strings.ReplaceAll(comment, "\n", " ")
 	}
 	files := map[string][]byte{}
-	for path, schema := range map[string]*jsonschema.Schema{"docs/job.schema.json": jobSchema(base), "docs/result.schema.json": resultSchema(base)} {
+	for name, schema := range map[string]*jsonschema.Schema{"job": jobSchema(base), "result": resultSchema(base)} {
 		text, err := json.MarshalIndent(schema, "", "  ")
 		if err != nil {
 			return nil, err
 		}
-		files[path] = append(text, '\n')
+		files["docs/"+name+".schema.json"] = append(text, '\n')
+		files["python/src/dopag/types/"+name+".py"] = pythonTypes(name, schema)
 	}
 	return files, nil
 }
