@@ -1,6 +1,6 @@
 // Package citest asks whether X is independent of Y given Z.
 //
-// [Discrete] answers from a table and keeps its level where the table is sparse.
+// [Sample] answers from a table: from the counts of labels, even where they are sparse, and from the values of numbers.
 // [Oracle] answers from a graph. Both are a [Test], which is what a search takes.
 // [Plain] gives the textbook statistic, for comparison with other tools.
 package citest
@@ -44,15 +44,21 @@ type Result struct {
 // Component names the kind of dependence that a statistic looks for.
 type Component uint8
 
-// The components of a [Discrete] test.
+// The components of a test of labels, and then those of a test with numbers.
 const (
 	Saturated Component = iota // any, by χ² or G² summed over the strata
 	Pooled                     // the same in every stratum, by the Cochran–Mantel–Haenszel statistic
 	Trend                      // also rising or falling with the levels, by Mantel's statistic
+
+	Linear      // along a straight line
+	Curved      // along any curve, or with any level
+	Interaction // also of a sign that changes with a condition
 )
 
 // String returns the component's name.
-func (c Component) String() string { return [...]string{"saturated", "pooled", "trend"}[c] }
+func (c Component) String() string {
+	return [...]string{"saturated", "pooled", "trend", "linear", "curved", "interaction"}[c]
+}
 
 // Verdict is what a test concludes.
 type Verdict uint8

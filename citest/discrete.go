@@ -7,7 +7,7 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// Discrete tests independence in a table, whose column i is node i, using the
+// discrete tests independence among the levels of a table, whose column i is node i, using the
 // rows that are complete on the variables of each test.
 //
 // It combines three statistics. The saturated one finds any dependence: its G² is taken with exact
@@ -16,7 +16,7 @@ import (
 // fewer rows to find a dependence that is alike in all of them, or that follows the order of the levels.
 //
 // If the table has sampling weights or units, it tests the weighted counts, divided by each test's design effect.
-type Discrete struct {
+type discrete struct {
 	table     *dataset.Table // the design's population, if there is a design
 	design    *dataset.Design
 	statistic Statistic
@@ -34,9 +34,8 @@ type workspace struct {
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// New returns a test that finds dependence when p ≤ alpha.
-func New(t *dataset.Table, s Statistic, alpha float64) *Discrete {
-	d := &Discrete{table: t, statistic: s, alpha: alpha, rank: ranks(t), design: t.Design()}
+func newDiscrete(t *dataset.Table, s Statistic, alpha float64) *discrete {
+	d := &discrete{table: t, statistic: s, alpha: alpha, rank: ranks(t), design: t.Design()}
 	if d.design != nil {
 		d.table = d.design.Population
 	}
@@ -50,10 +49,10 @@ func New(t *dataset.Table, s Statistic, alpha float64) *Discrete {
 }
 
 // Names returns the names of the table's columns.
-func (d *Discrete) Names() []string { return d.table.Names() }
+func (d *discrete) Names() []string { return d.table.Names() }
 
 // Order returns the table's canonical order.
-func (d *Discrete) Order() []pag.Node {
+func (d *discrete) Order() []pag.Node {
 	order := make([]pag.Node, len(d.rank))
 	for n, i := range d.rank {
 		order[i] = pag.Node(n)
@@ -62,7 +61,7 @@ func (d *Discrete) Order() []pag.Node {
 }
 
 // Test implements [Test].
-func (d *Discrete) Test(x, y pag.Node, given []pag.Node) Result {
+func (d *discrete) Test(x, y pag.Node, given []pag.Node) Result {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	w.count(d.table, d.rank, x, y, given)
@@ -73,7 +72,7 @@ func (d *Discrete) Test(x, y pag.Node, given []pag.Node) Result {
 }
 
 // Work implements [Metered].
-func (d *Discrete) Work(x, y pag.Node, given []pag.Node) dataset.Work {
+func (d *discrete) Work(x, y pag.Node, given []pag.Node) dataset.Work {
 	const perCell = 40
 	vars := append(make([]dataset.Var, 0, 16), dataset.Var(x), dataset.Var(y))
 	for _, z := range given {
@@ -94,7 +93,7 @@ const overwhelming = 1e-20
 
 // combine tests the counts in w by the smallest p-value of the components, with Šidák's correction.
 // That holds although they are correlated, since each accepts in a convex set symmetric about zero.
-func (d *Discrete) combine(w *workspace) Result {
+func (d *discrete) combine(w *workspace) Result {
 	best, rows := w.saturated(d.statistic)
 	df, tried := best.DF, 1
 	switch {

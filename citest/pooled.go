@@ -44,13 +44,13 @@ func newCoding(t *dataset.Table, v dataset.Var) coding {
 	return c
 }
 
-// moments are the central moments of a coding's functions within one stratum.
-type moments struct {
+// centralMoments are the central moments of a coding's functions within one stratum.
+type centralMoments struct {
 	mean, fourth [maxPooledLevels]float64
 	covariance   [maxPooledLevels][maxPooledLevels]float64
 }
 
-func (m *moments) set(c *coding, levels []dataset.Level, totals []int64, n float64) {
+func (m *centralMoments) set(c *coding, levels []dataset.Level, totals []int64, n float64) {
 	var mean, second, fourth float64
 	for _, l := range levels {
 		mean += float64(float64(totals[l]) * c.scores[l])
@@ -82,7 +82,7 @@ func (m *moments) set(c *coding, levels []dataset.Level, totals []int64, n float
 // Entry a·q + b belongs to the product of X's function a and Y's function b, of which there are q.
 type pooling struct {
 	x, y       *coding
-	ofX, ofY   moments
+	ofX, ofY   centralMoments
 	residuals  []float64 // observed less expected, over all strata
 	covariance []float64 // of the residuals, given the margins; its lower triangle is filled
 	fourth     []float64 // Σ over rows of the fourth moments

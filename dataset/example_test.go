@@ -29,5 +29,5 @@ func ExampleFromRecords() {
 	fmt.Println(notices[0].Message)
 	// Output:
 	// ["below 30" "30 up to 50" "50 and above"] [1 2 1]
-	// column "Renewed": missing in 1 of the rows; the graph leaves those rows out, and each answer says how many it lost
+	// column "Renewed": missing in 1 of the rows; the graph uses the rest of those rows, and each answer says how many it lost
 }

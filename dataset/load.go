@@ -128,7 +128,7 @@ func (in *intake) resolve(l *loader) (c codedColumn, notices []Notice, err error
 		c, notices, err = in.resolveLabels(l)
 	}
 	if in.pieces = nil; in.missing.rows > 0 {
-		fate := "the graph leaves those rows out, and each answer says how many it lost"
+		fate := "the graph uses the rest of those rows, and each answer says how many it lost"
 		if l.missing == MissingAsLevel {
 			fate = "they form the level " + MissingLabel
 		}

@@ -1,30 +1,21 @@
 package discovery
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/citest/moments"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery/internal/refine"
+	"github.com/dopag/dopag/discovery/internal/score"
 	"github.com/dopag/dopag/pag"
 )
 
-// Learn runs FCI, makes its graph a legal PAG that obeys the knowledge, and then
-// changes edges for as long as that raises the penalised likelihood. One wrong
-// test can mislead FCI about many marks; the likelihood weighs all the evidence at once.
-// Since it also checks every edge, FCI may then search large neighbourhoods by forward selection.
-// The table must be the test's, and have no missing values.
+// Learn finds a legal PAG that obeys the knowledge and has a good penalised likelihood. One wrong test can mislead
+// FCI about many marks; the likelihood weighs all the evidence at once. A table of labels starts from FCI's graph, and
+// one with numbers or many gaps from a search over causal orders. The table must be the test's.
 func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (*Result, error) {
-	for v := range dataset.Var(t.Width()) {
-		if t.MissingRows(v) > 0 {
-			return nil, fmt.Errorf("column %s has missing values; learn from the table's complete rows", t.Name(v))
-		}
-	}
 	if t.Width() == 0 {
 		return nil, errors.New("there are no variables to learn a graph of")
 	}
@@ -33,135 +24,51 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 		return nil, err
 	}
 	s.stepwise = o.Refine && !o.SelectionBias
-	release := s.budget.Reserve(4)
-	found, err := s.fci()
-	if release(); err != nil {
-		return nil, err
+	if complete := t.Complete(); moments.Numbers(t).Empty() && 10*complete.Total() >= 9*t.Total() {
+		return s.fromFCI(score.NewTables(complete, t.CanonicalOrder()))
 	}
-	// A diagram cannot show selection bias, so there is nothing to repair such a graph to.
-	if found.plain.HasSelection() {
-		r := s.unrefined(found)
-		r.Class = s.restore(found.plain.Graph)
-		return r, nil
-	}
-	refined, err := s.refine(t, found.informed.Graph)
+	m, err := s.moments(t)
 	if err != nil {
 		return nil, err
 	}
-	mag := refined.Diagram().MAG(s.g.Names())
-	if !o.Refine && !slices.Contains(s.unfinished, true) && pag.CheckPAG(found.plain.Graph) == nil && len(s.unrefined(found).Conflicts) == 0 {
-		mag = pag.Member(found.plain.Graph)
+	if !s.stepwise {
+		return s.fromFCI(score.NewCovariance(m))
 	}
+	return s.fromOrder(m)
+}
+
+// moments returns those of the test if it has them, so that they are computed once.
+func (s *search) moments(t *dataset.Table) (*moments.Moments, error) {
+	if sample, ok := s.source.(*citest.Sample); ok {
+		return sample.Moments(s.ctx, s.Workers)
+	}
+	return moments.Of(s.ctx, t, s.Workers)
+}
+
+// conclude returns the result that has the class of a MAG. plain is the graph that the data gave without the knowledge.
+func (s *search) conclude(mag, plain *pag.Graph, refined *refine.Search, level float64) (*Result, error) {
 	final := pag.OrientClass(mag)
 	class := s.restore(final.Graph)
 	s.Knowledge.Mark(final)
 	final.Close()
-	reversed, err := s.rejectedMarks(found.plain.Graph, mag, refined.Level())
+	reversed, err := s.rejectedMarks(plain, mag, level)
 	if err != nil {
 		return nil, err
 	}
-	r := s.result(final, s.conflicts(found.plain.Graph, reversed))
-	r.Class, r.Repairs = class, Changes(s.restore(found.informed.Graph), r.Graph)
-	r.Repairs = slices.DeleteFunc(r.Repairs, func(c Change) bool { return s.unfinished[pairIndex(s.rank[c.A], s.rank[c.B])] })
-	r.Overruled, r.mag, r.refined = s.overruled(mag), mag, refined
+	r := s.result(final, s.conflicts(plain, reversed))
+	r.Class, r.mag, r.refined = class, mag, refined
 	return r, nil
 }
 
-// refine turns FCI's graph into a diagram, and improves that. Strong edges go in first, so a weak one gives way to
-// break a cycle. An edge that may be chance, or whose search was cut short, goes in only if it pays for itself.
-func (s *search) refine(t *dataset.Table, found *pag.Graph) (*refine.Search, error) {
-	edges := pag.Member(found).Edges()
-	// The edge from an assignment's input can take no other form, so it must not find its place taken.
-	priority := func(e pag.Edge) float64 {
-		if inputs, _ := s.Knowledge.Assigned(e.To); inputs.Has(e.From) {
-			return math.Inf(1)
-		}
-		return s.strength(e.From, e.To)
-	}
-	slices.SortStableFunc(edges, func(e, f pag.Edge) int {
-		return cmp.Or(cmp.Compare(priority(f), priority(e)), cmp.Compare(s.strength(f.From, f.To), s.strength(e.From, e.To)))
-	})
-	tests := func(a, b pag.Node) (marginal, nearest citest.Result) {
-		return s.marginal[pairIndex(a, b)], s.sepset(a, b).Result
-	}
-	refined := refine.New(refine.Data{Table: t, Order: s.order, Tests: tests}, s.Knowledge, &s.budget)
-	s.enter(Repair, 0)
-	left, err := refined.Adopt(s.ctx, edges, func(e pag.Edge) bool {
-		return s.unfinished[pairIndex(e.From, e.To)] || s.byChance(e.From, e.To)
-	})
-	for _, e := range left {
-		s.cutShort(e.From, e.To)
-	}
-	if err != nil || !s.Refine {
-		return refined, err
-	}
-	s.enter(Refinement, 0)
-	if err := refined.Improve(s.ctx); err != nil {
-		return nil, err
-	}
-	if err := s.keepClear(refined, edges); err != nil {
-		return nil, err
-	}
+// markUnsettled records the edges at the nodes whose trials the budget did not allow.
+func (s *search) markUnsettled(refined *refine.Search, first []pag.Edge) {
 	unsettled := refined.Unsettled()
-	for _, e := range slices.Concat(edges, refined.Diagram().MAG(s.g.Names()).Edges()) {
+	if unsettled.Empty() {
+		return
+	}
+	for _, e := range append(refined.Diagram().MAG(s.g.Names()).Edges(), first...) {
 		if unsettled.Has(e.From) || unsettled.Has(e.To) {
 			s.cutShort(e.From, e.To)
 		}
 	}
-	return refined, nil
-}
-
-// byChance reports whether refinement is to decide an edge, because its p-value is one that every node
-// can expect by chance alone. Among thousands of variables, such edges far outnumber the true ones.
-func (s *search) byChance(a, b pag.Node) bool {
-	return s.stepwise && s.sepset(a, b).P*float64(s.g.Len()) > 1
-}
-
-// keepClear puts edges of FCI back for good. The score pays for every cell of a table, and so can drop one whose
-// effect is simple and clear: no set came near to separating its ends, and the diagram's own separators do not.
-func (s *search) keepClear(refined *refine.Search, edges []pag.Edge) error {
-	level := refined.Level()
-	edges = slices.DeleteFunc(slices.Clone(edges), func(e pag.Edge) bool { return s.sepset(e.From, e.To).P > level })
-	for refined.Unsettled().Empty() {
-		mag := refined.Diagram().MAG(s.g.Names())
-		s.walks(mag)
-		dropped := slices.DeleteFunc(slices.Clone(edges), func(e pag.Edge) bool { return mag.Adjacent(e.From, e.To) })
-		rejected := make([]bool, len(dropped))
-		unfinished, err := s.each(s.ctx, Refinement, 0, len(dropped), func(w *worker, i int) {
-			rejects := func(x, y pag.Node) bool {
-				r := w.test(x, y, w.separator(mag, x, y).Nodes()...)
-				return r.P <= level && !r.Thin
-			}
-			rejected[i] = rejects(dropped[i].From, dropped[i].To) && rejects(dropped[i].To, dropped[i].From)
-		})
-		for _, i := range unfinished {
-			s.cutShort(dropped[i].From, dropped[i].To)
-		}
-		var back []pag.Edge
-		var ends pag.Set // one edge at a node may explain the others
-		for i, e := range dropped {
-			if rejected[i] && !ends.Has(e.From) && !ends.Has(e.To) {
-				back, ends = append(back, e), ends.With(e.From, e.To)
-			}
-		}
-		if err != nil || len(back) == 0 {
-			return err
-		}
-		edges = slices.DeleteFunc(edges, func(e pag.Edge) bool { return slices.Contains(back, e) })
-		if err := refined.Keep(s.ctx, back); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *search) overruled(mag *pag.Graph) []Separation {
-	var tests []Separation
-	for _, e := range mag.Edges() {
-		if set := s.sepset(e.From, e.To); set.separates() && !s.required(e.From, e.To) {
-			tests = append(tests, s.separation(e.From, e.To, set))
-		}
-	}
-	slices.SortStableFunc(tests, func(t, u Separation) int { return cmp.Compare(u.P, t.P) })
-	return tests
 }

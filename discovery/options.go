@@ -57,6 +57,7 @@ const (
 	Skeleton     Phase = "skeleton"
 	PossibleDSep Phase = "possible-d-sep"
 	Colliders    Phase = "colliders"
+	Ordering     Phase = "ordering" // in place of the three above, where there are numbers
 	Repair       Phase = "repair"
 	Refinement   Phase = "refinement"
 	Evidence     Phase = "evidence" // in [Result.Separations]

@@ -54,6 +54,9 @@ func newSearch(ctx context.Context, test citest.Test, o Options) (*search, error
 		Options: o, tester: newTester(test, test.Order(), o), ctx: ctx, rank: make([]pag.Node, n),
 		marginal: make([]citest.Result, n*(n-1)/2), sepsets: make([]*sepset, n*(n-1)/2), unfinished: make([]bool, n*(n-1)/2),
 	}
+	for i := range s.marginal {
+		s.marginal[i] = untested
+	}
 	names := make([]string, n)
 	for i, v := range s.order {
 		s.rank[v], names[i] = pag.Node(i), test.Names()[v]

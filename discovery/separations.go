@@ -19,8 +19,8 @@ type Separation struct {
 const allListedUpTo = 100
 
 // Separations returns the evidence for the missing edges, in the order of their pairs: a set that separates the ends in
-// the graph, with its test. Of more than 100 variables, it leaves out the pairs that showed no dependence to begin
-// with, which are most. Where the search's own set will not do, it runs a test. It ends at a fifth of the search's budget.
+// the graph, with its test. Of more than 100 variables, it leaves out the pairs without a common
+// neighbour, which are most. Where the search's own set will not do, it runs a test. It ends at a fifth of the search's budget.
 func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 	s := r.search
 	t := newTester(s.source, s.order, s.Options)
@@ -33,15 +33,15 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 		connected := map[pag.Set]pag.Set{}
 		for b := max(a+1, next[a]); int(b) < len(rows); b++ {
 			x := s.rank[b]
-			if r.Graph.Adjacent(a, b) || len(rows) > allListedUpTo && s.marginal[pairIndex(x, y)].Verdict != citest.Dependent {
+			set, tested := s.sepset(x, y), s.marginal[pairIndex(x, y)] != untested
+			if r.Graph.Adjacent(a, b) || len(rows) > allListedUpTo && !r.related(a, b) {
 				continue
 			}
-			set := s.sepset(x, y)
 			if r.mag != nil {
 				if _, ok := connected[set.given]; !ok && w.walk() {
 					connected[set.given] = r.mag.Connected(pag.SetOf(y), set.given)
 				}
-				if connected[set.given].Has(x) {
+				if connected[set.given].Has(x) || !tested {
 					set.given = w.separator(r.mag, min(x, y), max(x, y))
 					set.Result = w.test(x, y, set.given.Nodes()...)
 				}
@@ -53,4 +53,8 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 		}
 	})
 	return slices.Concat(rows...), err
+}
+
+func (r *Result) related(a, b pag.Node) bool {
+	return slices.ContainsFunc(r.Graph.Neighbours(a), func(v pag.Node) bool { return r.Graph.Adjacent(v, b) })
 }

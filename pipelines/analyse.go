@@ -17,13 +17,11 @@ package pipelines
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/citest"
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
@@ -51,34 +49,24 @@ const (
 type analysis struct {
 	*plan.Plan
 	Options
-	ctx      context.Context
-	names    robustness.Names
-	complete *dataset.Table // the rows from which the graph is learned or checked
-	test     citest.Test
+	ctx   context.Context
+	names robustness.Names
+	test  citest.Test
 
 	learned    *discovery.Result // nil if the graph is given
 	evidence   *robustness.Evidence
 	replicates []Replicate
 }
 
-func newAnalysis(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
-	complete := p.Table.Complete()
-	if complete.Total() == 0 {
-		return nil, errors.New("no row is complete; leave out the emptiest columns with data.columns, or keep missing values as a level with data.missing")
-	}
-	return &analysis{
-		Plan: p, Options: o, ctx: ctx, names: p.Table.Names(),
-		complete: complete, test: citest.New(complete, p.Statistic, p.Alpha),
-	}, nil
+func newAnalysis(ctx context.Context, p *plan.Plan, o Options) *analysis {
+	return &analysis{Plan: p, Options: o, ctx: ctx, names: p.Table.Names(), test: citest.New(p.Table, p.Statistic, p.Alpha)}
 }
 
 // Discover returns the job's graph with the search's evidence. It neither checks the graph nor answers anything.
 // The tests behind its missing edges cost more, and are listed only if separations is set.
 func Discover(ctx context.Context, p *plan.Plan, separations bool, o Options) (*result.Result, error) {
-	a, err := newAnalysis(ctx, p, o)
-	if err == nil {
-		err = a.learn()
-	}
+	a := newAnalysis(ctx, p, o)
+	err := a.learn()
 	if err != nil {
 		return nil, err
 	}
@@ -146,6 +134,5 @@ func (a *analysis) noteOwnModel(own *analysis, v *result.Verdict) {
 	}
 	left := slices.DeleteFunc(slices.Clone(a.names), func(name string) bool { return slices.Contains(own.names, name) })
 	v.Reasons = append(v.Reasons, result.Reason{Code: robustness.OwnGraph, Variables: left, Message: fmt.Sprintf(
-		"Gaps in %s leave the job's graph only %d rows. This answer does not need them, so it rests on a graph of its own, from %d rows.",
-		strings.Join(left, ", "), a.complete.Total(), own.complete.Total())})
+		"Gaps in %s could cost this answer many rows. It does not need those columns, so it rests on a graph without them.", strings.Join(left, ", "))})
 }

@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"math"
 	"slices"
 
 	"github.com/dopag/dopag/estimate"
@@ -131,7 +130,7 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 	}
 	if s.omitsATreatment() {
 		// A graph rules an effect out only as sharply as its rows could have shown one.
-		found.floor = math.Sqrt(float64(a.Table.Complete(estimate.Columns(s.Variables())...).Total()) / float64(a.complete.Total()))
+		found.floor = 1
 	}
 	found.values = found.hull(found.level)
 	return found, a.addVerdict(found)

@@ -12,11 +12,9 @@ import (
 
 // modelled returns the job with its graph, and with the evidence for and against that.
 func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
-	a, err := newAnalysis(ctx, p, o)
+	a := newAnalysis(ctx, p, o)
+	err := a.learn()
 	if err != nil {
-		return nil, err
-	}
-	if err := a.learn(); err != nil {
 		return nil, err
 	}
 	in := robustness.Inputs{
@@ -50,7 +48,7 @@ func (a *analysis) learn() (err error) {
 	if a.Graph == nil {
 		o := a.Discovery
 		o.Budget, o.Workers, o.Progress = a.budget(), a.Workers, a.Progress
-		a.learned, err = discovery.Learn(a.ctx, a.complete, a.test, o)
+		a.learned, err = discovery.Learn(a.ctx, a.Table, a.test, o)
 	}
 	return err
 }

@@ -27,11 +27,7 @@ type Replicate struct {
 // Replicates computes the job's replicates from one number up to another, of its
 // HalfSamples. Each depends only on the plan and its number. A given graph has none.
 func Replicates(ctx context.Context, p *plan.Plan, from, to int, o Options) ([]Replicate, error) {
-	a, err := newAnalysis(ctx, p, o)
-	if err != nil {
-		return nil, err
-	}
-	return a.replicate(from, to)
+	return newAnalysis(ctx, p, o).replicate(from, to)
 }
 
 // halfSampleStreams keeps these random streams apart from those of the estimates.
@@ -50,7 +46,7 @@ func (a *analysis) replicate(from, to int) ([]Replicate, error) {
 	for i, n := range order {
 		rank[n], vars[i] = pag.Node(i), dataset.Var(n)
 	}
-	sorted := a.complete.Select(vars...)
+	sorted := a.Table.Select(vars...)
 	o := a.Discovery
 	o.Knowledge, o.Workers = o.Knowledge.Relabel(rank), 1
 	atOnce := a.Workers

@@ -8,20 +8,21 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// apartShare is the part of its own graph's rows below which a question gets that graph.
-const apartShare = 0.5
-
-// apart groups the questions by the columns with gaps that they name, and plans each group
-// as a job of its own. It returns the plans whose graph gains enough rows by that.
+// apart groups the questions by the sparse columns that they name, and plans each group as a job of its own.
+// It returns the plans that do without one of those columns, since a formula that used it would lose most rows.
 func apart(p *Plan, segment *dataset.Table) ([]*Plan, error) {
-	rows := float64(p.Table.Complete().Total())
-	if rows >= apartShare*float64(p.Table.Total()) {
+	var all pag.Set
+	for _, q := range p.Questions() {
+		all = all.Union(q.Variables())
+	}
+	sparse := sparseIn(p.Table, all)
+	if sparse.Empty() {
 		return nil, nil
 	}
 	var gaps []pag.Set
 	var jobs []config.Job
 	group := func(named pag.Set) *config.Job {
-		if named = incomplete(p.Table, named); !slices.Contains(gaps, named) {
+		if named = named.Intersect(sparse); !slices.Contains(gaps, named) {
 			job := p.Job
 			job.Queries, job.Policies = nil, nil
 			gaps, jobs = append(gaps, named), append(jobs, job)
@@ -46,7 +47,7 @@ func apart(p *Plan, segment *dataset.Table) ([]*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rows < apartShare*float64(own.Table.Complete().Total()) {
+		if slices.ContainsFunc(sparse.Names(p.Table.Names()), func(name string) bool { return !slices.Contains(own.Table.Names(), name) }) {
 			plans = append(plans, own)
 		}
 	}

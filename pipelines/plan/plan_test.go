@@ -109,8 +109,8 @@ func TestAFewGapsKeepTheirColumn(t *testing.T) {
 	gaps := func(n int) files {
 		return files{"d.csv": "A,B\n" + strings.Repeat("a,\n", n) + strings.Repeat("a,0\nb,1\nb,0\n", 30)}
 	}
-	equal(t, bound(t, "", gaps(10)).Table.Width(), 2)
-	equal(t, bound(t, "", gaps(11)).Table.Width(), 1)
+	equal(t, bound(t, "", gaps(30)).Table.Width(), 2)
+	equal(t, bound(t, "", gaps(31)).Table.Width(), 1)
 }
 
 func TestARuleAfterOneForEveryoneIsNoticed(t *testing.T) {

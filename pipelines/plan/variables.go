@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -15,9 +14,9 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// keptShare is the part of the usable rows that columns which nobody asked about must leave.
-// It is high because hiding a column is always sound, and dropping rows only if their gaps are random.
-const keptShare = 0.9
+// keptShare is the part of the usable rows that a column which nobody asked about must have.
+// It is high because hiding a column is always sound, and doing without its gaps only if they are random.
+const keptShare = 0.75
 
 // need is a use of a column that keeps it among the variables.
 type need struct {
@@ -126,7 +125,7 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 	}
 	// A column that is one value or blank may stand for a yes and a no, so it is hidden rather than constant.
 	s.hidden = b.all().Minus(s.kept).Minus(constant.Minus(incomplete(b.table, constant)))
-	return s, b.requireRows(s.kept)
+	return s, b.requireRows(needed)
 }
 
 // constantIn returns those of the columns that take fewer than two values in t.
@@ -191,10 +190,8 @@ func (b *binder) checkConstant(n need) error {
 	return nil
 }
 
-// dropSparse sets aside the emptiest columns that are not needed, for as long as
-// they cost too many of the rows that are complete on the needed ones.
+// dropSparse sets aside the columns that are not needed and miss too many of the rows that are complete on the needed ones.
 func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
-	optional := incomplete(b.table, kept.Minus(needed))
 	if incomplete(b.table, kept).Empty() {
 		return kept
 	}
@@ -202,58 +199,39 @@ func (b *binder) dropSparse(kept, needed pag.Set) pag.Set {
 	if !needed.Empty() {
 		usable = usable.Complete(estimate.Columns(needed)...)
 	}
-	holes := make([]int, usable.Distinct())
-	complete, weights := usable.Total(), usable.Weights()
-	tally := func(v dataset.Var, step int) {
-		for row, code := range usable.Codes(v) {
-			if code != dataset.Missing {
-				continue
-			}
-			if holes[row] == 0 {
-				complete -= weights[row]
-			}
-			if holes[row] += step; holes[row] == 0 {
-				complete += weights[row]
-			}
-		}
+	if usable.Total() == 0 {
+		return kept
 	}
-	// Ties go by content, so that neither names nor the order of the columns matter.
-	emptiest := slices.DeleteFunc(slices.Clone(usable.CanonicalOrder()), func(v dataset.Var) bool { return !optional.Has(pag.Node(v)) })
-	slices.SortStableFunc(emptiest, func(v, w dataset.Var) int { return cmp.Compare(usable.MissingRows(w), usable.MissingRows(v)) })
-	for _, v := range emptiest {
-		tally(v, +1)
-	}
-	sparse, withAll := pag.Set{}, complete
-	for _, v := range emptiest {
-		if float64(complete) >= keptShare*float64(usable.Total()) {
-			break
-		}
-		tally(v, -1)
-		sparse = sparse.With(pag.Node(v))
-	}
+	sparse := sparseIn(usable, kept.Minus(needed))
 	if !sparse.Empty() {
 		names := sparse.Names(b.table.Names())
 		// What they would have cost is no longer news.
 		b.notices = slices.DeleteFunc(b.notices, func(n result.Reason) bool {
 			return n.Code == result.Code(dataset.MissingValues) && slices.Contains(names, n.Variables[0])
 		})
-		b.notice(SparseColumn, sparse, "set aside, as their gaps would leave the graph only %d of %d rows: %s; a column that a query, policy or assignment names is always kept",
-			withAll, usable.Total(), b.list(sparse))
+		b.notice(SparseColumn, sparse, "set aside, as over %.0f%% of their values are missing: %s; a column that a query, policy or assignment names is always kept",
+			100*(1-keptShare), b.list(sparse))
 	}
-	if kept = kept.Minus(sparse); kept.Empty() || usable.Total() == 0 {
-		return kept
-	}
-	usable = usable.Complete(estimate.Columns(kept)...)
-	flat := constantIn(usable, kept.Minus(needed))
+	flat := constantIn(usable, kept.Minus(sparse).Minus(needed))
 	flat = flat.Minus(varyingNumbers(usable, flat))
 	for n := range flat.All() {
 		b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s has one value in all rows that are complete, so it is set aside", b.name(n))
 	}
-	return kept.Minus(flat)
+	return kept.Minus(sparse).Minus(flat)
 }
 
-func (b *binder) requireRows(kept pag.Set) error {
-	gappy := incomplete(b.table, kept)
+// sparseIn returns those of the columns that have too few of the rows of t.
+func sparseIn(t *dataset.Table, among pag.Set) pag.Set {
+	for n := range among.All() {
+		if float64(t.MissingRows(dataset.Var(n))) <= (1-keptShare)*float64(t.Total()) {
+			among = among.Without(n)
+		}
+	}
+	return among
+}
+
+func (b *binder) requireRows(needed pag.Set) error {
+	gappy := incomplete(b.table, needed)
 	if gappy.Empty() || b.table.Complete(estimate.Columns(gappy)...).Total() > 0 {
 		return nil
 	}

@@ -190,7 +190,7 @@ type Difference struct {
 // Data describes the table that was analysed.
 type Data struct {
 	Rows      int64      `json:"rows"`
-	GraphRows int64      `json:"graph_rows"`      // those complete on all variables, from which the graph is learned or checked
+	GraphRows int64      `json:"graph_rows"`      // those complete on all variables
 	Units     int64      `json:"units,omitempty"` // where the job names a unit
 	Weighted  bool       `json:"weighted,omitempty"`
 	Variables []Variable `json:"variables"`

@@ -68,13 +68,13 @@ func (a *App) fit(ctx context.Context, job config.Job) (fitOutput, error) {
 		return fitOutput{}, asFlag(err)
 	}
 	a.logNotices(p.Notices)
-	t := p.Table.Complete()
+	t := p.Table
 	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t, p.Statistic, p.Alpha),
 		discovery.FitOptions{Level: p.Alpha, Budget: p.Discovery.Budget, Workers: a.Workers, Progress: meter.Update})
 	if err != nil {
 		return fitOutput{}, err
 	}
-	out := fitOutput{Fit: result.FitOf(fit, t.Names()), RowsUsed: t.Total(), RowsLost: p.Table.Total() - t.Total()}
+	out := fitOutput{Fit: result.FitOf(fit, t.Names()), RowsUsed: t.Total()}
 	if len(fit.Violations) > 0 || !out.Unfinished && (fit.Tests > 0 || len(fit.Untested) == 0) {
 		out.Fits = new(len(fit.Violations) == 0)
 	}
@@ -94,9 +94,6 @@ func (o fitOutput) remainder() *page {
 	}
 	if rest := len(o.Untested) - most; rest > 0 {
 		out.linef("  … and %d more in the output of --json", rest)
-	}
-	if o.RowsLost > 0 {
-		out.heading(count(o.RowsLost, "row", "rows") + " with missing values took no part.")
 	}
 	return &out
 }

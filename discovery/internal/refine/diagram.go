@@ -3,7 +3,6 @@ package refine
 import (
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
@@ -41,7 +40,6 @@ type diagram struct {
 	allowance *work.Allowance // of the task
 
 	expansion expansion
-	vars      []dataset.Var
 	walked    []pag.Node
 	stamps    []uint64
 	stamp     uint64
@@ -60,7 +58,7 @@ type constraints struct {
 
 // newDiagram returns the diagram that has only the edges that knowledge requires.
 func newDiagram(m *model, k *knowledge.Knowledge) *diagram {
-	n := len(m.levels)
+	n := m.Len()
 	d := &diagram{
 		model: m, constraints: &constraints{k, map[pag.Pair]bool{}, make([]int, n), make([]bool, n)},
 		parents: make([][]pag.Node, n), children: make([][]pag.Node, n), siblings: make([][]pag.Node, n),
@@ -71,11 +69,7 @@ func newDiagram(m *model, k *knowledge.Knowledge) *diagram {
 	}
 	d.commit()
 	for v, parents := range d.parents {
-		cells := 1.0
-		for _, p := range parents {
-			cells *= m.levels[p]
-		}
-		d.declared[v], d.unscored[v] = len(parents), cells > m.rows
+		d.declared[v], d.unscored[v] = len(parents), m.Size(parents) > m.Rows()
 	}
 	return d
 }

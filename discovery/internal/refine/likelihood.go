@@ -1,43 +1,33 @@
 package refine
 
 import (
-	"math/rand/v2"
-
-	"github.com/dopag/dopag/citest"
-	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery/internal/score"
 	"github.com/dopag/dopag/pag"
 )
 
-// Data is a sample without missing values. Under a sampling design, the likelihood is that of its effective rows.
+// Data is what a search goes by.
 type Data struct {
-	Table *dataset.Table
-	Order []pag.Node // the column of each node
-	// Tests returns a pair's marginal test, and the one that came nearest to separating it.
-	// They tell the search which moves cannot succeed.
-	Tests func(a, b pag.Node) (marginal, nearest citest.Result)
+	score.Score
+	Hint func(a, b pag.Node) Hint
+}
+
+// Hint is what the search for the first diagram found out about a pair. It tells which moves cannot succeed.
+type Hint struct {
+	// Promising says that an edge is worth a trial, however far apart the two are.
+	Promising bool
+	// Marginal is the χ² statistic of their dependence, and Weakest the least that any conditions left of it, or 0.
+	Marginal, Weakest float64
+	DF                int // of Weakest
 }
 
 // model is what every copy of a diagram scores it by.
 type model struct {
 	Data
-	rows    float64
-	levels  []float64 // that occur
-	perEdge float64
-	keys    []uint64 // a set's key is the XOR of its nodes' keys
+	keys      []uint64
+	tolerance float64
 }
 
-func newModel(d Data) *model {
-	m := &model{Data: d, rows: float64(d.Table.Total())}
-	if design := d.Table.Design(); design != nil {
-		m.Table, m.rows = design.Population, design.EffectiveRows
-	}
-	m.perEdge = edgePenalty(len(d.Order), m.rows)
-	rng := rand.New(rand.NewPCG(1, 1))
-	for _, v := range d.Order {
-		m.levels, m.keys = append(m.levels, float64(len(d.Table.Count(dataset.Var(v)).N))), append(m.keys, rng.Uint64())
-	}
-	return m
-}
+func newModel(d Data) *model { return &model{d, score.Keys(d.Len()), score.Tolerance(d)} }
 
 // misfits holds the negative log-likelihood of the saturated model of each set of nodes, by the set's key.
 type misfits map[uint64]float64
@@ -58,16 +48,11 @@ func (d *diagram) misfit(key uint64, nodes []pag.Node) float64 {
 	if counted && r.task == d.task {
 		return r.misfit
 	}
-	d.vars = d.vars[:0]
-	for _, n := range nodes {
-		d.vars = append(d.vars, dataset.Var(d.Order[n]))
-	}
-	const perCell = 8
-	if work, cells := d.Table.CountWork(d.vars...); !d.allowance.Spend(dataset.WorkUnit/2 + work + dataset.Work(perCell*cells)) {
+	if !d.allowance.Spend(d.Work(nodes)) {
 		return 0
 	}
 	if !counted {
-		r.misfit = float64(d.rows * d.Table.Entropy(d.vars...))
+		r.misfit = d.Misfit(nodes)
 	}
 	d.recent[key] = recent{r.misfit, d.task}
 	return r.misfit

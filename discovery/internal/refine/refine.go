@@ -17,7 +17,6 @@ import (
 
 	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/internal/parallel"
-	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -34,12 +33,12 @@ type Search struct {
 
 // New returns a search at the diagram that has only the edges that knowledge requires.
 func New(data Data, k *knowledge.Knowledge, budget *work.Budget) *Search {
-	n := len(data.Order)
+	n := data.Len()
 	s := &Search{distant: make([][]pag.Node, n), variants: make([][]variant, n), stale: make([]bool, n)}
 	d := newDiagram(newModel(data), k)
 	for b := range pag.Node(n) {
 		for a := range b {
-			if d.worthTrying(a, b) {
+			if d.Hint(a, b).Promising {
 				s.distant[b] = append(s.distant[b], a)
 			}
 		}
@@ -57,11 +56,6 @@ func (s *Search) begin(d *diagram, budget *work.Budget) {
 
 // Diagram returns the current diagram.
 func (s *Search) Diagram() pag.Diagram { return s.copies[0].export() }
-
-// Level returns the p-value below which an edge between two binary nodes pays for itself.
-func (s *Search) Level() float64 {
-	return portable.ChiSquaredSurvival(2*s.copies[0].lonePenalty(2, 2), 1)
-}
 
 // Unsettled returns the nodes whose trials the budget did not allow.
 func (s *Search) Unsettled() pag.Set {
@@ -189,7 +183,7 @@ func (s *Search) descend(ctx context.Context, deep bool) error {
 		for v := range active {
 			active[v]--
 		}
-		tolerance := s.copies[0].tolerance()
+		tolerance := s.copies[0].tolerance
 		better := variants[:sort.Search(len(variants), func(i int) bool { return variants[i].delta >= -tolerance })]
 		done, err := s.inTurn(ctx, len(better), func(d *diagram, i int) {
 			if d.delta(better[i].moves) < -tolerance {
@@ -213,7 +207,7 @@ func (s *Search) descend(ctx context.Context, deep bool) error {
 
 // moveSideways goes to an equivalent diagram, by about half of the allowed variants that leave the score as it is.
 func (s *Search) moveSideways(ctx context.Context, variants []variant, allowed func(forced move) bool) error {
-	tolerance := s.copies[0].tolerance()
+	tolerance := s.copies[0].tolerance
 	_, err := s.inTurn(ctx, len(variants), func(d *diagram, i int) {
 		if v := variants[i]; math.Abs(v.delta) <= tolerance && allowed(v.moves[0]) &&
 			s.coin.IntN(2) == 0 && math.Abs(d.delta(v.moves)) <= tolerance {

@@ -7,17 +7,18 @@ import (
 
 	"github.com/dopag/dopag/bayesnet/synth"
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/discovery/internal/score"
 	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/pag"
 )
 
 // diagramOn returns a diagram without edges, whose work has no limit.
 func diagramOn(t *testing.T, table *dataset.Table) *diagram {
-	data := Data{Table: table}
-	for v := range pag.Node(table.Width()) {
-		data.Order = append(data.Order, v)
+	var order []dataset.Var
+	for v := range dataset.Var(table.Width()) {
+		order = append(order, v)
 	}
-	d := newDiagram(newModel(data), nil)
+	d := newDiagram(newModel(Data{Score: score.NewTables(table, order)}), nil)
 	budget := work.Budget{Left: 1 << 60}
 	if _, err := budget.Run(t.Context(), 1, func(a *work.Allowance, _ int) { d.allowance = a }); err != nil {
 		t.Fatal(err)
@@ -66,7 +67,7 @@ func TestATrueMAGExplainsThePopulationFully(t *testing.T) {
 		for _, e := range model.MAG().Edges() {
 			d.apply(move{e.From, e.To, map[pag.Marks]link{"-->": forward, "<->": hidden}[e.Marks]})
 		}
-		got, want := d.score(unlimited, 0, 1, 2, 3, 4, 5).misfit/d.rows, population.Entropy(0, 1, 2, 3, 4, 5)
+		got, want := d.score(unlimited, 0, 1, 2, 3, 4, 5).misfit/d.Rows(), population.Entropy(0, 1, 2, 3, 4, 5)
 		if math.Abs(got-want) > 1e-9 {
 			t.Fatalf("%s: %v nats a row, and the joint entropy is %v", model.MAG(), got, want)
 		}
@@ -75,7 +76,7 @@ func TestATrueMAGExplainsThePopulationFully(t *testing.T) {
 
 func TestAncestryHoldsBetweenCommits(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
-	d := newDiagram(&model{levels: make([]float64, 70)}, nil)
+	d := diagramOn(t, synth.Random(rng, synth.Spec{Observed: 70}).Sample(rng, 10))
 	for step := range 3000 {
 		if wander(rng, d); step%7 == 0 {
 			d.commit()

@@ -36,7 +36,7 @@ func (s *Search) Rivals(ctx context.Context, margin float64, near pag.Set, budge
 		_, err = s.inTurn(ctx, len(variants), func(d *diagram, i int) {
 			// Equivalent diagrams with as many edges score the same.
 			v := variants[i]
-			key := int64(math.Round(v.delta / d.tolerance()))
+			key := int64(math.Round(v.delta / d.tolerance))
 			if seen[key] {
 				return
 			}

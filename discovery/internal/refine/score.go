@@ -6,27 +6,10 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
 // A diagram's score, in nats, is its negative log-likelihood plus penalties for its tables and its edges. Lower is better.
-//
-// Under the null, an edge with df degrees of freedom gains about df/2 ± sqrt(df/2) in log-likelihood.
-// tablePenalty grows in the same way, so an edge is kept at about the same p-value
-// whatever its size. BIC would drop edges with p near 1e-7 from large tables.
-func tablePenalty(cells float64) float64 { return float64(0.55*cells) + float64(7.5*math.Sqrt(cells)) }
-
-// edgePenalty is paid for each edge of the diagram's MAG. It grows with the nodes, as do a node's
-// chances of a false edge, and like BIC with the rows, since more rows leave a weak edge less room to hide.
-func edgePenalty(nodes int, rows float64) float64 {
-	return 4 + portable.Log(float64(nodes)) + float64(portable.Log(min(max(rows, 200), 1e6)/20_000)/2)
-}
-
-// lonePenalty is what an edge adds between two nodes of x and y levels that have no other.
-func (m *model) lonePenalty(x, y float64) float64 {
-	return m.perEdge + tablePenalty(x*y) - tablePenalty(x) - tablePenalty(y) + tablePenalty(1)
-}
 
 // hiddenPenalty makes a hidden cause the explanation only where direct ones do worse.
 const hiddenPenalty = 2
@@ -34,13 +17,13 @@ const hiddenPenalty = 2
 // maxDistrict bounds the time that a district's score takes, which is exponential in its size.
 const maxDistrict = 6
 
-// score has its two parts apart.
-type score struct{ misfit, penalty float64 }
+// cost is a score with its two parts apart.
+type cost struct{ misfit, penalty float64 }
 
-var forbidden = score{0, math.Inf(1)}
+var forbidden = cost{0, math.Inf(1)}
 
-func (s score) total() float64      { return s.misfit + s.penalty }
-func (s score) minus(t score) score { return score{s.misfit - t.misfit, s.penalty - t.penalty} }
+func (s cost) total() float64    { return s.misfit + s.penalty }
+func (s cost) minus(t cost) cost { return cost{s.misfit - t.misfit, s.penalty - t.penalty} }
 
 // expansion lists the tables whose signed sum is a misfit. The penalty needs no counting, so it comes first.
 type expansion struct {
@@ -79,7 +62,7 @@ func (d *diagram) expand(nodes ...pag.Node) (penalty float64) {
 
 // score returns that of the districts that hold the given nodes. It is forbidden if its
 // penalty exceeds a limit, or the allowance is exhausted.
-func (d *diagram) score(limit float64, nodes ...pag.Node) score {
+func (d *diagram) score(limit float64, nodes ...pag.Node) cost {
 	d.expand(nodes...)
 	e := &d.expansion
 	const perScore, perTerm, perStep = 100, 30, 10
@@ -87,7 +70,7 @@ func (d *diagram) score(limit float64, nodes ...pag.Node) score {
 	if d.steps = 0; !d.allowance.Spend(work) || !(e.penalty < limit) {
 		return forbidden
 	}
-	s, start := score{penalty: e.penalty}, 0
+	s, start := cost{penalty: e.penalty}, 0
 	for _, t := range e.terms {
 		if misfit := d.misfit(t.key, e.nodes[start:t.end]); t.negative {
 			s.misfit -= misfit
@@ -177,25 +160,27 @@ func (d *diagram) expandHead(head, tail []pag.Node) {
 	// The MAG joins a lone head to its tail, and the two nodes of a head to each other.
 	switch len(head) {
 	case 1:
-		e.penalty += float64(d.perEdge * float64(len(tail)))
+		for _, v := range tail {
+			e.penalty += d.Edge(v, head[0])
+		}
 	case 2:
-		e.penalty += d.perEdge
+		e.penalty += d.Edge(head[0], head[1])
 	}
-	tailKey, tailCells := uint64(0), 1.0
+	var tailKey uint64
 	for _, v := range tail {
-		tailKey, tailCells = tailKey^d.keys[v], tailCells*d.levels[v]
+		tailKey ^= d.keys[v]
 	}
 	for subset := range members(1) << len(head) {
+		start, key := len(e.nodes), tailKey
 		e.nodes = append(e.nodes, tail...)
-		key, cells := tailKey, tailCells
 		for i := range subset.all {
-			e.nodes, key, cells = append(e.nodes, head[i]), key^d.keys[head[i]], cells*d.levels[head[i]]
+			e.nodes, key = append(e.nodes, head[i]), key^d.keys[head[i]]
 		}
 		negative := (len(head)-bits.OnesCount(uint(subset)))%2 == 1
 		if e.terms = append(e.terms, term{key, len(e.nodes), negative}); negative {
-			e.penalty -= tablePenalty(cells)
+			e.penalty -= d.Size(e.nodes[start:])
 		} else {
-			e.penalty += tablePenalty(cells)
+			e.penalty += d.Size(e.nodes[start:])
 		}
 	}
 }

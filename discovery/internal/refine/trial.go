@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -30,12 +29,9 @@ const (
 
 var unlimited = math.Inf(1)
 
-// tolerance is the rounding error of a difference of scores.
-func (d *diagram) tolerance() float64 { return 1e-6 + float64(1e-13*d.rows) }
-
 // change returns what a move would add to the score of the pair's districts.
 // It is forbidden if it is not allowed, or adds more than the spare penalty.
-func (d *diagram) change(m move, before score, spare float64) score {
+func (d *diagram) change(m move, before cost, spare float64) cost {
 	if !d.permits(m) || before == forbidden {
 		return forbidden
 	}
@@ -46,17 +42,10 @@ func (d *diagram) change(m move, before score, spare float64) score {
 	return d.score(before.penalty+spare, m.a, m.b).minus(before)
 }
 
-// worthTrying reports whether two distant nodes are dependent, or would be within reach of an edge if they were alone.
-func (d *diagram) worthTrying(a, b pag.Node) bool {
-	marginal, _ := d.Tests(a, b)
-	penalty := d.lonePenalty(d.levels[a], d.levels[b])
-	return marginal.Verdict == citest.Dependent || penalty-float64(marginal.Statistic/2) <= reach
-}
-
 // firm reports whether a pair's edge gains several times its penalty, given every set that FCI tried.
 func (d *diagram) firm(a, b pag.Node) bool {
-	_, nearest := d.Tests(a, b)
-	return nearest.Statistic > 2*firmness*(d.perEdge+float64(nearest.DF))
+	hint := d.Hint(a, b)
+	return hint.Weakest > 2*firmness*(d.Edge(a, b)+float64(hint.DF))
 }
 
 // try returns the variants within reach that come of forcing each other link on a pair.
@@ -66,8 +55,7 @@ func (d *diagram) try(a, b pag.Node, deep bool) (found []variant) {
 	spare := float64(sparePenalty)
 	if now == absent {
 		// An edge gains no more than there is to explain, and seldom far more than it showed in its weakest test.
-		_, nearest := d.Tests(a, b)
-		spare = min(d.misfit(d.keys[a], []pag.Node{a}), spare+float64(5*nearest.Statistic))
+		spare = min(d.Rows(), spare+float64(5*d.Hint(a, b).Weakest))
 	}
 	direct := unlimited
 	for _, l := range links {
@@ -81,7 +69,7 @@ func (d *diagram) try(a, b pag.Node, deep bool) (found []variant) {
 		direct = min(direct, v.delta)
 		hopeless := v.delta == unlimited ||
 			l&now == now && v.delta > reach ||
-			l == absent && d.firm(a, b) && v.delta > firmness*d.perEdge
+			l == absent && d.firm(a, b) && v.delta > firmness*d.Edge(a, b)
 		if deep && !hopeless {
 			v = d.repair(v, sparePenalty+max(-change.penalty, 0))
 		}
@@ -100,7 +88,7 @@ func (d *diagram) repair(v variant, spare float64) variant {
 	unsettled := []pag.Node{forced.a, forced.b}
 	for len(v.moves) <= maxRepairs {
 		next, change := d.bestRepair(unsettled, forced, spare)
-		if change.total() >= -d.tolerance() {
+		if change.total() >= -d.tolerance {
 			break
 		}
 		d.apply(next)
@@ -114,19 +102,15 @@ func (d *diagram) repair(v variant, spare float64) variant {
 }
 
 // bestRepair returns the move at an unsettled node that lowers the score most.
-func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (best move, least score) {
+func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (best move, least cost) {
 	window := slices.Clone(unsettled)
 	for _, v := range unsettled {
 		window = appendNew(appendNew(window, d.parents[v]...), d.siblings[v]...)
 	}
 	// A child of one end may stand in for it, if it says as much about the other end.
-	tie := func(a, b pag.Node) float64 {
-		marginal, _ := d.Tests(a, b)
-		return marginal.Statistic
-	}
 	for _, ends := range [...]pag.Pair{{A: forced.a, B: forced.b}, {A: forced.b, B: forced.a}} {
 		for _, child := range d.children[ends.A] {
-			if child != ends.B && tie(child, ends.B) >= tie(ends.A, ends.B) {
+			if child != ends.B && d.Hint(child, ends.B).Marginal >= d.Hint(ends.A, ends.B).Marginal {
 				window = appendNew(window, child)
 			}
 		}
@@ -146,7 +130,7 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 					continue
 				}
 				change := d.change(move{a, b, l}, before, spare)
-				if direct = min(direct, change.total()); change.total() < least.total()-d.tolerance() {
+				if direct = min(direct, change.total()); change.total() < least.total()-d.tolerance {
 					best, least = move{a, b, l}, change
 				}
 			}
@@ -168,9 +152,9 @@ func (d *diagram) adoption(e pag.Edge) (m move, ok bool) {
 	if m := (move{e.From, e.To, chosen}); d.change(m, before, sparePenalty).penalty < unlimited {
 		return m, true
 	}
-	var changes [hidden + 1]score
+	var changes [hidden + 1]cost
 	choices := []link{forward, backward, hidden}
-	spare := sparePenalty + d.rows
+	spare := sparePenalty + d.Rows()
 	for _, l := range choices {
 		changes[l] = d.change(move{e.From, e.To, l}, before, spare)
 		spare = min(spare, changes[l].penalty+sparePenalty)

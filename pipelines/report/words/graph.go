@@ -38,10 +38,9 @@ func fit(f result.Fit, graph string) string {
 func Search(r *result.Result) string {
 	e := &r.Evidence
 	if !e.Learned {
-		return "The job gave a graph of " + Size(r.Graph) + ", which was checked on " + Count(r.Data.GraphRows, "row") + "."
+		return "The job gave a graph of " + Size(r.Graph) + ", which was checked on " + Count(r.Data.Rows, "row") + "."
 	}
-	text := fmt.Sprintf("A graph of %s was learned from %s, in %s of independence (%s, alpha %g).",
-		Size(r.Graph), Count(r.Data.GraphRows, "row"), Count(e.Tests, "test"), e.Test, e.Alpha)
+	text := fmt.Sprintf("A graph of %s was learned from %s.", Size(r.Graph), Count(r.Data.Rows, "row"))
 	n := len(e.Unfinished)
 	pairs := Count(n, "pair")
 	if n == result.MostUnfinished {

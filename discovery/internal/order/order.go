@@ -1,0 +1,235 @@
+// Package order finds a DAG with a good score by searching over causal orders.
+//
+// It is BOSS (Andrews et al. 2023) in the form of FLOP (Wienöbst, Henckel and Weichwald 2025): each node in turn moves
+// to its best place in the order, one swap at a time, and parents are grown and shrunk from those before the swap.
+package order
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dopag/dopag/discovery/internal/score"
+	"github.com/dopag/dopag/discovery/internal/work"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+// DAG is what a search found.
+type DAG struct {
+	Order   []pag.Node
+	Parents [][]pag.Node
+	// Near has, for each node, those that are within a few nats of paying for an edge into it.
+	Near [][]pag.Node
+	// Settled says that the budget did not end the search before every node was in its best place.
+	Settled bool
+}
+
+// Edges lists the edges in the order of their effects.
+func (d DAG) Edges() (edges []pag.Edge) {
+	for _, v := range d.Order {
+		for _, u := range d.Parents[v] {
+			edges = append(edges, pag.Edge{From: u, Marks: "-->", To: v})
+		}
+	}
+	return edges
+}
+
+// Graph returns the DAG as a graph.
+func (d DAG) Graph(names []string) *pag.Graph {
+	g := pag.New(names)
+	for _, e := range d.Edges() {
+		g.Add(e.From, e.Marks, e.To)
+	}
+	return g
+}
+
+type search struct {
+	*families
+	ctx      context.Context
+	order    []pag.Node
+	position []int
+	of       []*family // by node
+}
+
+// Search returns the best DAG that it finds. Its order obeys the tiers and the declared causes.
+func Search(ctx context.Context, s *score.Covariance, k *knowledge.Knowledge, budget *work.Budget) (DAG, error) {
+	o := &search{families: newFamilies(s, k, budget), ctx: ctx, position: make([]int, s.Len()), of: make([]*family, s.Len())}
+	o.begin()
+	o.descend(o.order)
+	settled := !o.exhausted
+	o.iterate()
+	dag := DAG{Order: o.order, Settled: settled}
+	for _, f := range o.of {
+		dag.Parents, dag.Near = append(dag.Parents, f.parents), append(dag.Near, o.near(f))
+	}
+	return dag, ctx.Err()
+}
+
+// precedes reports whether knowledge puts a before b.
+func (o *search) precedes(a, b pag.Node) bool {
+	return o.knowledge != nil && (o.knowledge.Cause(a, b) || o.later[a].Has(b))
+}
+
+// begin orders the nodes so that each is the most dependent on one before it, which spares the search long chains.
+func (o *search) begin() {
+	n := len(o.of)
+	tie, waiting := make([]float64, n), make([]int, n)
+	left := make([]pag.Node, n)
+	for v := range pag.Node(n) {
+		for u := range pag.Node(n) {
+			if o.precedes(u, v) {
+				waiting[v]++
+			}
+		}
+		left[v], o.position[v] = v, n
+	}
+	for len(left) > 0 {
+		v := slices.MinFunc(left, func(a, b pag.Node) int {
+			return cmp.Or(cmp.Compare(waiting[a], waiting[b]), cmp.Compare(tie[b], tie[a]))
+		})
+		left = slices.DeleteFunc(left, func(u pag.Node) bool { return u == v })
+		o.position[v], o.order = len(o.order), append(o.order, v)
+		declared := o.declared(v)
+		for _, a := range o.additions(declared) {
+			tie[a.node] = max(tie[a.node], a.gain)
+		}
+		for _, u := range left {
+			if o.precedes(v, u) {
+				waiting[u]--
+			}
+		}
+		o.of[v] = o.fit(declared)
+	}
+}
+
+// fit grows and shrinks a family, among the nodes before its child, until neither helps.
+func (o *search) fit(f *family) *family {
+	for {
+		additions := o.additions(f)
+		i := slices.IndexFunc(additions, func(a addition) bool { return o.position[a.node] < o.position[f.child] })
+		next := f
+		if i >= 0 {
+			if additions[i].family == nil {
+				additions[i].family = o.toggled(f, additions[i].node)
+			}
+			next = additions[i].family
+		}
+		if next.cost >= f.cost {
+			if next = o.shrunk(f); next == f {
+				return f
+			}
+		}
+		f = next
+	}
+}
+
+// swap exchanges the nodes at i and i+1, and returns what that adds to the score.
+func (o *search) swap(i int) float64 {
+	a, b := o.order[i], o.order[i+1]
+	o.order[i], o.order[i+1], o.position[a], o.position[b] = b, a, i+1, i
+	ofA, ofB := o.of[a], o.of[b]
+	if slices.Contains(ofB.parents, a) {
+		o.of[b] = o.fit(o.toggled(ofB, a))
+	}
+	if o.additions(ofA); ofA.wanted.Has(b) {
+		o.of[a] = o.fit(ofA)
+	}
+	return o.of[a].cost - ofA.cost + (o.of[b].cost - ofB.cost)
+}
+
+// slide moves a node as far as it may go in one direction, and returns the number of steps at which the score was least.
+// The node stays at the far end, unless the steps are limited.
+func (o *search) slide(v pag.Node, direction, limit int) (steps int, least float64) {
+	var change float64
+	for step := 1; step <= limit; step++ {
+		i := o.position[v] + min(direction, 0)
+		if i < 0 || i+1 == len(o.order) || o.precedes(o.order[i], o.order[i+1]) {
+			break
+		}
+		if change += o.swap(i); change < least-o.tolerance {
+			steps, least = step, change
+		}
+	}
+	return steps, least
+}
+
+// state is an order with its families.
+type state struct {
+	order []pag.Node
+	of    []*family
+}
+
+func (o *search) save(s *state) {
+	s.order, s.of = append(s.order[:0], o.order...), append(s.of[:0], o.of...)
+}
+
+func (o *search) load(s *state) {
+	copy(o.of, s.of)
+	copy(o.order, s.order)
+	for i, v := range o.order {
+		o.position[v] = i
+	}
+}
+
+// descend moves nodes to their best places, starting with the given ones, until none whose surroundings changed can gain.
+func (o *search) descend(nodes []pag.Node) {
+	var before state
+	n, queue := len(o.order), slices.Clone(nodes)
+	for ; len(queue) > 0 && o.ctx.Err() == nil && o.spend(20*n); queue = queue[1:] {
+		v := queue[0]
+		o.save(&before)
+		back, gainBack := o.slide(v, -1, n)
+		o.load(&before)
+		on, gainOn := o.slide(v, +1, n)
+		if o.load(&before); gainBack < gainOn {
+			o.slide(v, -1, back)
+		} else {
+			o.slide(v, +1, on)
+		}
+		queue = o.changed(queue, &before)
+	}
+}
+
+// changed appends the members of the families that differ from those of a state, unless the list has them.
+func (o *search) changed(list []pag.Node, before *state) []pag.Node {
+	for v, f := range o.of {
+		if f != before.of[v] {
+			for _, u := range slices.Concat(f.parents, before.of[v].parents, []pag.Node{f.child}) {
+				if !slices.Contains(list[min(1, len(list)):], u) {
+					list = append(list, u)
+				}
+			}
+		}
+	}
+	return list
+}
+
+func (o *search) cost() (total float64) {
+	for _, f := range o.of {
+		total += f.cost
+	}
+	return total
+}
+
+// iterate is an iterated local search: it throws a node to a random place, descends, and keeps the result unless it is worse.
+func (o *search) iterate() {
+	var best state
+	n, rng := len(o.order), rand.New(rand.NewPCG(3, 3))
+	for range int(3 * float64(n)) {
+		if o.exhausted || o.ctx.Err() != nil {
+			return
+		}
+		o.save(&best)
+		least, v := o.cost(), pag.Node(rng.IntN(n))
+		if to := rng.IntN(n); to < o.position[v] {
+			o.slide(v, -1, o.position[v]-to)
+		} else {
+			o.slide(v, +1, to-o.position[v])
+		}
+		if o.descend(append(slices.DeleteFunc(o.changed(nil, &best), func(u pag.Node) bool { return u == v }), v)); o.cost() > least+o.tolerance {
+			o.load(&best)
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package discovery
+
+import (
+	"slices"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/citest/moments"
+	"github.com/dopag/dopag/discovery/internal/order"
+	"github.com/dopag/dopag/discovery/internal/refine"
+	"github.com/dopag/dopag/discovery/internal/score"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
+)
+
+// fromOrder learns by the covariance of the features: a DAG from the best causal order, and from that a diagram with hidden causes.
+func (s *search) fromOrder(m *moments.Moments) (*Result, error) {
+	by := score.NewCovariance(m)
+	s.enter(Ordering, 0)
+	dag, err := s.bestOrder(by, s.Knowledge)
+	if err != nil {
+		return nil, err
+	}
+	known, err := s.withInteractions(m, dag, by.Level())
+	if err == nil && known != s.Knowledge {
+		dag, err = s.bestOrder(by, known)
+	}
+	if err != nil {
+		return nil, err
+	}
+	refined, err := s.refineDAG(by, dag, known)
+	if err != nil {
+		return nil, err
+	}
+	mag := refined.Diagram().MAG(s.g.Names())
+	plain, err := s.weighKnowledge(by, mag)
+	if err != nil {
+		return nil, err
+	}
+	return s.conclude(mag, plain, refined, by.Level())
+}
+
+func (s *search) bestOrder(by *score.Covariance, k *knowledge.Knowledge) (order.DAG, error) {
+	defer s.budget.Reserve(5)()
+	return order.Search(s.ctx, by, k, &s.budget)
+}
+
+// withInteractions returns the knowledge with two more direct causes for each interaction at which a test rejects the DAG.
+// A covariance cannot see a product or a parity, so the score would never pay for those edges.
+func (s *search) withInteractions(m *moments.Moments, dag order.DAG, level float64) (*knowledge.Knowledge, error) {
+	g, suspects := dag.Graph(s.g.Names()), m.Interactions()
+	rejected := make([]bool, len(suspects))
+	s.walks(g)
+	defer s.budget.Reserve(7)()
+	_, err := s.each(s.ctx, Ordering, 0, len(suspects), func(w *worker, i int) {
+		// The triple needs more edges unless it is a triangle or a collider.
+		t := suspects[i].Nodes
+		for j, z := range t {
+			x, y := t[(j+1)%3], t[(j+2)%3]
+			if g.Adjacent(x, y) || rejected[i] {
+				continue
+			}
+			given := w.separator(g, x, y).With(z)
+			if w.walk() && g.Separated(pag.SetOf(x), pag.SetOf(y), given) {
+				rejected[i] = w.test(x, y, given.Nodes()...).P <= level/float64(g.Len())
+			}
+		}
+	})
+	known := s.Knowledge
+	var placed []pag.Set
+	for i, t := range suspects {
+		nodes := pag.SetOf(t.Nodes[:]...)
+		if !rejected[i] || slices.Contains(placed, nodes) {
+			continue
+		}
+		for j, child := range t.Nodes {
+			causes := knowledge.Statements{DirectCauses: []knowledge.Link{{From: t.Nodes[(j+1)%3], To: child}, {From: t.Nodes[(j+2)%3], To: child}}}
+			if more, contradiction := knowledge.New(s.g.Names(), known.Statements().With(causes)); contradiction == nil {
+				known, placed = more, append(placed, nodes)
+				break
+			}
+		}
+	}
+	return known, err
+}
+
+// refineDAG improves a DAG as a diagram, which may have hidden causes.
+func (s *search) refineDAG(by *score.Covariance, dag order.DAG, k *knowledge.Knowledge) (*refine.Search, error) {
+	promising := map[pag.Pair]bool{}
+	for v, near := range dag.Near {
+		for _, u := range near {
+			promising[pag.PairOf(u, pag.Node(v))] = true
+		}
+	}
+	refined := refine.New(refine.Data{Score: by, Hint: func(a, b pag.Node) refine.Hint {
+		return refine.Hint{Promising: promising[pag.PairOf(a, b)], Marginal: by.Marginal(a, b)}
+	}}, k, &s.budget)
+	s.enter(Refinement, 0)
+	edges := dag.Edges()
+	left, err := refined.Adopt(s.ctx, edges, func(pag.Edge) bool { return false })
+	if !dag.Settled {
+		left = edges
+		for p := range promising {
+			s.cutShort(p.A, p.B)
+		}
+	}
+	for _, e := range left {
+		s.cutShort(e.From, e.To)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer s.budget.Reserve(2)()
+	err = refined.Improve(s.ctx)
+	s.markUnsettled(refined, edges)
+	return refined, err
+}
+
+// weighKnowledge returns the PAG that the data give without the knowledge, and stores the tests on which a conflict could rest.
+func (s *search) weighKnowledge(by *score.Covariance, mag *pag.Graph) (*pag.Graph, error) {
+	if s.Knowledge == nil {
+		return mag, nil
+	}
+	dag, err := s.bestOrder(by, nil)
+	if err != nil {
+		return nil, err
+	}
+	free := dag.Graph(s.g.Names())
+	plain := pag.Class(free)
+	var pairs []pag.Pair
+	for b := range free.Nodes() {
+		for a := range b {
+			if s.required(a, b) && !free.Adjacent(a, b) || s.Knowledge.NotAdjacent(a, b) && free.Adjacent(a, b) {
+				pairs = append(pairs, pag.Pair{A: a, B: b})
+			}
+		}
+	}
+	for _, p := range s.Knowledge.Clashes(plain) {
+		for _, ends := range [...]pag.Pair{p, {A: p.B, B: p.A}} {
+			for _, c := range free.Neighbours(ends.B) {
+				if c != ends.A && !free.Adjacent(ends.A, c) {
+					pairs = append(pairs, pag.PairOf(ends.A, c))
+				}
+			}
+		}
+	}
+	slices.SortFunc(pairs, pag.Pair.Compare)
+	pairs = slices.Compact(pairs)
+	s.walks(free)
+	_, err = s.each(s.ctx, Evidence, 0, len(pairs), func(w *worker, i int) {
+		p, separating := pairs[i], free
+		if free.Adjacent(p.A, p.B) {
+			separating = mag
+		}
+		given := w.separator(separating, p.A, p.B).Nodes()
+		if r := w.test(p.A, p.B, given...); r.Verdict != citest.Untestable && dag.Settled {
+			s.store(p, given, r)
+		}
+	})
+	return plain, err
+}
