@@ -218,10 +218,18 @@ class Gates(TypedDict):
 
     identified: NotRequired[Texts]
     """Identified lists the answers whose status must be \"identified\"."""
+    effect_above: NotRequired[Mapping[Any, float]]
+    """EffectAbove gives, by query, what each of its contrasts must surely exceed."""
+    effect_below: NotRequired[Mapping[Any, float]]
+    """EffectBelow gives, by query, what each of its contrasts must surely stay under."""
     lift_above: NotRequired[Mapping[Any, float]]
-    """LiftAbove gives, by policy, what the lower end of its lift's interval must exceed."""
+    """LiftAbove gives, by policy, what its lift must surely exceed."""
+    beats: NotRequired[Mapping[Any, Mapping[Any, float]]]
+    """Beats gives, by policy, other policies and the margins by which it must surely be worth more."""
     drift_within: NotRequired[Mapping[Any, float]]
     """DriftWithin gives, by query or policy, how far an estimate may lie from the previous result's."""
+    read_once: NotRequired[bool]
+    """ReadOnce says that the job is not run again as its rows pile up, so that gates may use the ordinary intervals."""
 
 
 class Output(TypedDict):

@@ -113,6 +113,8 @@ class Value(TypedDict):
     """nil without a formula, or without rows to support it"""
     interval: Interval | None
     """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
     bounds: NotRequired[Interval]
     """Bounds is what the value is confined to before sampling error, where that is more than a point."""
     unsupported: NotRequired[float]
@@ -162,6 +164,8 @@ class Effect(TypedDict):
     """nil without a formula, or without rows to support it"""
     interval: Interval | None
     """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
     bounds: NotRequired[Interval]
     """Bounds is what the value is confined to before sampling error, where that is more than a point."""
     unsupported: NotRequired[float]
@@ -181,6 +185,8 @@ class Contrast(TypedDict):
     """nil without a formula, or without rows to support it"""
     interval: Interval | None
     """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
     bounds: NotRequired[Interval]
     """Bounds is what the value is confined to before sampling error, where that is more than a point."""
     unsupported: NotRequired[float]
@@ -363,6 +369,8 @@ class Difference(TypedDict):
     """nil without a formula, or without rows to support it"""
     interval: Interval | None
     """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
     bounds: NotRequired[Interval]
     """Bounds is what the value is confined to before sampling error, where that is more than a point."""
     unsupported: NotRequired[float]
