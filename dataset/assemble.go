@@ -26,8 +26,11 @@ type codedPiece struct {
 // it, equal rows are merged while several columns still share one code.
 const mostUnpackedCells = 1 << 24
 
-func (l *loader) assemble(ctx context.Context, coded []codedColumn, workers int) (*Table, error) {
-	f := &l.rows
+func (l *loader) assemble(ctx context.Context, coded []codedColumn, o Options) (*Table, error) {
+	f, workers := &l.rows, o.workers()
+	if err := l.settleTime(); err != nil {
+		return nil, err
+	}
 	for _, c := range coded {
 		f.Columns = append(f.Columns, c.FrameColumn)
 	}
@@ -50,6 +53,10 @@ func (l *loader) assemble(ctx context.Context, coded []codedColumn, workers int)
 	}); err != nil {
 		return nil, err
 	}
+	if err := f.addLags(ctx, o); err != nil {
+		return nil, err
+	}
+	f.coarsen()
 	return FromFrame(*f)
 }
 

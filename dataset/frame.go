@@ -18,6 +18,9 @@ type Frame struct {
 	Counts  []int64       // how many rows of the file each row stands for
 	Weights []float64     // the sampling weight of each of them, or nil
 	Units   []int32       // the unit that they belong to, numbered from 0 by content, or nil
+	// Times has the place of each row's time in Calendar. Both may be nil.
+	Times    []int32
+	Calendar *Calendar
 }
 
 // FrameColumn is one variable of a [Frame].
@@ -69,6 +72,9 @@ func FromFrame(f Frame) (*Table, error) {
 	fits := func(length int) bool { return length == 0 || length == rows }
 	if !fits(len(f.Weights)) || !fits(len(f.Units)) || slices.ContainsFunc(f.Units, func(unit int32) bool { return unit < 0 }) {
 		return nil, fmt.Errorf("each of the %d rows needs a weight and a unit from 0, if any has one", rows)
+	}
+	if err := f.checkTimes(); err != nil {
+		return nil, err
 	}
 	f.Columns = slices.Clone(f.Columns)
 	columns := make([]Column, len(f.Columns))
@@ -130,13 +136,13 @@ func (t *Table) UnloggedFrame(vars ...Var) *Frame {
 
 // plain reports whether f has only codes and counts.
 func (f *Frame) plain() bool {
-	return f.Weights == nil && f.Units == nil &&
+	return f.Weights == nil && f.Units == nil && f.Times == nil &&
 		!slices.ContainsFunc(f.Columns, func(c FrameColumn) bool { return c.Scale != Nominal || c.Probabilities != nil })
 }
 
 // over returns some columns of f, by position. It shares their slices.
 func (f *Frame) over(vars []Var) *Frame {
-	g := &Frame{Columns: make([]FrameColumn, len(vars)), Counts: f.Counts, Weights: f.Weights, Units: f.Units}
+	g := &Frame{Columns: make([]FrameColumn, len(vars)), Counts: f.Counts, Weights: f.Weights, Units: f.Units, Times: f.Times, Calendar: f.Calendar}
 	for j, v := range vars {
 		g.Columns[j] = f.Columns[v]
 		g.Columns[j].Var = v
@@ -197,6 +203,9 @@ func (f *Frame) hashes() []keyed {
 	for i, unit := range f.Units {
 		rows[i].key += kernel.Mix(uint64(unit))
 	}
+	for i, time := range f.Times {
+		rows[i].key += kernel.Mix(^uint64(time))
+	}
 	return rows
 }
 
@@ -234,7 +243,7 @@ func (f *Frame) recount(counts []int64) *Frame {
 }
 
 func (f *Frame) take(rows []int32, counts []int64) *Frame {
-	g := &Frame{slices.Clone(f.Columns), counts, gather(f.Weights, rows), gather(f.Units, rows)}
+	g := &Frame{slices.Clone(f.Columns), counts, gather(f.Weights, rows), gather(f.Units, rows), gather(f.Times, rows), f.Calendar}
 	for j := range g.Columns {
 		c := &g.Columns[j]
 		c.Codes, c.Numbers, c.Probabilities = gather(c.Codes, rows), gather(c.Numbers, rows), gather(c.Probabilities, rows)

@@ -92,7 +92,7 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 		notices = append(notices, f.unused())
 	}
 	notices = append(notices, l.variables[0].markers.unused(), source.notices)
-	t, err := l.assemble(ctx, columns, o.workers())
+	t, err := l.assemble(ctx, columns, o)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,7 +101,7 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 	for i, name := range cleanAll(source.Names()) {
 		t.stored[name] = storedTypeOf(types[i])
 	}
-	return t, slices.Concat(notices...), nil
+	return t, noteTime(t, slices.Concat(notices...)), nil
 }
 
 // joinFaults reports several columns at once, to spare a run for each.

@@ -20,6 +20,7 @@ type loader struct {
 	filters       []*filter
 	count, weight *role // these may be nil, as may unit
 	unit          *intake
+	clocks        []*clock
 	probabilities []*role
 
 	read    int   // rows of the file, kept or not
@@ -36,6 +37,7 @@ type batch struct {
 	total         int64
 	counts        []int64
 	ids           []uint64
+	ticks         []ticks
 	matches       []match
 	count, weight piece
 	probabilities []piece
@@ -73,6 +75,7 @@ func newLoader(source opened, o Options) (*loader, error) {
 		l.joins, l.variables, joined = append(l.joins, h), append(l.variables, in), append(joined, in)
 	}
 	l.openRoles(o, open)
+	l.openClocks(o, header.names, open)
 	for i, in := range joined {
 		in.at = len(l.positions) + i
 	}
@@ -119,6 +122,9 @@ func (l *loader) digest(whole cells.Block) (b batch, err error) {
 		if b.ids, err = l.unit.readUnits(block); err != nil {
 			return b, err
 		}
+	}
+	if b.ticks, err = l.readClocks(block); err != nil {
+		return b, err
 	}
 	for _, h := range l.joins {
 		column, err := h.join(block)
@@ -211,6 +217,7 @@ func (l *loader) merge(b batch) error {
 	if l.weight != nil {
 		l.weight.merge(b.weight)
 	}
+	l.mergeClocks(b.ticks)
 	l.ids, l.rows.Counts = append(l.ids, b.ids), append(l.rows.Counts, b.counts...)
 	if l.count != nil {
 		if l.count.add(b.count.spelling); l.total > MaxRows {

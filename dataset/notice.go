@@ -24,5 +24,6 @@ const (
 	RowID           NoticeCode = "row_id"
 	HiddenRows      NoticeCode = "hidden_rows"
 	UnusedMarker    NoticeCode = "unused_marker"
+	GuessedTime     NoticeCode = "guessed_time"
 	FewerBins       NoticeCode = "fewer_bins"
 )

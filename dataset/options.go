@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -39,6 +40,14 @@ type Options struct {
 	Weight string
 	// Unit [data.unit] names the column whose rows belong together, such as a customer's id.
 	Unit string
+	// Time [data.time] names the column of dates or numbers that orders the rows. Without it, the one
+	// column that is read and holds only dates does, if there is one. MaybeTime has further columns to read for that.
+	Time      string
+	MaybeTime []string
+	// KeepTime makes the column of Time a variable too.
+	KeepTime bool
+	// Lags [data.lags] adds so many earlier values of each variable; see [LagName].
+	Lags int
 	// Probabilities [probability, of an assignment] names, by variable, the column that logs the chance of its level.
 	Probabilities map[string]string
 	// Where [data.where] keeps the rows that meet every condition. Its columns need not be selected.
@@ -164,7 +173,7 @@ func (o Options) Validate() error {
 			return fmt.Errorf("%q is in data.numeric, but the job needs its levels, as for a treatment or a condition; take it out, or cut it with data.bins", name)
 		}
 	}
-	return o.validateRoles()
+	return cmp.Or(o.validateLags(), o.validateRoles())
 }
 
 func (b Bins) validate(names int) error {

@@ -15,7 +15,7 @@ import (
 type Survey struct {
 	Rows    int64
 	Columns []ColumnProfile
-	// Options are those given to Profile, with the Count, Unit, OneHot, Exclude, Bins, Recode
+	// Options are those given to Profile, with the Count, Unit, Time, OneHot, Exclude, Bins, Recode
 	// and MissingMarkers added under which Load reads the file as it was meant.
 	Options Options
 }
@@ -125,12 +125,18 @@ func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 	}
 	s.Rows = l.total
 	treatments := setOf(o.ByLevel)
+	if err := l.settleTime(); err != nil {
+		return nil, err
+	}
 	var units []ColumnProfile
 	for _, in := range l.variables {
 		p := in.profile(l, treatments[in.name])
 		if n := ids[in].distinct(); o.Unit == "" && !treatments[in.name] && !o.configures(in.name) && p.isUnit(n, l.length) {
 			p.Kind, p.Distinct, p.Labels, p.Exclude, p.Reason = KindIdentifier, n, nil, true, "it is an id that rows share"
 			units = append(units, p)
+		}
+		if c := l.rows.Calendar; c != nil && c.Guessed && c.Name == in.name && !treatments[in.name] && !o.configures(in.name) {
+			p.Exclude, p.Reason, s.Options.Time = true, "its dates order the rows", in.name
 		}
 		s.adopt(p, in.recode)
 	}

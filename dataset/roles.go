@@ -160,10 +160,14 @@ func (o Options) roles() []setting {
 		}
 		return []string{name}
 	}
+	if o.KeepTime {
+		o.Time = ""
+	}
 	return []setting{
 		{"data.count", one(o.Count)},
 		{"data.weight", one(o.Weight)},
 		{"data.unit", one(o.Unit)},
+		{"data.time", one(o.Time)},
 		{"probability", slices.Sorted(maps.Values(o.Probabilities))},
 		{"data.one_hot", slices.Concat(valuesByKey(o.OneHot)...)},
 	}

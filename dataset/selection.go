@@ -70,7 +70,7 @@ func (h header) variables(o Options) ([]string, error) {
 			joined[indicator] = name
 		}
 	}
-	for _, name := range cleanAll(o.Segments) {
+	for _, name := range cleanAll(slices.Concat(o.Segments, o.keptTime())) {
 		listed = append(listed, name)
 		delete(passed, name)
 	}
@@ -105,6 +105,7 @@ func (o Options) variableSettings() []setting {
 		{"data.bins", slices.Sorted(maps.Keys(o.Bins))},
 		{"data.levels", slices.Sorted(maps.Keys(o.Levels))},
 		{"data.numeric", o.Numeric},
+		{"data.time", o.keptTime()},
 	}
 }
 

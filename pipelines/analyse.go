@@ -22,6 +22,7 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
@@ -49,9 +50,10 @@ const (
 type analysis struct {
 	*plan.Plan
 	Options
-	ctx   context.Context
-	names robustness.Names
-	test  citest.Test
+	ctx      context.Context
+	names    robustness.Names
+	searched *dataset.Table // the table as the search and its tests take it
+	test     citest.Test
 
 	learned    *discovery.Result // nil if the graph is given
 	evidence   *robustness.Evidence
@@ -59,7 +61,8 @@ type analysis struct {
 }
 
 func newAnalysis(ctx context.Context, p *plan.Plan, o Options) *analysis {
-	return &analysis{Plan: p, Options: o, ctx: ctx, names: p.Table.Names(), test: citest.New(p.Table, p.Statistic, p.Alpha)}
+	searched := p.Table.InBlocks()
+	return &analysis{Plan: p, Options: o, ctx: ctx, names: p.Table.Names(), searched: searched, test: citest.New(searched, p.Statistic, p.Alpha)}
 }
 
 // Discover returns the job's graph with the search's evidence. It neither checks the graph nor answers anything.

@@ -12,25 +12,27 @@ type Data struct {
 	Path string `json:"path"`
 	// Paths is set instead of Path if `path` is a list. Its files, folders and globs are read as one table.
 	Paths          []string                     `json:"paths,omitzero" job:"-"`
-	Sheet          string                       `json:"sheet,omitzero"`                             // of a workbook
-	Columns        []string                     `json:"columns,omitzero"`                           // the columns to use; by default all
-	Exclude        []string                     `json:"exclude,omitzero"`                           // columns to leave out
-	Count          string                       `json:"count,omitzero"`                             // the column that says how many rows a row stands for
-	Weight         string                       `json:"weight,omitzero"`                            // the column of sampling weights
-	Unit           string                       `json:"unit,omitzero"`                              // the column whose rows belong together, such as a customer's id
-	Where          map[string]Condition         `json:"where,omitzero"`                             // by column, what a row must have to be kept
-	Numeric        []string                     `json:"numeric,omitzero"`                           // quantities among the columns of few numbers
-	Nominal        []string                     `json:"nominal,omitzero"`                           // categories among the columns of many whole numbers
-	OneHot         map[string][]string          `json:"one_hot,omitzero"`                           // by variable, its columns of 0 and 1
-	Bins           map[string]Bins              `json:"bins,omitzero"`                              // by column
-	Levels         map[string][]string          `json:"levels,omitzero"`                            // by column, with the reference level first
-	Recode         map[string]map[string]string `json:"recode,omitzero"`                            // by column, the label to use for a label in the file
-	Missing        dataset.MissingPolicy        `json:"missing"`                                    // what becomes of missing cells
-	MissingMarkers []string                     `json:"missing_markers,omitzero"`                   // texts that mean missing, beside the empty cell
-	Delimiter      string                       `json:"delimiter,omitzero"`                         // one character, or tab; by default found from the file
-	Decimal        string                       `json:"decimal,omitzero"`                           // the decimal mark, "." or ","
-	SkipLines      *int                         `json:"skip_lines,omitzero" jsonschema:"minimum=0"` // lines above the header; by default found from the file
-	Encoding       string                       `json:"encoding,omitzero"`                          // of a text file, such as windows-1252; by default UTF-8
+	Sheet          string                       `json:"sheet,omitzero"`                                  // of a workbook
+	Columns        []string                     `json:"columns,omitzero"`                                // the columns to use; by default all
+	Exclude        []string                     `json:"exclude,omitzero"`                                // columns to leave out
+	Count          string                       `json:"count,omitzero"`                                  // the column that says how many rows a row stands for
+	Weight         string                       `json:"weight,omitzero"`                                 // the column of sampling weights
+	Unit           string                       `json:"unit,omitzero"`                                   // the column whose rows belong together, such as a customer's id
+	Time           string                       `json:"time,omitzero"`                                   // the column of dates or numbers that orders the rows
+	Lags           int                          `json:"lags,omitzero" jsonschema:"minimum=0,maximum=60"` // how many earlier values of each variable to add, as in Sales[-1]
+	Where          map[string]Condition         `json:"where,omitzero"`                                  // by column, what a row must have to be kept
+	Numeric        []string                     `json:"numeric,omitzero"`                                // quantities among the columns of few numbers
+	Nominal        []string                     `json:"nominal,omitzero"`                                // categories among the columns of many whole numbers
+	OneHot         map[string][]string          `json:"one_hot,omitzero"`                                // by variable, its columns of 0 and 1
+	Bins           map[string]Bins              `json:"bins,omitzero"`                                   // by column
+	Levels         map[string][]string          `json:"levels,omitzero"`                                 // by column, with the reference level first
+	Recode         map[string]map[string]string `json:"recode,omitzero"`                                 // by column, the label to use for a label in the file
+	Missing        dataset.MissingPolicy        `json:"missing"`                                         // what becomes of missing cells
+	MissingMarkers []string                     `json:"missing_markers,omitzero"`                        // texts that mean missing, beside the empty cell
+	Delimiter      string                       `json:"delimiter,omitzero"`                              // one character, or tab; by default found from the file
+	Decimal        string                       `json:"decimal,omitzero"`                                // the decimal mark, "." or ","
+	SkipLines      *int                         `json:"skip_lines,omitzero" jsonschema:"minimum=0"`      // lines above the header; by default found from the file
+	Encoding       string                       `json:"encoding,omitzero"`                               // of a text file, such as windows-1252; by default UTF-8
 }
 
 // Sources returns Paths, or else Path alone.
@@ -64,7 +66,7 @@ func (j Job) DataOptions() dataset.Options {
 	for name, bins := range d.Bins {
 		o.Bins[name] = dataset.Bins(bins)
 	}
-	return o
+	return j.withTime(o)
 }
 
 // namedByLevel lists the columns that the job uses level by level.

@@ -35,6 +35,8 @@ var settings = []setting{
 	{"data.count", "count", "`COLUMN` that says how many rows each row stands for"},
 	{"data.weight", "weight", "`COLUMN` of sampling weights"},
 	{"data.unit", "unit", "`COLUMN` whose rows belong together, such as a customer's id"},
+	{"data.time", "time", "`COLUMN` of dates or numbers that orders the rows"},
+	{"data.lags", "lags", "add `N` earlier values of each variable"},
 	{"data.sheet", "sheet", "`NAME` of the sheet in a workbook"},
 	{"data.missing", "missing", "`POLICY` for missing values: drop, level or refuse"},
 	{"data.delimiter", "delimiter", "`CHARACTER` between the cells of a text file, or tab"},

@@ -39,6 +39,9 @@ func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 	if o.Unit != "" {
 		fmt.Fprintf(w, "  # Rows that share it are not independent.\n  unit: %s\n", quote(o.Unit))
 	}
+	if o.Time != "" {
+		fmt.Fprintf(w, "  # It orders the rows. Add `lags: 1` for each column's previous value.\n  time: %s\n", quote(o.Time))
+	}
 	if d.SkipLines != nil {
 		fmt.Fprintf(w, "  skip_lines: %d\n", *d.SkipLines)
 	}
@@ -54,7 +57,7 @@ func writeData(w *tabwriter.Writer, d Data, survey *dataset.Survey) {
 	}
 	fmt.Fprint(w, "  # Keep the columns that bear on your question. One that is left out counts as a hidden variable.\n  columns:\n")
 	for _, c := range survey.Columns {
-		if c.Name == o.Unit {
+		if c.Name == o.Unit || c.Name == o.Time {
 			continue
 		}
 		if c.Exclude {

@@ -56,6 +56,9 @@ func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*datas
 	if graph != nil && !graph.unnamed && len(o.Columns) == 0 {
 		// A column outside the graph, such as an id, must not stop the job.
 		o.Columns = graph.Names()
+		if o.KeepTime = o.KeepTime || slices.Contains(o.Columns, o.Time); o.Time == "" && job.Data.Path != config.StandardInput {
+			o.MaybeTime = dataset.DateColumns(ctx, job.Data.Sources(), o)
+		}
 	}
 	if len(o.Columns) == 0 {
 		o.Exclude = slices.Concat(o.Exclude, windows(job))

@@ -151,6 +151,8 @@ func treatmentOf(c dataset.ColumnProfile, o dataset.Options) string {
 	switch _, binned := o.Bins[c.Name]; {
 	case c.Name == o.Unit:
 		return "the unit: rows that share it are not independent"
+	case c.Name == o.Time:
+		return "the time: it orders the rows"
 	case c.Exclude:
 		return "left out: " + c.Reason
 	case binned:

@@ -76,7 +76,7 @@ func New(ctx context.Context, s crossfit.Sample, o Options) (*Fit, error) {
 		return nil, err
 	}
 	f, maySaturate := &Fit{Options: o}, o.Nuisance == Saturated || o.Nuisance == Auto && !o.Logged
-	forLearners := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Logged: o.Logged}
+	forLearners := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Treatments: o.Of.Do, Logged: o.Logged}
 	selection := forLearners
 	if maySaturate {
 		selection.Required, selection.Unfolded = o.Of.Do.Union(o.Covariates), !o.Folded

@@ -34,6 +34,7 @@ type tally struct {
 
 // newCounts tallies the variables in over. A row may lack the outcomes, and mean says that their numbers are wanted.
 func newCounts(t *dataset.Table, over, outcomes pag.Set, mean bool) *counts {
+	t = t.InBlocks()
 	c, vars := &counts{table: t}, estimand.Columns(over)
 	var cells factor.Factor
 	hasGaps := func(v dataset.Var) bool { return t.MissingRows(v) > 0 }

@@ -32,8 +32,10 @@ type Sample struct {
 type Selection struct {
 	Read     pag.Set // the columns that it reads, beside the sample's shared ones
 	Required pag.Set // those of them that a row must have
-	Logged   bool    // it reads their logged probabilities too
-	Unfolded bool    // it learns nothing, so all rows may stay in the first fold
+	// Treatments are those whose spells in time matter, if they are not all of Required.
+	Treatments pag.Set
+	Logged     bool // it reads their logged probabilities too
+	Unfolded   bool // it learns nothing, so all rows may stay in the first fold
 }
 
 // Rows are the rows to be scored, sorted by fold. Row i is row Index[i] of the frame, so that is where
@@ -76,7 +78,8 @@ func NewRows(s Sample, selection Selection) *Rows {
 func (r *Rows) Reselect(selection Selection) *Rows {
 	frame := r.Frame
 	Reclaim(frame.Len())
-	r = &Rows{Sample: r.Sample, Frame: frame, Dependence: dependenceOf(frame)}
+	r = &Rows{Sample: r.Sample, Frame: frame}
+	r.Dependence = withTime(dependenceOf(frame), frame, r.Columns(cmp.Or(selection.Treatments, selection.Required)))
 	required, usable := r.Columns(selection.Required), make([]int32, 0, frame.Len())
 	for row, n := range frame.Counts {
 		if n > 0 && Complete(required, int32(row)) && (frame.Weights == nil || frame.Weights[row] > 0) {

@@ -122,8 +122,9 @@ func (s *Scores) samplingError(low, high *end, paired bool) *SamplingError {
 	if e.Variance.High = e.Variance.Low; high != low {
 		e.Variance.High = high.variance() * correction
 	}
+	e.DF = min(e.DF, crossfit.TimeDF(s.Rows, s.Cohort, low.influence, e.Variance.Low/correction))
 	if paired {
-		e.Paired = &Deviations{Basis: s.basis(), Low: low.deviations(correction)}
+		e.Paired = &Deviations{Basis: s.basis(), Low: low.deviations(correction), Series: crossfit.SeriesOf(s.Rows, s.Cohort, low.influence)}
 		if e.Paired.High = e.Paired.Low; high != low {
 			e.Paired.High = high.deviations(correction)
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -43,6 +44,7 @@ type SamplingError struct {
 type Deviations struct {
 	Basis     string
 	Low, High []float64
+	Series    crossfit.Series // of the low end, where the rows depend on each other over time
 }
 
 // NewValue returns a value whose ends lie within what is possible. Without e, it has no interval.
@@ -125,6 +127,9 @@ func (v Value) Minus(other Value, level float64) Value {
 		}
 		if a.Paired != nil && b.Paired != nil && a.Paired.Basis == b.Paired.Basis {
 			e.Variance = Interval{squaredDistance(a.Paired.Low, b.Paired.High), squaredDistance(a.Paired.High, b.Paired.Low)}
+			longRun, df := a.Paired.Series.Minus(b.Paired.Series).LongRun()
+			e.DF = min(e.DF, crossfit.Satterthwaite(longRun, longRun-e.Variance.Low, df))
+			e.Variance = Interval{max(e.Variance.Low, longRun), max(e.Variance.High, longRun)}
 		}
 	}
 	return NewValue(estimate, v.Range.Minus(other.Range), v.possible.Minus(other.possible), max(v.Unsupported, other.Unsupported), e, level)

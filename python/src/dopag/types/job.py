@@ -53,6 +53,10 @@ class Data(TypedDict):
     """the column of sampling weights"""
     unit: NotRequired[Text]
     """the column whose rows belong together, such as a customer's id"""
+    time: NotRequired[Text]
+    """the column of dates or numbers that orders the rows"""
+    lags: NotRequired[int]
+    """how many earlier values of each variable to add, as in Sales[-1]"""
     where: NotRequired[Mapping[Any, Condition]]
     """by column, what a row must have to be kept"""
     numeric: NotRequired[Texts]

@@ -392,7 +392,7 @@ class Data(TypedDict):
 
     rows: int
     graph_rows: int
-    """those complete on all variables, from which the graph is learned or checked"""
+    """those complete on all variables"""
     units: NotRequired[int]
     """where the job names a unit"""
     weighted: NotRequired[bool]

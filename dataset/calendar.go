@@ -1,0 +1,128 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
+)
+
+// Calendar has the times that a table's rows can have.
+type Calendar struct {
+	Name     string    // of the column
+	Instants []float64 // increasing
+	Dates    bool      // the instants are days since 1970
+	// Guessed says that nobody named the column: it is the table's one column of dates.
+	Guessed bool
+}
+
+// Calendar returns the times of the rows, or nil if they have none.
+func (t *Table) Calendar() *Calendar {
+	if t.rows == nil {
+		return nil
+	}
+	return t.rows.Calendar
+}
+
+// HasTimes reports whether the rows are ordered in time, so that neighbours may not be independent.
+func (t *Table) HasTimes() bool { return t.Calendar() != nil }
+
+// Len returns the number of times.
+func (c *Calendar) Len() int { return len(c.Instants) }
+
+// Label spells a time.
+func (c *Calendar) Label(time int32) string { return spellNumber(c.Instants[time], c.Dates) }
+
+// Steps returns how many steps each time lies after the first. A step is the usual distance between two
+// times, so months of any length are one step, and a date that the table lacks leaves a gap.
+// In daily data, a day of the week that never occurs leaves none.
+func (c *Calendar) Steps() []int64 {
+	steps := make([]int64, c.Len())
+	if c.Len() < 2 {
+		return steps
+	}
+	distances := make([]float64, c.Len()-1)
+	for i := range distances {
+		distances[i] = c.Instants[i+1] - c.Instants[i]
+	}
+	usual := slices.Sorted(slices.Values(distances))[(len(distances)-1)/2]
+	var open [7]bool
+	for _, day := range c.Instants {
+		open[weekday(day)] = true
+	}
+	const farApart = 1 << 30 // more steps than any lag or any study spans
+	for i, distance := range distances {
+		for day := 1.0; c.Dates && usual == 1 && day < min(distances[i], 7); day++ {
+			if !open[weekday(c.Instants[i]+day)] {
+				distance--
+			}
+		}
+		steps[i+1] = steps[i] + int64(min(max(1, math.Round(distance/usual)), farApart))
+	}
+	return steps
+}
+
+func weekday(days float64) time.Weekday {
+	return time.Unix(int64(days*cells.Day.Seconds()), 0).UTC().Weekday()
+}
+
+func (f *Frame) checkTimes() error {
+	if f.Calendar == nil && f.Times == nil {
+		return nil
+	}
+	if f.Calendar == nil || len(f.Times) != f.Len() || !slices.IsSorted(f.Calendar.Instants) ||
+		slices.ContainsFunc(f.Times, func(time int32) bool { return time < 0 || int(time) >= f.Calendar.Len() }) {
+		return fmt.Errorf("each of the %d rows needs a time in a calendar of increasing instants, if any has one", f.Len())
+	}
+	return nil
+}
+
+// mostTimes is the number of times that a loaded table tells apart. Rows merge only if they share one.
+const mostTimes = 1 << 16
+
+// coarsen joins neighbouring times, where there are too many.
+func (f *Frame) coarsen() {
+	if f.Calendar == nil {
+		return
+	}
+	width := (f.Calendar.Len()-1)/mostTimes + 1
+	if width == 1 {
+		return
+	}
+	for i := range f.Times {
+		f.Times[i] /= int32(width)
+	}
+	var firsts []float64
+	for run := range slices.Chunk(f.Calendar.Instants, width) {
+		firsts = append(firsts, run[0])
+	}
+	f.Calendar.Instants = firsts
+}
+
+// OrderInTime returns the positions of the rows by unit, and within a unit by time.
+func (f *Frame) OrderInTime() []int32 { return sortedBy(sortedBy(nil, f.Times), f.Units) }
+
+// sortedBy is a stable counting sort of rows by small keys. Nil rows are all in their order, and nil keys are all equal.
+func sortedBy[Key ~int32 | ~uint16](rows []int32, keys []Key) []int32 {
+	if len(keys) == 0 {
+		return rows
+	}
+	next, sorted := make([]int32, int(slices.Max(keys))+2), make([]int32, len(keys))
+	for _, key := range keys {
+		next[int(key)+1]++
+	}
+	for i := range next[1:] {
+		next[i+1] += next[i]
+	}
+	for i := range keys {
+		row := int32(i)
+		if rows != nil {
+			row = rows[i]
+		}
+		sorted[next[keys[row]]] = row
+		next[keys[row]]++
+	}
+	return sorted
+}

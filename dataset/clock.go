@@ -1,0 +1,201 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
+)
+
+// A clock reads the time of each row. If it is a guess, a cell that is no date stops it, and is no fault.
+type clock struct {
+	*intake
+	guess   bool
+	stopped atomic.Bool
+	ticks   []ticks
+}
+
+// ticks are one block of a clock.
+type ticks struct {
+	codes    cells.Packed
+	instants []float64 // by code
+	spelling
+}
+
+func (o Options) keptTime() []string {
+	if !o.KeepTime {
+		return nil
+	}
+	return []string{o.Time}
+}
+
+// openClocks reads data.time or, without it, watches for dates in the columns that are read anyway.
+func (l *loader) openClocks(o Options, names []string, open func(name string) *intake) {
+	if o.Time != "" {
+		l.clocks = []*clock{{intake: open(Clean(o.Time))}}
+		return
+	}
+	for _, name := range o.MaybeTime {
+		open(Clean(name))
+	}
+	for at, position := range l.positions {
+		l.clocks = append(l.clocks, &clock{intake: &intake{name: names[position], at: at}, guess: true})
+	}
+}
+
+func (l *loader) readClocks(block cells.Block) (all []ticks, err error) {
+	all = make([]ticks, len(l.clocks))
+	for i, c := range l.clocks {
+		if c.stopped.Load() {
+			continue
+		}
+		if all[i], err = c.read(block); err != nil && !c.guess {
+			return nil, err
+		} else if err != nil {
+			c.stopped.Store(true)
+		}
+	}
+	return all, nil
+}
+
+var errNoDate = errors.New("is no date")
+
+func (c *clock) read(block cells.Block) (t ticks, err error) {
+	column := block.Columns[c.at]
+	if column.Numbers() != nil {
+		return t, errNoDate // only a guess shares a column whose numbers were asked for
+	}
+	for _, entry := range column.Entries {
+		s := sighting{text: c.label(entry.Text), origin: block.Origin, position: entry.First}
+		instant, style, err := parseTime(s.text, c.decimal)
+		switch {
+		case c.guess && (err != nil || style != dated):
+			return t, errNoDate
+		case s.text == "" || slices.Contains(usualMarkers, s.text):
+			return t, c.errorf("%s: the time is missing; give the row one, or leave it out with data.where", s.place())
+		case err != nil || math.IsInf(instant, 0):
+			return t, c.errorf("%v is not a time; data.time takes numbers, or dates written as 2026-12-31, 2026-12, 2026-Q4 or 2026-W53", new(s))
+		case t.styles[style] == nil:
+			t.styles[style] = new(s)
+		}
+		t.instants = append(t.instants, instant)
+	}
+	t.codes = cells.Pack(column.Codes, len(column.Entries))
+	return t, nil
+}
+
+var partOfYear = regexp.MustCompile(`^(\d{4})(-|-?[QW])(\d\d?)$`)
+
+// parseTime is parseQuantity for a cell that may also name a month, a quarter or an ISO week, each of which stands for its first day.
+func parseTime(text string, decimal rune) (float64, numberStyle, error) {
+	instant, style, err := parseQuantity(text, decimal)
+	if err == nil || !partOfYear.MatchString(text) {
+		return instant, style, err
+	}
+	parts := partOfYear.FindStringSubmatch(text)
+	year, _ := strconv.Atoi(parts[1])
+	n, _ := strconv.Atoi(parts[3])
+	month, day, most := n, 1, 12
+	switch parts[2][len(parts[2])-1] {
+	case 'Q':
+		month, most = 3*n-2, 4
+	case 'W': // the first week holds the 4th of January
+		sinceMonday := (int(time.Date(year, 1, 4, 0, 0, 0, 0, time.UTC).Weekday()) + 6) % 7
+		month, day, most = 1, 4-sinceMonday+7*(n-1), 53
+	}
+	if n < 1 || n > most {
+		return 0, style, err
+	}
+	return float64(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix()) / cells.Day.Seconds(), dated, nil
+}
+
+func (l *loader) mergeClocks(all []ticks) {
+	for i, c := range l.clocks {
+		if !c.stopped.Load() {
+			c.add(all[i].spelling)
+			c.ticks = append(c.ticks, all[i])
+		}
+	}
+}
+
+// settleTime gives the rows their times, if just one clock has run to the end.
+func (l *loader) settleTime() error {
+	running := slices.DeleteFunc(l.clocks, func(c *clock) bool { return c.stopped.Load() })
+	if l.clocks = nil; len(running) != 1 {
+		return nil
+	}
+	c := running[0]
+	if err := c.checkStyles(&c.styles); err != nil {
+		return err
+	}
+	var instants []float64
+	for _, t := range c.ticks {
+		instants = append(instants, t.instants...)
+	}
+	slices.Sort(instants)
+	if instants = slices.Clone(slices.Compact(instants)); c.guess && len(instants) < 2 {
+		return nil
+	}
+	l.rows.Calendar = &Calendar{Name: c.name, Instants: instants, Dates: c.styles[dated] != nil, Guessed: c.guess}
+	l.rows.Times = make([]int32, l.length)
+	rest := l.rows.Times
+	for i, t := range c.ticks {
+		ranks := make([]int32, len(t.instants))
+		for code, instant := range t.instants {
+			rank, _ := slices.BinarySearch(instants, instant)
+			ranks[code] = int32(rank)
+		}
+		cells.Unpack(rest[:l.lengths[i]], t.codes, ranks)
+		rest = rest[l.lengths[i]:]
+	}
+	return nil
+}
+
+// noteTime says so if the time was guessed. That replaces the notice that its column numbers the rows.
+func noteTime(t *Table, notices []Notice) []Notice {
+	c := t.Calendar()
+	if c == nil || !c.Guessed {
+		return notices
+	}
+	notices = slices.DeleteFunc(notices, func(n Notice) bool { return n.Code == RowID && n.Columns[0] == c.Name })
+	return append(notices, Notice{GuessedTime, []string{c.Name}, fmt.Sprintf(
+		"column %q: its dates are taken to order the rows, which widens the intervals of a treatment that runs in spells; name it as data.time if it does", c.Name)})
+}
+
+var errSeenEnough = errors.New("seen enough")
+
+// DateColumns returns the columns whose first rows are all dates, for [Options.MaybeTime]. Loading reports any fault.
+func DateColumns(ctx context.Context, paths []string, o Options) (dates []string) {
+	source, err := openPaths(ctx, paths, o)
+	if err != nil {
+		return nil
+	}
+	defer source.Close()
+	h := newHeader(source.Names())
+	var positions []int
+	for i, kind := range source.Types() {
+		if kind.Readable() && len(h.positions[h.names[i]]) == 1 && !slices.Contains(cleanAll(o.Exclude), h.names[i]) {
+			positions = append(positions, i)
+		}
+	}
+	for task, err := range source.Tasks(positions) {
+		if err != nil || task(func(block cells.Block) error {
+			for at, position := range positions {
+				if _, err := (&clock{intake: &intake{at: at}, guess: true}).read(block); err == nil {
+					dates = append(dates, h.names[position])
+				}
+			}
+			return errSeenEnough
+		}) != nil {
+			break
+		}
+	}
+	return dates
+}

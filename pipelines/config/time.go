@@ -1,0 +1,42 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+)
+
+// withTime adds the job's time and lags to the settings for reading its table.
+func (j Job) withTime(o dataset.Options) dataset.Options {
+	o.Time, o.Lags = j.Data.Time, j.Data.Lags
+	o.KeepTime = o.Time != "" && slices.Contains(j.conditions(), o.Time)
+	for _, names := range []*[]string{&o.ByLevel, &o.ByRange} {
+		for _, lagged := range *names {
+			if name, lag := dataset.SplitLag(lagged); lag > 0 && o.Lags > 0 {
+				*names = append(*names, name) // a lag has the levels of its variable
+			}
+		}
+	}
+	return o
+}
+
+// conditions lists the columns that the job splits by, conditions on or orders.
+func (j Job) conditions() []string {
+	names := slices.Concat(j.By, slices.Concat(j.Knowledge.Tiers...))
+	for _, q := range j.Queries {
+		names = append(names, q.Given...)
+	}
+	for _, a := range j.Knowledge.Assignments {
+		names = append(names, a.DependsOn...)
+	}
+	for _, p := range j.Policies {
+		for _, rule := range p.Rules {
+			names = slices.AppendSeq(names, maps.Keys(rule.When))
+		}
+		if p.Best != nil {
+			names = append(names, p.Best.Context...)
+		}
+	}
+	return names
+}
