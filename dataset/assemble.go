@@ -57,6 +57,11 @@ func (l *loader) assemble(ctx context.Context, coded []codedColumn, o Options) (
 		return nil, err
 	}
 	f.coarsen()
+	if clear(coded); !f.plain() {
+		if err := f.merge(ctx, workers); err != nil {
+			return nil, err
+		}
+	}
 	return FromFrame(*f)
 }
 

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"time"
@@ -39,78 +38,58 @@ func BinOf(x float64, cuts []float64) Level {
 	return Level(bin)
 }
 
-// binAll sets each code to the bin of its number, or to gap for NaN. It searches
-// by halves without a branch, since the bins of successive rows cannot be predicted.
+// binAll sets each code to the bin of its number, or to gap for NaN. The bins of successive rows
+// cannot be predicted, so a fine grid gives the bin without a branch for all but the numbers close to a cut.
 func binAll(codes []Level, numbers, cuts []float64, gap Level) {
-	steps := bits.Len(uint(len(cuts)))
-	keys := slices.Repeat([]uint64{math.MaxUint64}, 1<<steps) // cut i is at i+1
-	for i, cut := range cuts {
-		keys[i+1] = orderedBits(cut)
+	const steps = 1024
+	g := newGrid(0, 1, steps)
+	if len(cuts) > 0 { // a margin keeps the outer cuts out of the outer steps, which take all that lies beyond
+		low, high := cuts[0], cuts[len(cuts)-1]
+		margin := (high - low + math.Abs(low)/steps + 0x1p-100) / 8
+		g = newGrid(low-margin, high+margin, steps)
 	}
+	var passed [steps + 1]Level // the cuts in earlier steps
+	for _, cut := range cuts {
+		passed[g.step(cut)+1]++
+	}
+	for i := range steps {
+		passed[i+1] += passed[i]
+	}
+	ends := append(slices.Clip(cuts), math.NaN())
 	for i, x := range numbers {
-		key, bin := orderedBits(x), uint64(0)
-		for step := uint64(len(keys) / 2); step > 0; step /= 2 {
-			_, below := bits.Sub64(key, keys[bin+step], 0)
-			bin += step & (below - 1)
+		bin := passed[g.step(x)]
+		for x >= ends[bin] {
+			bin++
 		}
-		if codes[i] = Level(bin); math.IsNaN(x) {
+		if codes[i] = bin; math.IsNaN(x) {
 			codes[i] = gap
 		}
 	}
 }
 
-// A mass is a number with its rows.
-type mass struct {
-	value float64
-	rows  int64
-}
-
-// massesOf returns the distinct numbers in increasing order, without NaN. Nil counts are all 1.
-func massesOf(numbers []float64, counts []int64) []mass {
-	sorted := make([]keyed, 0, len(numbers))
-	for i, x := range numbers {
-		if n := countOf(counts, i); n > 0 && !math.IsNaN(x) {
-			sorted = append(sorted, keyed{orderedBits(x), n})
+// quantileStarts cuts the rows from the rank low up to high, and returns the ranks at which the bins after the first start:
+// for each k, at the least value with at least k/bins of the rows below it, or else at the greatest value.
+// No bin is empty, and an inner bin that ties squeeze to a sliver joins the next.
+func (r *ranking) quantileStarts(low, high, bins int64) (starts []int64) {
+	total, passed, lastCut := high-low, low, low
+	for reached := int64(0); reached < bins-1 && total > 0; reached = (passed - low) * bins / total {
+		m := r.at(low + ((reached+1)*total+bins-1)/bins - 1)
+		start := m.end()
+		if start == high {
+			start = m.below
 		}
-	}
-	sortKeyed(sorted)
-	masses := make([]mass, 0, len(sorted))
-	for i, item := range sorted {
-		if i == 0 || item.key != sorted[i-1].key {
-			masses = append(masses, mass{value: fromOrderedBits(item.key)})
+		if start <= passed {
+			break
 		}
-		masses[len(masses)-1].rows += item.value
-	}
-	return masses
-}
-
-func rowsOf(masses []mass) (rows int64) {
-	for _, m := range masses {
-		rows += m.rows
-	}
-	return rows
-}
-
-// quantileStarts returns where the bins after the first start: for each k, at the least value with
-// at least k/bins of the rows below it, or else at the greatest value. No bin is empty, and an
-// inner bin that ties squeeze to a sliver joins the next.
-func quantileStarts(masses []mass, bins int64) (starts []int) {
-	total := rowsOf(masses)
-	var below, belowCut, reached int64 // rows so far and up to the last cut, and the quantiles passed
-	for i, m := range masses {
-		if i > 0 && reached < bins-1 && (below*bins >= (reached+1)*total || i == len(masses)-1) {
-			if sliver := below-belowCut < total/(4*bins); len(starts) == 0 || !sliver {
-				starts, belowCut = append(starts, i), below
-			}
-			reached = below * bins / total
+		if passed = start; len(starts) == 0 || start-lastCut >= total/(4*bins) {
+			starts, lastCut = append(starts, start), start
 		}
-		below += m.rows
 	}
 	return starts
 }
 
-func quantileCuts(masses []mass, bins int) []float64 {
-	return cutsAt(masses, quantileStarts(masses, int64(bins)))
+func (r *ranking) quantileCuts(bins int) []float64 {
+	return r.cutsAt(r.quantileStarts(0, r.total(), int64(bins)))
 }
 
 // searchBins is the number of bins that some rows support. Given k bins of a common cause, its effects keep a
@@ -122,52 +101,68 @@ func searchBins(rows int64) int64 {
 
 // searchCuts cuts a measurement for the search. Each spike has a bin to itself, and
 // the stretches between the spikes have quantile bins in proportion to their rows.
-func searchCuts(masses []mass) []float64 {
-	total := rowsOf(masses)
+func (r *ranking) searchCuts() []float64 {
+	total := r.total()
 	bins := searchBins(total)
-	var starts []int
-	for start := 0; start < len(masses); {
-		end := start + 1
-		if !isSpike(masses, start, total, bins) {
-			for end < len(masses) && !isSpike(masses, end, total, bins) {
-				end++
-			}
+	var starts []int64
+	var low int64
+	for _, spike := range append(r.spikes(bins), mass{below: total}) {
+		if high := spike.below; low < high {
+			starts = append(append(starts, low), r.quantileStarts(low, high, (2*bins*(high-low)+total)/(2*total))...)
 		}
-		stretch := masses[start:end]
-		starts = append(starts, start)
-		for _, i := range quantileStarts(stretch, (2*bins*rowsOf(stretch)+total)/(2*total)) {
-			starts = append(starts, start+i)
-		}
-		start = end
+		starts, low = append(starts, spike.below), spike.end()
 	}
-	return cutsAt(masses, withoutSlivers(masses, starts, min(20, total/(4*bins))))
+	return r.cutsAt(withoutSlivers(starts, min(20, total/(4*bins))))
 }
 
-// isSpike reports whether one value fills a bin alone, or has a tenth of the rows and towers over its neighbours.
-func isSpike(masses []mass, i int, total, bins int64) bool {
-	rows := masses[i].rows
-	return rows*bins >= total || 10*rows >= total && 5*rows >= 4*rowsOf(masses[max(0, i-1):min(i+2, len(masses))])
+// spikes returns the values that fill a bin alone, or have a tenth of the rows and tower over their neighbours.
+func (r *ranking) spikes(bins int64) (spikes []mass) {
+	total := r.total()
+	for rank := int64(0); rank < total; {
+		m := r.at(rank)
+		around := m.rows
+		if 10*m.rows >= total && m.below > 0 {
+			around += r.at(m.below - 1).rows
+		}
+		if 10*m.rows >= total && m.end() < total {
+			around += r.at(m.end()).rows
+		}
+		if m.rows*bins >= total || 10*m.rows >= total && 5*m.rows >= 4*around {
+			spikes = append(spikes, m)
+		}
+		rank = max(m.end(), rank+total/max(bins, 10)) // no spike fits between
+	}
+	return spikes
 }
 
 // withoutSlivers joins each bin of too few rows to a neighbour, while more than two bins are left.
-// It takes the starts of all bins, and returns those after the first.
-func withoutSlivers(masses []mass, starts []int, fewest int64) []int {
-	edges := append(slices.Clip(starts), len(masses))
+// It takes the ranks of all the edges of the bins, and returns the inner ones.
+func withoutSlivers(edges []int64, fewest int64) []int64 {
 	for i := len(edges) - 2; i >= 0 && len(edges) > 3; i-- {
-		if rowsOf(masses[edges[i]:edges[i+1]]) < fewest {
+		if edges[i+1]-edges[i] < fewest {
 			edges = slices.Delete(edges, max(1, i), max(1, i)+1)
 		}
 	}
 	return edges[min(1, len(edges)-1) : len(edges)-1]
 }
 
-// cutsAt returns cut points just below some of the masses.
-func cutsAt(masses []mass, starts []int) []float64 {
+// cutsAt returns cut points just below the numbers that start at some ranks.
+func (r *ranking) cutsAt(starts []int64) []float64 {
 	cuts := make([]float64, len(starts))
-	for j, i := range starts {
-		cuts[j] = shortest(masses[i-1].value, masses[i].value)
+	for j, start := range starts {
+		cuts[j] = shortest(r.at(start-1).value, r.at(start).value)
 	}
 	return cuts
+}
+
+// cutsOf ranks a column, and cuts it into so many quantile bins or, with 0, for the search.
+func cutsOf(numbers []float64, counts []int64, bins int) []float64 {
+	r := rank(numbers, counts)
+	defer r.release()
+	if bins == 0 {
+		return r.searchCuts()
+	}
+	return r.quantileCuts(bins)
 }
 
 // shortest returns a cut point that parts below from value, with few digits, since it names the bins.

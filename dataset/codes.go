@@ -32,9 +32,18 @@ func (e *extremes) add(numbers []float64, counts []int64) {
 		}
 		if (*e)[at].rows += countOf(counts, i); len(*e) > 2*keptAtEachEnd {
 			*e = slices.Delete(*e, keptAtEachEnd, keptAtEachEnd+1)
+		}
+		if len(*e) == 2*keptAtEachEnd {
 			low, high = (*e)[keptAtEachEnd-1].value, (*e)[keptAtEachEnd].value
 		}
 	}
+}
+
+func (e extremes) values() (values []float64) {
+	for _, m := range e {
+		values = append(values, m.value)
+	}
+	return values
 }
 
 // codes returns the usual codes that are further from the other values than those are from each other, or the only negative ones.

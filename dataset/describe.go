@@ -11,9 +11,8 @@ import (
 // profile describes a column that has been read, and suggests how to use it.
 func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
 	p := ColumnProfile{Name: in.name, Kind: in.kind(), Distinct: min(in.census().distinct, MaxFoundLevels+1)}
-	var masses []mass
 	if in.measured.Load() || p.Kind == KindMeasurement && in.mayBeMeasured() {
-		masses = in.profileNumbers(&p, l, treatment)
+		in.profileNumbers(&p, l, treatment)
 	}
 	if slices.ContainsFunc(in.labels, func(s sighting) bool { return len(s.text) > MaxLabelBytes }) {
 		p.Kind = KindIdentifier
@@ -37,7 +36,7 @@ func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
 	case p.Kind == KindIdentifier:
 		p.Exclude, p.Reason = true, "it looks like an id or free text"
 	case treatment:
-	case ProbabilityName(in.name) && areProbabilities(p.Labels, masses):
+	case ProbabilityName(in.name) && areProbabilities(p.Labels, in.ends.values()):
 		p.Kind, p.Exclude, p.Reason = KindProbability, true, "it looks like the logged chance of an action"
 	case 2*p.Missing > l.total:
 		p.Exclude, p.Reason = true, fmt.Sprintf("it is missing in %d of %d rows", p.Missing, l.total)
@@ -59,14 +58,19 @@ func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
 	return p
 }
 
-func (in *intake) profileNumbers(p *ColumnProfile, l *loader, treatment bool) []mass {
-	c, masses, err := in.measure(l)
+func (in *intake) profileNumbers(p *ColumnProfile, l *loader, treatment bool) {
+	c, r, err := in.measure(l)
 	if in.pieces = nil; in.measured.Load() {
-		p.Kind, p.Distinct = KindMeasurement, min(cmp.Or(len(masses), MaxFoundLevels+1), MaxFoundLevels+1)
+		p.Kind, p.Distinct = KindMeasurement, MaxFoundLevels+1
 	}
-	p.Whole = masses != nil && isWhole(masses)
+	if r != nil {
+		defer r.release()
+		if p.Whole = r.whole(); in.measured.Load() {
+			p.Distinct = r.distinct(MaxFoundLevels + 1)
+		}
+	}
 	// Bins of codes would pool unlike things, while levels of a quantity only cost precision.
-	mayBeCodes := p.Whole && 2*int64(p.Distinct) <= rowsOf(masses) &&
+	mayBeCodes := p.Whole && 2*int64(p.Distinct) <= r.total() &&
 		(p.Distinct <= mostRepeatedIDs || p.Distinct <= MaxFoundLevels && idName.MatchString(in.name))
 	switch {
 	case treatment && mayBeCodes && !in.numeric:
@@ -80,7 +84,6 @@ func (in *intake) profileNumbers(p *ColumnProfile, l *loader, treatment bool) []
 	case treatment:
 		p.Quantiles, p.Reason = SuggestedQuantiles, "a treatment needs levels"
 	}
-	return masses
 }
 
 var probabilityName = regexp.MustCompile(`(?i)propensity|p_?score|(^|[^a-z])prob(ability)?($|[^a-z])`)
@@ -88,11 +91,11 @@ var probabilityName = regexp.MustCompile(`(?i)propensity|p_?score|(^|[^a-z])prob
 // ProbabilityName reports whether a column is named as logged probabilities usually are.
 func ProbabilityName(column string) bool { return probabilityName.MatchString(column) }
 
-func areProbabilities(labels []string, masses []mass) bool {
-	if numbers, ok := labelNumbers(labels); ok && masses == nil {
-		masses = massesOf(numbers, nil)
+func areProbabilities(labels []string, numbers []float64) bool {
+	if spelled, ok := labelNumbers(labels); ok && numbers == nil {
+		numbers = spelled
 	}
-	return len(masses) > 0 && masses[0].value > 0 && masses[len(masses)-1].value <= 1
+	return len(numbers) > 0 && slices.Min(numbers) > 0 && slices.Max(numbers) <= 1
 }
 
 func (in *intake) commonestSpellings(labels []string) (recode map[string]string) {

@@ -2,12 +2,7 @@ package dataset
 
 import (
 	"fmt"
-	"math"
 	"slices"
-
-	"github.com/zeebo/xxh3"
-
-	"github.com/dopag/dopag/dataset/internal/kernel"
 )
 
 // Frame is the rows behind a table, over some of its variables, with their numbers and roles.
@@ -21,6 +16,9 @@ type Frame struct {
 	// Times has the place of each row's time in Calendar. Both may be nil.
 	Times    []int32
 	Calendar *Calendar
+
+	// canonical has the content that was merged and put in order. While it is the frame's, no copy need be made to do so.
+	canonical content
 }
 
 // FrameColumn is one variable of a [Frame].
@@ -85,7 +83,7 @@ func FromFrame(f Frame) (*Table, error) {
 		}
 		if c.Scale != Nominal && c.Codes == nil {
 			if c.Cuts == nil {
-				c.Cuts = searchCuts(massesOf(c.Numbers, f.Counts))
+				c.Cuts = cutsOf(c.Numbers, f.Counts, 0)
 			}
 			c.cut(c.Cuts)
 		}
@@ -143,6 +141,9 @@ func (f *Frame) plain() bool {
 // over returns some columns of f, by position. It shares their slices.
 func (f *Frame) over(vars []Var) *Frame {
 	g := &Frame{Columns: make([]FrameColumn, len(vars)), Counts: f.Counts, Weights: f.Weights, Units: f.Units, Times: f.Times, Calendar: f.Calendar}
+	if len(vars) == len(f.Columns) {
+		g.canonical = f.canonical
+	}
 	for j, v := range vars {
 		g.Columns[j] = f.Columns[v]
 		g.Columns[j].Var = v
@@ -153,77 +154,6 @@ func (f *Frame) over(vars []Var) *Frame {
 	return g
 }
 
-// merged returns the distinct rows in the order of their hashes. Rows of one hash count as
-// equal: among ten million distinct rows, some two share one with a chance of 3 in a million.
-func (f *Frame) merged() *Frame {
-	g := *f
-	g.Units = renumber(f.Units)
-	order := g.hashes()
-	sortKeyed(order)
-	distinct := 0
-	for i := range order {
-		if i == 0 || order[i].key != order[i-1].key {
-			distinct++
-		}
-	}
-	rows, counts := make([]int32, 0, distinct), make([]int64, 0, distinct)
-	for i, row := range order {
-		if i == 0 || row.key != order[i-1].key {
-			rows, counts = append(rows, int32(row.value)), append(counts, 0)
-		}
-		counts[len(counts)-1] += countOf(f.Counts, int(row.value))
-	}
-	return g.take(rows, counts)
-}
-
-// hashes returns a hash of each row's content, with the row's position. It is a sum, so the columns have no order.
-func (f *Frame) hashes() []keyed {
-	rows := make([]keyed, f.Len())
-	for i := range rows {
-		rows[i].value = int64(i)
-	}
-	addNumbers := func(salt uint64, numbers []float64) {
-		for i, x := range numbers {
-			if !math.IsNaN(x) {
-				rows[i].key += kernel.Mix(salt + kernel.Mix(orderedBits(x)))
-			}
-		}
-	}
-	for _, c := range f.Columns {
-		salt := xxh3.HashString(c.Name)
-		if c.Scale == Nominal {
-			for i, code := range c.Codes {
-				rows[i].key += kernel.Mix(salt + uint64(code))
-			}
-		}
-		addNumbers(salt, c.Numbers)
-		addNumbers(^salt, c.Probabilities)
-	}
-	addNumbers(0, f.Weights)
-	for i, unit := range f.Units {
-		rows[i].key += kernel.Mix(uint64(unit))
-	}
-	for i, time := range f.Times {
-		rows[i].key += kernel.Mix(^uint64(time))
-	}
-	return rows
-}
-
-// renumber closes the gaps between the numbers of the units, and keeps their order.
-func renumber(units []int32) []int32 {
-	if len(units) == 0 {
-		return units
-	}
-	ranks := make([]int32, slices.Max(units)+2)
-	for _, unit := range units {
-		ranks[unit+1] = 1
-	}
-	for i := range ranks[1:] {
-		ranks[i+1] += ranks[i]
-	}
-	return gather(ranks, units)
-}
-
 // filter returns the rows that keep accepts.
 func (f *Frame) filter(keep func(row int) bool) *Frame {
 	var rows []int32
@@ -232,7 +162,11 @@ func (f *Frame) filter(keep func(row int) bool) *Frame {
 			rows = append(rows, int32(i))
 		}
 	}
-	return f.take(rows, gather(f.Counts, rows))
+	g := f.take(rows, gather(f.Counts, rows))
+	if f.isCanonical() && f.Units == nil { // whose numbers, and so the order, change when some are gone
+		g.canonical = g.content()
+	}
+	return g
 }
 
 // recount returns the rows with other counts, less those of count 0.
@@ -243,7 +177,7 @@ func (f *Frame) recount(counts []int64) *Frame {
 }
 
 func (f *Frame) take(rows []int32, counts []int64) *Frame {
-	g := &Frame{slices.Clone(f.Columns), counts, gather(f.Weights, rows), gather(f.Units, rows), gather(f.Times, rows), f.Calendar}
+	g := &Frame{slices.Clone(f.Columns), counts, gather(f.Weights, rows), gather(f.Units, rows), gather(f.Times, rows), f.Calendar, nil}
 	for j := range g.Columns {
 		c := &g.Columns[j]
 		c.Codes, c.Numbers, c.Probabilities = gather(c.Codes, rows), gather(c.Numbers, rows), gather(c.Probabilities, rows)

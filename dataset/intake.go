@@ -43,7 +43,8 @@ type intake struct {
 	// anyLength lets a profile pass over long texts and codes for missing.
 	anyLength bool
 	// measured is set once the column is known to be either numbers or a fault. From then on, no label is kept.
-	measured atomic.Bool
+	measured   atomic.Bool
+	fractional atomic.Bool // it was its many fractions that showed so
 
 	pieces  []piece
 	labels  []sighting // in order of arrival
@@ -146,8 +147,13 @@ func (in *intake) digest(column cells.Column, origin *cells.Origin, counts []int
 	if p.seen, err = in.sightings(column, origin); err != nil {
 		return p, err
 	}
-	if !in.measured.Load() && in.mayBeMeasured() && tooManyLabels(p.seen) {
-		in.measured.Store(true)
+	if !in.measured.Load() && in.mayBeMeasured() {
+		if in.tooManyFractions(p.seen) {
+			in.fractional.Store(true)
+		}
+		if in.fractional.Load() || tooManyLabels(p.seen) {
+			in.measured.Store(true)
+		}
 	}
 	if in.measured.Load() {
 		in.readNumbers(&p, column, origin, counts)
@@ -178,24 +184,41 @@ func tooManyLabels(seen []sighting) bool {
 	})
 }
 
+func (in *intake) tooManyFractions(seen []sighting) bool {
+	if len(seen) <= mostFractionalCodes {
+		return false
+	}
+	fractions := map[string]bool{}
+	return slices.ContainsFunc(seen, func(s sighting) bool {
+		if strings.ContainsAny(s.text, ".,") {
+			if x, _, err := parseNumber(s.text, in.decimal); err == nil && x != math.Trunc(x) {
+				fractions[s.text] = true
+			}
+		}
+		return len(fractions) > mostFractionalCodes
+	})
+}
+
 // readNumbers gives p the number of each row, and leaves only the missing cells in p.seen.
 func (in *intake) readNumbers(p *piece, column cells.Column, origin *cells.Origin, counts []int64) {
 	var values []float64
 	values, p.spelling = parseAll(p.seen, in.decimal)
 	direct := column.Numbers()
-	p.numbers = make([]float64, len(column.Codes))
-	copy(p.numbers, direct)
+	if p.numbers = slices.Clone(direct); direct == nil {
+		p.numbers = slices.Repeat([]float64{math.NaN()}, len(column.Codes))
+	} else if row := slices.IndexFunc(direct, func(x float64) bool { return !math.IsNaN(x) }); row >= 0 && column.Direct.Mark == 0 && !in.typed {
+		p.styles[unmarked] = cmp.Or(p.styles[unmarked], &sighting{text: formatNumber(direct[row]), origin: origin, position: column.Position(row)})
+	}
 	var missing sighting
-	for row, code := range column.Codes {
-		if direct != nil && !math.IsNaN(direct[row]) {
-			if p.styles[unmarked] == nil && column.Direct.Mark == 0 && !in.typed {
-				p.styles[unmarked] = &sighting{text: formatNumber(direct[row]), origin: origin, position: column.Position(row)}
-			}
+	for row := 0; row < len(p.numbers) && len(values) > 0; row++ {
+		if !math.IsNaN(p.numbers[row]) {
 			continue
 		}
-		if p.numbers[row] = values[code]; math.IsNaN(values[code]) && (p.stray == nil || p.seen[code].text == "" || slices.Contains(usualMarkers, p.seen[code].text)) {
+		code := column.Codes[row]
+		s := &p.seen[code]
+		if p.numbers[row] = values[code]; math.IsNaN(values[code]) && (p.stray == nil || s.text == "" || slices.Contains(usualMarkers, s.text)) {
 			if missing.rows == 0 {
-				missing.origin, missing.position = p.seen[code].origin, p.seen[code].position
+				missing.origin, missing.position = s.origin, s.position
 			}
 			missing.rows += countOf(counts, row)
 		}
@@ -231,7 +254,7 @@ func (in *intake) ask(direct *cells.Direct, p piece) {
 	switch direct.Asked = true; {
 	case in.decimal != 0:
 		direct.Mark = byte(in.decimal)
-	case p.styles[surePoint] != nil:
+	case p.styles[surePoint] != nil, in.typed:
 		direct.Mark = '.'
 	case p.styles[sureComma] != nil:
 		direct.Mark = ','
@@ -271,7 +294,7 @@ var errLikeText = errors.New("it looks like an id or free text")
 
 // errStray explains a text among numbers.
 func (in *intake) errStray(found spelling) error {
-	if in.numeric || !in.measured.Load() || !errors.Is(found.cause, errNotNumber) {
+	if in.numeric || !in.measured.Load() || in.fractional.Load() || !errors.Is(found.cause, errNotNumber) {
 		return in.errorf("%v %w", found.stray, found.cause)
 	}
 	return in.errorf("it holds over %d distinct values and %v is not a number, so %w; "+

@@ -115,7 +115,7 @@ func (h *history) pooled(c FrameColumn) FrameColumn {
 		rows := h.rowsAt(moment) // only the first is ever read
 		for _, numbers := range [][]float64{c.Numbers, c.Probabilities} {
 			if numbers != nil && len(rows) > 1 {
-				numbers[rows[0]] = meanOf(massesOf(gather(numbers, rows), gather(h.Counts, rows)))
+				numbers[rows[0]] = meanOf(gather(numbers, rows), gather(h.Counts, rows))
 			}
 		}
 		if c.Numbers != nil && !math.IsNaN(c.Numbers[rows[0]]) {
@@ -127,11 +127,14 @@ func (h *history) pooled(c FrameColumn) FrameColumn {
 	return c
 }
 
-func meanOf(masses []mass) (mean float64) {
-	for _, m := range masses {
+// meanOf adds the numbers in increasing order, so that the order of the rows leaves no trace.
+func meanOf(numbers []float64, counts []int64) (mean float64) {
+	r := rank(numbers, counts)
+	defer r.release()
+	for m := range r.all() {
 		mean += float64(m.value * float64(m.rows))
 	}
-	return mean / float64(rowsOf(masses))
+	return mean / float64(r.total())
 }
 
 // addLags appends the earlier values of each variable that changes over time.

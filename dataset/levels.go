@@ -33,6 +33,8 @@ const (
 	mostCodes = 12
 	// mostFractions is the most for numbers with fractions, such as doses, whose levels the job uses.
 	mostFractions = 20
+	// mostFractionalCodes is the most for numbers with fractions that stand among codes, as those of diagnoses do.
+	mostFractionalCodes = 100
 	// mostRepeatedIDs is the most for whole numbers under the name of an id.
 	mostRepeatedIDs = 100
 	// manyLevels is where tests of independence start to lose most of their power.
@@ -112,6 +114,7 @@ func (in *intake) kind() Kind {
 	case c.distinct == 1:
 		return KindConstant
 	case numbers && scattered,
+		in.mayBeMeasured() && c.fractions > mostFractionalCodes && c.styles[dated] == nil,
 		numbers && !codes && !in.nominal && c.distinct > mostCodes,
 		!codes && c.fractions > 0 && c.numbers > mostFractions && 2*c.numbers > c.distinct,
 		errors.Is(c.cause, errGrouped) && c.distinct > mostFractions:

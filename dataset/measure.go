@@ -15,7 +15,7 @@ var errLikeID = errors.New("its numbers look like an id or a code; leave it out 
 var errRowID = fmt.Errorf("%w", errLikeID) // one that never repeats
 
 // measure gathers the numbers of a measurement or a binned column, and checks that they are a quantity.
-func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
+func (in *intake) measure(l *loader) (c FrameColumn, r *ranking, err error) {
 	values, found := parseAll(in.labels, in.decimal)
 	in.dropMarkers()
 	if found.add(in.spelling); found.stray != nil {
@@ -26,37 +26,39 @@ func (in *intake) measure(l *loader) (c FrameColumn, masses []mass, err error) {
 	}
 	c.Name, c.Numbers, c.dates = in.name, in.numbers(values, l), found.styles[dated] != nil
 	if in.measured.Load() {
-		masses = massesOf(c.Numbers, l.rows.Counts)
+		r = rank(c.Numbers, l.rows.Counts)
 	} else {
-		masses = massesOf(values, in.rowsByLabel())
+		r = rank(values, in.rowsByLabel())
 	}
 	switch infinite := found.styles[infinite]; {
 	case infinite != nil && in.bins == nil:
 		err = in.errorf("%v is too large to have a place in a mean; add it to data.missing_markers, or cut the column with data.bins", infinite)
-	case !in.numeric && (found.styles[padded] != nil || isSerial(masses) || idName.MatchString(in.name) && isWhole(masses)):
-		if err = in.errorf("%w", errLikeID); len(masses) == l.length {
+	case !in.numeric && (found.styles[padded] != nil || r.whole() && (idName.MatchString(in.name) || r.isSerial())):
+		if err = in.errorf("%w", errLikeID); r.distinct(l.length) == l.length {
 			err = in.errorf("%w", errRowID)
 		}
-	case !c.dates:
-		in.ends.add(c.Numbers, l.rows.Counts)
-		err = in.checkCodes(in.ends)
+	default:
+		if in.ends.add(c.Numbers, l.rows.Counts); !c.dates {
+			err = in.checkCodes(in.ends)
+		}
 	}
-	return c, masses, err
+	return c, r, err
 }
 
 // resolveNumbers cuts a measurement for the search, or a binned column as the job says.
 func (in *intake) resolveNumbers(l *loader) (c codedColumn, notices []Notice, err error) {
-	var masses []mass
-	if c.FrameColumn, masses, err = in.measure(l); err != nil {
+	var r *ranking
+	if c.FrameColumn, r, err = in.measure(l); err != nil {
 		return c, nil, err
 	}
+	defer r.release()
 	switch {
 	case in.bins == nil:
-		c.Scale, c.Cuts = Numeric, searchCuts(masses)
+		c.Scale, c.Cuts = Numeric, r.searchCuts()
 	case in.bins.Quantiles == 0:
 		c.Scale, c.Cuts = Binned, in.bins.Cuts
 	default:
-		c.Scale, c.Cuts = Binned, quantileCuts(masses, in.bins.Quantiles)
+		c.Scale, c.Cuts = Binned, r.quantileCuts(in.bins.Quantiles)
 		if got, want := len(c.Cuts)+1, in.bins.Quantiles; got < want && in.declared != nil {
 			return c, nil, in.errorf("ties leave %d of the %d bins that data.levels names; give cut points in data.bins", got, want)
 		} else if got < want {
@@ -68,8 +70,8 @@ func (in *intake) resolveNumbers(l *loader) (c codedColumn, notices []Notice, er
 	}
 	c.cut(c.Cuts)
 	copy(c.Labels, in.declared)
-	if len(masses) > 0 && math.IsInf(masses[len(masses)-1].value-masses[0].value, 0) {
-		clampInfinities(c.Numbers, masses, c.Cuts)
+	if in.bins != nil {
+		clampInfinities(c.Numbers, slices.Concat(c.Cuts, in.ends.values()))
 	}
 	return c, notices, nil
 }
@@ -82,7 +84,7 @@ func (in *intake) numbers(values []float64, l *loader) []float64 {
 		if copy(rest, p.numbers); p.numbers == nil {
 			cells.Unpack(rest[:l.lengths[i]], p.codes, meaningOf(p, values, math.NaN()))
 		}
-		rest = rest[l.lengths[i]:]
+		rest, in.pieces[i] = rest[l.lengths[i]:], piece{}
 	}
 	return numbers
 }
@@ -95,29 +97,28 @@ func (in *intake) rowsByLabel() []int64 {
 	return rows
 }
 
-func isWhole(masses []mass) bool {
-	return !slices.ContainsFunc(masses, func(m mass) bool { return m.value != math.Trunc(m.value) })
-}
-
 // isSerial reports whether whole numbers lie so close that a quantity would have tied: n draws
 // from a range of R values give n²/2R ties or more on average, and there is none.
-func isSerial(masses []mass) bool {
+func (r *ranking) isSerial() bool {
 	const tiesExpected = 5
-	n := len(masses)
-	return n > 1 && rowsOf(masses) == int64(n) && isWhole(masses) &&
-		float64(n)*float64(n) >= 2*tiesExpected*(masses[n-1].value-masses[0].value)
+	n := float64(r.total())
+	if least, most := r.span(); n < 2 || n*n < 2*tiesExpected*(most-least) {
+		return false
+	}
+	for m := range r.all() {
+		if m.rows > 1 {
+			return false
+		}
+	}
+	return true
 }
 
-// clampInfinities moves each infinity to the last finite value or cut point on its side, where a regression can use it.
-func clampInfinities(numbers []float64, masses []mass, cuts []float64) {
-	finite := slices.Clone(cuts)
-	for _, m := range masses {
-		finite = append(finite, m.value)
+// clampInfinities moves each infinity to the last of some values on its side, where a regression can use it.
+func clampInfinities(numbers, values []float64) {
+	var low, high float64
+	if values = slices.DeleteFunc(values, func(x float64) bool { return math.IsInf(x, 0) }); len(values) > 0 {
+		low, high = slices.Min(values), slices.Max(values)
 	}
-	if finite = slices.DeleteFunc(finite, func(x float64) bool { return math.IsInf(x, 0) }); len(finite) == 0 {
-		finite = []float64{0}
-	}
-	low, high := slices.Min(finite), slices.Max(finite)
 	for i, x := range numbers {
 		numbers[i] = min(max(x, low), high)
 	}

@@ -11,17 +11,19 @@ const MaxPeriods = 64
 
 // Periods groups consecutive times into at most so many periods of about equal rows. It returns the period of each row, and their number.
 func (f *Frame) Periods(most int) (of []int32, count int) {
-	masses := make([]mass, f.Calendar.Len())
+	times, rows, byTime := make([]float64, f.Calendar.Len()), make([]int64, f.Calendar.Len()), make([]int32, f.Calendar.Len())
 	for row, time := range f.Times {
-		masses[time].value, masses[time].rows = float64(time), masses[time].rows+countOf(f.Counts, row)
+		times[time], rows[time] = float64(time), rows[time]+countOf(f.Counts, row)
 	}
-	masses = slices.DeleteFunc(masses, func(m mass) bool { return m.rows == 0 })
-	starts, byTime := quantileStarts(masses, int64(most)), make([]int32, f.Calendar.Len())
-	for i, m := range masses {
-		if i == 0 || len(masses) <= most || slices.Contains(starts, i) {
+	r := rank(times, rows)
+	defer r.release()
+	starts, few := r.quantileStarts(0, r.total(), int64(most)), r.distinct(most+1) <= most
+	var below int64
+	for time, n := range rows {
+		if n > 0 && (below == 0 || few || slices.Contains(starts, below)) {
 			count++
 		}
-		byTime[int(m.value)] = int32(count - 1)
+		byTime[time], below = int32(count-1), below+n
 	}
 	return gather(byTime, f.Times), count
 }

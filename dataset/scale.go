@@ -95,7 +95,7 @@ func (t *Table) Recut(v Var, cuts []float64) *Table {
 
 // RecutEvenly is [Table.Recut] into at most so many bins of about equal rows.
 func (t *Table) RecutEvenly(v Var, bins int) *Table {
-	return t.Recut(v, quantileCuts(massesOf(t.rows.Columns[v].Numbers, t.rows.Counts), bins))
+	return t.Recut(v, cutsOf(t.rows.Columns[v].Numbers, t.rows.Counts, max(1, bins)))
 }
 
 // WithGaps returns the table in which the rows of v at the level [MissingLabel] are [Missing]. It panics unless v has numbers and that level.
@@ -119,7 +119,7 @@ func (t *Table) Rebin() *Table {
 	f := t.rows.over(t.allVars())
 	for j := range f.Columns {
 		if c := &f.Columns[j]; c.Scale == Numeric {
-			c.cut(searchCuts(massesOf(c.Numbers, f.Counts)))
+			c.cut(cutsOf(c.Numbers, f.Counts, 0))
 		}
 	}
 	return f.table()

@@ -118,25 +118,35 @@ func (s *Source) Types() []cells.Type {
 // Tasks implements [cells.Source].
 func (s *Source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 	types := s.Types()
-	builders := sync.Pool{New: func() any { b := make([]cells.Builder, len(columns)); return &b }}
-	task := func(record arrow.Record, from int, firstRow int64) cells.Task {
+	type worker struct {
+		cells.Pace
+		builders []cells.Builder
+	}
+	workers := sync.Pool{New: func() any { return &worker{builders: make([]cells.Builder, len(columns))} }}
+	task := func(record arrow.Record, start int, firstRow int64) cells.Task {
 		return func(emit func(cells.Block) error) error {
-			own := builders.Get().(*[]cells.Builder)
-			defer builders.Put(own)
-			block := cells.Block{Origin: origin, Rows: min(cells.BlockRows, int(record.NumRows())-from), FirstRow: firstRow, Record: record}
-			if err := guard(func() error {
-				for i, column := range columns {
-					b := &(*own)[i]
-					b.Number = numberReader(record.Column(column).DataType(), types[column])
-					b.Start(firstRow, block.Rows)
-					code(b, record.Column(column), from, types[column])
-					block.Columns = append(block.Columns, b.Column)
+			w := workers.Get().(*worker)
+			defer workers.Put(w)
+			for from, end := start, min(start+cells.BlockRows, int(record.NumRows())); from < end; {
+				block := cells.Block{Origin: origin, Rows: min(w.Next(), end-from), FirstRow: firstRow + int64(from), Record: record}
+				if err := guard(func() error {
+					for i, column := range columns {
+						b := &w.builders[i]
+						b.Numeric = numberReader(record.Column(column).DataType(), types[column]) != nil
+						b.Start(block.FirstRow, block.Rows)
+						code(b, record.Column(column), from, types[column])
+						block.Columns = append(block.Columns, b.Column)
+					}
+					return nil
+				}); err != nil {
+					return err
 				}
-				return nil
-			}); err != nil {
-				return err
+				if err := emit(block); err != nil {
+					return err
+				}
+				from += block.Rows
 			}
-			return emit(block)
+			return nil
 		}
 	}
 	return func(yield func(cells.Task, error) bool) {
@@ -153,7 +163,7 @@ func (s *Source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 				return
 			}
 			for from := 0; from < int(record.NumRows()); from += cells.BlockRows {
-				if !yield(task(record, from, row+int64(from)), nil) {
+				if !yield(task(record, from, row), nil) {
 					return
 				}
 			}

@@ -11,9 +11,9 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-func numberReader(stored arrow.DataType, t cells.Type) func(raw []byte) float64 {
+func numberReader(stored arrow.DataType, t cells.Type) cells.NumberReader {
 	if id := stored.ID(); arrow.IsInteger(id) || arrow.IsFloating(id) {
-		return cells.NumberReader(t, stored.(arrow.FixedWidthDataType).BitWidth())
+		return cells.NumbersOf(t, stored.(arrow.FixedWidthDataType).BitWidth())
 	}
 	return nil
 }
@@ -42,13 +42,23 @@ func code(b *cells.Builder, values arrow.Array, from int, t cells.Type) {
 	var row int
 	raw := rawValues(values)
 	b.Spell = func([]byte) string { return spell(values, from+row, t) }
+	numbers := b.Direct.Numbers
+	if numbers != nil {
+		data, width := fixedValues(values)
+		numberReader(values.DataType(), t)(numbers, data[from*width:], width)
+	}
 	for row = range b.Codes {
 		if raw == nil || nullable && values.IsNull(from+row) {
 			b.SetNull(row)
-		} else {
+		} else if numbers == nil || !b.SetNumber(row, numbers[row]) {
 			b.SetRaw(row, raw(from+row))
 		}
 	}
+}
+
+func fixedValues(values arrow.Array) (data []byte, width int) {
+	width = values.DataType().(arrow.FixedWidthDataType).Bytes()
+	return values.Data().Buffers()[1].Bytes()[values.Data().Offset()*width:], width
 }
 
 // rawValues returns a function that gives equal bytes for equal values, or nil if all are null.
@@ -72,8 +82,7 @@ func rawValues(values arrow.Array) func(i int) []byte {
 			return unsafe.Slice(unsafe.StringData(text), len(text)) // only read
 		}
 	}
-	width := values.DataType().(arrow.FixedWidthDataType).Bytes()
-	data := values.Data().Buffers()[1].Bytes()[values.Data().Offset()*width:]
+	data, width := fixedValues(values)
 	return func(i int) []byte { return data[i*width:][:width] }
 }
 

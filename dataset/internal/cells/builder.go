@@ -12,8 +12,8 @@ type Builder struct {
 	Column
 	// Spell returns the text of a raw value.
 	Spell func(raw []byte) string
-	// Number returns what that text spells, for Direct. It may be nil, and is set before Start.
-	Number func(raw []byte) float64
+	// Numeric says that the caller can give numbers, if they are asked for. It is set before Start.
+	Numeric bool
 
 	firstRow int64
 	raw      Dictionary
@@ -31,11 +31,8 @@ func (b *Builder) Start(firstRow int64, rows int) {
 	if b.Direct == nil {
 		b.Direct = new(Direct)
 	}
-	if b.Number != nil {
+	if b.Numeric {
 		b.Direct.Start(rows)
-	}
-	for row := range b.Direct.Numbers {
-		b.Direct.Numbers[row] = math.NaN()
 	}
 	b.Direct.Position = func(row int) int64 { return firstRow + int64(row) }
 	for _, index := range b.used {
@@ -49,8 +46,21 @@ func (b *Builder) enter(row int, text string, null bool) uint16 {
 	return uint16(len(b.Entries) - 1)
 }
 
+// SetNumber sets a cell, if numbers were asked for. It reports false for one that must come through [Builder.SetRaw].
+func (b *Builder) SetNumber(row int, x float64) bool {
+	b.Direct.Numbers[row] = x + 0 // which makes 0 of -0, as its text does
+	return b.Direct.Takes(x)
+}
+
+func (b *Builder) clearNumber(row int) {
+	if b.Direct.Numbers != nil {
+		b.Direct.Numbers[row] = math.NaN()
+	}
+}
+
 // SetNull makes a cell null.
 func (b *Builder) SetNull(row int) {
+	b.clearNumber(row)
 	if b.null == 0 {
 		b.null = int32(b.enter(row, "", true)) + 1
 	}
@@ -59,12 +69,7 @@ func (b *Builder) SetNull(row int) {
 
 // SetRaw sets a cell to a value. A value longer than ShortText must not change during the block.
 func (b *Builder) SetRaw(row int, raw []byte) {
-	if b.Direct.Numbers != nil {
-		if x := b.Number(raw); b.Direct.Takes(x) {
-			b.Direct.Numbers[row] = x + 0 // which makes 0 of -0, as its text does
-			return
-		}
-	}
+	b.clearNumber(row)
 	code, added := b.raw.Add(raw)
 	if added {
 		b.rawCodes = append(b.rawCodes, b.enter(row, b.Spell(raw), false))

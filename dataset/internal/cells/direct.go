@@ -3,7 +3,6 @@ package cells
 import (
 	"math"
 	"slices"
-	"strconv"
 )
 
 // Direct lets a column of many distinct numbers bypass its dictionary. A source keeps one for
@@ -26,7 +25,12 @@ const Largest = 1e60
 
 // Takes reports whether a number may come without its text.
 func (d *Direct) Takes(x float64) bool {
-	return math.Abs(x) <= Largest && !slices.Contains(d.Except, x)
+	for _, other := range d.Except {
+		if x == other {
+			return false
+		}
+	}
+	return math.Abs(x) <= Largest
 }
 
 // Start readies Numbers for a block, if they were asked for.
@@ -35,40 +39,6 @@ func (d *Direct) Start(rows int) {
 		d.Numbers = slices.Grow(d.Numbers[:0], rows)[:rows]
 	}
 }
-
-// Parse returns the number in a cell such as -12.5, as [strconv.ParseFloat] would. It returns NaN
-// for any other form, which the dictionary then takes: that includes 007, which may be a code.
-func (d *Direct) Parse(cell []byte) float64 {
-	sign, digits := 1.0, cell
-	if len(cell) > 0 && cell[0] == '-' {
-		sign, digits = -1, cell[1:]
-	}
-	var mantissa uint64
-	whole := len(digits)
-	for i, c := range digits {
-		switch {
-		case c-'0' <= 9:
-			mantissa = 10*mantissa + uint64(c-'0')
-		case c == d.Mark && c != 0 && whole == len(digits):
-			whole = i
-		default:
-			return math.NaN()
-		}
-	}
-	if whole == 0 || whole > 1 && digits[0] == '0' {
-		return math.NaN()
-	}
-	if len(digits) < len(powersOfTen) {
-		// Both operands are exact, so the quotient is correctly rounded (Clinger 1990).
-		return sign * float64(int64(mantissa)) / powersOfTen[max(0, len(digits)-whole-1)]
-	}
-	if x, err := strconv.ParseFloat(string(cell), 64); err == nil {
-		return x
-	}
-	return math.NaN()
-}
-
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
 // Numbers returns the numbers that came directly, or nil.
 func (c Column) Numbers() []float64 {
@@ -114,4 +84,14 @@ func (b Block) Take(rows []int32) Block {
 		}
 	}
 	return taken
+}
+
+// A Pace gives the rows of a reader's blocks. The first are short, so that few numbers are spelled before they are asked for directly.
+type Pace struct{ rows int }
+
+// Next returns the most rows that the next block may have.
+func (p *Pace) Next() int {
+	const first, growth = 192, 8
+	p.rows = min(max(first, growth*p.rows), BlockRows)
+	return p.rows
 }

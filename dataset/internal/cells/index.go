@@ -51,7 +51,7 @@ func (s indexed) Tasks(columns []int) iter.Seq2[Task, error] {
 	}
 	builders := sync.Pool{New: func() any {
 		spell := func(raw []byte) string { return strconv.FormatInt(int64(binary.LittleEndian.Uint64(raw)), 10) }
-		return &Builder{Spell: spell, Number: NumberReader(Type{Kind: Integer}, 64)}
+		return &Builder{Spell: spell, Numeric: true}
 	}}
 	return Transform(s.Source.Tasks(stored), func(block Block, emit func(Block) error) error {
 		b := builders.Get().(*Builder)
@@ -59,8 +59,9 @@ func (s indexed) Tasks(columns []int) iter.Seq2[Task, error] {
 		b.Start(block.FirstRow, block.Rows)
 		var raw [8]byte
 		for row := range block.Rows {
-			binary.LittleEndian.PutUint64(raw[:], uint64(s.index.Start+s.index.Step*(block.FirstRow-1+int64(row))))
-			b.SetRaw(row, raw[:])
+			if x := s.index.Start + s.index.Step*(block.FirstRow-1+int64(row)); b.Direct.Numbers == nil || !b.SetNumber(row, float64(x)) {
+				b.SetRaw(row, binary.LittleEndian.AppendUint64(raw[:0], uint64(x)))
+			}
 		}
 		block.Columns = slices.Insert(slices.Clip(block.Columns), at, b.Column)
 		return emit(block)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
 )
 
 // The functions here spell typed values, so that every format gives one value one label.
@@ -25,26 +27,40 @@ func Float(value float64, bitSize int) string {
 	return strconv.FormatFloat(value, 'f', -1, bitSize)
 }
 
-// NumberReader returns a [Builder.Number] for little-endian values of a type, or nil.
-func NumberReader(t Type, bits int) func(raw []byte) float64 {
-	little := binary.LittleEndian
+// A NumberReader fills a slice from little-endian values that lie stride bytes apart.
+type NumberReader func(into []float64, raw []byte, stride int)
+
+// NumbersOf returns the reader for values of a type and size, or nil.
+func NumbersOf(t Type, bits int) NumberReader {
 	switch {
 	case t.Kind == Float64:
-		return func(raw []byte) float64 { return math.Float64frombits(little.Uint64(raw)) }
+		return func(into []float64, raw []byte, stride int) {
+			for i := range into {
+				into[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[i*stride:]))
+			}
+		}
 	case t.Kind == Float32 && bits == 32:
-		return func(raw []byte) float64 { // 0.1 is 0.1 in every format
-			var digits [24]byte
-			x, _ := strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], float64(math.Float32frombits(little.Uint32(raw))), 'e', -1, 32)), 64)
-			return x
+		return func(into []float64, raw []byte, stride int) {
+			for i := range into {
+				into[i] = widen(math.Float32frombits(binary.LittleEndian.Uint32(raw[i*stride:])))
+			}
 		}
 	case t.Kind == Integer && bits == 64:
-		return func(raw []byte) float64 { return float64(int64(little.Uint64(raw))) }
-	case t.Kind == Integer && bits == 32:
-		return func(raw []byte) float64 {
-			if x := int32(little.Uint32(raw)); x >= 0 {
-				return float64(x)
+		return func(into []float64, raw []byte, stride int) {
+			for i := range into {
+				into[i] = float64(int64(binary.LittleEndian.Uint64(raw[i*stride:])))
 			}
-			return math.NaN() // it may be unsigned, so its text decides
+		}
+	case t.Kind == Integer && bits == 32:
+		unsigned := t.Stored != nil && t.Stored.ID() == arrow.UINT32
+		return func(into []float64, raw []byte, stride int) {
+			for i := range into {
+				if x := binary.LittleEndian.Uint32(raw[i*stride:]); unsigned {
+					into[i] = float64(x)
+				} else {
+					into[i] = float64(int32(x))
+				}
+			}
 		}
 	}
 	return nil

@@ -19,6 +19,7 @@ var origin = &cells.Origin{Unit: "line"}
 // up unparsed: if it is found, it is a whole, valid cell that was parsed before.
 type coder struct {
 	syntax
+	pace    cells.Pace
 	fields  []field // one for each column of the file
 	columns []int
 	ends    bitmap // of the chunk's delimiters and newlines
@@ -45,9 +46,9 @@ func newCoder(s syntax, width int, columns []int) *coder {
 // code emits the records of chunk, which holds the given lines.
 func (c *coder) code(chunk []byte, firstLine int64, lines int, emit func(cells.Block) error) error {
 	c.line, c.ends = firstLine, markEnds(c.ends, chunk, c.delimiter)
-	room := min(lines, len(chunk)/len(c.fields)+1, cells.BlockRows)
 	block := cells.Block{Origin: origin, Columns: make([]cells.Column, len(c.columns))}
 	for at := 0; at < len(chunk); {
+		room := min(lines, len(chunk)/len(c.fields)+1, c.pace.Next())
 		for _, column := range c.columns {
 			f := &c.fields[column]
 			f.dictionary.Reset()
@@ -87,7 +88,7 @@ func (c *coder) record(chunk []byte, at, row int) (int, error) {
 	for i := range fields {
 		f, length, code := &fields[i], ends.distance(at), -1
 		switch {
-		case f.numbers != nil && f.number(padded[at:at+length], row):
+		case f.numbers != nil && f.number(padded[at:at+length%reach], row):
 			code = 0
 		case length >= reach:
 		case !f.wanted:
@@ -121,21 +122,22 @@ func (c *coder) record(chunk []byte, at, row int) (int, error) {
 
 // number reports whether a cell could be read without the dictionary.
 func (f *field) number(cell []byte, row int) bool {
-	if f.numbers[row] = math.NaN(); len(cell) == 0 || len(cell) >= reach {
-		return false
+	if last := len(cell) - 1; last > 0 && cell[last] <= '"' {
+		if cell[last] == '\r' {
+			cell, last = cell[:last], last-1
+		}
+		if last > 1 && cell[0] == '"' && cell[last] == '"' {
+			cell = cell[1:last]
+		}
 	}
-	if last := len(cell) - 1; cell[last] == '\r' {
-		cell = cell[:last]
+	if len(cell) > 0 {
+		if x := f.Direct.Parse(cell); f.Direct.Takes(x) {
+			f.numbers[row] = x
+			return true
+		}
 	}
-	if last := len(cell) - 1; last > 0 && cell[0] == '"' && cell[last] == '"' {
-		cell = cell[1:last]
-	}
-	x := f.Direct.Parse(cell)
-	if !f.Direct.Takes(x) {
-		return false
-	}
-	f.numbers[row] = x
-	return true
+	f.numbers[row] = math.NaN()
+	return false
 }
 
 // cell parses the cell at chunk[at] in full, and returns its end.

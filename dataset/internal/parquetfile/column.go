@@ -24,18 +24,26 @@ type column struct {
 	indexes []int32
 	levels  []byte
 	at      int // in indexes
+
+	read cells.NumberReader // may be nil
+	// numbers are those of the dictionary and of a plain page, once they are asked for.
+	memberNumbers, plainNumbers []float64
 }
 
 // values are the stored bytes of decoded values.
 type values struct {
 	count int
 	raw   func(i int) []byte
+	// Values of a fixed width lie stride bytes apart in data.
+	data   []byte
+	stride int
 }
 
 func (c *column) open(f *field, content *io.SectionReader, chunk *chunkMetadata, rows int64) {
 	c.field, c.Spell, c.unread, c.members, c.indexes, c.at = f, f.spell, rows, values{}, c.indexes[:0], 0
-	c.Number = cells.NumberReader(f.meaning, 8*f.width())
-	c.pages.open(content, chunk, f.RepetitionType.V == format.Optional)
+	c.read, c.memberNumbers = cells.NumbersOf(f.meaning, 8*f.width()), c.memberNumbers[:0]
+	c.Numeric = c.read != nil
+	c.pages.open(content, chunk, f.RepetitionType.V == format.Optional, c.Numeric)
 }
 
 // fill sets the cells of the block that the builder has started.
@@ -47,9 +55,9 @@ func (c *column) fill() {
 		indexes := c.indexes[c.at:min(len(c.indexes), c.at+len(c.Codes)-row)]
 		switch {
 		case c.plain.raw != nil:
-			c.setEach(row, indexes, c.plain)
+			c.setEach(row, indexes, c.plain, &c.plainNumbers)
 		case c.Direct.Numbers != nil:
-			c.setEach(row, indexes, c.members)
+			c.setEach(row, indexes, c.members, &c.memberNumbers)
 		default:
 			c.SetIndexed(row, indexes, c.members.count, func(index int) string { return c.Spell(c.members.raw(index)) })
 		}
@@ -57,8 +65,16 @@ func (c *column) fill() {
 	}
 }
 
-func (c *column) setEach(row int, indexes []int32, from values) {
+func (c *column) setEach(row int, indexes []int32, from values, kept *[]float64) {
+	if c.Direct.Numbers != nil && len(*kept) < from.count {
+		*kept = slices.Grow((*kept)[:0], from.count)[:from.count]
+		c.read(*kept, from.data, from.stride)
+	}
+	numbers := *kept
 	for i, index := range indexes {
+		if uint(index) < uint(len(numbers)) && c.SetNumber(row+i, numbers[index]) {
+			continue
+		}
 		require(int(index) <= from.count, "a value is not in its dictionary")
 		if int(index) == from.count {
 			c.SetNull(row + i)
@@ -75,7 +91,7 @@ func (c *column) decode(p page) {
 		return
 	}
 	require(0 <= p.rows && int64(p.rows) <= c.unread, "it has more values than rows")
-	c.unread, c.at, c.plain = c.unread-int64(p.rows), 0, values{}
+	c.unread, c.at, c.plain, c.plainNumbers = c.unread-int64(p.rows), 0, values{}, c.plainNumbers[:0]
 	present := p.rows
 	if c.pages.optional {
 		c.levels = must((&rle.Encoding{BitWidth: 1}).DecodeLevels(c.levels, runsOf(p.levels, 1, p.rows)))[:p.rows]
@@ -88,9 +104,9 @@ func (c *column) decode(p page) {
 		runs := runsOf(p.values[1:], int(p.values[0]), present)
 		c.indexes = must((&rle.Encoding{BitWidth: int(p.values[0])}).DecodeInt32(c.indexes, runs))
 	default:
-		c.plain, c.indexes, null = c.field.decode(p, present), c.indexes[:0], present
-		for i := range int32(present) {
-			c.indexes = append(c.indexes, i)
+		c.plain, c.indexes, null = c.field.decode(p, present), slices.Grow(c.indexes[:0], p.rows)[:present], present
+		for i := range c.indexes {
+			c.indexes[i] = int32(i)
 		}
 	}
 	c.indexes = slices.Grow(c.indexes[:present], p.rows-present)[:p.rows]
@@ -140,11 +156,11 @@ func (f *field) decode(p page, n int) values {
 	switch f.Type.V {
 	case format.ByteArray:
 		require(n == 0 || len(offsets) > n, tooFew)
-		return values{n, func(i int) []byte { return data[offsets[i]:offsets[i+1]] }}
+		return values{count: n, raw: func(i int) []byte { return data[offsets[i]:offsets[i+1]] }}
 	case format.Boolean:
 		truth := []byte{0, 1}
-		return values{n, func(i int) []byte { return truth[data[i/8]>>(i%8)&1:][:1] }}
+		return values{count: n, raw: func(i int) []byte { return truth[data[i/8]>>(i%8)&1:][:1] }}
 	}
 	require(len(data) >= n*stride, tooFew)
-	return values{n, func(i int) []byte { return data[i*stride:][:width] }}
+	return values{n, func(i int) []byte { return data[i*stride:][:width] }, data, stride}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -28,10 +29,22 @@ type pages struct {
 	size     int64
 	codec    format.CompressionCodec
 	optional bool
+	// If the values are short, nothing points into a page of data once the next is read, and its memory serves again.
+	short         bool
+	stored, plain []byte
 }
 
-func (p *pages) open(content *io.SectionReader, chunk *chunkMetadata, optional bool) {
-	p.size, p.codec, p.optional = min(chunk.TotalCompressedSize, content.Size()), chunk.Codec, optional
+// room returns size bytes, which are those of the last page if they may be reused.
+func room(last *[]byte, size int, reuse bool) []byte {
+	if !reuse {
+		return make([]byte, size)
+	}
+	*last = slices.Grow((*last)[:0], size)[:size]
+	return *last
+}
+
+func (p *pages) open(content *io.SectionReader, chunk *chunkMetadata, optional, short bool) {
+	p.size, p.codec, p.optional, p.short = min(chunk.TotalCompressedSize, content.Size()), chunk.Codec, optional, short
 	p.input = bufio.NewReaderSize(io.NewSectionReader(content, chunk.start(), p.size), storage.BufferSize(content, p.size))
 }
 
@@ -39,16 +52,17 @@ func (p *pages) next() page {
 	var header format.PageHeader
 	decodeThrift(compact.NewReader(p.input), p.size, &header)
 	require(min(header.CompressedPageSize, header.UncompressedPageSize) >= 0 && int64(header.CompressedPageSize) <= p.size, "a page has an impossible size")
-	stored, size := make([]byte, header.CompressedPageSize), int(header.UncompressedPageSize)
+	reuse := p.short && header.Type != format.DictionaryPage
+	stored, size := room(&p.stored, int(header.CompressedPageSize), reuse || p.short && p.codec != format.Uncompressed), int(header.UncompressedPageSize)
 	must(io.ReadFull(p.input, stored))
 	require(header.CRC == 0 || uint32(header.CRC) == crc32.ChecksumIEEE(stored), "a page fails its checksum")
 
 	switch header.Type {
 	case format.DictionaryPage:
-		return page{dictionary: true, rows: int(header.DictionaryPageHeader.V.NumValues), encoding: format.Plain, values: p.decompress(stored, size)}
+		return page{dictionary: true, rows: int(header.DictionaryPageHeader.V.NumValues), encoding: format.Plain, values: p.decompress(stored, size, reuse)}
 	case format.DataPage:
 		h := header.DataPageHeader.V
-		data := page{rows: int(h.NumValues), encoding: h.Encoding, values: p.decompress(stored, size)}
+		data := page{rows: int(h.NumValues), encoding: h.Encoding, values: p.decompress(stored, size, reuse)}
 		if p.optional {
 			require(h.DefinitionLevelEncoding == format.RLE, "its nulls are in an unknown encoding")
 			data.levels, data.values = cutPrefixed(data.values)
@@ -59,7 +73,7 @@ func (p *pages) next() page {
 		end := int(h.RepetitionLevelsByteLength + h.DefinitionLevelsByteLength)
 		data := page{rows: int(h.NumValues), encoding: h.Encoding, levels: stored[h.RepetitionLevelsByteLength:end], values: stored[end:]}
 		if h.IsCompressed.V || !h.IsCompressed.Valid {
-			data.values = p.decompress(data.values, size-end)
+			data.values = p.decompress(data.values, size-end, reuse)
 		}
 		return data
 	}
@@ -72,14 +86,14 @@ func cutPrefixed(content []byte) (first, rest []byte) {
 	return content[4:end], content[end:]
 }
 
-func (p *pages) decompress(stored []byte, size int) (plain []byte) {
+func (p *pages) decompress(stored []byte, size int, reuse bool) (plain []byte) {
 	switch {
 	case p.codec == format.Uncompressed || len(stored) == 0:
 		return stored
 	case p.codec == format.Lz4 || p.codec == format.Lz4Raw:
-		plain = decompressLZ4(stored, make([]byte, size), p.codec == format.Lz4)
+		plain = decompressLZ4(stored, room(&p.plain, size, reuse), p.codec == format.Lz4)
 	default:
-		plain = must(parquet.LookupCompressionCodec(p.codec).Decode(make([]byte, size), stored))
+		plain = must(parquet.LookupCompressionCodec(p.codec).Decode(room(&p.plain, size, reuse), stored))
 	}
 	require(len(plain) == size, "a page is not of the size that it says")
 	return plain

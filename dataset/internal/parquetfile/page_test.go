@@ -15,7 +15,7 @@ func TestBothFramingsOfLZ4(t *testing.T) {
 	block := must(parquet.Lz4Raw.Encode(nil, half))
 	framed := append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(half))), uint32(len(block))), block...)
 	p := pages{codec: format.Lz4}
-	if !bytes.Equal(p.decompress(block, len(half)), half) || !bytes.Equal(p.decompress(slices.Repeat(framed, 2), 2*len(half)), slices.Repeat(half, 2)) {
+	if !bytes.Equal(p.decompress(block, len(half), false), half) || !bytes.Equal(p.decompress(slices.Repeat(framed, 2), 2*len(half), true), slices.Repeat(half, 2)) {
 		t.Error("the page has changed")
 	}
 }

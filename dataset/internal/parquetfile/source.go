@@ -104,15 +104,15 @@ func (s *Source) Types() []cells.Type {
 
 // Tasks returns one task for each row group.
 func (s *Source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
-	readers := sync.Pool{New: func() any { return new(make([]column, len(columns))) }}
+	readers := sync.Pool{New: func() any { return &worker{readers: make([]column, len(columns))} }}
 	return func(yield func(cells.Task, error) bool) {
 		next := int64(1)
 		for _, group := range s.footer.RowGroups {
 			firstRow := next
 			if next += group.NumRows; group.NumRows > 0 && !yield(func(emit func(cells.Block) error) error {
-				own := readers.Get().(*[]column)
+				own := readers.Get().(*worker)
 				defer readers.Put(own)
-				return s.read(group, firstRow, columns, *own, emit)
+				return s.read(group, firstRow, columns, own, emit)
 			}, nil) {
 				return
 			}
@@ -120,9 +120,16 @@ func (s *Source) Tasks(columns []int) iter.Seq2[cells.Task, error] {
 	}
 }
 
+// A worker reads one row group after another.
+type worker struct {
+	cells.Pace
+	readers []column
+}
+
 var origin = &cells.Origin{Unit: "row"}
 
-func (s *Source) read(group rowGroup, firstRow int64, columns []int, readers []column, emit func(cells.Block) error) error {
+func (s *Source) read(group rowGroup, firstRow int64, columns []int, w *worker, emit func(cells.Block) error) error {
+	readers := w.readers
 	for i, column := range columns {
 		f := &s.fields[column]
 		chunk := &group.Columns[f.leaf]
@@ -131,8 +138,8 @@ func (s *Source) read(group rowGroup, firstRow int64, columns []int, readers []c
 		}
 		readers[i].open(f, s.content, &chunk.MetaData, group.NumRows)
 	}
-	for from := int64(0); from < group.NumRows; from += cells.BlockRows {
-		block := cells.Block{Origin: origin, Rows: int(min(cells.BlockRows, group.NumRows-from)), FirstRow: firstRow + from, Parquet: s.content}
+	for from := int64(0); from < group.NumRows; {
+		block := cells.Block{Origin: origin, Rows: int(min(int64(w.Next()), group.NumRows-from)), FirstRow: firstRow + from, Parquet: s.content}
 		for i := range readers {
 			c := &readers[i]
 			c.Start(firstRow+from, block.Rows)
@@ -144,6 +151,7 @@ func (s *Source) read(group rowGroup, firstRow int64, columns []int, readers []c
 		if err := emit(block); err != nil {
 			return err
 		}
+		from += int64(block.Rows)
 	}
 	return nil
 }

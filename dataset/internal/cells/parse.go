@@ -1,0 +1,133 @@
+package cells
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+// Digits are read eight at a time, as in Lemire's "Number parsing at a gigabyte per second" (2021). Their
+// number differs from cell to cell, so a loop over bytes would spend most of its time on mispredicted branches.
+
+const (
+	everyByte = 0x0101010101010101
+	zeros     = '0' * everyByte
+)
+
+// powersOfTen are exact as floats too.
+var powersOfTen = func() (powers [20]uint64) {
+	for i := range powers {
+		powers[i] = uint64(math.Pow10(i))
+	}
+	return powers
+}()
+
+// Parse returns the number in a cell such as -12.5, as [strconv.ParseFloat] would. It returns NaN for any
+// other form, which the dictionary then takes: that includes 007, which may be a code.
+// The cell is not empty, and its slice has room for eight bytes beyond its end.
+func (d *Direct) Parse(cell []byte) float64 {
+	var negative uint64
+	if cell[0] == '-' {
+		negative = 1
+	}
+	text := cell[negative:]
+	word := binary.LittleEndian.Uint64(text[:8]) ^ zeros
+	if len(text) == 0 || byte(word) > 9 || word&0xf0ff == 0 && len(text) > 1 {
+		return math.NaN()
+	}
+	var x float64
+	if len(text) <= 8 {
+		x = d.parseWord(word << (uint(64-8*len(text)) & 63))
+	} else {
+		x = d.parseLong(text)
+	}
+	return math.Float64frombits(math.Float64bits(x) | negative<<63)
+}
+
+// notDigits has the top bit of each byte that is above 9.
+func notDigits(word uint64) uint64 { return (word + 0x76*everyByte | word) & (0x80 * everyByte) }
+
+// eightDigits returns the number whose digits are the bytes of word, from the lowest.
+func eightDigits(word uint64) uint64 {
+	pairs := word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	fours := pairs * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return fours * (10000<<32 + 1) >> 32
+}
+
+// parseWord takes a cell that ends in the highest byte.
+func (d *Direct) parseWord(word uint64) float64 {
+	others := notDigits(word)
+	if others == 0 {
+		return float64(int64(eightDigits(word)))
+	}
+	mark := uint(bits.TrailingZeros64(others)) & 56
+	if others&(others-1) != 0 || byte(word>>mark)^'0' != d.Mark || d.Mark == 0 {
+		return math.NaN()
+	}
+	whole := uint64(1)<<mark - 1
+	word = word&whole<<8 | word&^(whole<<8|0xff)
+	// Both operands are exact, so the quotient is correctly rounded (Clinger 1990).
+	return float64(int64(eightDigits(word))) / float64(int64(powersOfTen[7-mark/8]))
+}
+
+func (d *Direct) parseLong(text []byte) float64 {
+	mantissa, whole := readDigits(0, text)
+	end := whole
+	if whole < len(text) && text[whole] == d.Mark && d.Mark != 0 {
+		mantissa, end = readDigits(mantissa, text[whole+1:])
+		end += whole + 1
+	}
+	places := max(0, end-whole-1)
+	switch significant := whole + places - (1 - min(1, int(text[0]-'0'))); {
+	case end == len(text) && significant < len(powersOfTen):
+		return quotient(mantissa, powersOfTen[places])
+	case end == len(text), d.Mark == '.' && text[end]|0x20 == 'e':
+		if x, err := strconv.ParseFloat(string(text), 64); err == nil {
+			return x
+		}
+	}
+	return math.NaN()
+}
+
+// readDigits appends the digits at the start of text to a number, and returns how many they are.
+func readDigits(number uint64, text []byte) (_ uint64, read int) {
+	for {
+		word := binary.LittleEndian.Uint64(text[read:][:8]) ^ zeros
+		n := min(bits.TrailingZeros64(notDigits(word))/8, len(text)-read)
+		if number, read = number*powersOfTen[n]+eightDigits(word<<uint(64-8*n)), read+n; n < 8 {
+			return number, read
+		}
+	}
+}
+
+// quotient returns a/b correctly rounded. The remainder is kept as a last bit, which settles what would be a tie.
+func quotient(a, b uint64) float64 {
+	if a < 1<<53 {
+		return float64(int64(a)) / float64(b)
+	}
+	up, down := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a <<= up
+	q, remainder := bits.Div64(a>>2, a<<62, b<<down)
+	return float64(int64(q|min(remainder, 1))) * math.Float64frombits(uint64(1023+down-up-62)<<52)
+}
+
+// widen returns the float64 that a float32 is written as, so that 0.1 is 0.1 in every format.
+func widen(single float32) float64 {
+	x, stored := float64(single), math.Float32bits(single)
+	// Six digits survive a float32, so the fewest that give it back are found by adding places from there.
+	// Up to 10^12 the products are exact. A power of two lies off the centre of what rounds to it.
+	const mostPlaces = 12
+	for places := 4 - (int(stored>>23&0xff)-127)*1233>>12; 0 <= places && places <= mostPlaces && stored<<9 != 0; places++ {
+		power := float64(int64(powersOfTen[places]))
+		if short := math.RoundToEven(x*power) / power; float32(short) == single {
+			return short
+		}
+	}
+	if x == 0 {
+		return 0
+	}
+	var digits [24]byte
+	x, _ = strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], x, 'e', -1, 32)), 64)
+	return x
+}
