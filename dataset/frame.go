@@ -110,14 +110,14 @@ func (f *Frame) table() *Table {
 // Frame returns the table's rows over vars, including those with missing values.
 func (t *Table) Frame(vars ...Var) *Frame {
 	if !t.Plain(vars...) {
-		return t.rows.over(vars).merged()
+		return t.rows.over(vars).handedOut()
 	}
 	selected := t.Select(vars...)
 	f := &Frame{Counts: selected.Weights()}
 	for i, v := range vars {
 		f.Columns = append(f.Columns, FrameColumn{Column: Column{t.names[v], t.labels[v], selected.Codes(Var(i))}, Var: v})
 	}
-	return f.merged()
+	return f.handedOut()
 }
 
 // UnloggedFrame is [Table.Frame] without the logged probabilities, which can keep far more rows apart.
@@ -129,7 +129,14 @@ func (t *Table) UnloggedFrame(vars ...Var) *Frame {
 	for j := range f.Columns {
 		f.Columns[j].Probabilities = nil
 	}
-	return f.merged()
+	return f.handedOut()
+}
+
+// handedOut returns the merged rows for a caller, to whom two equal frames must look the same.
+func (f *Frame) handedOut() *Frame {
+	g := *f.merged()
+	g.canonical = nil
+	return &g
 }
 
 // plain reports whether f has only codes and counts.
