@@ -18,6 +18,7 @@ type loader struct {
 	variables     []*intake
 	joins         []oneHot
 	filters       []*filter
+	marker        marker
 	count, weight *role // these may be nil, as may unit
 	unit          *intake
 	clocks        []*clock
@@ -74,6 +75,10 @@ func newLoader(source opened, o Options) (*loader, error) {
 		in.nominal = true
 		l.joins, l.variables, joined = append(l.joins, h), append(l.variables, in), append(joined, in)
 	}
+	if l.marker = newMarker(o.Mark, open); l.marker != nil {
+		in := newIntake(ChosenColumn, 0)
+		l.variables, joined = append(l.variables, in), append(joined, in)
+	}
 	l.openRoles(o, open)
 	l.openClocks(o, header.names, open)
 	for i, in := range joined {
@@ -128,6 +133,13 @@ func (l *loader) digest(whole cells.Block) (b batch, err error) {
 	}
 	for _, h := range l.joins {
 		column, err := h.join(block)
+		if err != nil {
+			return b, err
+		}
+		block.Columns = append(slices.Clip(block.Columns), column)
+	}
+	if l.marker != nil {
+		column, err := l.marker.column(block)
 		if err != nil {
 			return b, err
 		}

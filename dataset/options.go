@@ -52,6 +52,8 @@ type Options struct {
 	Probabilities map[string]string
 	// Where [data.where] keeps the rows that meet every condition. Its columns need not be selected.
 	Where map[string]Condition
+	// Mark has conditions that drop no row. Instead, a last variable, [ChosenColumn], says which rows meet them all.
+	Mark map[string]Condition
 
 	// Numeric [data.numeric] names quantities among the columns of few numbers.
 	Numeric []string

@@ -119,7 +119,7 @@ func (h header) checkNamed(o Options) error {
 	}
 	ofVariables := append(o.variableSettings(), setting{"data.columns", o.Columns}, setting{"data.exclude", o.Exclude},
 		setting{"data.nominal", o.Nominal}, setting{"data.recode", slices.Sorted(maps.Keys(o.Recode))})
-	for i, s := range slices.Concat(ofVariables, o.roles(), []setting{{"data.where", slices.Sorted(maps.Keys(o.Where))}}) {
+	for i, s := range slices.Concat(ofVariables, o.roles(), []setting{{"data.where", slices.Sorted(maps.Keys(o.Where))}, {"data.where", slices.Sorted(maps.Keys(o.Mark))}}) {
 		for _, name := range cleanAll(s.columns) {
 			if (name == "" || h.positions[name] == nil) && (joins[name] == nil || i >= len(ofVariables)) {
 				return &UnknownColumnError{s.key, name, h.hint(name)}

@@ -24,6 +24,7 @@ import (
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
@@ -58,6 +59,7 @@ type analysis struct {
 	learned    *discovery.Result // nil if the graph is given
 	evidence   *robustness.Evidence
 	replicates []Replicate
+	splits     map[pag.Set]*result.Split // by treatment
 }
 
 func newAnalysis(ctx context.Context, p *plan.Plan, o Options) *analysis {

@@ -75,7 +75,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if v.Status != result.Identified {
 		return companions, a.addAdjusted(v.Adjustment, companions, adjustment, comparisons)
 	}
-	if own.Logged {
+	if own.Logged || v.Split != nil {
 		return companions, nil // known propensities leave hidden causes no room
 	}
 	r := a.Resampling

@@ -28,6 +28,9 @@ func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
 	if o.Progress != nil {
 		o.Progress(discovery.Progress{Phase: Checking, Total: 1})
 	}
+	if in.SplitDoubts, err = a.examineTrials(); err != nil {
+		return nil, err
+	}
 	if a.evidence, err = robustness.Gather(ctx, in); err != nil {
 		return nil, err
 	}

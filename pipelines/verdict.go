@@ -29,6 +29,7 @@ func (a *analysis) addVerdict(found *answer) error {
 	v := &found.verdict
 	v.Reasons, v.Stability = []result.Reason{}, found.Stability
 	v.RowsUsed, v.RowsLost = fit.Rows()
+	v.Split = a.splits[found.Do]
 	if found.Answer.Basis == "" {
 		err = a.obstructed(v, found.Assessment)
 	} else {

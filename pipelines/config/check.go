@@ -116,6 +116,9 @@ func (j Job) checkKnowledge() error {
 		); err != nil {
 			return err
 		}
+		if err := a.Shares.Check(); a.Shares != nil && err != nil {
+			return j.Errorf(key.At("shares"), "%v", err)
+		}
 	}
 	for i, link := range k.Monotone {
 		if link[0] == link[1] {

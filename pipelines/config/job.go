@@ -162,9 +162,14 @@ type Assignment struct {
 	DependsOn []string `json:"depends_on" job:"required"`
 	// Probability names the column that logs the chance of the level that each row got.
 	Probability string `json:"probability,omitzero"`
+	// Shares gives the planned share of each level, against which the rows are checked.
+	Shares Choice `json:"shares,omitzero"`
 	// HiddenOdds is the largest factor by which hidden causes move the odds of a level. Unless set, there are none.
 	HiddenOdds float64 `json:"hidden_odds,omitzero" jsonschema:"minimum=1"`
 }
+
+// HasPlan reports whether the assignment says how likely each level was.
+func (a Assignment) HasPlan() bool { return a.Shares != nil || a.Probability != "" }
 
 // Query asks for P(Outcome | do(Do), Given).
 type Query struct {

@@ -10,7 +10,7 @@ import (
 
 // apart groups the questions by the sparse columns that they name, and plans each group as a job of its own.
 // It returns the plans that do without one of those columns, since a formula that used it would lose most rows.
-func apart(p *Plan, segment *dataset.Table) ([]*Plan, error) {
+func apart(p *Plan, whole, segment *dataset.Table) ([]*Plan, error) {
 	var all pag.Set
 	for _, q := range p.Questions() {
 		all = all.Union(q.Variables())
@@ -43,7 +43,7 @@ func apart(p *Plan, segment *dataset.Table) ([]*Plan, error) {
 	}
 	var plans []*Plan
 	for _, job := range jobs {
-		own, err := (&binder{job: job, table: segment}).plan(nil)
+		own, err := (&binder{job: job, table: segment, whole: whole}).plan(nil)
 		if err != nil {
 			return nil, err
 		}

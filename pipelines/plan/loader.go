@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -25,6 +26,8 @@ type Loader struct {
 
 	mu          sync.Mutex
 	last, piped *loaded
+	second      *Loader       // of the rows that `where` drops
+	heard       *bytes.Buffer // standard input, if those may be needed
 }
 
 type loaded struct {
@@ -63,6 +66,7 @@ func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*datas
 	if len(o.Columns) == 0 {
 		o.Exclude = slices.Concat(o.Exclude, windows(job))
 	}
+	l.keepStdin(job)
 	got := l.get(ctx, job.Data.Sources(), o)
 	if got.err != nil {
 		return nil, nil, locate(job, got.err)

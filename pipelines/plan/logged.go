@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/portable"
+	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // checkLoggedInputs refuses an input of an assignment that is the chance of the action taken.
@@ -26,6 +29,55 @@ func (b *binder) checkLoggedInputs(known *knowledge.Knowledge) error {
 		}
 	}
 	return nil
+}
+
+// OtherChance is the code of the notice that a log holds the chance of one action, and not of the one taken.
+const OtherChance result.Code = "other_chance"
+
+// readLoggedChances converts a column that holds the chance of one of two actions, as propensity scores do, into that of the action taken.
+func (b *binder) readLoggedChances() {
+	for _, a := range b.job.Knowledge.Assignments {
+		v, _ := lookup(b.table, a.Variable)
+		if a.Probability == "" || !b.table.Logged(v) || len(b.table.Labels(v)) != 2 || b.table.HasWeights() {
+			continue
+		}
+		var l actionLog
+		f := b.whole.Frame(v)
+		for row, action := range f.Columns[0].Codes {
+			if action != dataset.Missing {
+				l.rows = append(l.rows, loggedRow{action, f.Columns[0].Probabilities[row], float64(f.Counts[row])})
+			}
+		}
+		if len(l.rows) == 0 {
+			continue
+		}
+		if level, ok := l.areChancesOfOne(); ok {
+			b.table = b.table.WithOtherChance(v, 1-level)
+			b.notice(OtherChance, pag.SetOf(pag.Node(v)), "%s holds the chance that %s is %q, and not that of the action taken; so the other rows are given one less their value",
+				a.Probability, a.Variable, b.table.Labels(v)[level])
+		}
+	}
+}
+
+// areChancesOfOne returns the one of two actions whose chances the log has in every row, if that reading fits the actions and the usual one does not.
+func (l actionLog) areChancesOfOne() (dataset.Level, bool) {
+	// Where another reading fits clearly better, it takes less to give up the usual one.
+	asTaken := l.miscalibrationAsTaken(0)
+	if asTaken <= standardErrors-1 {
+		return 0, false
+	}
+	for _, level := range []dataset.Level{1, 0} {
+		certainButNotTaken := func(r loggedRow) bool { return r.p == 1 && r.action != level }
+		if l.miscalibration(level, func(r loggedRow) float64 { return r.p }) <= min(standardErrors, asTaken-1) && !slices.ContainsFunc(l.rows, certainButNotTaken) {
+			return level, true
+		}
+	}
+	return 0, false
+}
+
+// miscalibrationAsTaken is that of a log of two actions, in which the chance of the action taken gives away that of the first.
+func (l actionLog) miscalibrationAsTaken(first dataset.Level) float64 {
+	return l.miscalibration(first, func(r loggedRow) float64 { return math.Abs(indicator(r.action != first) - r.p) })
 }
 
 // A loggedRow is an action with what may be its probability.
@@ -107,6 +159,10 @@ func (l actionLog) areChancesTaken(name string) bool {
 	if mean, se := l.mean(func(r loggedRow) float64 { return 1 / (k * r.p) }); se > max(widestError, slack) || math.Abs(mean-1) > float64(standardErrors*se)+slack {
 		return false
 	}
+	// Any numbers near 1/k pass that, as a vote share does. True chances also foretell the actions better than a fair die.
+	if gain, se := l.mean(func(r loggedRow) float64 { return portable.Log(k * r.p) }); !named && gain < max(2*se, roundingError) {
+		return false
+	}
 	asOneAction := math.Inf(1)
 	for _, a := range l.actions {
 		asOneAction = min(asOneAction, l.miscalibration(a, func(r loggedRow) float64 { return r.p }))
@@ -114,8 +170,7 @@ func (l actionLog) areChancesTaken(name string) bool {
 	if k > 2 {
 		return named || asOneAction > standardErrors
 	}
-	// With two actions, p gives away the chance of the first in every row.
-	asTaken := l.miscalibration(l.actions[0], func(r loggedRow) float64 { return math.Abs(indicator(r.action != l.actions[0]) - r.p) })
+	asTaken := l.miscalibrationAsTaken(l.actions[0])
 	return asTaken <= standardErrors && (asOneAction > standardErrors || named && asOneAction > asTaken)
 }
 

@@ -18,19 +18,6 @@ func (b *binder) checkPitfalls(questions []identify.Query, known *knowledge.Know
 	return cmp.Or(b.checkCountColumn(questions), b.checkOneHot(questions), b.checkFilters(questions, known), b.checkLoggedInputs(known))
 }
 
-func (b *binder) checkCountColumn(questions []identify.Query) error {
-	data := b.job.Data
-	if data.Count != "" || len(data.Columns) > 0 {
-		return nil
-	}
-	v, ok := b.table.CountColumn()
-	if !ok || slices.ContainsFunc(questions, func(q identify.Query) bool { return q.Variables().Has(pag.Node(v)) }) {
-		return nil
-	}
-	return b.job.Errorf(config.At("data"), "each combination of the other columns has one row, so %s seems to count rows; "+
-		"set `count: %[1]s` under data, or list it in data.columns if it is a variable", b.table.Name(v))
-}
-
 // checkOneHot refuses a treatment that is one of several arms, since its 0 would pool all the others.
 func (b *binder) checkOneHot(questions []identify.Query) error {
 	binary := func(q identify.Query) bool {

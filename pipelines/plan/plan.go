@@ -18,6 +18,7 @@ import (
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
+	"github.com/dopag/dopag/pipelines/internal/trial"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -35,6 +36,8 @@ type Plan struct {
 	ActionTypes map[string]dataset.StoredType
 	// HiddenOdds has the variables whose odds the job lets hidden causes move, each with its factor.
 	HiddenOdds map[pag.Node]float64
+	// Trials has what the data can test of each assignment.
+	Trials []trial.Design
 
 	// Apart has plans for those questions that the gaps in other questions' columns would cost most of their graph's rows.
 	Apart []*Plan
@@ -77,7 +80,11 @@ func Prepare(ctx context.Context, job config.Job, l *Loader) (*Plan, error) {
 	if job.Knowledge.Diagram.Given() && len(job.Data.Columns) == 0 {
 		notices = slices.Concat(notices, unread(ctx, job, t))
 	}
-	return bind(job, t, graph, notices)
+	p, err := bind(job, t, graph, notices)
+	if err != nil {
+		return nil, err
+	}
+	return p, l.loadUnchosen(ctx, p)
 }
 
 // Bind binds a job to a table that is already loaded, so the job's Data is not used.
@@ -100,13 +107,17 @@ type binder struct {
 	job     config.Job
 	table   *dataset.Table
 	notices []result.Reason
-	diagram *pag.Diagram // over all columns, or nil
+	diagram *pag.Diagram   // over all columns, or nil
+	whole   *dataset.Table // with all segments
+	groups  pag.Set        // the columns that turned out to group the rows, and so are no variables
+	unit    string         // the coarsest of them
 }
 
 func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) (*Plan, error) {
 	b := &binder{job: job, table: t}
 	b.adopt(notices)
 	b.keepGapsOfMeans()
+	b.whole = b.table
 	if err := b.keepSegment(); err != nil {
 		return nil, err
 	}
@@ -122,7 +133,7 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 		}
 	}
 	if g == nil {
-		p.Apart, err = apart(p, segment)
+		p.Apart, err = apart(p, b.whole, segment)
 	}
 	return p, err
 }
@@ -153,6 +164,11 @@ func (b *binder) plan(g *given) (*Plan, error) {
 		return nil, err
 	}
 	if err := b.checkPitfalls(p.Questions(), known); err != nil {
+		return nil, err
+	}
+	b.findUnits(p.Questions(), known)
+	b.readLoggedChances()
+	if p.Trials, err = b.trials(known); err != nil {
 		return nil, err
 	}
 	if err := b.narrow(p, known, graph); err != nil {

@@ -118,7 +118,7 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 		for n := range constant.Minus(b.segmentColumns()).Minus(b.filtered()).All() {
 			b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s %s, so it is set aside", b.name(n), b.describeConstant(n))
 		}
-		s.kept = b.dropSparse(b.all().Minus(constant), needed)
+		s.kept = b.dropSparse(b.all().Minus(constant).Minus(b.groups), needed)
 	}
 	if s.kept.Empty() {
 		return selection{}, errors.New("no column is left that takes two values in the same rows; there is nothing to analyse")

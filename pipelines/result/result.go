@@ -86,6 +86,8 @@ type Verdict struct {
 	// Adjustment describes the covariates of an adjustment formula or, without one, those of the adjusted value.
 	Adjustment *Adjustment `json:"adjustment,omitempty"`
 	Instrument *Instrument `json:"instrument,omitempty"`
+	// Split is that of a treatment which was drawn at random.
+	Split *Split `json:"split,omitempty"`
 	// Stability is the share of half-samples whose graph gave this formula, or like it none.
 	Stability *float64 `json:"stability,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`
@@ -191,7 +193,7 @@ type Difference struct {
 type Data struct {
 	Rows      int64      `json:"rows"`
 	GraphRows int64      `json:"graph_rows"`      // those complete on all variables
-	Units     int64      `json:"units,omitempty"` // where the job names a unit
+	Units     int64      `json:"units,omitempty"` // where the rows belong to units
 	Weighted  bool       `json:"weighted,omitempty"`
 	Variables []Variable `json:"variables"`
 }

@@ -18,3 +18,22 @@ func (q *Query) Metric() (level string, ok bool) {
 	}
 	return "", false
 }
+
+// Split is how the rows of a trial fall among its treatments.
+type Split struct {
+	Arms []Arm `json:"arms"`
+	// P tests the arms' shares against the planned or logged ones, if there are any. Mismatch says that it rejects them.
+	P        *float64 `json:"p,omitempty"`
+	Mismatch bool     `json:"mismatch,omitempty"`
+	// EvenP tests them against equal shares, where no plan is known. It changes no status.
+	EvenP *float64 `json:"even_p,omitempty"`
+}
+
+// Arm is one treatment of a trial.
+type Arm struct {
+	Level   string   `json:"level"`
+	Rows    int64    `json:"rows"`
+	Units   int64    `json:"units,omitempty"` // where units were assigned whole; the share is then theirs
+	Share   float64  `json:"share"`
+	Planned *float64 `json:"planned,omitempty"`
+}

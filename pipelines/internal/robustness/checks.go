@@ -17,6 +17,7 @@ type check struct {
 
 // checks run once for each question. Their doubts are reported in this order.
 var checks = []check{
+	{"split", always, checkSplit},
 	{"logged probabilities", always, checkLoggedProbabilities},
 	{"inexact assignments", always, checkInexactAssignments},
 	{"assignments", always, checkAssignments},

@@ -20,6 +20,8 @@ type Inputs struct {
 	Copies    pag.Set // the variables that another one copies
 	// HiddenOdds has the variables whose odds the job lets hidden causes move, each with its factor.
 	HiddenOdds map[pag.Node]float64
+	// SplitDoubts has, by treatment, the ways in which the rows were not split as its assignment says.
+	SplitDoubts map[pag.Node][]Doubt
 
 	PAG           *pag.Graph        // without the marks of knowledge
 	Learned       *discovery.Result // nil if the PAG is given

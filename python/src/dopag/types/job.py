@@ -124,6 +124,8 @@ class Assignment(TypedDict):
     depends_on: Texts
     probability: NotRequired[Text]
     """Probability names the column that logs the chance of the level that each row got."""
+    shares: NotRequired[Text | Mapping[Any, float]]
+    """Shares gives the planned share of each level, against which the rows are checked."""
     hidden_odds: NotRequired[float]
     """HiddenOdds is the largest factor by which hidden causes move the odds of a level. Unless set, there are none."""
 

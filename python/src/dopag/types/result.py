@@ -130,6 +130,28 @@ Instrument = TypedDict("Instrument", {
 })
 
 
+class Arm(TypedDict):
+    """Arm is one treatment of a trial."""
+
+    level: str
+    rows: int
+    units: NotRequired[int]
+    """where units were assigned whole; the share is then theirs"""
+    share: float
+    planned: NotRequired[float]
+
+
+class Split(TypedDict):
+    """Split is how the rows of a trial fall among its treatments."""
+
+    arms: list[Arm]
+    p: NotRequired[float]
+    """P tests the arms' shares against the planned or logged ones, if there are any. Mismatch says that it rejects them."""
+    mismatch: NotRequired[bool]
+    even_p: NotRequired[float]
+    """EvenP tests them against equal shares, where no plan is known. It changes no status."""
+
+
 class Change(TypedDict):
     """Change is one pair's edge in two graphs."""
 
@@ -226,6 +248,8 @@ class Query(TypedDict):
     adjustment: NotRequired[Adjustment]
     """Adjustment describes the covariates of an adjustment formula or, without one, those of the adjusted value."""
     instrument: NotRequired[Instrument]
+    split: NotRequired[Split]
+    """Split is that of a treatment which was drawn at random."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
     rivals: NotRequired[list[Rival]]
@@ -321,6 +345,8 @@ class Policy(TypedDict):
     adjustment: NotRequired[Adjustment]
     """Adjustment describes the covariates of an adjustment formula or, without one, those of the adjusted value."""
     instrument: NotRequired[Instrument]
+    split: NotRequired[Split]
+    """Split is that of a treatment which was drawn at random."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
     rivals: NotRequired[list[Rival]]
@@ -394,7 +420,7 @@ class Data(TypedDict):
     graph_rows: int
     """those complete on all variables"""
     units: NotRequired[int]
-    """where the job names a unit"""
+    """where the rows belong to units"""
     weighted: NotRequired[bool]
     variables: list[Variable]
 
