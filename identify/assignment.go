@@ -1,17 +1,20 @@
 package identify
 
 import (
+	"slices"
+
+	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
 
 // FromKnowledge returns an answer that holds in every causal diagram that obeys
-// k, if it finds one. It does when each treatment either has an assignment or
-// is known to cause no outcome or condition. The query must pass [Query.Check].
+// k, if it finds one. It does when each treatment either has an assignment or is known to cause no
+// outcome or condition, and when the diagram of all that k allows has a formula. The query must pass [Query.Check].
 func FromKnowledge(k *knowledge.Knowledge, q Query) (Answer, bool) {
 	answer, ok := gFormula(k, q)
 	if !ok {
-		return Answer{}, false
+		return fromStatements(k, q)
 	}
 	baseline := unaffected(k, q.Do, q.Given)
 	stage, inputs := nextStage(k, q.Do, baseline)
@@ -26,6 +29,32 @@ func FromKnowledge(k *knowledge.Knowledge, q Query) (Answer, bool) {
 		}
 		return unaffected(k, q.Do, k.Variables().Minus(q.Variables())), true
 	}
+	return answer, true
+}
+
+// fromStatements answers as a diagram would that had every edge which k allows.
+func fromStatements(k *knowledge.Knowledge, q Query) (Answer, bool) {
+	if !rulesOutEdges(k) {
+		return Answer{}, false
+	}
+	active, steps := dropNotCauses(k, q)
+	for x := range active.Do.All() {
+		if slices.ContainsFunc(q.Outcome.Nodes(), func(y pag.Node) bool { return !k.NotDirectCause(x, y) && !k.Unconfounded(x, y) }) {
+			return Answer{}, false // the commonest hedge, and much quicker to see
+		}
+	}
+	back := numbering(byName(pag.New(k.Names()), k.Variables()))
+	to, envelope := back.inverse(), k.Envelope()
+	confoundCycles(envelope)
+	d := to.diagram(envelope)
+	f, h := derive(d, d, to.query(active))
+	if h != nil {
+		return Answer{}, false
+	}
+	b := newBackDoor(d, to.query(q))
+	adjustments := b.adjustments(formula.Variables(f).Minus(b.q.Variables()))
+	answer := identified(q, back.formula(f), ByStatements, append(steps, Step{Kind: StepEnvelope}))
+	answer.Adjustments = back.sets(adjustments)
 	return answer, true
 }
 

@@ -51,7 +51,6 @@ func mark(p *pag.Graph, k *knowledge.Knowledge, separator func(a, b pag.Node) pa
 // fits both m and k. On a disputed edge, it leaves every possibility open.
 func (m marked) envelope(k *knowledge.Knowledge) pag.Diagram {
 	d := pag.NewDiagram(m.Len())
-	confound := func(a, b pag.Node) { d.Add(pag.Edge{From: a, Marks: "<->", To: b}) }
 	for a := range m.Nodes() {
 		for _, b := range m.Neighbours(a) {
 			open := m.disputed[pag.PairOf(a, b)]
@@ -59,20 +58,24 @@ func (m marked) envelope(k *knowledge.Knowledge) pag.Diagram {
 				d.Parents[b] = d.Parents[b].With(a)
 			}
 			if a < b && (open || !m.Visible(a, b) && !m.Visible(b, a) && !k.Unconfounded(a, b)) {
-				confound(a, b)
+				d.Add(pag.Edge{From: a, Marks: "<->", To: b})
 			}
 		}
 	}
-	// The order within a cycle is unknown, so its nodes must stay in one district.
-	component := components(d.Parents)
-	for b := range m.Nodes() {
-		for a := range d.Parents[b].All() {
-			if component[a] == component[b] {
-				confound(a, b)
-			}
-		}
-	}
+	confoundCycles(d)
 	return d
+}
+
+// confoundCycles keeps the nodes of a cycle in one district, since their order is unknown.
+func confoundCycles(d pag.Diagram) {
+	component := components(d.Parents)
+	for b, parents := range d.Parents {
+		for a := range parents.All() {
+			if component[a] == component[b] {
+				d.Add(pag.Edge{From: a, Marks: "<->", To: pag.Node(b)})
+			}
+		}
+	}
 }
 
 // components numbers the strongly connected components of a directed graph (Tarjan 1972).

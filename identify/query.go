@@ -99,6 +99,8 @@ const (
 	ByAssignment Basis = "assignment"
 	// ByNotCause holds in every diagram in which, as declared, the treatments cause no outcome or condition.
 	ByNotCause Basis = "not_a_cause"
+	// ByStatements holds in every diagram that obeys the declared statements, taken together.
+	ByStatements Basis = "statements"
 	// ByGraph holds in every diagram of the PAG's class.
 	ByGraph Basis = "graph"
 	// ByGraphAndKnowledge holds in those diagrams of the class that obey the knowledge.

@@ -17,8 +17,6 @@ type question struct {
 	targets []estimate.Target
 	// earlier has the variables that the asker takes to precede the treatments, such as a policy's context.
 	earlier pag.Set
-	// pooled says that it is about everyone, however many combinations its conditions have.
-	pooled bool
 	// learning says that a policy is to be learned from its adjustment.
 	learning bool
 }
@@ -64,7 +62,7 @@ func (a *analysis) fits() *estimate.Fits {
 
 // assess takes a question through the steps identify and check.
 func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
-	asked := robustness.Question{Query: q.Query, Targets: q.targets, Pooled: q.pooled, Fits: fits}
+	asked := robustness.Question{Query: q.Query, Targets: q.targets, Fits: fits}
 	asked.EstimatorFor = func(query identify.Query, answer identify.Answer) estimate.Estimator {
 		e := estimatorFor(a.Plan, query, q.earlier, answer)
 		if q.learning {
@@ -102,12 +100,7 @@ func (s assessed) omitsATreatment() bool {
 // estimate computes the targets under every estimator that the assessment asks for, and adds the verdict.
 func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.Target) (*answer, error) {
 	r := a.Resampling
-	if s.Answer.Basis.RestsOnGraph() && a.learned != nil {
-		// α is split in two (Bonferroni): half is left for faults of the graph that no rival shows.
-		r.Level = (1 + r.Level) / 2
-	}
 	found := &answer{assessed: s, fits: fits, targets: targets, level: r.Level}
-	inflation := s.Inflation()
 	for k, e := range s.estimators {
 		values, err := fits.Estimate(a.ctx, e, targets, r)
 		if err != nil {
@@ -115,9 +108,18 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		}
 		for i, v := range values {
 			if v.Estimate == nil && k == 0 && s.Estimator != nil && v.Unsupported > 0 && v.Unsupported <= robustness.UnsupportedShare {
-				v.Estimate = new((v.Range.Low + v.Range.High) / 2) // so few units leave the range narrow
+				values[i].Estimate = new((v.Range.Low + v.Range.High) / 2) // so few units leave the range narrow
 			}
-			values[i] = v.Inflated(inflation)
+		}
+		found.byEstimator = append(found.byEstimator, values)
+	}
+	if len(s.Witnesses) > 0 {
+		values := found.byEstimator[0]
+		for _, w := range s.Witnesses {
+			var err error
+			if values, err = w.Instrumented(values, targets, r.Level); err != nil {
+				return nil, err
+			}
 		}
 		found.byEstimator = append(found.byEstimator, values)
 	}

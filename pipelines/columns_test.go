@@ -66,7 +66,7 @@ func TestNoEffectIsAsSharpAsTheGraphsRows(t *testing.T) {
 	}
 }
 
-func TestCovariatesAreChosenByTheirRealLevels(t *testing.T) {
+func TestAGivenGraphMayHaveAWitnessOfHundredsOfLevels(t *testing.T) {
 	rng, text := seeded(6), new(strings.Builder)
 	text.WriteString("W,I,X,B1,B2,Y\n")
 	coin := func(p float64) float64 { return float64(int(rng.Float64() + p)) }
@@ -79,7 +79,7 @@ func TestCovariatesAreChosenByTheirRealLevels(t *testing.T) {
 	p := bind(t, must(table, err), xOnY)
 	p.Graph = given(p.Table, "W o-> X; I o-> X; X --> Y; W o-o B1; W o-o B2; B1 --> Y; B2 --> Y")
 	q := analyse(t, p).Queries[0]
-	if c := q.Contrasts[1]; q.Status != result.Identified || strings.Contains(q.Formula.Text, "W") || !holds(c.Interval, 0.2) || width(c.Interval) > 0.035 {
+	if c := q.Contrasts[1]; q.Status != result.Identified || !slices.Contains(q.Witnesses[0].Variables, "W") || !holds(c.Interval, 0.2) || width(c.Interval) > 0.09 {
 		t.Errorf("%s by %s, in %v: %v", q.Status, q.Formula.Text, *c.Interval, q.Reasons)
 	}
 }

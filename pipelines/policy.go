@@ -114,7 +114,7 @@ func (a *analysis) groupPolicies(policies []*valuedPolicy, earlier []*policyGrou
 	for _, p := range policies {
 		k := p.kind()
 		if byKind[k] == nil {
-			byKind[k] = &policyGroup{question: question{Query: k.Query, earlier: k.Given, pooled: k.ranged || p.Best, learning: k.unlearned}}
+			byKind[k] = &policyGroup{question: question{Query: k.Query, earlier: k.Given, learning: k.unlearned}}
 		}
 		if p.group = byKind[k]; p.group.members == nil {
 			groups = append(groups, p.group)

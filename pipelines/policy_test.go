@@ -76,7 +76,7 @@ func TestAConfoundedPolicyGetsBounds(t *testing.T) {
 func TestAPolicyInheritsDoubt(t *testing.T) {
 	table := counted("X Y", "a a 5080", "a b 4920", "b a 4920", "b b 5080")
 	p := run(t, table, "policies: [{name: p, action: X, outcome: Y, utility: {b: 1}, rules: [{choose: b}]}]").Policies[0]
-	expect(t, p.Verdict, result.Uncertain, robustness.RivalGraph, "X o-o Y")
+	expect(t, p.Verdict, result.Uncertain, "unproven_zero", "hint at one")
 	if math.Abs(*p.Lift.Estimate-0.008) > 1e-9 || width(p.Lift.Interval) < 0.5 {
 		t.Errorf("the lift is %v in %v", *p.Lift.Estimate, *p.Lift.Interval)
 	}

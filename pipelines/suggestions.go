@@ -33,7 +33,7 @@ func suggestKnowledge(ctx context.Context, v *result.Verdict, s *robustness.Asse
 
 // suggestAssignments offers a way round a learned graph that is in doubt.
 func suggestAssignments(ctx context.Context, v *result.Verdict, s *robustness.Assessment) error {
-	if len(s.Doubts) == 0 || !s.Answer.Basis.RestsOnGraph() || s.Learned == nil {
+	if len(s.Doubts) == 0 || !s.Answer.Basis.RestsOnGraph() {
 		return nil
 	}
 	return suggest(ctx, v, s, despiteTheGraph(s))
@@ -97,8 +97,8 @@ func suggest(ctx context.Context, v *result.Verdict, s *robustness.Assessment, s
 
 // refutes reports whether the data reject an independence that a suggestion implies, or the instrument that it makes.
 func refutes(ctx context.Context, s *robustness.Assessment, suggestion identify.Suggestion) (bool, error) {
-	if refuted, err := s.Refutes(ctx, suggestion); refuted || err != nil || suggestion.Instrument == nil {
-		return refuted, err
+	if refuted := s.Refutes(suggestion); refuted || suggestion.Instrument == nil {
+		return refuted, nil
 	}
 	fault, err := instrumentFault(ctx, s, estimate.Instrumental{Of: s.Query, Instrument: *suggestion.Instrument})
 	return fault != nil, err

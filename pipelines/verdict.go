@@ -40,6 +40,11 @@ func (a *analysis) addVerdict(found *answer) error {
 		return err
 	}
 	a.reportInstrument(v, found.instrument)
+	for _, w := range found.Witnesses {
+		v.Witnesses = append(v.Witnesses, result.Witness{
+			Treatment: a.names[w.Treatment], Effect: w.Effect.Names(a.names), Variables: w.Variables.Names(a.names), Given: w.Given.Names(a.names),
+		})
+	}
 	for _, r := range listedRivals(found.Rivals) {
 		v.Rivals = append(v.Rivals, result.Rival{
 			Formula: a.names.Formula(r.Answer.Formula), Plausible: r.Plausible, Changes: a.namedChanges(found.KeyChanges(r)), Share: r.Share,
@@ -121,7 +126,7 @@ func (a *analysis) caveats(treatments pag.Set) []result.Reason {
 // listedRivals returns the rivals that put the answer in doubt, and then the most frequent.
 func listedRivals(rivals []*robustness.Rival) []*robustness.Rival {
 	weight := func(r *robustness.Rival) float64 {
-		if r.Plausible && !r.Agrees {
+		if r.Plausible {
 			return 2 + r.Share
 		}
 		return r.Share

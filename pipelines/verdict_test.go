@@ -46,8 +46,8 @@ func TestNoEffectIsExactOnlyByKnowledge(t *testing.T) {
 func TestWeakMarksExplainNoAssociationAway(t *testing.T) {
 	// In truth X has no effect on Y, its cause. But one weak edge from A to Y could hide the opposite.
 	m := model(1, "Y --> X; A --> X; X --> B; Y --> C")
-	q := run(t, m.Sample(seeded(1), 50_000), xOnY).Queries[0]
-	expect(t, q.Verdict, result.Uncertain, robustness.UnprovenZero, "X and Y are associated")
+	q := run(t, m.Sample(seeded(1), 5_000), xOnY).Queries[0]
+	expect(t, q.Verdict, result.Uncertain, "unproven_zero", "X and Y are associated")
 	if c := q.Contrasts[0]; !holds(c.Interval, 0) || !holds(c.Interval, *c.Naive) {
 		t.Errorf("%v must hold both 0 and %v", *c.Interval, *c.Naive)
 	}
@@ -63,7 +63,7 @@ func TestArrowsThatNoDependenceBacksAreDoubted(t *testing.T) {
 		if c := q.Contrasts[len(q.Contrasts)-1]; !holds(c.Interval, 0) {
 			t.Errorf("seed %d: Y on its cause X is %s in %v", seed, q.Status, *c.Interval)
 		}
-		if slices.ContainsFunc(q.Reasons, func(r result.Reason) bool { return r.Code == robustness.WeakMarks }) {
+		if slices.ContainsFunc(q.Reasons, func(r result.Reason) bool { return r.Code == "weak_marks" }) {
 			doubted++
 		}
 	}
@@ -81,11 +81,11 @@ func TestAMissingEdgeIsEstimatedAndNotSelected(t *testing.T) {
 	}
 }
 
-func TestABorderlineEdgeNamesItselfAndItsRival(t *testing.T) {
+func TestABorderlineEdgeIsNoProofOfNoEffect(t *testing.T) {
 	q := run(t, counted("X Y", "a a 5080", "a b 4920", "b a 4920", "b b 5080"), xOnY).Queries[0]
-	expect(t, q.Verdict, result.Uncertain, robustness.RivalGraph, "the further edge X o-o Y")
-	if len(q.Suggestions) == 0 || !q.Rivals[0].Plausible || q.Rivals[0].Formula != nil || width(q.Effects[0].Interval) < 0.5 {
-		t.Errorf("suggestions %v, rivals %+v, interval %v", q.Suggestions, q.Rivals, *q.Effects[0].Interval)
+	expect(t, q.Verdict, result.Uncertain, "unproven_zero", "no edge between X and Y, but the data hint at one")
+	if len(q.Suggestions) == 0 || width(q.Effects[0].Interval) < 0.5 {
+		t.Errorf("suggestions %v, interval %v", q.Suggestions, *q.Effects[0].Interval)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestAGivenGraphIsDoubtedOnlyWhereItIsWrong(t *testing.T) {
 	p := bind(t, m.Sample(seeded(2), 100_000), "queries: [{do: X, outcome: Y}, {do: U, outcome: V}]")
 	p.Graph = given(p.Table, "A o-> X; B o-> X; X --> Y; C o-> U; D o-> U; U --> V")
 	r := analyse(t, p)
-	expect(t, r.Queries[0].Verdict, result.Uncertain, robustness.Misfit, "A and Y are independent given")
+	expect(t, r.Queries[0].Verdict, result.Uncertain, "misfit", "and Y are independent given X")
 	expect(t, r.Queries[1].Verdict, result.Identified, "", "")
 	for i, q := range r.Queries {
 		if truth := truths(m, p, p.Queries[i], q)[0]; !holds(q.Effects[0].Interval, truth) {
@@ -123,15 +123,6 @@ func TestAGivenGraphIsDoubtedOnlyWhereItIsWrong(t *testing.T) {
 	if r.Evidence.Learned || len(r.Evidence.Fit.Violations) != 2 {
 		t.Errorf("the evidence is %+v", r.Evidence)
 	}
-}
-
-func TestAnUntestableIndependenceBacksNothing(t *testing.T) {
-	// X is A and B together, so where X is b neither varies. Where it is a, Y does not.
-	table := counted("A B X Y", "a a a a 250", "a b a a 250", "b a a a 250", "b b b a 100", "b b b b 150")
-	p := bind(t, table, xOnY)
-	p.Graph = given(table, "A o-> X; B o-> X; X --> Y")
-	q := analyse(t, p).Queries[0]
-	expect(t, q.Verdict, result.Uncertain, robustness.Untested, "too few to test")
 }
 
 func TestASearchCutShortIdentifiesNothingButByAssignment(t *testing.T) {

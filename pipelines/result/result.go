@@ -88,6 +88,8 @@ type Verdict struct {
 	Instrument *Instrument `json:"instrument,omitempty"`
 	// Split is that of a treatment which was drawn at random.
 	Split *Split `json:"split,omitempty"`
+	// Witnesses are what rules out a hidden cause, for a formula that rests on a graph.
+	Witnesses []Witness `json:"witnesses,omitempty"`
 	// Stability is the share of half-samples whose graph gave this formula, or like it none.
 	Stability *float64 `json:"stability,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`

@@ -70,7 +70,7 @@ func Answer(w io.Writer, r *result.Result, i int, o Options) error {
 	p, a := page{Options: o}, words.AnswerAt(r, i, full.rows)
 	p.headline(a)
 	p.details(a, full)
-	p.paragraph(faint, "  ", strings.TrimSpace(words.Basis(a.Verdict)+" "+a.Covariates()))
+	p.paragraph(faint, "  ", a.Covariates())
 	p.paragraph(faint, "  ", words.Agreement(a.Verdict, r.Evidence.HalfSamples))
 	if a.Adjustment != nil {
 		p.adjustment(a.Adjustment)
@@ -111,6 +111,7 @@ func (p *page) details(a words.Answer, most extent) {
 		}
 		p.labelled("Formula", short.Text)
 	}
+	p.labelled("Rests on", words.Basis(a.Verdict))
 	if a.Status == result.Identified {
 		p.reasons("Note", a.Reasons, most.reasons, "note")
 	} else {

@@ -34,9 +34,9 @@ type SamplingError struct {
 	Leverage float64
 	// Allowance is added to the margin as it is, for an error that no variance shows.
 	Allowance Interval
-	// inflation is the share by which the standard errors are to be enlarged.
-	inflation float64
-	Paired    *Deviations // only for a target that asks
+	// added is a variance beside that of the deviations, which therefore cancels in no difference.
+	added  float64
+	Paired *Deviations // only for a target that asks
 }
 
 // Deviations are independent parts of a sampling error, whose squares sum to its variance: scaled
@@ -74,11 +74,13 @@ func (v Value) At(level float64) Value {
 	return v
 }
 
-// Inflated returns v with so many times its standard errors. Its interval follows at the next [Value.At].
-func (v Value) Inflated(times float64) Value {
-	if v.error != nil && times != 1 {
-		inflated := *v.error
-		inflated.inflation, v.error = times-1, &inflated
+// Shifted returns v with the sampling error of another estimate, which lies some way off and has some more variance.
+// Its interval follows at the next [Value.At]. That need not hold v's own estimate, so it is only for a [Value.Hull].
+func (v Value) Shifted(by, variance float64) Value {
+	if v.error != nil {
+		e := *v.error
+		e.Allowance, e.added = Interval{e.Allowance.Low - by, e.Allowance.High + by}, atWorst(e.added, variance)
+		v.error = &e
 	}
 	return v
 }
@@ -90,9 +92,8 @@ func (v Value) Inflated(times float64) Value {
 // can stay unseen: for no events in n rows the margin is z²/(n+1), near Wilson's.
 func (e *SamplingError) Margin(level float64) Interval {
 	t, c := CriticalValues(level, e.DF)
-	t *= 1 + e.inflation
-	unseen := float64(c * c * e.Leverage)
-	return Interval{e.Allowance.Low + math.Sqrt(float64(t*t*e.Variance.Low)+unseen), e.Allowance.High + math.Sqrt(float64(t*t*e.Variance.High)+unseen)}
+	beyond := float64(c*c*e.Leverage) + float64(t*t*e.added)
+	return Interval{e.Allowance.Low + math.Sqrt(float64(t*t*e.Variance.Low)+beyond), e.Allowance.High + math.Sqrt(float64(t*t*e.Variance.High)+beyond)}
 }
 
 // criticals remembers the results of CriticalValues, which an answer needs for each of its many values.
@@ -122,7 +123,7 @@ func (v Value) Minus(other Value, level float64) Value {
 	if a, b := v.error, other.error; a != nil && b != nil {
 		e = &SamplingError{
 			Variance: Interval{atWorst(a.Variance.Low, b.Variance.High), atWorst(a.Variance.High, b.Variance.Low)},
-			DF:       min(a.DF, b.DF), Leverage: atWorst(a.Leverage, b.Leverage), inflation: max(a.inflation, b.inflation),
+			DF:       min(a.DF, b.DF), Leverage: atWorst(a.Leverage, b.Leverage), added: atWorst(a.added, b.added),
 			Allowance: Interval{a.Allowance.Low + b.Allowance.High, a.Allowance.High + b.Allowance.Low},
 		}
 		if a.Paired != nil && b.Paired != nil && a.Paired.Basis == b.Paired.Basis {

@@ -1,6 +1,7 @@
 package robustness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,9 +16,7 @@ import (
 type Question struct {
 	identify.Query
 	Targets []estimate.Target
-	// Pooled says that no target is about one combination of the conditions, so there may be any number of those.
-	Pooled bool
-	Fits   *estimate.Fits
+	Fits    *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
 	// If it is nil, the asker computes the answer, and every Estimator here is nil.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
@@ -37,7 +36,10 @@ type Case struct {
 	// Adjustment is its fit, if it is an adjustment.
 	Adjustment *estimate.AdjustmentFit
 
-	comparison func() (*comparison, error)
+	// acting and idle are the treatments that, by a graph and not by knowledge, do and do not have an effect.
+	acting, idle pag.Set
+	// zero is the graph's own formula, which leaves out the idle treatments.
+	zero formula.Formula
 }
 
 // Assessment is a case with what the checks found.
@@ -48,6 +50,8 @@ type Assessment struct {
 	Rivals []*Rival
 	// Others are the estimators, beside the answer's own, whose intervals it must hold.
 	Others []estimate.Estimator
+	// Witnesses give it one more interval to hold, by being taken as instruments. There is one fit for each treatment that has any.
+	Witnesses []*estimate.WitnessFit
 	// NeedsBounds says that some model that cannot be ruled out gives no formula.
 	NeedsBounds bool
 	// Stability is the share of the half-samples that give the same formula, if there are any.
@@ -60,8 +64,6 @@ type Rival struct {
 	Answer    identify.Answer
 	// Estimator is nil if there is no formula, or none that can be evaluated.
 	Estimator estimate.Estimator
-	// Agrees says that its values are the answer's, within the tolerance.
-	Agrees bool
 	// Plausible says that the data do not rule it out, so the intervals must hold it.
 	Plausible bool
 	// Share is the part of the half-samples that gave it.
@@ -102,11 +104,13 @@ func assess(ctx context.Context, e *Evidence, q Question, checks []check) (*Asse
 	return a, err
 }
 
-// weigh admits the answers of a finding's candidates, and raises its doubt if a new one disagrees.
+// weigh admits the answers of a finding's candidates, and raises its doubt if one is a new formula.
 func (a *Assessment) weigh(ctx context.Context, f finding) error {
 	switch {
 	case f.also != nil:
 		a.Others = append(a.Others, f.also)
+	case f.witnesses != nil:
+		a.Witnesses = append(a.Witnesses, f.witnesses)
 	case f.candidates == nil:
 		a.Doubts, a.NeedsBounds = append(a.Doubts, f.doubt(nil)), true
 	}
@@ -127,14 +131,11 @@ func (a *Assessment) weigh(ctx context.Context, f finding) error {
 		} else {
 			a.NeedsBounds = true
 		}
-		// A diagram claims to be exact, so any other formula counts against it, however near its values are.
-		if (!r.Agrees || a.Diagram != nil) && dissent == nil {
-			dissent = r
-		}
+		dissent = cmp.Or(dissent, r)
 	}
 	if dissent != nil {
-		// Where a learned graph has one rival that disagrees, it is apt to have others that the search did not find.
-		a.Doubts, a.NeedsBounds = append(a.Doubts, f.doubt(dissent)), a.NeedsBounds || a.restsOnLearnedGraph()
+		// A PAG that is wrong in one place is apt to be wrong in others, which no rival shows.
+		a.Doubts, a.NeedsBounds = append(a.Doubts, f.doubt(dissent)), a.NeedsBounds || restsOnGraph(a.Case)
 	}
 	return nil
 }
@@ -157,12 +158,7 @@ func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error
 		return r, nil
 	}
 	estimator := a.EstimatorFor(a.Query, answer)
-	if a.Estimator != nil {
-		r.Agrees, err = a.agrees(ctx, estimator)
-	} else {
-		_, err = a.Fits.Estimate(ctx, estimator, a.Targets, estimate.Resampling{})
-	}
-	if isTooLarge(err) {
+	if _, err = a.Fits.Estimate(ctx, estimator, a.Targets, estimate.Resampling{}); isTooLarge(err) {
 		return r, nil
 	}
 	r.Estimator = estimator

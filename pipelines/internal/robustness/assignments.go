@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 )
@@ -20,95 +22,92 @@ type Dispute struct {
 	Doubt
 }
 
+// cancellation is the chance below which paths that cancel no longer explain why an assigned variable looks like a collider.
+const cancellation = 0.1
+
 // checkAssignments doubts an answer that uses an assignment which the data reject.
-func checkAssignments(ctx context.Context, a *Case) (findings []finding, _ error) {
-	used := a.Do
-	if a.Answer.Basis == identify.ByGraphAndKnowledge {
-		used = a.Scope
-	}
-	for _, d := range a.Disputes {
+func checkAssignments(_ context.Context, c *Case) (findings []finding, _ error) {
+	used := c.Do.Union(assignmentsUsed(c))
+	for _, d := range c.Disputes {
 		if used.Meets(d.Variables) {
 			findings = append(findings, certain(d.Doubt)...)
 		}
 	}
-	for _, assignment := range a.Knowledge.Statements().Assignments {
+	for _, assignment := range c.Knowledge.Statements().Assignments {
 		if !used.Has(assignment.Variable) {
 			continue
 		}
-		pairs, err := a.collidingAt(ctx, assignment)
-		if err != nil {
-			return nil, err
-		}
-		if len(pairs) > 0 {
-			findings = append(findings, certain(a.collides(assignment, pairs))...)
+		if pairs := collidingAt(c, assignment); len(pairs) > 0 {
+			findings = append(findings, certain(collides(c.Names(), assignment, pairs))...)
 		}
 	}
 	return findings, nil
 }
 
-// testKnowledge tests the independences that the statements imply, alone or together.
-func (e *Evidence) testKnowledge(ctx context.Context) (disputes []Dispute, err error) {
-	e.implied = identify.Implied(e.Knowledge)
-	failed, err := e.rejectedTogether(ctx, e.implied)
-	if err != nil {
-		return nil, err
+// assignmentsUsed returns the variables whose assignments, if they have any, the formula may take as complete.
+func assignmentsUsed(c *Case) pag.Set {
+	switch c.Answer.Basis {
+	case identify.ByAssignment:
+		return c.Do
+	case identify.ByStatements:
+		return c.Variables().Union(formula.Variables(c.Answer.Formula))
+	case identify.ByGraphAndKnowledge:
+		return c.Scope
 	}
-	for _, t := range failed {
-		if inputs, _ := e.Knowledge.Assigned(t.A); e.Knowledge.FullyAssigned(t.A) && inputs == t.Given && e.Knowledge.NotCause(t.A, t.B) {
-			disputes = append(disputes, Dispute{pag.SetOf(t.A), e.disputed(t)})
-		} else {
-			disputes = append(disputes, e.disputedTogether(t))
-		}
-	}
-	return disputes, nil
+	return pag.Set{}
 }
 
-// rejectedTogether returns the tests of claims that fail after Bonferroni's correction.
-func (e *Evidence) rejectedTogether(ctx context.Context, claims []identify.Independence) ([]discovery.Separation, error) {
-	return e.rejected(ctx, claims, KnowledgeLevel/float64(len(claims)))
+// testKnowledge tests the independences that the statements imply, alone or together.
+func testKnowledge(e *Evidence) (disputes []Dispute) {
+	for _, t := range rejected(e.Test, e.implied, KnowledgeLevel) {
+		if inputs, _ := e.Knowledge.Assigned(t.A); e.Knowledge.FullyAssigned(t.A) && inputs == t.Given && e.Knowledge.NotCause(t.A, t.B) {
+			disputes = append(disputes, Dispute{pag.SetOf(t.A), disputed(e.Names(), t)})
+		} else {
+			disputes = append(disputes, disputedTogether(e, t))
+		}
+	}
+	return disputes
 }
 
 // Refutes reports whether the data reject what a suggestion would add to the job's knowledge.
-func (a *Case) Refutes(ctx context.Context, s identify.Suggestion) (bool, error) {
-	claims := slices.DeleteFunc(identify.Implied(s.Knowledge), func(c identify.Independence) bool { return slices.Contains(a.implied, c) })
+func (c *Case) Refutes(s identify.Suggestion) bool {
+	claims := slices.DeleteFunc(identify.Implied(s.Knowledge), func(claim identify.Independence) bool { return slices.Contains(c.implied, claim) })
 	// It takes less evidence to withhold advice than to dispute a statement.
-	failed, err := a.rejected(ctx, claims, FitLevel/float64(len(claims)))
-	for _, assignment := range s.Statement.Assignments {
-		if len(failed) == 0 && err == nil {
-			failed, err = a.collidingAt(ctx, assignment)
-		}
-	}
-	return len(failed) > 0, err
+	return len(rejected(c.Test, claims, FitLevel)) > 0 ||
+		slices.ContainsFunc(s.Statement.Assignments, func(a knowledge.Assignment) bool { return len(collidingAt(c, a)) > 0 })
 }
 
 // collidingAt returns the pairs, other than two inputs, that are independent until the assigned variable is held fixed.
 // That shows a forgotten input even where no tier says what came first. It returns nil if they may be chance.
-func (a *Case) collidingAt(ctx context.Context, assignment knowledge.Assignment) ([]discovery.Separation, error) {
-	if a.Learned == nil || assignment.Partial {
-		return nil, nil
+func collidingAt(c *Case, assignment knowledge.Assignment) []discovery.Separation {
+	if assignment.Partial {
+		return nil
 	}
-	x := assignment.Variable
-	possible := pag.SetOf(a.member.Neighbours(x)...).Minus(a.Outcome).Minus(a.Knowledge.Later(x))
+	x, inputs := assignment.Variable, assignment.DependsOn
+	possible := c.Around(pag.SetOf(x)).Without(x).Minus(c.Outcome).Minus(c.Knowledge.Later(x)).Nodes()
+	slices.SortFunc(possible, func(a, b pag.Node) int { return c.rank[a] - c.rank[b] })
 	var claims []identify.Independence
-	for _, t := range a.Learned.Overruled {
-		if pair := pag.SetOf(t.A, t.B); pair.SubsetOf(possible) && !pair.SubsetOf(assignment.DependsOn) && !t.Given.Has(x) {
-			claims = append(claims, identify.Independence{A: t.A, B: t.B, Given: t.Given.With(x)})
+	for i, b := range possible {
+		for _, a := range possible[:i] {
+			given := inputs.Without(a, b)
+			if !pag.SetOf(a, b).SubsetOf(inputs) && c.Test.Test(a, b, given.Nodes()).Verdict == citest.Independent {
+				claims = append(claims, identify.Independence{A: min(a, b), B: max(a, b), Given: given.With(x)})
+			}
 		}
 	}
-	pairs, err := a.rejectedTogether(ctx, claims)
 	// A pair can also look so if two paths cancel. A dependence of z standard errors does so within two by a chance of about 2/z.
-	chance := 1.0
+	pairs, chance := rejected(c.Test, claims, KnowledgeLevel), 1.0
 	for _, t := range pairs {
 		chance *= min(1, 2/math.Sqrt(t.Statistic))
 	}
 	if chance > cancellation {
-		return nil, err
+		return nil
 	}
-	return pairs, err
+	return pairs
 }
 
 // disputedTogether names the fewest statements that imply a rejected independence.
-func (e *Evidence) disputedTogether(t discovery.Separation) Dispute {
+func disputedTogether(e *Evidence, t discovery.Separation) Dispute {
 	grounds, names, pair := identify.Grounds(e.Knowledge, claimOf(t)).Statements(), e.Names(), pag.SetOf(t.A, t.B)
 	var about pag.Set
 	for _, a := range grounds.Assignments {
@@ -121,20 +120,19 @@ func (e *Evidence) disputedTogether(t discovery.Separation) Dispute {
 	}}
 }
 
-func (e *Evidence) disputed(t discovery.Separation) Doubt {
-	pair, names := pag.SetOf(t.A, t.B), e.Names()
+func disputed(names Names, t discovery.Separation) Doubt {
+	pair := pag.SetOf(t.A, t.B)
 	return Doubt{
 		names.Reason(AssignmentDisputed, pair, "By the declared assignment, %s, which the data reject (%s). The formula follows the assignment.", names.Independence(t), PValue(t.P)),
 		names.Reason(AssignmentDisputed, pair, "If %s was also set from %s, or from something related to it, add that to its depends_on.", names[t.A], names[t.B]),
 	}
 }
 
-func (e *Evidence) collides(a knowledge.Assignment, pairs []discovery.Separation) Doubt {
+func collides(names Names, a knowledge.Assignment, pairs []discovery.Separation) Doubt {
 	var causes pag.Set
 	for _, t := range pairs {
 		causes = causes.With(t.A, t.B)
 	}
-	names := e.Names()
 	causes, x, t := causes.Minus(a.DependsOn), names[a.Variable], pairs[0]
 	return Doubt{
 		names.Reason(AssignmentDisputed, causes.With(a.Variable), "%s and %s are independent until %s is held fixed (%s then), as its causes would be. Its assignment does not explain that. The formula follows the assignment.",

@@ -12,8 +12,10 @@ import (
 type check struct {
 	name    string
 	applies func(*Case) bool
-	run     func(context.Context, *Case) ([]finding, error)
+	run     checkFunc
 }
+
+type checkFunc func(context.Context, *Case) ([]finding, error)
 
 // checks run once for each question. Their doubts are reported in this order.
 var checks = []check{
@@ -24,10 +26,10 @@ var checks = []check{
 	{"diagram", restsOnDiagram, checkDiagram},
 	{"copies", restsOnGraph, checkCopies},
 	{"budget", restsOnGraph, checkBudget},
-	{"missing edges", restsOnGraph, checkMissingEdges},
-	{"visibility", restsOnGraph, checkVisibility},
-	{"rivals", restsOnGraph, checkRivals},
-	{"no effect", restsOnGraph, checkNoEffect},
+	{"fit", restsOnGraph, checkFit},
+	{"witnesses", restsOnGraph, checkWitnesses},
+	{"covariates", restsOnGraph, checkCovariates},
+	{"no effect", rulesOutAnEffect, checkNoEffect},
 	{"half-samples", restsOnGraph, checkHalfSamples},
 }
 
@@ -42,24 +44,26 @@ var armChecks = []armCheck{
 	{"overlap", checkOverlap},
 }
 
-func always(*Case) bool           { return true }
-func restsOnGraph(c *Case) bool   { return c.Answer.Basis.RestsOnGraph() }
-func restsOnDiagram(c *Case) bool { return c.Answer.Basis == identify.ByDiagram }
+func always(*Case) bool             { return true }
+func restsOnGraph(c *Case) bool     { return c.Answer.Basis.RestsOnGraph() }
+func restsOnDiagram(c *Case) bool   { return c.Answer.Basis == identify.ByDiagram }
+func rulesOutAnEffect(c *Case) bool { return !c.idle.Empty() }
 
 // Doubt is a reason not to rely on an answer, with what would remove it.
 type Doubt struct{ Reason, Remedy result.Reason }
 
-// finding is what a check has to say. [certain], [rivalled] and [alsoHold] make the three kinds.
+// finding is what a check has to say. [certain], [rivalled] and [alsoHold] make all but the witnesses.
 type finding struct {
 	candidates []*Candidate
 	doubt      func(*Rival) Doubt
 	also       estimate.Estimator
+	witnesses  *estimate.WitnessFit
 }
 
 // certain makes the answer uncertain, and has its intervals hold the bounds.
 func certain(d Doubt) []finding { return []finding{{doubt: func(*Rival) Doubt { return d }}} }
 
-// rivalled has the intervals hold the answers of other models. If one of those disagrees, it words the doubt.
+// rivalled has the intervals hold the answers of other models. If one has another formula, it words the doubt.
 // Without any, the doubt is certain, and is worded for nil.
 func rivalled(candidates []*Candidate, doubt func(*Rival) Doubt) finding {
 	return finding{candidates: candidates, doubt: doubt}

@@ -18,7 +18,7 @@ type drawn struct {
 }
 
 func (d drawn) Identify(q identify.Query) (identify.Answer, error) {
-	if answer, ok := identify.FromKnowledge(d.known, q); ok {
+	if answer, ok := identify.FromKnowledge(d.known, q); ok && answer.Basis != identify.ByStatements {
 		return answer, nil
 	}
 	return d.Diagram.Identify(q)
@@ -27,27 +27,17 @@ func (d drawn) Identify(q identify.Query) (identify.Answer, error) {
 // testDiagram makes the diagram the main model, and tests the independences that it implies.
 func (e *Evidence) testDiagram(ctx context.Context) (err error) {
 	e.Main = &Candidate{PAG: e.PAG, Model: drawn{e.Diagram, e.Knowledge}}
-	if e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, discovery.FitOptions{Level: KnowledgeLevel, Workers: e.Workers}); err != nil {
-		return err
-	}
-	var claims []identify.Independence
-	for _, t := range e.DiagramFit.Violations {
-		claims = append(claims, claimOf(t))
-	}
-	e.DiagramFit.Violations, err = e.rejected(ctx, claims, e.DiagramFit.Threshold)
+	e.DiagramFit, err = discovery.CheckFit(ctx, e.Diagram.Drawn().MAG(e.Names()), e.Test, discovery.FitOptions{Level: KnowledgeLevel, Workers: e.Workers})
 	return err
 }
 
 // checkDiagram asks the diagrams that have the further edges which the rejected independences call for.
-func checkDiagram(ctx context.Context, a *Case) (findings []finding, _ error) {
+func checkDiagram(_ context.Context, a *Case) (findings []finding, _ error) {
 	// One missing edge makes many tests fail. Those that still fail once the worse ones have their edges show further faults.
 	var missing []discovery.Separation
 	var repaired []*Candidate
-	for _, edgeFor := range a.repairRules() {
-		c, needed, err := a.repair(ctx, edgeFor)
-		if err != nil {
-			return nil, err
-		}
+	for _, edgeFor := range repairRules(a) {
+		c, needed := repair(a.Evidence, edgeFor)
 		repaired = append(repaired, c)
 		if missing == nil || len(needed) < len(missing) {
 			missing = needed
@@ -60,19 +50,15 @@ func checkDiagram(ctx context.Context, a *Case) (findings []finding, _ error) {
 		return nil, nil
 	}
 	for _, t := range missing[:min(len(missing), mostMissingEdges)] {
-		explanations, err := a.explanations(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		findings = append(findings, rivalled(explanations, func(r *Rival) Doubt { return a.lacks(t, r.Candidate.added) }))
+		findings = append(findings, rivalled(explanations(a, t), func(r *Rival) Doubt { return lacks(a.Names(), t, r.Candidate.added) }))
 	}
 	// An answer can do without any one of several missing edges, and not without all.
-	return append(findings, rivalled(repaired, func(r *Rival) Doubt { return a.lacks(missing[0], r.Candidate.added) })), nil
+	return append(findings, rivalled(repaired, func(r *Rival) Doubt { return lacks(a.Names(), missing[0], r.Candidate.added) })), nil
 }
 
 // repairRules are ways to join a pair that are apt to change the answer: as
 // causes of the treatments and outcomes, as steps between them, and by a hidden cause.
-func (a *Case) repairRules() []func(pag.Pair) pag.Edge {
+func repairRules(a *Case) []func(pag.Pair) pag.Edge {
 	order := a.Test.Order()
 	along := func(treatments, ties int) func(pag.Pair) pag.Edge {
 		rank := func(n pag.Node) int {
@@ -95,12 +81,10 @@ func (a *Case) repairRules() []func(pag.Pair) pag.Edge {
 }
 
 // repair adds an edge for each rejected independence, worst first, that the edges so far leave unexplained.
-func (e *Evidence) repair(ctx context.Context, edgeFor func(pag.Pair) pag.Edge) (c *Candidate, needed []discovery.Separation, err error) {
+func repair(e *Evidence, edgeFor func(pag.Pair) pag.Edge) (c *Candidate, needed []discovery.Separation) {
 	d, added := e.Diagram, []pag.Edge{}
 	for _, t := range e.DiagramFit.Violations {
-		if explained, err := e.explains(ctx, d, t); err != nil {
-			return nil, nil, err
-		} else if explained {
+		if explains(e, d, t) {
 			continue
 		}
 		edge := edgeFor(t.Pair)
@@ -111,12 +95,12 @@ func (e *Evidence) repair(ctx context.Context, edgeFor func(pag.Pair) pag.Edge) 
 		}
 		d, added, needed = next, append(added, edge), append(needed, t)
 	}
-	return &Candidate{PAG: e.PAG, Model: d, added: added}, needed, nil
+	return &Candidate{PAG: e.PAG, Model: d, added: added}, needed
 }
 
 // explanations returns the diagrams in which one more edge accounts for a rejected independence. That is an
 // edge between its pair, or a hidden cause beside an edge that is there, which no test of its own could show.
-func (a *Case) explanations(ctx context.Context, t discovery.Separation) (found []*Candidate, err error) {
+func explanations(a *Case, t discovery.Separation) (found []*Candidate) {
 	edges := []pag.Edge{{From: t.A, Marks: "-->", To: t.B}, {From: t.B, Marks: "-->", To: t.A}, {From: t.A, Marks: "<->", To: t.B}}
 	if a.Outcome.Has(t.A) || a.Do.Has(t.B) {
 		edges[0], edges[1] = edges[1], edges[0]
@@ -127,45 +111,25 @@ func (a *Case) explanations(ctx context.Context, t discovery.Separation) (found 
 		}
 	}
 	for _, edge := range edges {
-		d, acyclic := a.Diagram.With(edge)
-		if !acyclic {
-			continue
-		}
-		if explained, err := a.explains(ctx, d, t); err != nil {
-			return nil, err
-		} else if explained {
+		if d, acyclic := a.Diagram.With(edge); acyclic && explains(a.Evidence, d, t) {
 			found = append(found, &Candidate{PAG: a.PAG, Model: d, added: []pag.Edge{edge}})
 		}
 	}
-	return found, nil
+	return found
 }
 
 // explains reports whether d no longer implies the rejected independence, nor another for its pair that the data reject.
-func (e *Evidence) explains(ctx context.Context, d *identify.Diagram, t discovery.Separation) (bool, error) {
+func explains(e *Evidence, d *identify.Diagram, t discovery.Separation) bool {
 	if d.Separates(claimOf(t)) {
-		return false, nil
+		return false
 	}
 	given, separable := d.Separator(t.A, t.B)
-	if !separable {
-		return true, nil
-	}
-	claim := identify.Independence{A: t.A, B: t.B, Given: given}
-	r := e.retested.get(claim, func() retest {
-		failed, err := e.rejected(ctx, []identify.Independence{claim}, e.DiagramFit.Threshold)
-		return retest{len(failed) == 0, err}
-	})
-	return r.passes, r.err
-}
-
-// retest is the outcome of testing an independence that a changed diagram implies.
-type retest struct {
-	passes bool
-	err    error
+	return !separable || len(rejected(e.Test, []identify.Independence{{A: t.A, B: t.B, Given: given}}, e.DiagramFit.Threshold)) == 0
 }
 
 // lacks words the doubt that the diagram lacks some edges.
-func (e *Evidence) lacks(t discovery.Separation, edges []pag.Edge) Doubt {
-	names, about := e.Names(), pag.SetOf(t.A, t.B)
+func lacks(names Names, t discovery.Separation, edges []pag.Edge) Doubt {
+	about := pag.SetOf(t.A, t.B)
 	listed, kind := "", "the edge"
 	for i, edge := range edges {
 		if about = about.With(edge.From, edge.To); i > 0 {

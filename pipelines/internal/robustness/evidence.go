@@ -3,10 +3,12 @@ package robustness
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
+	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
@@ -29,7 +31,8 @@ type Inputs struct {
 	// Diagram, if set, gives the answers. The PAG is then only compared with it.
 	Diagram *identify.Diagram
 
-	Budget   int64 // of each check of a fit
+	Level    float64 // of the intervals
+	Budget   int64   // of each check of a fit
 	Seed     uint64
 	Workers  int
 	Progress func(discovery.Progress)
@@ -47,16 +50,13 @@ type Evidence struct {
 	// Disputes has the tests that reject declared knowledge.
 	Disputes []Dispute
 
-	implied     []identify.Independence // by the knowledge
-	member      *pag.Graph              // a MAG of the PAG's class
-	open        []openPair              // of a learned graph that answers come from
-	clustering  float64
-	rivals      memo[pag.Set, rivalGraphs]
-	restored    memo[string, []*Candidate]
-	separations memo[pag.Pair, discovery.Separation]
-	strengths   memo[openPair, float64]
-	retested    memo[identify.Independence, retest]
-	halfSamples []*Candidate
+	implied        []identify.Independence // by the knowledge
+	member         *pag.Graph              // a MAG of the PAG's class
+	rank           []int                   // of each node, in the test's order
+	backed, proven func() backing
+	dependences    memo[pag.Triple, float64]
+	restored       memo[string, []*Candidate]
+	halfSamples    []*Candidate
 }
 
 // Candidate is a graph that may be the true one, with the job's knowledge.
@@ -70,7 +70,12 @@ type Candidate struct {
 // Gather tests the graph and the knowledge against the data.
 func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 	e = &Evidence{Inputs: in, member: pag.Member(in.PAG, in.Test.Order()...)}
-	e.Main = e.candidate(in.PAG)
+	e.Main, e.rank = e.candidate(in.PAG), make([]int, in.PAG.Len())
+	for i, n := range in.Test.Order() {
+		e.rank[n] = i
+	}
+	e.backed = sync.OnceValue(func() backing { return findBacking(e, backedDependence) })
+	e.proven = sync.OnceValue(func() backing { return findBacking(e, provenDependence) })
 	if e.Fit, err = discovery.CheckFit(ctx, e.member, in.Test, e.fitOptions()); err != nil {
 		return nil, err
 	}
@@ -79,17 +84,25 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 			return nil, err
 		}
 	}
-	if e.Disputes, err = e.testKnowledge(ctx); err != nil {
-		return nil, err
-	}
-	if in.Learned != nil && in.Diagram == nil {
-		e.open, e.clustering = findOpenPairs(in.PAG, in.Test.Order())
-	}
+	e.implied = identify.Implied(e.Knowledge)
+	e.Disputes = testKnowledge(e)
 	return e, nil
 }
 
 func (e *Evidence) fitOptions() discovery.FitOptions {
 	return discovery.FitOptions{Level: FitLevel, Budget: e.Budget, Workers: e.Workers, Progress: e.Progress}
+}
+
+func (e *Evidence) sample() estimate.Sample {
+	return estimate.Sample{Table: e.Table, Seed: e.Seed, Workers: e.Workers}
+}
+
+// separator returns a set given which the graph makes two variables independent, whatever the order of the columns.
+func (e *Evidence) separator(a, b pag.Node) pag.Set {
+	if e.rank[a] < e.rank[b] {
+		a, b = b, a
+	}
+	return e.member.Separator(a, b)
 }
 
 // AddHalfSample adds the PAG that was learned from a random half of the rows. It must precede any assessment.

@@ -2,10 +2,12 @@ package robustness
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -63,4 +65,22 @@ func (a *Case) BackedInstruments(ctx context.Context) (backed []identify.Instrum
 		return nil, reasons, err
 	}
 	return backed, confounded, err
+}
+
+// unlessInstrumented sets a graph's answer aside if the job declares an instrument for the question. Whoever does so fears
+// a hidden cause, as one who draws it in a diagram does, and a test that fails to show that cause does not rule it out.
+func unlessInstrumented(c *Case, answer identify.Answer) identify.Answer {
+	statements := c.Knowledge.Statements()
+	excluded := slices.Concat(statements.NotDirectCauses, statements.NotAdjacent)
+	if len(excluded) == 0 {
+		return answer
+	}
+	for _, z := range identify.Instruments(c.Knowledge, c.Query) {
+		if names := c.Names(); slices.ContainsFunc(excluded, func(l knowledge.Link) bool { return l.From == z.Variable || l.To == z.Variable }) {
+			return identify.Answer{Obstruction: &identify.Obstruction{Code: identify.HiddenCause, Nodes: c.Do.Union(c.Outcome), Message: fmt.Sprintf(
+				"The job makes %s an instrument, and does not rule out a hidden cause of %s and %s. The data show none, but they would miss a weak one.",
+				names[z.Variable], c.Do.InWords(names), c.Outcome.InWords(names))}}
+		}
+	}
+	return answer
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -56,15 +55,10 @@ func checkLoggedProbabilities(_ context.Context, a *Case) ([]finding, error) {
 
 // checkInexactAssignments doubts a formula that takes an assignment as complete, though the job leaves room for unrecorded causes.
 func checkInexactAssignments(_ context.Context, a *Case) (findings []finding, _ error) {
-	var used pag.Set
-	switch {
-	case a.adjustment().Logged, a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged):
-	case a.Answer.Basis == identify.ByAssignment:
-		used = a.Do
-	case a.Answer.Basis == identify.ByGraphAndKnowledge:
-		used = a.Scope
+	if a.adjustment().Logged || a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged) {
+		return nil, nil
 	}
-	for n := range used.All() {
+	for n := range assignmentsUsed(a).All() {
 		if names := a.Names(); a.HiddenOdds[n] > 1 || a.Table.Logged(dataset.Var(n)) {
 			findings = append(findings, certain(Doubt{
 				names.Reason(InexactAssignment, pag.SetOf(n), "The formula takes %s to be set from its depends_on alone, but its probability or hidden_odds leaves room for other causes.", names[n]),

@@ -12,12 +12,10 @@ import (
 
 // The codes of reasons. An effect that is not identified has that of its obstruction.
 const (
-	RivalGraph         result.Code = "rival_graph"
 	Unstable           result.Code = "unstable"
-	Misfit             result.Code = "misfit"
+	misfit             result.Code = "misfit"
 	Tiers              result.Code = "tiers"
 	MissingEdge        result.Code = "missing_edge"
-	Untested           result.Code = "untested"
 	SearchCutShort     result.Code = "search_cut_short"
 	AssignmentDisputed result.Code = "assignment_disputed"
 	CoarseInput        result.Code = "coarse_input"
@@ -27,9 +25,9 @@ const (
 	SelectionBias      result.Code = "selection_bias"
 	Unsupported        result.Code = "unsupported"
 	NotAmongTreated    result.Code = "not_among_treated"
-	WeakMarks          result.Code = "weak_marks"
-	NearMiss           result.Code = "near_miss"
-	UnprovenZero       result.Code = "unproven_zero"
+	weakWitness        result.Code = "weak_witness"
+	weakMarks          result.Code = "weak_marks"
+	unprovenZero       result.Code = "unproven_zero"
 	KnowledgeConflict  result.Code = "knowledge_conflict"
 )
 

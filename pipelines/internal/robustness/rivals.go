@@ -2,63 +2,13 @@ package robustness
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/result"
 )
-
-// rivalGraph explains the data nearly as well as the main one. Its PAG is worked out only if a question needs it.
-type rivalGraph struct {
-	moved     pag.Set
-	candidate func() *Candidate
-}
-
-// rivalGraphs are those near some nodes.
-type rivalGraphs struct {
-	found []rivalGraph
-	err   error
-}
-
-func (e *Evidence) findRivals(ctx context.Context, near pag.Set) (rivals rivalGraphs) {
-	found, err := e.Learned.Rivals(ctx, rivalMargin, near)
-	for _, r := range found {
-		rivals.found = append(rivals.found, rivalGraph{r.Moved, sync.OnceValue(func() *Candidate { return e.candidate(r.Class()) })})
-	}
-	rivals.err = err
-	return rivals
-}
-
-// checkRivals asks each graph that fits nearly as well, and differs within the scope.
-func checkRivals(ctx context.Context, a *Case) (findings []finding, err error) {
-	candidates, err := a.RivalsWithin(ctx, a.Scope)
-	for _, c := range candidates {
-		findings = append(findings, rivalled([]*Candidate{c}, func(r *Rival) Doubt {
-			pair, rival := a.describe(r)
-			return Doubt{a.Names().Reason(RivalGraph, pair, "The data fit nearly as well %s.", rival), a.tellApart(RivalGraph, pair)}
-		}))
-	}
-	return findings, err
-}
-
-// RivalsWithin returns the graphs that fit nearly as well, and differ from the main one at an edge that meets the scope.
-func (e *Evidence) RivalsWithin(ctx context.Context, scope pag.Set) (found []*Candidate, err error) {
-	if e.Learned == nil {
-		return nil, nil
-	}
-	near := e.Around(scope)
-	rivals := e.rivals.get(near, func() rivalGraphs { return e.findRivals(ctx, near) })
-	for _, r := range rivals.found {
-		if r.moved.Meets(near) && ctx.Err() == nil && len(e.changes(r.candidate(), scope)) > 0 {
-			found = append(found, r.candidate())
-		}
-	}
-	return found, cmp.Or(rivals.err, ctx.Err())
-}
 
 // describe words a rival by the edge that matters most, and returns that edge's ends.
 func (a *Case) describe(r *Rival) (pag.Set, string) {

@@ -1,10 +1,8 @@
 package robustness
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
@@ -16,15 +14,20 @@ import (
 // If the formula is too large to evaluate, it returns that error with a case that has no estimator.
 func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 	c := &Case{Evidence: e, Question: q, Scope: e.Scope(q.Query), Answer: q.Assumed}
-	c.comparison = sync.OnceValues(func() (*comparison, error) { return newComparison(ctx, c) })
 	var needed pag.Set
 	if c.Answer.Basis == "" {
 		answer, err := identifyIn(q, e.Main)
 		if err != nil {
 			return nil, err
 		}
-		if e.Learned != nil && answer.Basis.RestsOnGraph() && answer.NoEffect && len(answer.Adjustments) == 0 {
-			answer.Adjustments = separatingCovariates(c)
+		if answer.Basis.RestsOnGraph() {
+			answer = unlessInstrumented(c, answer)
+		}
+		if answer.Basis.RestsOnGraph() {
+			c.acting, c.idle = splitTreatments(c, answer.Formula)
+			if c.zero = answer.Formula; answer.NoEffect && len(answer.Adjustments) == 0 {
+				answer.Adjustments = separatingCovariates(c)
+			}
 		}
 		if c.Answer = withCovariates(c, e.Main, answer); len(answer.Adjustments) > 0 {
 			needed = answer.Adjustments[0]
@@ -47,7 +50,7 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 			return c, err
 		}
 		covariates := c.Answer.Adjustments[0]
-		if !c.restsOnLearnedGraph() || covariates == needed {
+		if !restsOnGraph(c) || covariates == needed {
 			return c, nil
 		}
 		if lacking, err := lacksOverlap(ctx, c); err != nil || !lacking {
@@ -59,6 +62,19 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 		}
 		c.Answer.Formula, c.Answer.Adjustments = identify.AdjustmentFormula(q.Query, fewer), []pag.Set{fewer}
 	}
+}
+
+// splitTreatments sorts those that knowledge lets have an effect by whether they have one in the graph's formula.
+func splitTreatments(c *Case, f formula.Formula) (acting, idle pag.Set) {
+	for x := range c.Do.All() {
+		possible := slices.ContainsFunc(c.Outcome.Union(c.Given).Nodes(), func(n pag.Node) bool { return !c.Knowledge.NotCause(x, n) })
+		if formula.Free(f).Has(x) && c.Main.Model.Affected(pag.SetOf(x)).Meets(c.Outcome) {
+			acting = acting.With(x)
+		} else if possible {
+			idle = idle.With(x)
+		}
+	}
+	return acting, idle
 }
 
 func lacksOverlap(ctx context.Context, c *Case) (bool, error) {
@@ -90,8 +106,7 @@ func identifyIn(q Question, m *Candidate) (identify.Answer, error) {
 // rivalAnswer returns the case's own answer if it also holds in another model, and otherwise that model's.
 func rivalAnswer(c *Case, m *Candidate) (identify.Answer, error) {
 	answer, err := identifyIn(c.Question, m)
-	learned := c.Learned != nil && answer.Basis.RestsOnGraph()
-	if (learned || c.Diagram != nil && !answer.NoEffect) && len(c.Answer.Adjustments) > 0 && answer.Adjusts(c.Answer.Adjustments[0]) {
+	if (answer.Basis.RestsOnGraph() || c.Diagram != nil && !answer.NoEffect) && len(c.Answer.Adjustments) > 0 && answer.Adjusts(c.Answer.Adjustments[0]) {
 		return c.Answer, err
 	}
 	return withCovariates(c, m, answer), err
@@ -99,19 +114,14 @@ func rivalAnswer(c *Case, m *Candidate) (identify.Answer, error) {
 
 // withCovariates picks among the adjustments that a model allows. The chosen covariates come back as the only one of Adjustments.
 func withCovariates(c *Case, m *Candidate, answer identify.Answer) identify.Answer {
-	learned := c.Learned != nil && answer.Basis.RestsOnGraph()
+	learned := answer.Basis.RestsOnGraph()
 	if len(answer.Adjustments) == 0 || answer.NoEffect && !learned {
 		answer.Adjustments = nil
 		return answer
 	}
 	covariates := answer.Adjustments[0]
-	switch {
-	case learned:
+	if learned {
 		covariates = safeCovariates(c, m, answer)
-	case answer.Basis.RestsOnGraph():
-		covariates = slices.MinFunc(answer.Adjustments, func(v, w pag.Set) int {
-			return cmp.Compare(estimate.Combinations(c.Table, v), estimate.Combinations(c.Table, w))
-		})
 	}
 	if learned || covariates != formula.Variables(answer.Formula).Minus(c.Variables()) {
 		answer.Formula, answer.NoEffect = identify.AdjustmentFormula(c.Query, covariates), false
@@ -129,6 +139,9 @@ func safeCovariates(c *Case, m *Candidate, answer identify.Answer) pag.Set {
 	safe, ok := answer.Safe()
 	if !ok {
 		return needed
+	}
+	if backed := safe.Minus(c.backed().mayCause(c.acting)); answer.Adjusts(backed) {
+		safe, needed = backed, needed.Intersect(backed)
 	}
 	linked := needed.Union(safe.Intersect(around(m.PAG, c.Do.Union(c.Outcome))))
 	if safe.Len()*c.Table.Distinct() > SafeValues && answer.Adjusts(linked) {

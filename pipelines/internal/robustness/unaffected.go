@@ -9,91 +9,105 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// Earlier returns the columns outside the question that its treatments do not cause, by knowledge or in
-// every graph that the checks leave standing. It serves conditional claims, and so asks for no strong marks.
-func (a *Case) Earlier(ctx context.Context) (pag.Set, error) {
-	return a.notCaused(ctx, a.PAG.All().Minus(a.Variables()), a.modelChecks())
+// Earlier returns the columns outside the question that its treatments do not cause, by knowledge or in every model that fits.
+// It serves conditional claims, and so asks for no positive evidence. It has nothing from a later tier than a treatment's.
+func (c *Case) Earlier(ctx context.Context) (pag.Set, error) {
+	among := c.PAG.All().Minus(c.Variables())
+	for x := range c.Do.All() {
+		among = among.Minus(c.Knowledge.Later(x))
+	}
+	return notCaused(ctx, c, among, pag.Set{})
 }
 
-// Unaffected returns those of some variables that the treatments cannot cause, by knowledge or by strong marks.
-func (a *Case) Unaffected(ctx context.Context, among pag.Set) (pag.Set, error) {
-	return a.notCaused(ctx, among, a.strictChecks())
+// Unaffected returns those of some variables that the treatments cannot cause, by knowledge, by the diagram or by backed marks.
+func (c *Case) Unaffected(ctx context.Context, among pag.Set) (pag.Set, error) {
+	if c.Diagram != nil || among.Empty() {
+		return notCaused(ctx, c, among, pag.Set{})
+	}
+	return notCaused(ctx, c, among, c.proven().mayCause(c.Do))
 }
 
-func (a *Case) notCaused(ctx context.Context, among pag.Set, checks []search) (pag.Set, error) {
-	var known pag.Set
+// notCaused takes no model's word for the variables in doubted.
+func notCaused(ctx context.Context, c *Case, among, doubted pag.Set) (known pag.Set, _ error) {
 	for n := range among.All() {
-		if a.Do.SubsetOf(a.Knowledge.NotCauses(n)) {
+		if c.Do.SubsetOf(c.Knowledge.NotCauses(n)) {
 			known = known.With(n)
 		}
 	}
-	backed := among.Intersect(a.Scope).Minus(known)
-	all, err := a.holdsInAll(ctx, checks, func(m identify.Model) (bool, error) {
-		backed = backed.Minus(m.Affected(a.Do))
-		return !backed.Empty(), nil
-	})
-	if !all {
+	modelled := among.Intersect(c.Scope).Minus(known).Minus(doubted)
+	if modelled.Empty() {
+		return known, nil
+	}
+	models, err := standing(ctx, c)
+	if models == nil {
 		return known, err
 	}
-	return known.Union(backed), nil
+	for _, m := range models {
+		modelled = modelled.Minus(m.Affected(c.Do))
+	}
+	return known.Union(modelled), nil
 }
 
 // FormulasFor returns the formulas of another query within the scope, if it has one in every
-// model that is left standing without weak marks. That of the main model comes first.
-func (a *Case) FormulasFor(ctx context.Context, q identify.Query) (found []formula.Formula, _ error) {
-	all, err := a.holdsInAll(ctx, a.strictChecks(), func(m identify.Model) (bool, error) {
+// model that fits, and none rests on an ambiguous triple. That of the main model comes first.
+func (c *Case) FormulasFor(ctx context.Context, q identify.Query) (found []formula.Formula, _ error) {
+	models, err := standing(ctx, c)
+	for _, m := range models {
 		answer, err := m.Identify(q)
+		if answer.Formula == nil {
+			return nil, err
+		}
 		if !slices.ContainsFunc(found, func(f formula.Formula) bool { return formula.Equal(f, answer.Formula) }) {
 			found = append(found, answer.Formula)
 		}
-		return answer.Formula != nil, err
-	})
-	if !all {
-		return nil, err
 	}
-	return found, nil
-}
-
-func (a *Case) strictChecks() []search {
-	return slices.Concat([]search{checkWeakMarks}, a.modelChecks())
-}
-
-// holdsInAll reports whether the checks leave only certain models standing, and each passes the test.
-func (a *Case) holdsInAll(ctx context.Context, checks []search, test func(identify.Model) (bool, error)) (bool, error) {
-	passes := func(candidates ...*Candidate) (bool, error) {
-		for _, c := range candidates {
-			if c.Model == nil {
-				return false, nil
-			}
-			if ok, err := test(c.Model); !ok || err != nil {
-				return false, err
-			}
+	if found != nil && c.Diagram == nil {
+		if _, weak := c.proven().ambiguousAt(c.Scope); weak {
+			return nil, nil
 		}
-		return len(candidates) > 0, nil
 	}
-	if ok, err := passes(a.Main); !ok {
-		return false, err
-	}
-	for _, check := range checks {
-		findings, err := check(ctx, a)
+	return found, err
+}
+
+// standing returns the main model, and those that mend its misfit. It returns none if they need not hold the true one.
+func standing(ctx context.Context, c *Case) (models []identify.Model, _ error) {
+	candidates := []*Candidate{c.Main}
+	for _, check := range modelChecks(c.Evidence) {
+		findings, err := check(ctx, c)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 		for _, f := range findings {
-			if ok, err := passes(f.candidates...); !ok {
-				return false, err
+			if f.candidates == nil {
+				return nil, nil
 			}
+			candidates = append(candidates, f.candidates...)
 		}
 	}
-	return true, nil
+	for _, candidate := range candidates {
+		if candidate.Model == nil {
+			return nil, nil
+		}
+		models = append(models, candidate.Model)
+	}
+	return models, nil
 }
 
-// search is the function of a check.
-type search = func(context.Context, *Case) ([]finding, error)
-
-func (a *Case) modelChecks() []search {
-	if a.Diagram != nil {
-		return []search{checkDiagram}
+func modelChecks(e *Evidence) []checkFunc {
+	if e.Diagram != nil {
+		return []checkFunc{checkDiagram}
 	}
-	return []search{checkCopies, checkBudget, checkMissingEdges, checkVisibility, checkRivals}
+	return []checkFunc{checkCopies, checkBudget, checkFit}
+}
+
+// Causes words a path of backed marks from one variable to another, or returns "" if there is none.
+func (e *Evidence) Causes(from, to pag.Node) string {
+	if e.Main.Class() == nil || e.Main.Class().Graph().DirectedPath(from, to) == nil {
+		return ""
+	}
+	backed := e.backed().graph
+	if path := backed.DirectedPath(from, to); path != nil {
+		return backed.DescribePath(path)
+	}
+	return ""
 }

@@ -11,20 +11,9 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// Basis says what an answer's formula follows from, or nothing.
-func Basis(v result.Verdict) string {
-	return map[identify.Basis]string{
-		identify.ByAssignment:        "It follows from the declared assignment, whatever the rest of the graph is.",
-		identify.ByNotCause:          "It follows from what the job declares cannot be a cause, whatever the rest of the graph is.",
-		identify.ByGraph:             "It holds in every causal diagram that fits the graph.",
-		identify.ByGraphAndKnowledge: "It holds in every causal diagram that fits the graph and the job's knowledge.",
-		identify.ByDiagram:           "It follows from the job's diagram, taken as drawn.",
-	}[identify.Basis(v.Basis)]
-}
-
 // RestsOnGraph reports whether an answer needs the learned or given PAG.
 func RestsOnGraph(v result.Verdict) bool {
-	declared := slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, identify.ByDiagram}, identify.Basis(v.Basis))
+	declared := slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, identify.ByStatements, identify.ByDiagram}, identify.Basis(v.Basis))
 	return !declared && (v.Adjustment == nil || v.Adjustment.HiddenOdds == 0)
 }
 

@@ -152,6 +152,16 @@ class Split(TypedDict):
     """EvenP tests them against equal shares, where no plan is known. It changes no status."""
 
 
+class Witness(TypedDict):
+    """Witness is some variables that move a treatment, and seem to reach an effect of it in no other way."""
+
+    treatment: str
+    effect: list[str]
+    """the outcomes, or a step on the way to them"""
+    variables: list[str]
+    given: NotRequired[list[str]]
+
+
 class Change(TypedDict):
     """Change is one pair's edge in two graphs."""
 
@@ -250,6 +260,8 @@ class Query(TypedDict):
     instrument: NotRequired[Instrument]
     split: NotRequired[Split]
     """Split is that of a treatment which was drawn at random."""
+    witnesses: NotRequired[list[Witness]]
+    """Witnesses are what rules out a hidden cause, for a formula that rests on a graph."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
     rivals: NotRequired[list[Rival]]
@@ -347,6 +359,8 @@ class Policy(TypedDict):
     instrument: NotRequired[Instrument]
     split: NotRequired[Split]
     """Split is that of a treatment which was drawn at random."""
+    witnesses: NotRequired[list[Witness]]
+    """Witnesses are what rules out a hidden cause, for a formula that rests on a graph."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
     rivals: NotRequired[list[Rival]]

@@ -1,0 +1,134 @@
+package witness
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/inference"
+)
+
+// PerDose returns the value of adding some amount to a dose, with the interval that the witnesses give it as instruments.
+// The amount is 1 for a slope.
+func (f *Fit) PerDose(v inference.Value, amount float64, u *estimand.Utility, level float64) (inference.Value, error) {
+	c, err := f.contrastOf(u, level)
+	return v.Shifted(amount*c.shift, amount*amount*c.variance).At(level), err
+}
+
+// Instrumented returns the values of some targets, with the intervals that the witnesses give them as instruments.
+//
+// With more than two levels the witnesses may move the treatment along one scale only. A hidden cause is
+// taken to act no more strongly along any other, so the variance is that of the worst direction.
+func (f *Fit) Instrumented(values []inference.Value, targets []estimand.Target, level float64) ([]inference.Value, error) {
+	values = slices.Clone(values)
+	for i, t := range targets {
+		var shift, deviation float64
+		for k, term := range t.Terms {
+			if slices.ContainsFunc(t.Terms[:k], func(other estimand.Term) bool { return other.Utility == term.Utility }) {
+				continue
+			}
+			c, err := f.contrastOf(term.Utility, level)
+			if err != nil {
+				return nil, err
+			}
+			distance := 0.0
+			for x, change := range f.changes(t, term.Utility) {
+				if shift += float64(c.shift * change * f.score[x]); f.shares[x] > 0 {
+					distance += change * change / f.shares[x]
+				}
+			}
+			deviation += math.Sqrt(distance * c.variance)
+		}
+		values[i] = values[i].Shifted(shift, deviation*deviation).At(level)
+	}
+	return values, nil
+}
+
+// changes returns how the terms of a target that have some utility change the share of each level of the treatment.
+func (f *Fit) changes(t estimand.Target, u *estimand.Utility) []float64 {
+	changes, place := make([]float64, len(f.shares)), slices.Index(f.query.Do.Nodes(), f.Treatment)
+	for _, term := range t.Terms {
+		if term.Utility != u || term.Natural() {
+			continue
+		}
+		had, byRule := f.population(t, term.Policy)
+		addScaled(changes, -term.Weight, had)
+		for rule, share := range byRule {
+			for levels, chance := range term.Choices(int32(rule)) {
+				changes[levels[place]] += float64(term.Weight * share * chance)
+			}
+		}
+	}
+	return changes
+}
+
+// population returns the shares of a target's units that had each level of the treatment, and that meet each rule of p.
+// Without a policy, all meet one rule.
+func (f *Fit) population(t estimand.Target, p *estimand.Policy) (had, byRule []float64) {
+	had, byRule = make([]float64, len(f.shares)), []float64{0}
+	var rules, within []int32
+	if p != nil {
+		rules, byRule = f.rulesOf(p), make([]float64, len(p.Rules)+1)
+	}
+	if t.Within != nil {
+		within = f.rulesOf(t.Within.Policy)
+	}
+	treatments, got, total := f.Columns(f.query.Do), f.Frame.Column(dataset.Var(f.Treatment)).Codes, 0.0
+	for _, i := range f.stratum(t.Given) {
+		row, rule := f.Index[i], int32(0)
+		if t.Among != nil && key(treatments, row) != keyOf(t.Among) || within != nil && int(within[row]) != t.Within.Rule {
+			continue
+		}
+		if p != nil {
+			rule = rules[row]
+		}
+		had[got[row]], byRule[rule], total = had[got[row]]+f.Mass[i], byRule[rule]+f.Mass[i], total+f.Mass[i]
+	}
+	for _, shares := range [][]float64{had, byRule} {
+		for k := 0; k < len(shares) && total > 0; k++ {
+			shares[k] /= total
+		}
+	}
+	return had, byRule
+}
+
+func (f *Fit) rulesOf(p *estimand.Policy) []int32 {
+	if f.rules[p] == nil {
+		f.rules[p] = p.Match(f.Frame)
+	}
+	return f.rules[p]
+}
+
+// stratum returns the rows that have some levels of the conditions, or all for nil.
+func (f *Fit) stratum(given []dataset.Level) []int32 {
+	if len(given) == 0 {
+		return f.At
+	}
+	if f.strata == nil {
+		f.strata = map[string][]int32{}
+		conditions := f.Columns(f.query.Given)
+		for i, row := range f.Index {
+			k := key(conditions, row)
+			f.strata[k] = append(f.strata[k], int32(i))
+		}
+	}
+	return f.strata[keyOf(given)]
+}
+
+func key(columns []*dataset.FrameColumn, row int32) string {
+	levels := make([]dataset.Level, 0, 8)
+	for _, c := range columns {
+		levels = append(levels, c.Codes[row])
+	}
+	return keyOf(levels)
+}
+
+func keyOf(levels []dataset.Level) string {
+	text := make([]byte, 0, 16)
+	for _, level := range levels {
+		text = binary.BigEndian.AppendUint16(text, uint16(level))
+	}
+	return string(text)
+}

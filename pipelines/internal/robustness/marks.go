@@ -1,0 +1,91 @@
+package robustness
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/pag"
+)
+
+// The dependence, in standard errors, that a triple needs.
+const (
+	// backedDependence orders a treatment and its witnesses, which then guard the answer against other faults.
+	backedDependence = 4
+	// provenDependence is for a claim that nothing else guards, as that an association is no effect.
+	provenDependence = 30
+)
+
+// backing is the part of a PAG for which there is positive evidence.
+//
+// Every mark starts from an unshielded triple, whose ends a test failed to find dependent. That proves little, unless
+// the ends become strongly dependent when the middle variable is moved into or out of the test. For the triple's marks to be wrong,
+// a further edge would then have to cancel that dependence by chance (compare k-triangle faithfulness, Spirtes and Zhang 2014).
+// The other triples are ambiguous, and no rule builds on them, as in conservative FCI (Ramsey, Zhang and Spirtes 2006).
+type backing struct {
+	*Evidence
+	graph     *pag.Graph // with the marks that follow from the strong triples and from knowledge
+	ambiguous map[pag.Triple]bool
+}
+
+func findBacking(e *Evidence, strongDependence float64) backing {
+	o := &pag.Orienter{Graph: e.PAG.Skeleton(), Ambiguous: map[pag.Triple]bool{}}
+	o.Collider = func(θ, _, β, γ pag.Node) bool { return !e.separator(θ, γ).Has(β) }
+	e.Knowledge.Mark(o)
+	for t := range e.PAG.Unshielded() {
+		switch {
+		case e.dependences.get(t, func() float64 { return dependenceThrough(e, t) }) < strongDependence:
+			o.Ambiguous[pag.Triple{A: min(t.A, t.C), B: t.B, C: max(t.A, t.C)}] = true
+		case e.PAG.IsCollider(t.A, t.B, t.C):
+			o.Orient(t.A, "*->", t.B, pag.R0, t.C)
+			o.Orient(t.C, "*->", t.B, pag.R0, t.A)
+		}
+	}
+	o.Close()
+	return backing{e, o.Graph, o.Ambiguous}
+}
+
+// dependenceThrough returns that of a triple's ends, in standard errors, once its middle is added to the set that separates them, or taken from it.
+func dependenceThrough(e *Evidence, t pag.Triple) float64 {
+	given := e.separator(t.A, t.C)
+	if e.Test.Test(t.A, t.C, given.Nodes()).Verdict == citest.Untestable {
+		return 0
+	}
+	if given.Has(t.B) {
+		given = given.Without(t.B)
+	} else {
+		given = given.With(t.B)
+	}
+	r := e.Test.Test(t.A, t.C, given.Nodes())
+	return math.Sqrt(max(r.Statistic-float64(r.DF), 0))
+}
+
+// mayCause returns what the treatments may cause if only knowledge and the backed marks count.
+func (b backing) mayCause(do pag.Set) (reached pag.Set) {
+	g := b.graph
+	for x := range do.All() {
+		found, seen := []pag.Node{x}, pag.SetOf(x)
+		for i := 0; i < len(found); i++ {
+			for _, next := range g.Neighbours(found[i]) {
+				if !seen.Has(next) && !g.Is(found[i], "<-*", next) && !g.Is(x, "<-*", next) && !b.Knowledge.NotCause(x, next) {
+					found, seen = append(found, next), seen.With(next)
+				}
+			}
+		}
+		reached = reached.Union(seen.Without(x))
+	}
+	return reached.Minus(do)
+}
+
+// ambiguousAt returns the first ambiguous triple, in the data's order, whose middle is among some variables.
+func (b backing) ambiguousAt(middles pag.Set) (first pag.Triple, found bool) {
+	rank := func(t pag.Triple) []int {
+		return []int{b.rank[t.B], min(b.rank[t.A], b.rank[t.C]), max(b.rank[t.A], b.rank[t.C])}
+	}
+	for t := range b.ambiguous {
+		if middles.Has(t.B) && (!found || slices.Compare(rank(t), rank(first)) < 0) {
+			first, found = t, true
+		}
+	}
+	return first, found
+}

@@ -1,0 +1,38 @@
+package words
+
+import (
+	"fmt"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+// Source names what an answer's formula rests on, in a few words, or nothing.
+func Source(v result.Verdict) string {
+	return map[identify.Basis]string{
+		identify.ByAssignment:        "the declared assignment",
+		identify.ByNotCause:          "what the job declares cannot be a cause",
+		identify.ByStatements:        "the job's statements, taken together",
+		identify.ByGraph:             "the data",
+		identify.ByGraphAndKnowledge: "the data and the job's knowledge",
+		identify.ByDiagram:           "the job's diagram, taken as drawn",
+	}[identify.Basis(v.Basis)]
+}
+
+// Basis says what an answer's formula rests on, or nothing. It names the witnesses in a claim that an analyst can dispute.
+func Basis(v result.Verdict) string {
+	text := Source(v)
+	if text == "" {
+		return ""
+	}
+	text = capitalised(text) + "."
+	for _, w := range v.Witnesses {
+		seem, they := "seems", "it is"
+		if len(w.Variables) > 1 {
+			seem, they = "seem", "they are"
+		}
+		text += fmt.Sprintf(" %s %s linked to %s only through %s, which speaks against a hidden cause of those two. The interval allows for such a cause, unless %s also linked to %[3]s in some other way.",
+			few(w.Variables), seem, List(w.Effect), w.Treatment, they)
+	}
+	return text
+}
