@@ -1,6 +1,11 @@
 package estimate
 
-import "context"
+import (
+	"context"
+
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/pag"
+)
 
 // Fits fits estimators to one sample, each of them once. It is not safe for concurrent use.
 type Fits struct {
@@ -9,7 +14,18 @@ type Fits struct {
 }
 
 // NewFits returns no fits yet.
-func NewFits(s Sample) *Fits { return &Fits{s, map[string]Fit{}} }
+func NewFits(s Sample) *Fits {
+	s.Cache = &crossfit.Cache{}
+	return &Fits{s, map[string]Fit{}}
+}
+
+// Share makes every fit from now on tell rows apart by some columns, so that the values of all can be paired.
+func (f *Fits) Share(columns pag.Set) {
+	if columns != f.Shared {
+		f.Shared = columns
+		clear(f.byKey)
+	}
+}
 
 // Of returns the fit of e.
 func (f *Fits) Of(ctx context.Context, e Estimator) (Fit, error) {

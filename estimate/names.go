@@ -11,7 +11,6 @@ import (
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/estimate/internal/instrument"
-	"github.com/dopag/dopag/estimate/internal/rulelist"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 )
@@ -111,9 +110,3 @@ func Ratio(a, b, difference Value) (Value, bool) { return inference.Ratio(a, b, 
 func NewResidualTest(ctx context.Context, s Sample, a pag.Node, others, given pag.Set) (*covariance.Test, error) {
 	return covariance.NewTest(ctx, s, a, others, given)
 }
-
-// Cuts and Thin serve the description of a learned policy's population.
-var (
-	Cuts = rulelist.Cuts
-	Thin = rulelist.Thin
-)

@@ -10,7 +10,12 @@ import (
 	"github.com/dopag/dopag/identify"
 )
 
-var forSuccess = estimate.Goal{Utility: &estimate.Utility{Worth: []float64{0, 1}}}
+// learned returns rules for X on the conditions of e, for the chance that Y is 1.
+func learned(t *testing.T, fits *estimate.Fits, e estimate.Estimator) *estimate.Policy {
+	t.Helper()
+	p := estimate.Policy{Action: X, Outcome: Y, Context: estimate.Columns(e.Query().Given), Utility: estimate.Utility{Worth: []float64{0, 1}}}
+	return must(estimate.LearnPolicy(t.Context(), fits, e, p, nil))
+}
 
 // actionsOf returns what a policy that does not randomise chooses at the first levels of Z.
 func actionsOf(p *estimate.Policy, levels int) (actions []int) {
@@ -28,12 +33,12 @@ func TestLearnedRulesAvoidUntriedActions(t *testing.T) {
 	// Where Z = 1 the one action that was tried always fails, and the formula would lend the other a good value.
 	data := table(row{0, 0, 0, 3000}, row{0, 1, 0, 1000}, row{1, 0, 0, 1000}, row{1, 1, 0, 3000}, row{0, 0, 1, 2000})
 	for _, e := range []estimate.Estimator{estimate.PlugIn(yDoXZ, prob(Y, X)), estimate.Adjustment{Of: yDoXZ}} {
-		best, heldOut, err := estimate.LearnPolicyOnHalf(t.Context(), estimate.Sample{Table: data, Seed: 1}, e, forSuccess)
-		if got := actionsOf(must(best, err), 2); !slices.Equal(got, []int{1, 0}) {
+		best := learned(t, estimate.NewFits(estimate.Sample{Table: data, Seed: 1}), e)
+		if got := actionsOf(best, 2); !slices.Equal(got, []int{1, 0}) {
 			t.Errorf("%s chooses %v", e.Key(), got)
 		}
-		if v, n := value(t, heldOut, e, best)[0], heldOut.Total(); n < 4800 || n > 5200 || v.Value.Unsupported != 0 {
-			t.Errorf("valued on %d rows with %g unsupported", n, v.Value.Unsupported)
+		if v := value(t, data, e, best)[0]; v.Value.Unsupported != 0 {
+			t.Errorf("%g is unsupported", v.Value.Unsupported)
 		}
 	}
 }
@@ -41,17 +46,17 @@ func TestLearnedRulesAvoidUntriedActions(t *testing.T) {
 func TestUnderBoundsRulesSeekTheHighestLowerEnd(t *testing.T) {
 	// Action 1 looks better in both contexts, but where Z = 0 only a tenth of the units show it.
 	data := table(row{0, 0, 0, 4500}, row{0, 1, 0, 4500}, row{1, 1, 0, 1000}, row{0, 0, 1, 2000}, row{0, 1, 1, 2000}, row{1, 0, 1, 1000}, row{1, 1, 1, 5000})
-	best, _, err := estimate.LearnPolicyOnHalf(t.Context(), estimate.Sample{Table: data, Seed: 1}, estimate.Bounds(yDoXZ, set(Z)), forSuccess)
-	if got := actionsOf(must(best, err), 2); !slices.Equal(got, []int{0, 1}) {
+	best := learned(t, estimate.NewFits(estimate.Sample{Table: data, Seed: 1}), estimate.Bounds(yDoXZ, set(Z)))
+	if got := actionsOf(best, 2); !slices.Equal(got, []int{0, 1}) {
 		t.Errorf("it chooses %v", got)
 	}
 }
 
 // Of 30 equal actions, the one that looks best gains about 0.045 on the rows that chose it.
-func TestALearnedPolicyIsValuedOnOtherRows(t *testing.T) {
+func TestALearnedValueIsFreeOfTheLuckThatChoseIt(t *testing.T) {
 	const trials = 30
 	var lift float64
-	e := estimate.Adjustment{Of: yDoX, Folded: true}
+	e := estimate.Adjustment{Of: yDoX}
 	for trial := range trials {
 		rng := seeded(trial)
 		var rows []row
@@ -59,15 +64,15 @@ func TestALearnedPolicyIsValuedOnOtherRows(t *testing.T) {
 			rows = append(rows, row{rng.Int64N(30), rng.Int64N(2), 1})
 		}
 		fits := estimate.NewFits(estimate.Sample{Table: table(rows...), Seed: uint64(trial), Workers: 1})
-		best := must(estimate.LearnPolicy(t.Context(), fits, e, forSuccess))
-		target := estimate.Target{Terms: []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Policy: best}, Utility: forSuccess.Utility}, {Weight: -1, Utility: forSuccess.Utility}}}
+		best := learned(t, fits, e)
+		target := estimate.Target{Terms: []estimate.Term{{Weight: 1, Intervention: estimate.Intervention{Policy: best}, Utility: &best.Utility}, {Weight: -1, Utility: &best.Utility}}}
 		lift += *must(fits.Estimate(t.Context(), e, []estimate.Target{target}, exact))[0].Estimate / trials
 	}
 	if math.Abs(lift) > 0.015 {
 		t.Errorf("mean lift %g, want 0", lift)
 	}
 	twoActions := estimate.Bounds(identify.Query{Do: set(X, Z), Outcome: set(Y)}, none)
-	if _, _, err := estimate.LearnPolicyOnHalf(t.Context(), estimate.Sample{Table: gappy}, twoActions, forSuccess); err == nil {
+	if _, err := estimate.LearnPolicy(t.Context(), estimate.NewFits(estimate.Sample{Table: gappy}), twoActions, estimate.Policy{Action: X, Outcome: Y}, nil); err == nil {
 		t.Error("two actions were accepted")
 	}
 }

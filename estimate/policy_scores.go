@@ -1,7 +1,6 @@
 package estimate
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,136 +9,95 @@ import (
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/rulelist"
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pag"
 )
 
-// score gives a problem its rows, each with a score for each action, in the way that suits e.
-func score(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
-	fit, err := fits.Of(ctx, e)
-	if err != nil {
-		return err
-	}
-	if fit.hasFormula {
-		return scoreByFormula(ctx, into, fits, e, u)
-	}
-	f, adjusts := fit.Adjustment, fit.Adjustment != nil
-	if !adjusts {
-		if fit, err = fits.Of(ctx, Adjustment{Of: e.Query(), Nuisance: Saturated, Folded: true}); err != nil { // only for its rows
+// scoreByAdjustment gives each row its doubly robust score for each action, or NaN where the action lacks overlap.
+func scoreByAdjustment(ctx context.Context, into *rulelist.Problem, fits *Fits, f *AdjustmentFit, u *Utility) error {
+	if f.Nuisance == Saturated {
+		// Rules would steer around the cells that chance left empty, so thin cells need the learners after all.
+		e := Adjustment(f.Options)
+		e.Nuisance, e.Folded, e.Strict = f.Asked, true, true
+		fit, err := fits.Of(ctx, e)
+		if err != nil {
 			return err
 		}
 		f = fit.Adjustment
 	}
-	y, err := f.Reader.Outcome(u)
-	if err != nil {
-		return err
-	}
-	into.Context, into.Folds, into.Rows = f.ColumnsByName(f.Of.Given), crossfit.Folds, make([]rulelist.Row, len(f.Index))
-	for row, at := range f.Index {
-		into.Rows[row] = rulelist.Row{At: at, Unit: unitOf(f.Frame, int(at)), Fold: f.Fold(row), Count: f.Copies[row], Weight: f.Mass[row]}
-	}
-	if adjusts {
-		into.Penalty = y.Possible().Width()
-		into.Scores, err = doublyRobustScores(ctx, f, u, len(into.Cost))
-	} else {
-		into.Scores = worstCaseScores(f, y, into.Cost)
-	}
-	return err
-}
-
-// doublyRobustScores are NaN where an action lacks overlap.
-func doublyRobustScores(ctx context.Context, f *AdjustmentFit, u *Utility, actions int) (func(row int, byAction []float64), error) {
-	scores := make([][]float64, actions)
-	for x := range scores {
+	for x := range into.Cost {
 		s, err := f.Under(1).Scores(ctx, Target{Terms: []Term{{Weight: 1, Intervention: Intervention{Do: []dataset.Level{dataset.Level(x)}}, Utility: u}}})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		scores[x] = s.Low
-		for row, lacks := range s.Unknown {
-			if lacks {
-				scores[x][row] = math.NaN()
+		for row, unknown := range s.Unknown {
+			if unknown {
+				s.Low[row] = math.NaN()
 			}
 		}
+		into.Rows, into.Scores, into.Penalty = f.Rows, append(into.Scores, s.Low), s.Possible.Width()
 	}
-	return func(row int, byAction []float64) {
-		for x := range scores {
-			byAction[x] = scores[x][row]
-		}
-	}, nil
+	return nil
 }
 
 // untriedMargin is the share of a range by which an action that was not tried loses even to one that failed.
 const untriedMargin = 1e-4
 
-// worstCaseScores have Manski's lower bound as their mean: a row shows the action that it got, and any other may earn the least.
-func worstCaseScores(f *AdjustmentFit, y *estimand.Outcome, cost []float64) func(row int, byAction []float64) {
-	taken := f.Frame.Column(Columns(f.Of.Do)[0]).Codes
-	return func(row int, byAction []float64) {
-		for x := range byAction {
-			byAction[x] = y.Gross.Low - float64(untriedMargin*y.Gross.Width()) - cost[x]
-		}
-		if at := f.Index[row]; !math.IsNaN(y.Of(at)) {
-			byAction[taken[at]] = y.Of(at) - cost[taken[at]]
+// scoreAtWorst gives scores whose mean is Manski's lower bound: a row shows the action that it got, and any other may earn the least.
+func scoreAtWorst(into *rulelist.Problem, s Sample, q identify.Query, u *Utility) error {
+	into.Rows = crossfit.NewRows(s, crossfit.Selection{Read: q.Variables(), Required: q.Do})
+	y, err := estimand.NewReader(into.Rows, q).Outcome(u)
+	if err != nil {
+		return err
+	}
+	for _, cost := range into.Cost {
+		worst := y.Gross.Low - float64(untriedMargin*y.Gross.Width()) - cost
+		into.Scores = append(into.Scores, slices.Repeat([]float64{worst}, into.Rows.Len()))
+	}
+	taken := into.Rows.Columns(q.Do)[0].Codes
+	for row, at := range into.Rows.Index {
+		if !math.IsNaN(y.Of(at)) {
+			into.Scores[taken[at]][row] = y.Of(at) - into.Cost[taken[at]]
 		}
 	}
-}
-
-func unitOf(f *dataset.Frame, row int) int32 {
-	if f.Units == nil {
-		return -1
-	}
-	return f.Units[row]
-}
-
-// scoreByFormula gives a row, for each action, the least that the action can be worth in the row's context.
-// Each quarter of the rows is scored on its own, so that the quarters can serve as folds.
-func scoreByFormula(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
-	rng := splitter(fits.Seed + 1)
-	var quarters [4]*dataset.Table
-	left, right := fits.Table.Split(rng)
-	quarters[0], quarters[1] = left.Split(rng)
-	quarters[2], quarters[3] = right.Split(rng)
-
-	given := e.Query().Given
-	var byRow [][]float64
-	var units int32
-	for fold, quarter := range quarters {
-		f, contexts := quarter.Frame(Columns(given)...), estimand.Occurring(quarter, given)
-		ends, err := lowerEnds(ctx, Sample{Table: quarter, Seed: fits.Seed}, e, u, contexts)
-		if err != nil {
-			return err
-		}
-		start := appendColumns(&into.Context, f)
-		find, levels, unitsBefore := contexts.Numbering(), make([]dataset.Level, len(f.Columns)), units
-		for row := range f.Len() {
-			for j, c := range f.Columns {
-				levels[j] = c.Codes[row]
-			}
-			if slices.Contains(levels, dataset.Missing) || f.Mass(row) == 0 {
-				continue
-			}
-			r := rulelist.Row{At: int32(start + row), Unit: unitOf(f, row), Fold: fold, Count: float64(f.Counts[row]), Weight: f.Mass(row)}
-			if r.Unit >= 0 {
-				r.Unit += unitsBefore
-				units = max(units, r.Unit+1)
-			}
-			into.Rows, byRow = append(into.Rows, r), append(byRow, ends[find(levels)])
-		}
-	}
-	slices.SortFunc(into.Context, func(a, b *dataset.FrameColumn) int { return cmp.Compare(a.Name, b.Name) })
-	into.Folds, into.Scores = len(quarters), func(row int, byAction []float64) { copy(byAction, byRow[row]) }
 	return nil
 }
 
-// appendColumns adds the rows of f to some columns, and returns the position of the first.
-func appendColumns(columns *[]*dataset.FrameColumn, f *dataset.Frame) (start int) {
-	for j, c := range f.Columns {
-		if j == len(*columns) {
-			*columns = append(*columns, &dataset.FrameColumn{Var: c.Var, Column: dataset.Column{Name: c.Name, Labels: c.Labels}})
+// scoreByFormula gives a row, for each action, the least that the action can be worth in the row's context.
+// The formula is evaluated on each fold alone, so that the folds' scores are independent.
+func scoreByFormula(ctx context.Context, into *rulelist.Problem, fits *Fits, e Estimator, u *Utility) error {
+	given := e.Query().Given
+	rows := crossfit.NewRows(fits.Sample, crossfit.Selection{Read: pag.New(fits.Table.Names()).All(), Required: given})
+	into.Rows, into.Scores = rows, make([][]float64, len(into.Cost))
+	columns, levels, start := rows.Columns(given), make([]dataset.Level, given.Len()), 0
+	for _, end := range slices.Compact(slices.Clone(rows.Ends[:])) {
+		if end == 0 {
+			continue
 		}
-		into := (*columns)[j]
-		start, into.Codes, into.Numbers = len(into.Codes), append(into.Codes, c.Codes...), append(into.Numbers, c.Numbers...)
+		frame := *rows.Frame
+		frame.Counts = make([]int64, rows.Frame.Len())
+		for row := start; row < end; row++ {
+			frame.Counts[rows.Index[row]] = int64(rows.Copies[row])
+		}
+		fold, err := dataset.FromFrame(frame)
+		if err != nil {
+			return err
+		}
+		contexts := estimand.Occurring(fold, given)
+		ends, err := lowerEnds(ctx, Sample{Table: fold, Seed: fits.Seed}, e, u, contexts)
+		if err != nil {
+			return err
+		}
+		for find := contexts.Numbering(); start < end; start++ {
+			for j, c := range columns {
+				levels[j] = c.Codes[rows.Index[start]]
+			}
+			for x, end := range ends[find(levels)] {
+				into.Scores[x] = append(into.Scores[x], end)
+			}
+		}
 	}
-	return start
+	return nil
 }
 
 // lowerEnds returns, by context and action, the lower end of the range of the mean utility.

@@ -17,8 +17,6 @@ type question struct {
 	targets []estimate.Target
 	// earlier has the variables that the asker takes to precede the treatments, such as a policy's context.
 	earlier pag.Set
-	// learning says that a policy is to be learned from its adjustment.
-	learning bool
 }
 
 // add appends a target, and returns its index.
@@ -60,17 +58,19 @@ func (a *analysis) fits() *estimate.Fits {
 	return estimate.NewFits(estimate.Sample{Table: a.Table, Seed: a.Resampling.Seed, Workers: a.Workers})
 }
 
+// asked returns a question as the checks take it.
+func (a *analysis) asked(q question, fits *estimate.Fits) robustness.Question {
+	return robustness.Question{
+		Query: q.Query, Targets: q.targets, Fits: fits,
+		EstimatorFor: func(query identify.Query, answer identify.Answer) estimate.Estimator {
+			return estimatorFor(a.Plan, query, q.earlier, answer)
+		},
+	}
+}
+
 // assess takes a question through the steps identify and check.
 func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err error) {
-	asked := robustness.Question{Query: q.Query, Targets: q.targets, Fits: fits}
-	asked.EstimatorFor = func(query identify.Query, answer identify.Answer) estimate.Estimator {
-		e := estimatorFor(a.Plan, query, q.earlier, answer)
-		if q.learning {
-			return estimate.ForLearning(e)
-		}
-		return e
-	}
-	if s.Assessment, err = a.evidence.Assess(a.ctx, asked); err != nil {
+	if s.Assessment, err = a.evidence.Assess(a.ctx, a.asked(q, fits)); err != nil {
 		return s, err
 	}
 	if s.Estimator != nil {

@@ -32,7 +32,7 @@ func (a *analysis) examineQuery(r *result.Query, found *answer) error {
 
 // examinePolicy does the same for a policy and its lift.
 func (a *analysis) examinePolicy(r *result.Policy, found *answer, p *valuedPolicy) error {
-	companions, err := a.examine(&r.Verdict, found, found.targets[p.valueAt:p.valueAt+1], p.liftAt, p.liftAt+1)
+	companions, err := a.examine(&r.Verdict, found, found.targets[p.whole.value:p.whole.value+1], p.whole.lift, p.whole.lift+1)
 	if len(companions) > 0 {
 		r.Companions = companions[0]
 	}
@@ -155,9 +155,6 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*es
 		earlier = earlier.Union(own.Covariates.Minus(found.Given))
 	}
 	e := adjustmentFor(a.Plan, found.Query, earlier, found.Given)
-	if own != nil {
-		e.Folded = own.Folded
-	}
 	fit, err := found.fits.Of(a.ctx, e)
 	if err != nil {
 		return nil, err

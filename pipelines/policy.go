@@ -12,73 +12,63 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
+// valuedPolicy is a policy on its way to a result.
+type valuedPolicy struct {
+	plan.Policy
+	// term has the rules, once they are learned, and a utility that is shared with every policy that has the same.
+	term  estimate.Term
+	group *policyGroup
+	// These are the places of its targets in its group's question.
+	whole    valueAndLift
+	logged   int
+	rules    []valueAndLift // nil if there are too many
+	contexts []int          // beside the group's
+}
+
+type valueAndLift struct{ value, lift int }
+
 // policyKind is what policies must have in common to be one question.
 type policyKind struct {
 	identify.Query
-	unlearned bool // the rules are yet to be learned
-	ranged    bool // some rule cuts a column's numbers
+	earlier pag.Set // the whole context, of which learned rules may read only a part
+	ranged  bool    // some rule cuts a column's numbers
 }
 
-// policyGroup is the policies of one kind.
+// policyGroup is the policies of one kind. They share a fit, and cancel where they agree.
 type policyGroup struct {
 	question
-	assessed assessed
-	fits     *estimate.Fits
 	members  []*valuedPolicy
-	// units is the job's rows over the context.
-	units *dataset.Frame
-	// onAll and onHeldOut are the answers from all rows, and from those that chose no learned policy.
-	onAll, onHeldOut *answer
+	assessed assessed
+	answer   *answer
+	// units is the job's rows over the columns that the rules read, and contexts the combinations of those that are listed.
+	units    *dataset.Frame
+	contexts dataset.Counts
 }
 
-// valuedPolicy is a policy with the places of its targets in its group's question.
-type valuedPolicy struct {
-	plan.Policy
-	group   *policyGroup
-	term    estimate.Term // its Policy has the rules, once they are learned
-	heldOut bool          // it was learned on half of the rows
-
-	// These are indices of the group's targets.
-	valueAt, liftAt, loggedAt int
-	rulesAt                   int // of the first rule's value and lift, which the others' follow; 0 if they are not given
-	contextsAt                int // of the first listed context's value
-
-	listed dataset.Counts // the contexts that are given
-}
-
-// answerPolicies takes the policies through the same steps as answerQuery. Those of one kind are one question,
-// so that they share a fit and cancel where they agree. Its targets are added after it is assessed, since a
-// learned policy needs the estimator before it has rules.
+// answerPolicies takes the policies through the same steps as answerQuery. One that is to be learned
+// first gets its rules, and from then on differs in nothing from one that was written.
 func (a *analysis) answerPolicies() ([]result.Policy, []result.Difference, error) {
 	policies := a.valuedPolicies()
-	groups, err := a.groupPolicies(policies, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	groups, heldOut, err := a.learnPolicies(policies, groups)
-	if err != nil {
-		return nil, nil, err
-	}
+	reported, statuses := make([]result.Policy, len(policies)), map[*valuedPolicy]result.Status{}
 	pairs := comparedPairs(policies)
-	for _, p := range policies {
-		a.addTargets(p)
-	}
-	for _, pair := range pairs {
-		pair.addTarget()
-	}
-	err = a.each(Answering, a.Workers, len(groups), func(i int) error {
-		return groups[i].wrap(a.valueGroup(groups[i], heldOut))
+	byOutcome := grouped(policies, func(p *valuedPolicy) dataset.Var { return p.term.Policy.Outcome })
+	err := a.each(Answering, a.Workers, len(byOutcome), func(i int) error {
+		if err := a.valuePolicies(byOutcome[i], pairs); err != nil {
+			return err
+		}
+		for _, p := range byOutcome[i] {
+			var err error
+			if reported[slices.Index(policies, p)], err = a.reportPolicy(p); err != nil {
+				return p.wrap(err)
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	reported, statuses := []result.Policy{}, map[*valuedPolicy]result.Status{}
-	for _, p := range policies {
-		r, err := a.reportPolicy(p)
-		if err != nil {
-			return nil, nil, fmt.Errorf("policy %q: %w", p.Name, err)
-		}
-		reported, statuses[p] = append(reported, r), r.Status
+	for i, p := range policies {
+		statuses[p] = reported[i].Status
 	}
 	return reported, differences(pairs, statuses), nil
 }
@@ -97,64 +87,107 @@ func (a *analysis) valuedPolicies() (policies []*valuedPolicy) {
 	return policies
 }
 
-func (p *valuedPolicy) kind() policyKind {
-	rules := p.term.Policy
-	return policyKind{rules.Query(), len(rules.Rules) == 0, rules.HasRanges()}
-}
-
-// groupPolicies sorts policies by kind, and assesses each group that is not among the earlier ones.
-func (a *analysis) groupPolicies(policies []*valuedPolicy, earlier []*policyGroup) (groups []*policyGroup, err error) {
-	byKind := map[policyKind]*policyGroup{}
-	for _, g := range earlier {
-		if !g.members[0].Best {
-			byKind[g.members[0].kind()] = g
+// valuePolicies learns, assesses and estimates the policies of one outcome, and their differences among the pairs.
+// They all use the same rows, so that their errors pair.
+func (a *analysis) valuePolicies(policies []*valuedPolicy, pairs []*policyPair) (err error) {
+	fits := a.fits()
+	for _, p := range policies {
+		if declared, ok := declaredAdjustment(a.Plan, p.Query(), p.Query().Given); ok {
+			fits.Shared = fits.Shared.Union(declared.Variables())
 		}
-		g.members = nil
 	}
 	for _, p := range policies {
-		k := p.kind()
-		if byKind[k] == nil {
-			byKind[k] = &policyGroup{question: question{Query: k.Query, earlier: k.Given, learning: k.unlearned}}
-		}
-		if p.group = byKind[k]; p.group.members == nil {
-			groups = append(groups, p.group)
-		}
-		p.group.members = append(p.group.members, p)
-	}
-	return groups, a.each(Answering, 1, len(groups), func(i int) (err error) {
-		g := groups[i]
-		if g.fits != nil {
-			return nil
-		}
-		if err := a.checkContext(g.members[0].Policy); err != nil {
+		if err := a.checkContext(p.Policy); err != nil {
 			return err
 		}
-		g.fits, g.units = a.fits(), a.Table.Frame(estimate.Columns(g.Given)...)
-		g.assessed, err = a.assess(g.question, g.fits)
-		return g.wrap(err)
-	})
-}
-
-// wrap says which policy an error is about.
-func (g *policyGroup) wrap(err error) error {
-	if err != nil {
-		return fmt.Errorf("policy %q: %w", g.members[0].Name, err)
+		if p.Best {
+			if p.term.Policy, err = a.learnRules(p, fits); err != nil {
+				return p.wrap(err)
+			}
+		}
+	}
+	var groups []*policyGroup
+	read := fits.Shared
+	for _, members := range grouped(policies, (*valuedPolicy).kind) {
+		g := a.newPolicyGroup(members)
+		if g.assessed, err = a.assess(g.question, fits); err != nil {
+			return members[0].wrap(err)
+		}
+		groups, read = append(groups, g), read.Union(g.assessed.estimators[0].Variables())
+	}
+	fits.Share(read)
+	for _, p := range policies {
+		p.addTargets()
+	}
+	for _, pair := range pairs {
+		if pair.outcome == policies[0].term.Policy.Outcome {
+			pair.addTarget()
+		}
+	}
+	for _, g := range groups {
+		if g.answer, err = a.estimate(g.assessed, fits, g.targets); err != nil {
+			return g.members[0].wrap(err)
+		}
 	}
 	return nil
 }
 
-// shareRows makes all policies with one outcome use the same rows, so that their errors pair.
-func (a *analysis) shareRows(groups []*policyGroup) {
-	shared := map[pag.Set]pag.Set{}
-	for _, g := range groups {
-		shared[g.Outcome] = shared[g.Outcome].Union(g.assessed.estimators[0].Variables())
+// learnRules learns a policy under the answer that the job's model gives for its whole context, or else under bounds.
+func (a *analysis) learnRules(p *valuedPolicy, fits *estimate.Fits) (*estimate.Policy, error) {
+	q := p.Query()
+	e, err := a.evidence.Estimator(a.ctx, a.asked(question{Query: q, earlier: q.Given}, fits))
+	if err != nil {
+		return nil, err
 	}
-	for _, g := range groups {
-		if estimators := g.assessed.estimators; len(estimators) > 1 || estimators[0].Variables() != shared[g.Outcome] {
-			g.fits = a.fits()
+	if e == nil {
+		e = estimate.Bounds(q, q.Given)
+	}
+	rules, err := estimate.LearnPolicy(a.ctx, fits, e, p.Policy.Policy, p.Budget)
+	if n := len(a.listedContexts(q.Given).N); err == nil && (n == 0 || n > maxLearnedContexts) {
+		rules.Context = nil // leaves the columns that the rules read
+	}
+	return rules, err
+}
+
+func (p *valuedPolicy) kind() policyKind {
+	return policyKind{p.term.Policy.Query(), p.Query().Given, p.term.Policy.HasRanges()}
+}
+
+// wrap says which policy an error is about.
+func (p *valuedPolicy) wrap(err error) error { return fmt.Errorf("policy %q: %w", p.Name, err) }
+
+// grouped sorts policies by a key, in the order in which the keys first occur.
+func grouped[K comparable](policies []*valuedPolicy, key func(*valuedPolicy) K) (groups [][]*valuedPolicy) {
+	places := map[K]int{}
+	for _, p := range policies {
+		k := key(p)
+		if _, seen := places[k]; !seen {
+			places[k], groups = len(groups), append(groups, nil)
 		}
-		g.fits.Shared = shared[g.Outcome]
+		groups[places[k]] = append(groups[places[k]], p)
 	}
+	return groups
+}
+
+func (a *analysis) newPolicyGroup(members []*valuedPolicy) *policyGroup {
+	k := members[0].kind()
+	g := &policyGroup{question: question{Query: k.Query, earlier: k.earlier}, members: members, units: a.Table.Frame(estimate.Columns(k.Given)...)}
+	if !k.ranged {
+		g.contexts = a.listedContexts(k.Given)
+	}
+	for _, p := range members {
+		p.group = g
+	}
+	return g
+}
+
+// listedContexts returns the combinations of levels that occur, or none if some column is a measurement.
+func (a *analysis) listedContexts(columns pag.Set) dataset.Counts {
+	given := estimate.Columns(columns)
+	if slices.ContainsFunc(given, func(v dataset.Var) bool { return a.Table.Scale(v) == dataset.Numeric }) {
+		return dataset.Counts{}
+	}
+	return a.Table.Count(given...)
 }
 
 const (
@@ -165,49 +198,26 @@ const (
 )
 
 // addTargets adds those of one policy to its group's question.
-func (a *analysis) addTargets(p *valuedPolicy) {
+func (p *valuedPolicy) addTargets() {
 	g, rules := p.group, p.term.Policy
-	own, logged := []estimate.Term{p.term}, []estimate.Term{{Weight: 1, Utility: p.term.Utility}}
-	lift := []estimate.Term{p.term, {Weight: -1, Utility: p.term.Utility}}
-	p.valueAt = g.add(estimate.Target{Terms: own, Paired: true})
-	p.liftAt = g.add(estimate.Target{Terms: lift})
-	p.loggedAt = g.add(estimate.Target{Terms: logged})
-	if n := len(rules.Rules); 1 < n && n <= maxValuedRules {
-		p.rulesAt = len(g.targets)
+	own, lift := []estimate.Term{p.term}, []estimate.Term{p.term, {Weight: -1, Utility: p.term.Utility}}
+	p.whole = valueAndLift{g.add(estimate.Target{Terms: own, Paired: true}), g.add(estimate.Target{Terms: lift})}
+	if first := g.members[0]; first != p && first.term.Utility == p.term.Utility {
+		p.logged = first.logged
+	} else {
+		p.logged = g.add(estimate.Target{Terms: []estimate.Term{{Weight: 1, Utility: p.term.Utility}}})
+	}
+	if n := len(rules.Rules); n == 1 {
+		p.rules = []valueAndLift{p.whole}
+	} else if n <= maxValuedRules {
 		for i := range n {
 			within := &estimate.Subgroup{Policy: rules, Rule: i}
-			g.add(estimate.Target{Terms: own, Within: within})
-			g.add(estimate.Target{Terms: lift, Within: within})
+			p.rules = append(p.rules, valueAndLift{g.add(estimate.Target{Terms: own, Within: within}), g.add(estimate.Target{Terms: lift, Within: within})})
 		}
 	}
-	given := estimate.Columns(g.Given)
-	if rules.HasRanges() || slices.ContainsFunc(given, func(v dataset.Var) bool { return a.Table.Scale(v) == dataset.Numeric }) {
-		return
-	}
-	if contexts := a.Table.Count(given...); !p.Best || len(contexts.N) <= maxLearnedContexts {
-		p.contextsAt, p.listed = len(g.targets), contexts
-		for z := range contexts.N {
-			g.add(estimate.Target{Terms: own, Given: contexts.Cell(z)})
+	if !p.Best || len(g.contexts.N) <= maxLearnedContexts {
+		for z := range g.contexts.N {
+			p.contexts = append(p.contexts, g.add(estimate.Target{Terms: own, Given: g.contexts.Cell(z)}))
 		}
 	}
-}
-
-// valueGroup estimates a group's targets on all rows and, if any are held out, on those.
-func (a *analysis) valueGroup(g *policyGroup, heldOut *dataset.Table) (err error) {
-	if slices.ContainsFunc(g.members, func(p *valuedPolicy) bool { return !p.heldOut }) {
-		g.onAll, err = a.estimate(g.assessed, g.fits, g.targets)
-	}
-	if heldOut != nil && err == nil {
-		fits := a.fits()
-		fits.Table, fits.Shared = heldOut, g.fits.Shared
-		g.onHeldOut, err = a.estimate(g.assessed, fits, g.targets)
-	}
-	return err
-}
-
-func (g *policyGroup) answer(heldOut bool) *answer {
-	if heldOut {
-		return g.onHeldOut
-	}
-	return g.onAll
 }

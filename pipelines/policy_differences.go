@@ -1,8 +1,8 @@
 package pipelines
 
 import (
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -13,6 +13,7 @@ const maxPairedPolicies = 20
 // policyPair is a policy and an earlier one with its outcome.
 type policyPair struct {
 	of, versus *valuedPolicy
+	outcome    dataset.Var
 	// group, if set, has their difference among its targets.
 	group *policyGroup
 	at    int
@@ -20,28 +21,28 @@ type policyPair struct {
 
 // comparedPairs pairs each policy with every earlier one or, where there are many, with the first.
 func comparedPairs(policies []*valuedPolicy) (pairs []*policyPair) {
-	byOutcome := map[pag.Set][]*valuedPolicy{}
+	byOutcome := map[dataset.Var][]*valuedPolicy{}
 	for _, p := range policies {
-		byOutcome[p.group.Outcome] = append(byOutcome[p.group.Outcome], p)
+		byOutcome[p.term.Policy.Outcome] = append(byOutcome[p.term.Policy.Outcome], p)
 	}
 	for _, p := range policies {
-		others := byOutcome[p.group.Outcome]
+		others := byOutcome[p.term.Policy.Outcome]
 		for i, versus := range others {
 			if versus == p || i > 0 && len(others) > maxPairedPolicies {
 				break
 			}
-			pairs = append(pairs, &policyPair{of: p, versus: versus})
+			pairs = append(pairs, &policyPair{of: p, versus: versus, outcome: p.term.Policy.Outcome})
 		}
 	}
 	return pairs
 }
 
 // addTarget makes the difference a target of its own, in which the policies cancel where they agree, if one
-// group can value both: they share it, or one is written on part of the context of a cross-fitted one.
+// group can value both: they share it, or one reads only a part of the context of the other, which is learned.
 func (pair *policyPair) addTarget() {
 	for _, p := range [][2]*valuedPolicy{{pair.of, pair.versus}, {pair.versus, pair.of}} {
 		g, other := p[0].group, p[1].group
-		nested := p[0].term.Policy.Folds != nil && p[1].term.Policy.Folds == nil && other.Do == g.Do && other.Given.SubsetOf(g.Given)
+		nested := p[0].Best && other.Do == g.Do && other.Given.SubsetOf(g.Given)
 		if g == other || nested {
 			versus := pair.versus.term
 			versus.Weight = -1
@@ -54,15 +55,14 @@ func (pair *policyPair) addTarget() {
 func differences(pairs []*policyPair, statuses map[*valuedPolicy]result.Status) (all []result.Difference) {
 	for _, pair := range pairs {
 		p, versus := pair.of, pair.versus
-		heldOut := p.heldOut || versus.heldOut
 		d := result.Difference{Policy: p.Name, Versus: versus.Name, Status: robustness.Weaker(statuses[p], statuses[versus])}
 		if pair.group != nil {
-			found := pair.group.answer(heldOut)
+			found := pair.group.answer
 			d.Value = found.gated(pair.at, found.anytime())
 		} else {
-			found, other := p.group.answer(heldOut), versus.group.answer(heldOut)
-			d.Value = valueOf(found.minus(p.valueAt, other, versus.valueAt, max(found.level, other.level)))
-			d.Anytime = valueOf(found.minus(p.valueAt, other, versus.valueAt, max(found.anytime(), other.anytime()))).Interval
+			found, other := p.group.answer, versus.group.answer
+			d.Value = valueOf(found.minus(p.whole.value, other, versus.whole.value, max(found.level, other.level)))
+			d.Anytime = valueOf(found.minus(p.whole.value, other, versus.whole.value, max(found.anytime(), other.anytime()))).Interval
 		}
 		all = append(all, d)
 	}

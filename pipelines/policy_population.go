@@ -17,9 +17,10 @@ const populationCells = 1000
 // populationOf describes the units of f coarsely. Each quantity is cut at its quantiles
 // and at the thresholds of p, so all units of a cell meet the same rule.
 func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
-	masses, rows := make([]float64, f.Len()), make([]int32, f.Len())
+	f = thinned(f)
+	masses, rows := f.Weights, make([]int32, f.Len())
 	for row := range rows {
-		masses[row], rows[row] = f.Mass(row), int32(row)
+		rows[row] = int32(row)
 	}
 	thresholds := map[dataset.Var][]float64{}
 	p.AddThresholds(thresholds)
@@ -27,7 +28,7 @@ func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
 	for _, c := range slices.SortedFunc(slices.Values(f.Columns), func(a, b dataset.FrameColumn) int { return cmp.Compare(a.Name, b.Name) }) {
 		column, levels := result.PopulationColumn{Name: c.Name, Levels: c.Labels}, c.Codes
 		if c.Numbers != nil {
-			cuts := slices.Concat(estimate.Cuts(c.Numbers, masses), thresholds[c.Var])
+			cuts := slices.Concat(estimate.Thresholds(c.Numbers, masses), thresholds[c.Var])
 			slices.Sort(cuts)
 			column.Levels = nil
 			levels, column.Numbers = coarsen(c.Numbers, masses, slices.Compact(cuts))
@@ -66,6 +67,28 @@ func populationOf(f *dataset.Frame, p *estimate.Policy) *result.Population {
 		population.Cells = append(population.Cells, cell)
 	}
 	return population
+}
+
+// thinned returns f or, if it has very many rows, a sample in which each has the weight that it stands for.
+func thinned(f *dataset.Frame) *dataset.Frame {
+	const enough = 20 * populationCells
+	masses, rows := make([]float64, f.Len()), make([]int32, f.Len())
+	for row := range rows {
+		masses[row], rows[row] = f.Mass(row), int32(row)
+	}
+	rows, masses = estimate.Thin(rows, masses, enough)
+	sample := &dataset.Frame{Columns: slices.Clone(f.Columns), Weights: masses}
+	for j, from := range f.Columns {
+		c := &sample.Columns[j]
+		c.Codes, c.Numbers = nil, nil
+		for _, row := range rows {
+			if c.Codes = append(c.Codes, from.Codes[row]); from.Numbers != nil {
+				c.Numbers = append(c.Numbers, from.Numbers[row])
+			}
+		}
+	}
+	sample.Counts = slices.Repeat([]int64{1}, len(rows))
+	return sample
 }
 
 // coarsen returns each number's bin, counting only the bins that have any, and the median of each bin.

@@ -12,15 +12,12 @@ import (
 )
 
 func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
-	found, rules, q := p.group.answer(p.heldOut), p.term.Policy, p.Query()
+	found, rules, q := p.group.answer, p.term.Policy, p.Query()
 	r := result.Policy{
 		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
-		Verdict: found.verdictOn(p.valueAt, p.liftAt+1), Value: valueOf(found.values[p.valueAt]), Lift: found.gated(p.liftAt, found.anytime()),
-		Logged: rounded(found.byEstimator[0][p.loggedAt].Range.Low), Learned: p.Best,
+		Verdict: found.verdictOn(p.whole.value, p.whole.lift+1), Value: valueOf(found.values[p.whole.value]), Lift: found.gated(p.whole.lift, found.anytime()),
+		Logged: rounded(found.byEstimator[0][p.logged].Range.Low), Learned: p.Best, NaiveLift: roundedIfSet(found.naive[p.whole.lift].Estimate),
 		Utility: byLabel(a.Table, rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
-	}
-	if rules.Folds == nil {
-		r.NaiveLift = roundedIfSet(found.naive[p.liftAt].Estimate)
 	}
 	if share := r.Value.Unsupported; share > 0 {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
@@ -49,10 +46,8 @@ func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decisio
 				d.Bins[name] = result.Bins{Cuts: append([]float64{}, cuts...), Levels: a.Table.Labels(c.Var)[:len(cuts)+1]}
 			}
 		}
-		if len(rules.Rules) == 1 {
-			r.Value, r.Lift = new(valueOf(found.values[p.valueAt])), new(valueOf(found.values[p.liftAt]))
-		} else if at := p.rulesAt + 2*i; p.rulesAt > 0 && shares[i] > 0 {
-			r.Value, r.Lift = new(valueOf(found.values[at])), new(valueOf(found.values[at+1]))
+		if p.rules != nil && shares[i] > 0 {
+			r.Value, r.Lift = new(valueOf(found.values[p.rules[i].value])), new(valueOf(found.values[p.rules[i].lift]))
 		}
 		d.Rules = append(d.Rules, r)
 	}
@@ -64,7 +59,7 @@ func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decisio
 
 func (a *analysis) reportContexts(p *valuedPolicy, found *answer) []result.ContextValue {
 	contexts, rules, units := []result.ContextValue{}, p.term.Policy, p.group.units
-	if len(p.listed.N) == 0 {
+	if len(p.contexts) == 0 {
 		return contexts
 	}
 	type cell struct {
@@ -80,11 +75,11 @@ func (a *analysis) reportContexts(p *valuedPolicy, found *answer) []result.Conte
 			cells[key], total = cell{rule, cells[key].mass + units.Mass(row)}, total+units.Mass(row)
 		}
 	}
-	for z := range p.listed.N {
-		c := cells[fmt.Sprint(p.listed.Cell(z))]
+	for z, place := range p.contexts {
+		c := cells[fmt.Sprint(p.group.contexts.Cell(z))]
 		contexts = append(contexts, result.ContextValue{
-			When: levelsOf(a.Table, p.group.Given, p.listed.Cell(z)), Share: rounded(c.mass / total),
-			Choose: choice(a.Table, rules.Action, rules.Rules[c.rule]), Value: valueOf(found.values[p.contextsAt+z]),
+			When: levelsOf(a.Table, p.group.Given, p.group.contexts.Cell(z)), Share: rounded(c.mass / total),
+			Choose: choice(a.Table, rules.Action, rules.Rules[c.rule]), Value: valueOf(found.values[place]),
 		})
 	}
 	return contexts

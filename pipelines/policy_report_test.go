@@ -103,11 +103,11 @@ func TestTheShareTreatedDifferentlyFollowsAThreshold(t *testing.T) {
 	}
 }
 
-func TestWithoutKnowledgeRulesAreValuedOnHalfOfTheRows(t *testing.T) {
+func TestWithoutKnowledgeRulesAreCautious(t *testing.T) {
 	r := run(t, visits(4, 3000, 50), "knowledge: {tiers: [[Age, Noise, Town], [Call], [Spend]]}\n"+
 		callPolicies("rules: [{choose: no}]", "best: {context: [Age, Noise, Town], budget: 0.3}"))
 	p := r.Policies[1]
-	if p.Status == result.Identified || p.RowsUsed < 1400 || p.RowsUsed > 1600 || *p.MeanCost > 0.3 || len(p.Context) != 3 || len(r.Differences) != 1 {
+	if p.Status == result.Identified || p.RowsUsed != 3000 || *p.MeanCost > 0.3 || len(p.Context) != 3 || len(r.Differences) != 1 {
 		t.Errorf("it is %s on %d rows of %v, and costs %g", p.Status, p.RowsUsed, p.Context, *p.MeanCost)
 	}
 	// The log can vouch for calls only among the old, who got most of them.
@@ -122,7 +122,7 @@ func TestWithoutKnowledgeRulesAreValuedOnHalfOfTheRows(t *testing.T) {
 // Without tiers, nothing but the policy says that Town comes before Call.
 func TestAContextIsTakenToPrecedeTheAction(t *testing.T) {
 	p := run(t, visits(5, 3000, 0), callsByAge+callPolicies("best: {context: [Town, Noise]}")).Policies[0]
-	if p.Status != result.Identified || p.Estimator != result.DoublyRobust || !holds(p.Value.Interval, meanVisit+5) || spelled(p.Rules) != "{}{yes:1} " {
+	if p.Status != result.Identified || !holds(p.Value.Interval, meanVisit+5) || spelled(p.Rules) != "{}{yes:1} " {
 		t.Errorf("%s is %s by %s in %v", spelled(p.Rules), p.Status, p.Estimator, *p.Value.Interval)
 	}
 }

@@ -170,7 +170,7 @@ type Policy struct {
 	Logged     float64        `json:"logged"` // the mean utility in the data
 	NaiveLift  *float64       `json:"naive_lift,omitempty"`
 	Companions                // of the lift
-	Learned    bool           `json:"learned,omitempty"` // valued on rows that did not choose it
+	Learned    bool           `json:"learned,omitempty"` // its rules were learned, and its value allows for the luck that chose them
 	Contexts   []ContextValue `json:"contexts"`
 	Decision
 }

@@ -3,6 +3,7 @@
 package adjustment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -36,9 +37,9 @@ type Options struct {
 	Logged bool
 	// HiddenOdds, if above 1, gives bounds for hidden causes that move the odds of a treatment by at most that factor.
 	HiddenOdds float64
-	// Folded deals the rows to folds even if the nuisances are saturated, as a learned policy needs.
+	// Folded deals the rows to folds even if the nuisances are saturated, for those who cross-validate on the scores.
 	Folded bool
-	// Strict makes Auto learn the nuisances if any cell is thin. A policy that is learned would otherwise steer around those that chance left empty.
+	// Strict makes Auto learn the nuisances if any cell is thin.
 	Strict bool
 }
 
@@ -49,6 +50,7 @@ func (o Options) Variables() pag.Set { return o.Of.Variables().Union(o.Covariate
 type Fit struct {
 	// Options are as asked for, except that Nuisance is never Auto.
 	Options
+	Asked Nuisance
 	*weightedRows
 	Reader    *estimand.Reader
 	nuisances nuisances
@@ -75,7 +77,8 @@ func New(ctx context.Context, s crossfit.Sample, o Options) (*Fit, error) {
 	if err := o.check(s.Table); err != nil {
 		return nil, err
 	}
-	f, maySaturate := &Fit{Options: o}, o.Nuisance == Saturated || o.Nuisance == Auto && !o.Logged
+	s.Cache = cmp.Or(s.Cache, &crossfit.Cache{})
+	f, maySaturate := &Fit{Options: o, Asked: o.Nuisance}, o.Nuisance == Saturated || o.Nuisance == Auto && !o.Logged
 	forLearners := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Treatments: o.Of.Do, Logged: o.Logged}
 	selection := forLearners
 	if maySaturate {
@@ -87,7 +90,7 @@ func New(ctx context.Context, s crossfit.Sample, o Options) (*Fit, error) {
 			f.saturated = f.newSaturated(strata)
 			f.Nuisance, f.nuisances = Saturated, f.saturated
 		} else {
-			f.weightedRows = newWeightedRows(f.Reselect(forLearners), o)
+			f.weightedRows = newWeightedRows(crossfit.NewRows(s, forLearners), o)
 		}
 	}
 	if f.Reader = estimand.NewReader(f.Rows, o.Of); f.nuisances == nil {
@@ -142,18 +145,14 @@ func (f *Fit) Estimate(ctx context.Context, targets []estimand.Target, r inferen
 		if err != nil {
 			return nil, err
 		}
-		if scores := s.scores(f.HiddenOdds); target.Paired {
-			values[i] = scores.PairedValue(r)
-		} else {
-			values[i] = scores.Value(r)
-		}
+		values[i] = s.value(f.HiddenOdds, r)
 		if s.lacks != nil && f.HiddenOdds <= 1 {
 			rest, err := s.overlapping(ctx)
 			if err != nil {
 				return nil, err
 			}
 			if rest.population > 0 {
-				values[i].Estimate = new(values[i].Range.Clamp(rest.scores(1).Mean()))
+				values[i].Estimate = new(values[i].Range.Clamp(rest.scores(1).Mean() - target.Optimism()))
 			}
 		}
 	}

@@ -86,3 +86,13 @@ func (s *scored) ends(odds float64) (low, high []float64) {
 	}
 	return low, high
 }
+
+// value returns the mean of the scores with its sampling error.
+func (s *scored) value(odds float64, r inference.Resampling) inference.Value {
+	scores := s.scores(odds)
+	value := scores.Value
+	if s.target.Paired {
+		value = scores.PairedValue
+	}
+	return value(r).Less(s.target.Optimism(), r.Level)
+}

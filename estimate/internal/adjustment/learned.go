@@ -2,6 +2,7 @@ package adjustment
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/dopag/dopag/dataset"
@@ -13,25 +14,25 @@ import (
 
 // learned has cross-fitted models of the propensities, of which outcomes are recorded, and of each outcome.
 type learned struct {
-	fit      *Fit
-	design   *learner.Design
-	models   []*learner.Model // of each arm's propensity, once needed
-	outcomes map[string]*learner.Model
-	rest     map[string][]*estimand.Outcome // for the commonest event, the others
-	gaps     []gap                          // by arm
-	reach    map[dataset.Var]float64
+	fit    *Fit
+	models []*learner.Model               // of each arm's propensity, once needed
+	rest   map[string][]*estimand.Outcome // for the commonest event, the others
+	gaps   []gap                          // by arm
+	reach  map[dataset.Var]float64
+}
+
+// regress learns a response from the covariates and the conditions.
+func (f *Fit) regress(ctx context.Context, name string, r learner.Response) (*learner.Model, error) {
+	return f.Regress(ctx, fmt.Sprint(name, f.Of.Do.Nodes(), f.Of.Outcome.Nodes()), r, f.Covariates.Union(f.Of.Given))
 }
 
 // newLearned sets the rows' inverse weights, and finds where an arm lacks overlap.
 func (f *Fit) newLearned(ctx context.Context) (l *learned, err error) {
-	l = &learned{fit: f, outcomes: map[string]*learner.Model{}, rest: map[string][]*estimand.Outcome{},
-		models: make([]*learner.Model, f.Arms.Len()), gaps: make([]gap, f.Arms.Len())}
-	if l.design, err = f.Design(ctx, f.Rows.Covariates(f.Covariates.Union(f.Of.Given))); err != nil {
-		return nil, err
-	}
+	l = &learned{fit: f, rest: map[string][]*estimand.Outcome{}, models: make([]*learner.Model, f.Arms.Len()), gaps: make([]gap, f.Arms.Len())}
 	var recording *learner.Model
 	if f.response != nil {
-		if recording, err = l.design.Fit(ctx, learner.Response{Value: func(row int) float64 { return f.response[row] }, Arms: f.Arms.Of, Inverted: true}); err != nil {
+		recorded := learner.Response{Value: func(row int) float64 { return f.response[row] }, Arms: f.Arms.Of, Inverted: true}
+		if recording, err = f.regress(ctx, "recorded", recorded); err != nil {
 			return nil, err
 		}
 	}
@@ -96,8 +97,7 @@ func (l *learned) propensities(ctx context.Context, into []float64, arm int32, r
 	}
 	if l.models[modelled] == nil {
 		got := func(row int) float64 { return crossfit.Indicator(l.fit.Arms.Of[row] == modelled) }
-		if l.models[modelled], err = l.design.Fit(ctx, learner.Response{Value: got, Inverted: true}); err != nil {
-			l.models[modelled] = nil
+		if l.models[modelled], err = l.fit.regress(ctx, fmt.Sprint("arm ", modelled), learner.Response{Value: got, Inverted: true}); err != nil {
 			return err
 		}
 	}
@@ -137,17 +137,13 @@ func (l *learned) means(ctx context.Context, into []float64, y *estimand.Outcome
 }
 
 func (l *learned) predict(ctx context.Context, into []float64, y *estimand.Outcome, arm int32, rows []int32) error {
-	if l.outcomes[y.Key] == nil {
-		crossfit.Reclaim(len(l.fit.Index))
-		f := l.fit
-		model, err := l.design.Fit(ctx, learner.Response{Value: func(row int) float64 { return y.Of(f.Index[row]) }, Arms: f.Arms.Of})
-		if err != nil {
-			return err
-		}
-		l.outcomes[y.Key] = model
+	f := l.fit
+	model, err := f.regress(ctx, y.Key, learner.Response{Value: func(row int) float64 { return y.Of(f.Index[row]) }, Arms: f.Arms.Of})
+	if err != nil {
+		return err
 	}
-	y.Unexplained = &l.outcomes[y.Key].Unexplained
-	return l.outcomes[y.Key].Predict(ctx, into, rows, arm)
+	y.Unexplained = &model.Unexplained
+	return model.Predict(ctx, into, rows, arm)
 }
 
 func (l *learned) gap(arm int32) gap {

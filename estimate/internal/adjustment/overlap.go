@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
@@ -70,7 +69,7 @@ func (s *scored) allowForGap(p *armTerm) {
 	var shown, counted, inGap, whole float64
 	for i, k := range s.at {
 		row := s.At[k]
-		if s.arms[k] == p.arm && s.inside[k] && s.responseOf(row) > 0 {
+		if s.shows(int(k), p.arm) {
 			shown += s.Rows.Copies[row]
 		}
 		if s.counts(int(k)) {
@@ -121,49 +120,13 @@ func (f *Fit) Overlapping(ctx context.Context, targets []estimand.Target, r infe
 			return nil, err
 		}
 		if rest != all && rest.population > 0 {
-			values[i] = new(rest.scores(f.HiddenOdds).Value(r))
+			values[i] = new(rest.value(f.HiddenOdds, r))
 		}
 	}
 	return values, nil
 }
 
-// Gap describes the units for which no row shows what a treatment does.
-type Gap struct {
-	Do []dataset.Level // the treatment that lacks most
-	// Unrecorded says that some of those units did get it, and that their outcomes are missing.
-	Unrecorded bool
-	// Regions describe those units: each region has those that meet all of its conditions.
-	// There are none if no few conditions come near, and one without conditions if the gap is everyone.
-	Regions [][]estimand.Condition
-	// Exact says whether the regions hold nearly all of those units, and nearly no others.
-	Exact bool
-}
-
-// Gap describes where a target lacks overlap, or returns nil if it does not.
-func (f *Fit) Gap(ctx context.Context, t estimand.Target) (*Gap, error) {
-	t.Paired = true // keeps the rows apart
-	s, err := f.score(ctx, t, false)
-	if err != nil || s.lacks == nil {
-		return nil, err
-	}
-	worst := slices.MaxFunc(s.parts, func(a, b *armTerm) int { return cmp.Compare(a.unsupported, b.unsupported) })
-	alone := &scored{Fit: f, cohort: s.cohort, parts: []*armTerm{worst}, among: s.among, inside: s.inside}
-	if err := alone.sum(ctx); err != nil {
-		return nil, err
-	}
-	var rows []labelledRow
-	var recorded, unrecorded float64
-	for k, row := range s.At {
-		if alone.lacks[k] && s.arms[k] == worst.arm {
-			recorded, unrecorded = recorded+float64(s.Mass[k]*crossfit.Indicator(s.responseOf(row) > 0)), unrecorded+float64(s.Mass[k]*crossfit.Indicator(s.responseOf(row) == 0))
-		}
-	}
-	for k := 0; k < len(s.At); k += 1 + len(s.At)/describedRows {
-		if s.counts(k) {
-			rows = append(rows, labelledRow{s.Index[s.At[k]], s.Mass[k], alone.lacks[k]})
-		}
-	}
-	gap := &Gap{Do: f.Arms.Levels[worst.arm], Unrecorded: unrecorded > recorded}
-	gap.Regions, gap.Exact = describeRows(rows, f.ColumnsByName(f.Covariates.Union(f.Of.Given)))
-	return gap, nil
+// shows reports whether the row at place k has the target's conditions, and an outcome under an arm.
+func (s *scored) shows(k int, arm int32) bool {
+	return s.arms[k] == arm && s.inside[k] && s.responseOf(s.At[k]) > 0
 }

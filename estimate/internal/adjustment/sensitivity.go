@@ -155,7 +155,7 @@ func (f *Fit) Sensitivity(ctx context.Context, t estimand.Target, r inference.Re
 
 // At returns the interval, or without resamples the range, if hidden causes move the odds of a treatment by at most some factor.
 func (s *Sensitivity) At(hiddenOdds float64) inference.Interval {
-	return s.scored.scores(hiddenOdds).Value(s.r).Widest()
+	return s.scored.value(hiddenOdds, s.r).Widest()
 }
 
 // TippingOdds returns the least hidden odds at which the interval reaches zero, to within 0.1%.

@@ -94,7 +94,7 @@ func (f *Fit) Estimate(ctx context.Context, targets []estimand.Target, r inferen
 	values := make([]inference.Value, len(targets))
 	for i, sum := range sums.targets {
 		estimate, unsupported := sums.point(sum)
-		values[i] = inference.NewValue(estimate, ranges[i], sum.possible, unsupported, sampling[i], r.Level)
+		values[i] = inference.NewValue(estimate, ranges[i], sum.possible, unsupported, sampling[i], r.Level).Less(targets[i].Optimism(), r.Level)
 	}
 	return values, nil
 }

@@ -39,3 +39,29 @@ func (r *Rows) Design(ctx context.Context, covariates []learner.Covariate) (*lea
 	}
 	return learner.NewDesign(ctx, covariates, rows, r.Workers)
 }
+
+type modelKey struct {
+	on   pag.Set
+	name string
+}
+
+// Regress learns a response from some variables, once for each name of a response.
+func (r *Rows) Regress(ctx context.Context, name string, response learner.Response, on pag.Set) (model *learner.Model, err error) {
+	key := modelKey{on, name}
+	if r.models[key] != nil {
+		return r.models[key], nil
+	}
+	design := r.designs[on]
+	if design == nil {
+		if design, err = r.Design(ctx, r.Covariates(on)); err != nil {
+			return nil, err
+		}
+		r.designs[on] = design
+	}
+	Reclaim(r.Len())
+	if model, err = design.Fit(ctx, response); err != nil {
+		return nil, err
+	}
+	r.models[key] = model
+	return model, nil
+}

@@ -26,6 +26,8 @@ type Sample struct {
 	Shared  pag.Set
 	Seed    uint64 // of the folds
 	Workers int    // 0 uses every core; no result depends on it
+	// Cache, if set, lets the estimators of this sample share their rows and their models.
+	Cache *Cache
 }
 
 // Selection says which rows an estimator scores.
@@ -51,6 +53,9 @@ type Rows struct {
 	Dependence Dependence
 	// Lost counts the rows of the table that were left out.
 	Lost int64
+
+	designs map[pag.Set]*learner.Design
+	models  map[modelKey]*learner.Model
 }
 
 // Cohort is some rows with their weights, which are scaled so that 1 carries the information of one row.
@@ -60,25 +65,53 @@ type Cohort struct {
 	Mass, Squares []float64 // the sums of the weights of those copies, and of their squares
 }
 
-// NewRows selects the rows of a sample, and deals them to folds.
-func NewRows(s Sample, selection Selection) *Rows {
-	read := s.Table.UnloggedFrame
-	if selection.Logged {
-		read = s.Table.Frame
-	}
-	var vars []dataset.Var
-	for n := range selection.Read.Union(s.Shared).All() {
-		vars = append(vars, dataset.Var(n))
-	}
-	Reclaim(s.Table.Distinct())
-	return (&Rows{Sample: s, Frame: read(vars...)}).Reselect(selection)
+// Cache keeps what estimators can share. The zero value is empty. It is not safe for concurrent use.
+type Cache struct {
+	frames map[rowsKey]*dataset.Frame
+	rows   map[rowsKey]*Rows
 }
 
-// Reselect is [NewRows] on the columns that r has already read.
-func (r *Rows) Reselect(selection Selection) *Rows {
-	frame := r.Frame
+type rowsKey struct {
+	table *dataset.Table
+	seed  uint64
+	Selection
+}
+
+// NewRows selects the rows of a sample, and deals them to folds. The caller must not change them.
+func NewRows(s Sample, selection Selection) *Rows {
+	c := cmp.Or(s.Cache, &Cache{})
+	if c.frames == nil {
+		c.frames, c.rows = map[rowsKey]*dataset.Frame{}, map[rowsKey]*Rows{}
+	}
+	selection.Read = selection.Read.Union(s.Shared)
+	columns, key := rowsKey{s.Table, 0, Selection{Read: selection.Read, Logged: selection.Logged}}, rowsKey{s.Table, s.Seed, selection}
+	if c.frames[columns] == nil {
+		c.frames[columns] = read(s.Table, selection)
+	}
+	if c.rows[key] != nil {
+		return c.rows[key]
+	}
+	r := selected(s, c.frames[columns], selection)
+	if !selection.Unfolded { // those have no models, and are quickly made again
+		c.rows[key] = r
+	}
+	return r
+}
+
+func read(t *dataset.Table, selection Selection) *dataset.Frame {
+	var vars []dataset.Var
+	for n := range selection.Read.All() {
+		vars = append(vars, dataset.Var(n))
+	}
+	if Reclaim(t.Distinct()); selection.Logged {
+		return t.Frame(vars...)
+	}
+	return t.UnloggedFrame(vars...)
+}
+
+func selected(s Sample, frame *dataset.Frame, selection Selection) *Rows {
 	Reclaim(frame.Len())
-	r = &Rows{Sample: r.Sample, Frame: frame}
+	r := &Rows{Sample: s, Frame: frame, designs: map[pag.Set]*learner.Design{}, models: map[modelKey]*learner.Model{}}
 	r.Dependence = withTime(dependenceOf(frame), frame, r.Columns(cmp.Or(selection.Treatments, selection.Required)))
 	required, usable := r.Columns(selection.Required), make([]int32, 0, frame.Len())
 	for row, n := range frame.Counts {

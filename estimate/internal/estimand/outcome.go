@@ -196,24 +196,14 @@ func (r *Reader) Choices(p *Policy) (*Choices, error) {
 	if q := p.Query(); q.Do != r.query.Do || slices.Contains(r.rows.Columns(q.Given), nil) {
 		return nil, errors.New("the policy's action and context are not those of the query")
 	}
-	c, start := &Choices{Rule: make([]int32, len(r.rows.Index)), Chosen: make([]bool, len(r.rows.Table.Labels(p.Action)))}, 0
-	policies, ends := []*Policy{p}, []int{len(r.rows.Index)}
-	if p.Folds != nil {
-		policies, ends = p.Folds, r.rows.Ends[:]
-	}
-	for fold, p := range policies {
-		rules := p.Match(r.rows.Frame)
-		for ; start < ends[fold]; start++ {
-			c.Rule[start] = int32(len(c.Chances)) + rules[r.rows.Index[start]]
+	c := &Choices{Rule: crossfit.Gather(p.Match(r.rows.Frame), r.rows.Index), Chosen: make([]bool, len(r.rows.Table.Labels(p.Action)))}
+	for _, rule := range p.Rules {
+		c.Chances = append(c.Chances, rule.Chances())
+		for action, chance := range rule.Choose {
+			c.Chosen[action] = c.Chosen[action] || chance > 0
 		}
-		for _, rule := range p.Rules {
-			c.Chances = append(c.Chances, rule.Chances())
-			for action, chance := range rule.Choose {
-				c.Chosen[action] = c.Chosen[action] || chance > 0
-			}
-		}
-		c.Chances = append(c.Chances, nil)
 	}
+	c.Chances = append(c.Chances, nil)
 	r.choices[p] = c
 	return c, nil
 }

@@ -22,9 +22,9 @@ type Policy struct {
 	Context []dataset.Var
 	// Rules are tried in order, and the first that matches chooses.
 	Rules []Rule
-	// Folds, if set, has the policy for the rows of each fold, learned without them. Only an adjustment reads it.
-	Folds   []*Policy
-	Utility Utility
+	// Optimism is how much better than they are learned rules look on the rows that chose them. Every estimator takes it off.
+	Optimism float64
+	Utility  Utility
 }
 
 // Rule matches the units that meet all its conditions.
@@ -32,6 +32,8 @@ type Rule struct {
 	When []Condition
 	// Choose is the probability of each level of the action.
 	Choose []float64
+	// Optimism is the policy's among the units of this rule.
+	Optimism float64
 }
 
 // Condition holds where Var has one of Levels, or a number in Range. It has one of the two.

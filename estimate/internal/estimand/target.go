@@ -24,6 +24,18 @@ type Target struct {
 	Paired bool
 }
 
+// Optimism returns what the target gains from the luck that chose its learned policies.
+func (t Target) Optimism() (sum float64) {
+	for _, term := range t.Terms {
+		if p := term.Policy; p != nil && t.Within != nil && t.Within.Policy == p {
+			sum += float64(term.Weight * p.Rules[t.Within.Rule].Optimism)
+		} else if p != nil {
+			sum += float64(term.Weight * p.Optimism)
+		}
+	}
+	return sum
+}
+
 // Subgroup is the units that follow one rule of a policy.
 type Subgroup struct {
 	Policy *Policy

@@ -74,6 +74,26 @@ func (v Value) At(level float64) Value {
 	return v
 }
 
+// Less takes a bias off v, which is itself only an estimate. So the interval also keeps all that it held.
+func (v Value) Less(bias, level float64) Value {
+	if bias == 0 {
+		return v
+	}
+	before, shifted := v.Range, v.possible.Clip(v.Range.Minus(Interval{bias, bias}))
+	if v.Range = shifted; before.Width() > 0 {
+		v.Range = shifted.Hull(before)
+	}
+	if v.Estimate != nil {
+		v.Estimate = new(v.Range.Clamp(*v.Estimate - bias))
+	}
+	if v.error != nil {
+		v.error = new(*v.error)
+		v.error.Allowance.Low += max(v.Range.Low-before.Low, 0)
+		v.error.Allowance.High += max(before.High-v.Range.High, 0)
+	}
+	return v.At(level)
+}
+
 // Shifted returns v with the sampling error of another estimate, which lies some way off and has some more variance.
 // Its interval follows at the next [Value.At]. That need not hold v's own estimate, so it is only for a [Value.Hull].
 func (v Value) Shifted(by, variance float64) Value {

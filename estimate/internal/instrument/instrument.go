@@ -118,7 +118,7 @@ func (f *Fit) Estimate(ctx context.Context, targets []estimand.Target, r inferen
 		if err != nil {
 			return nil, err
 		}
-		if values[i] = b.value(r); ctx.Err() != nil {
+		if values[i] = b.value(r).Less(target.Optimism(), r.Level); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}

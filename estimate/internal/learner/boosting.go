@@ -81,6 +81,11 @@ func (r *root) next() *split {
 // A leaf is judged by its own dispersion, so that a few extreme outcomes make no tree.
 func (b *booster) add(root *root, features []int) bool {
 	splits, cost := b.grow(root.next(), features)
+	// A given root only leads to an interaction. Growing again from the split below it, twice, puts both where they belong.
+	for again := 0; b.final && root != nil && len(splits) > 1 && again < 2; again++ {
+		splits, cost = b.grow(&splits[1], features)
+		cost += cutCost
+	}
 	if len(splits) <= int(bit(root != nil)) {
 		return false
 	}

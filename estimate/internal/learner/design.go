@@ -87,6 +87,8 @@ type Response struct {
 	Arms []int32
 	// Inverted says that the predictions are chances whose inverses will be weights. They are shrunk away from zero more readily.
 	Inverted bool
+	// Final says that the predictions are wanted for themselves, and not as a nuisance. They are shrunk as far as predicts best.
+	Final bool
 }
 
 func (r Response) armsOf(rows []int32) []int32 {

@@ -10,7 +10,7 @@ import (
 	"github.com/dopag/dopag/internal/portable"
 )
 
-// Model is a response's cross-fitted mean. It is safe for concurrent use.
+// Model is a response's cross-fitted mean. It is not safe for concurrent use.
 type Model struct {
 	design   *Design
 	scale    scale
@@ -24,6 +24,8 @@ type Model struct {
 	stack [members]float64
 	// Unexplained is the squared error on held-out rows, as a share of that of the plain mean.
 	Unexplained float64
+	// predicted has all the rows' means by arm, on the learners' scale, once they are needed.
+	predicted [][]float32
 }
 
 // Fit learns the mean of r. Predictions stay within the values that r has shown.
@@ -58,7 +60,7 @@ func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
 			addScaled(products[a][:], 1, fold[a][:])
 		}
 	}
-	if m.stack = stack(products); !r.Inverted {
+	if m.stack = stack(products); !r.Inverted && !r.Final {
 		m.stack = withLessMean(m.stack)
 	}
 	m.Unexplained = products.relativeError(m.stack)
@@ -126,56 +128,6 @@ func (m *Model) gatherCodes(into [][]uint8, rows, arms []int32) {
 		j += len(m.design.codes)
 		into[j] = gather(into[j], bins, arms)
 	}
-}
-
-// Predict sets the mean of each of some rows, given in ascending order, had it been in an arm.
-// The arm is ignored if the response had none.
-func (m *Model) Predict(ctx context.Context, means []float64, rows []int32, arm int32) error {
-	for i := range rows {
-		means[i] = m.scale.origin
-	}
-	if m.scale.unit == 0 {
-		return ctx.Err()
-	}
-	return parallel.For(ctx, m.design.workers, Folds, func(_, fold int) error {
-		first, last := m.design.rows.fold(fold)
-		start, _ := slices.BinarySearch(rows, int32(first))
-		end, _ := slices.BinarySearch(rows, int32(last))
-		p, arms := m.newPredictor(end-start), slices.Repeat([]int32{arm}, min(end-start, blockRows))
-		for block := range slices.Chunk(rows[start:end], blockRows) {
-			out := means[start : start+len(block)]
-			for member, predicted := range p.predict(fold, block, arms[:len(block)*min(m.arms, 1)]) {
-				addScaled(out, m.stack[member]*m.scale.unit, predicted)
-			}
-			for i, mean := range out {
-				out[i] = min(max(mean, m.scale.least), m.scale.greatest)
-			}
-			start += len(block)
-		}
-		return nil
-	})
-}
-
-// Means is [Model.Predict] for all the rows.
-func (m *Model) Means(ctx context.Context, arm int32) ([]float64, error) {
-	means, rows := make([]float64, len(m.design.rows.Weights)), make([]int32, len(m.design.rows.Weights))
-	for row := range rows {
-		rows[row] = int32(row)
-	}
-	return means, m.Predict(ctx, means, rows, arm)
-}
-
-// With returns the same model for rows in which a numeric covariate has other numbers, such as a changed dose.
-func (m *Model) With(changed Covariate) *Model {
-	other, design := *m, *m.design
-	other.design, other.features, design.codes = &design, slices.Clone(m.features), slices.Clone(design.codes)
-	for j, f := range design.features {
-		if f.of == changed.Var && f.ordered {
-			other.features[j], design.codes[j] = new(*f), f.encode(changed, len(design.rows.Weights))
-			other.features[j].numbers = changed
-		}
-	}
-	return &other
 }
 
 // Reach returns, for each covariate, how far from its average the regression's

@@ -18,13 +18,14 @@ const undersmoothing = 3
 // It acts as a ridge where many covariates matter a little, and selects where a few matter much.
 type prior struct {
 	variances, shares [scales]float64
+	widening          float64
 	likelihoods       []*[scales]float64 // of each term, up to a factor
 }
 
 // newPrior spans the variances from what the information can just detect to more than any covariate explains.
-func newPrior(information float64) *prior {
+func newPrior(information, widening float64) *prior {
 	const greatest = 8
-	p := &prior{}
+	p := &prior{widening: widening}
 	least := min(0.5/information, 0.1)
 	for s := 1; s < scales; s++ {
 		p.variances[s] = least * portable.Pow(greatest/least, float64(s-1)/(scales-2))
@@ -56,7 +57,7 @@ func (p *prior) shrinkage(scores []moments, likelihoods *[scales]float64, factor
 	}
 	clear(factors)
 	for s, chance := range p.posterior(likelihoods) {
-		if v := undersmoothing * p.variances[s]; chance > 1e-6 {
+		if v := p.widening * p.variances[s]; chance > 1e-6 {
 			for k, m := range scores {
 				factors[k] += chance * v / (1 + float64(m.h*v))
 			}

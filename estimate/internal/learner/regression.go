@@ -3,6 +3,8 @@ package learner
 import (
 	"context"
 	"math"
+
+	"github.com/dopag/dopag/internal/portable"
 )
 
 const maxSweeps = 25
@@ -14,6 +16,7 @@ type regression struct {
 	byArm           [][]effect
 	products        []product
 	slopes          []slope
+	clear           []int // the features that have a clear effect of their own
 }
 
 // effect is a function of one feature.
@@ -58,7 +61,17 @@ func (t *training) fitRegression(ctx context.Context, covariates int) (*regressi
 		b.converge(ctx) // with less noise, which in turn gives better slopes
 	}
 
-	strongest, pairs := t.interactions(effectsOf(shared, -1))
+	clearest := t.clearest(effectsOf(shared, -1))
+	strongest, pairs := t.interactions(clearest)
+	for _, s := range clearest {
+		// Many levels explain more by chance.
+		if s.deviance > cutCost*portable.Log(float64(1+t.features[s.feature].levels)) {
+			r.clear = append(r.clear, s.feature)
+		}
+	}
+	if t.final {
+		pairs = nil // a product would blur the corners that trees find
+	}
 	products := b.addProducts(pairs)
 	b.addArms(covariates)
 	b.converge(ctx)
@@ -111,7 +124,11 @@ func (b *backfitter) newPrior() *prior {
 	for _, m := range b.moments {
 		information += m.h
 	}
-	b.priors = append(b.priors, newPrior(information/b.dispersion))
+	widening := float64(undersmoothing)
+	if b.final {
+		widening = 1
+	}
+	b.priors = append(b.priors, newPrior(information/b.dispersion, widening))
 	return b.priors[len(b.priors)-1]
 }
 

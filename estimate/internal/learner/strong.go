@@ -18,20 +18,20 @@ type strong struct {
 	deviance     float64   // that the effect explains
 }
 
-// strongest returns the features with the clearest effects, the clearest first.
-func (t *training) strongest(effects []effect) (found []*strong) {
+// clearest returns the features with the clearest effects, the clearest first.
+func (t *training) clearest(effects []effect) (found []*strong) {
 	for _, e := range effects {
 		if s := t.profile(e); s.deviance > cutCost {
 			found = append(found, s)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *strong) int { return cmp.Compare(b.deviance, a.deviance) })
-	return found[:min(len(found), maxStrong)]
+	return found
 }
 
 // interactions returns the features and the pairs in which to seek them: the strongest with each other, and those that pass the screen.
-func (t *training) interactions(effects []effect) (features []*strong, pairs [][2]*strong) {
-	strongest := t.strongest(effects)
+func (t *training) interactions(clearest []*strong) (features []*strong, pairs [][2]*strong) {
+	strongest := slices.Clone(clearest[:min(len(clearest), maxStrong)])
 	features, pairs = strongest, t.screen()
 	for _, pair := range pairs {
 		features = append(features, pair[:]...)

@@ -34,6 +34,7 @@ type training struct {
 	rows     []int32 // of the design
 	armEnds  []int
 	logistic bool
+	final    bool
 
 	y, weights []float64
 	weight     float64 // of all rows
@@ -47,7 +48,7 @@ type training struct {
 
 // newTraining gathers the rows that train the learners for a fold.
 func (m *Model) newTraining(fold int, r Response) *training {
-	t := &training{features: m.features, logistic: m.scale.logistic, dispersion: 1}
+	t := &training{features: m.features, logistic: m.scale.logistic, dispersion: 1, final: r.Final}
 	all, byArm := m.design.rows, make([][]int32, max(m.arms, 1))
 	start, end := all.fold(fold)
 	// Thinning by weight (priority sampling) never drops a row that stands for many.

@@ -12,7 +12,9 @@ const quantiles = 48
 
 // Cuts returns the thresholds that rules may use on some numbers: the roundest number near
 // each of their weighted quantiles. It ignores NaN.
-func Cuts(numbers, weights []float64) []float64 {
+func Cuts(numbers, weights []float64) []float64 { return cutsAt(numbers, weights, quantiles) }
+
+func cutsAt(numbers, weights []float64, quantiles float64) []float64 {
 	type mass struct{ value, weight float64 }
 	masses, total := make([]mass, 0, len(numbers)), 0.0
 	for i, x := range numbers {

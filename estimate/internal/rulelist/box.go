@@ -1,24 +1,35 @@
 package rulelist
 
-import "slices"
+import (
+	"slices"
 
-// box holds the cells that lie in all of its regions, which are of different columns.
+	"github.com/dopag/dopag/estimate/internal/estimand"
+)
+
+// box holds the rows that lie in all of its regions, which are of different columns.
 type box []region
 
 const maxConditions = 3
 
-func (b box) holds(cell int32) bool {
+func (b box) holds(row int32) bool {
 	for _, r := range b {
-		if !r.has[r.bins[cell]] {
+		if !r.has[r.bins[row]] {
 			return false
 		}
 	}
 	return true
 }
 
-// gains has what some cells would gain by lying in a box.
+func (b box) worded() (conditions []estimand.Condition) {
+	for _, r := range b {
+		conditions = append(conditions, r.worded())
+	}
+	return conditions
+}
+
+// gains has what some rows would gain by lying in a box.
 type gains struct {
-	cells  []int32
+	rows   []int32
 	values []float64
 }
 
@@ -34,13 +45,19 @@ func (g gains) sides() (up, down float64) {
 // condition at a time, although no single condition would gain anything.
 func (g gains) balanced() gains {
 	up, down := g.sides()
-	scaled := gains{g.cells, slices.Clone(g.values)}
+	scaled := gains{g.rows, slices.Clone(g.values)}
 	for i, v := range g.values {
 		if v < 0 {
 			scaled.values[i] = v * up / down
 		}
 	}
 	return scaled
+}
+
+// newBox returns the best box that local search finds from nothing, with its gain.
+func (s *search) newBox(g gains) (box, float64) {
+	start, _ := s.bestBox(nil, g.balanced())
+	return s.bestBox(start, g)
 }
 
 // bestBox improves b by coordinate ascent: each step adds, moves or drops the condition that gains most.
@@ -73,16 +90,16 @@ func (s *search) bestBox(b box, g gains) (box, float64) {
 	}
 }
 
-// sums returns, by column and bin, the gain of the cells that meet b on the other columns; and the gain of b.
+// sums returns, by column and bin, the gain of the rows that meet b on the other columns; and the gain of b.
 func (s *search) sums(b box, g gains) (sums [][]float64, inside float64) {
 	for _, c := range s.columns {
 		sums = append(sums, make([]float64, c.size))
 	}
-	for i, cell := range g.cells {
+	for i, row := range g.rows {
 		failures := 0
 		var failed *column
 		for _, r := range b {
-			if !r.has[r.bins[cell]] {
+			if !r.has[r.bins[row]] {
 				failures, failed = failures+1, r.column
 			}
 		}
@@ -91,7 +108,7 @@ func (s *search) sums(b box, g gains) (sums [][]float64, inside float64) {
 		}
 		for j, c := range s.columns {
 			if failures == 0 || c == failed {
-				sums[j][c.bins[cell]] += g.values[i]
+				sums[j][c.bins[row]] += g.values[i]
 			}
 		}
 		if failures == 0 {

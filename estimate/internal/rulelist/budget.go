@@ -49,8 +49,7 @@ func (s *sample) prices(groups []group) (low, high float64) {
 
 // allocate gives each rule its best action within the budget. What is then left pays
 // for a dearer action in a random part of one rule, as in the fractional knapsack. It also returns the predicted value.
-func (r *regression) allocate(l list) (_ list, value float64) {
-	groups := r.groups(l)
+func (r *regression) allocate(l list, groups []group) (_ list, value float64) {
 	low, high := r.prices(groups)
 	left := 0.0
 	if high > 0 {
@@ -75,19 +74,35 @@ func (r *regression) allocate(l list) (_ list, value float64) {
 	return l, value
 }
 
-// groups returns the cells of each rule as a group.
+// spend allocates the budget again, so that it holds where the rules have some exact shares.
+func (r *regression) spend(l list, shares []float64) list {
+	groups := r.groups(l)
+	for i, share := range shares {
+		groups[i].weight = share
+	}
+	l, _ = r.allocate(l, groups)
+	return l
+}
+
+// groups returns the rows of each rule as a group.
 func (r *regression) groups(l list) []group {
-	groups, predicted := make([]group, len(l)), make([]float64, r.actions)
+	groups := make([]group, len(l))
 	for i := range groups {
 		groups[i].means = make([]float64, r.actions)
 	}
-	for _, cell := range r.cells {
-		g := &groups[l.first(cell)]
-		g.weight += r.weights[cell]
-		r.predict(cell, predicted)
-		for a, score := range predicted {
-			g.means[a] += float64(r.weights[cell] / g.weight * (score - g.means[a]))
+	for i, unit := range r.units {
+		g := &groups[l.first(r.rows[i])]
+		g.weight += unit.weight
+		for a, score := range unit.means {
+			g.means[a] += float64(unit.weight / g.weight * (score - g.means[a]))
 		}
 	}
 	return groups
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += float64(a[i] * b[i])
+	}
+	return sum
 }

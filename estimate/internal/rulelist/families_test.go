@@ -2,11 +2,15 @@ package rulelist
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/pag"
 )
 
 // family describes customers whose mean outcome under each action is known.
@@ -29,7 +33,14 @@ type population struct {
 func (f family) draw(rng *rand.Rand, rows int) population {
 	p := population{family: f}
 	for j, levels := range f.levels {
-		p.columns = append(p.columns, &dataset.FrameColumn{Var: dataset.Var(j), Column: dataset.Column{Labels: make([]string, levels)}})
+		c := &dataset.FrameColumn{Column: dataset.Column{Name: fmt.Sprint("c", j)}}
+		if levels == 0 {
+			c.Scale = dataset.Numeric
+		}
+		for level := range levels {
+			c.Labels = append(c.Labels, fmt.Sprint(level))
+		}
+		p.columns = append(p.columns, c)
 	}
 	for range rows {
 		context, means := f.customer(rng)
@@ -51,27 +62,45 @@ func (f family) draw(rng *rand.Rand, rows int) population {
 	return p
 }
 
-// problem logs a uniformly random action for each customer, and scores it with the true means.
-func (p population) problem(rng *rand.Rand) Problem {
-	problem, scores := Problem{Context: p.columns, Cost: p.cost, Budget: p.budget, Folds: 5, Workers: 1}, make([][]float64, len(p.net))
+// problem logs a uniformly random action for each customer, and scores it with the true means. A customer has so many equal rows, as one unit.
+func (p population) problem(rng *rand.Rand, copies int) Problem {
+	frame, id := dataset.Frame{}, dataset.FrameColumn{Column: dataset.Column{Name: "id"}, Scale: dataset.Numeric}
+	for _, c := range p.columns {
+		frame.Columns = append(frame.Columns, *c)
+	}
+	scores := make([][]float64, len(p.net))
 	for i, net := range p.net {
 		scores[i] = slices.Clone(net)
 		scores[i][rng.IntN(len(net))] += float64(len(net)) * p.noise * rng.NormFloat64()
-		problem.Rows = append(problem.Rows, Row{At: int32(i), Unit: -1, Fold: i % 5, Count: 1, Weight: 1})
+		if id.Numbers, frame.Counts = append(id.Numbers, float64(i)), append(frame.Counts, int64(copies)); copies > 1 {
+			frame.Units = append(frame.Units, int32(i))
+		}
 	}
-	problem.Scores = func(row int, byAction []float64) { copy(byAction, scores[row]) }
+	frame.Columns = append(frame.Columns, id)
+	table, err := dataset.FromFrame(frame)
+	if err != nil {
+		panic(err)
+	}
+	all, last := pag.New(table.Names()).All(), len(p.columns)
+	rows := crossfit.NewRows(crossfit.Sample{Table: table, Workers: 1}, crossfit.Selection{Read: all})
+	problem := Problem{Rows: rows, Context: all.Without(pag.Node(last)), Cost: p.cost, Budget: p.budget, Scores: make([][]float64, len(p.cost))}
+	for _, i := range rows.Numbers(dataset.Var(last)) {
+		for a := range problem.Scores {
+			problem.Scores[a] = append(problem.Scores[a], scores[int(i)][a])
+		}
+	}
 	return problem
 }
 
 // choice follows rules for one row, without the package's own matching.
-func (p population) choice(rules []Rule, row int) []float64 {
-	fails := func(c Condition) bool {
+func (p population) choice(rules []estimand.Rule, row int) []float64 {
+	fails := func(c estimand.Condition) bool {
 		if c.Range != nil {
 			return !c.Range.Contains(p.columns[c.Var].Numbers[row])
 		}
 		return !slices.Contains(c.Levels, p.columns[c.Var].Codes[row])
 	}
-	return rules[slices.IndexFunc(rules, func(r Rule) bool { return !slices.ContainsFunc(r.When, fails) })].Choose
+	return rules[slices.IndexFunc(rules, func(r estimand.Rule) bool { return !slices.ContainsFunc(r.When, fails) })].Choose
 }
 
 func (p population) worth(choice func(row int) []float64) (value, cost float64) {
@@ -82,7 +111,7 @@ func (p population) worth(choice func(row int) []float64) (value, cost float64) 
 	return value / float64(len(p.net)), cost / float64(len(p.net))
 }
 
-func (p population) follow(rules []Rule) (value, cost float64) {
+func (p population) follow(rules []estimand.Rule) (value, cost float64) {
 	return p.worth(func(row int) []float64 { return p.choice(rules, row) })
 }
 
@@ -95,7 +124,7 @@ func (p population) limits() (single, ideal float64) {
 	}
 	single = math.Inf(-1)
 	for a := range p.cost {
-		if value, _ := p.follow([]Rule{{Choose: only(a)}}); p.budget == nil || p.cost[a] <= *p.budget {
+		if value, _ := p.follow([]estimand.Rule{{Choose: only(a)}}); p.budget == nil || p.cost[a] <= *p.budget {
 			single = max(single, value)
 		}
 	}
@@ -118,14 +147,14 @@ func study(newFamily func(*rand.Rand) family, rows, repeats int) (o outcome, err
 	for seed := range repeats {
 		rng := rand.New(rand.NewPCG(uint64(seed), uint64(rows)))
 		f := newFamily(rng)
-		learned, err := Learn(context.Background(), f.draw(rng, rows).problem(rng))
+		rules, _, err := Learn(context.Background(), f.draw(rng, rows).problem(rng, 1))
 		if err != nil {
 			return o, err
 		}
 		fresh, n := f.draw(rng, 10_000), float64(repeats)
 		single, ideal := fresh.limits()
-		value, cost := fresh.follow(learned.Rules)
-		o = outcome{o.gain + (value-single)/n, o.possible + (ideal-single)/n, o.rules + float64(len(learned.Rules))/n, max(o.mostCost, cost)}
+		value, cost := fresh.follow(rules)
+		o = outcome{o.gain + (value-single)/n, o.possible + (ideal-single)/n, o.rules + float64(len(rules))/n, max(o.mostCost, cost)}
 	}
 	return o, nil
 }

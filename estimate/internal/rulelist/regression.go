@@ -1,207 +1,87 @@
 package rulelist
 
 import (
-	"cmp"
+	"context"
 	"slices"
+	"sync"
 
-	"github.com/dopag/dopag/internal/portable"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/learner"
 )
 
-// regression fits the centred scores of some cells by componentwise boosting (Bühlmann and Yu 2003).
-// Each term is a shape of one column, for one action, within a parent region as in Friedman's MARS.
+// regression has what each action is predicted to earn in a sample of the rows. Predictions have no noise, so a sample is enough.
 type regression struct {
-	*training
-	cells     []int32   // that it learns from
-	residuals []float64 // of all cells, laid out like the scores
-	parents   []parent  // the first holds everything
-	terms     []term
+	*sample
+	rows    []int32
+	units   []group   // beside rows
+	columns []*column // on which the predictions depend
 }
 
-// parent is a region with the cells that it holds, and their weight by column and bin.
-type parent struct {
-	region
-	cells   []int32
-	weights [][]float64
-}
+const searchRows = 2000
 
-type term struct {
-	parent region
-	column *column
-	action int
-	shape
-}
-
-const (
-	learningRate = 0.5
-	patience     = 3     // rounds without a better cross-validated fit
-	tolerance    = 0.002 // the least share by which a better fit adds to the gain so far
-	maxRounds    = 100
-	maxParents   = 4          // searches for an interaction
-	minScreened  = 2000       // cells in such a search
-	maxScreened  = 20_000_000 // cells times pairs of columns
-)
-
-// newRegression starts from each action's mean score in some folds.
-func (t *training) newRegression(folds []int) *regression {
-	r := &regression{training: t, cells: t.cellsOf(folds...), residuals: slices.Clone(t.scores)}
-	r.parents = []parent{r.newParent(region{}, r.cells)}
-	means, total := make([]float64, t.actions), 0.0
-	for _, cell := range r.cells {
-		total += t.weights[cell]
-		for a, score := range r.residualsOf(cell) {
-			means[a] += float64(t.weights[cell] * score)
+// regress returns, for each fold, a regression of the scores that did not see it.
+func (s *sample) regress(ctx context.Context) ([]*regression, error) {
+	rows, weights := Thin(s.Rows.At, s.Rows.Mass, searchRows)
+	fits := make([]*regression, crossfit.Folds)
+	for fold := range fits {
+		fits[fold] = &regression{sample: s, rows: rows, units: make([]group, len(rows))}
+		for i, w := range weights {
+			fits[fold].units[i] = group{w, make([]float64, s.actions)}
 		}
 	}
-	for i := range r.residuals {
-		if total > 0 {
-			r.residuals[i] -= means[i%t.actions] / total
+	design, err := s.Rows.Design(ctx, s.Rows.Covariates(s.Context))
+	if err != nil {
+		return nil, err
+	}
+	var models []*learner.Model
+	for a, scores := range s.Scores {
+		value := func(row int) float64 { return scores[row] }
+		if s.actions == 2 { // one difference says it all
+			value = func(row int) float64 { return scores[row] - s.Scores[0][row] }
 		}
-	}
-	return r
-}
-
-func (r *regression) residualsOf(cell int32) []float64 {
-	return r.residuals[int(cell)*r.actions:][:r.actions]
-}
-
-func (r *regression) newParent(within region, cells []int32) parent {
-	p := parent{region: within, cells: make([]int32, 0, len(cells))}
-	masses := make([]float64, 0, len(cells))
-	for _, cell := range cells {
-		if within.holds(cell) {
-			p.cells, masses = append(p.cells, cell), append(masses, r.weights[cell])
+		model, err := design.Fit(ctx, learner.Response{Value: value, Final: true})
+		if err != nil {
+			return nil, err
 		}
-	}
-	for _, c := range r.columns {
-		p.weights = append(p.weights, c.sumByBin(p.cells, masses))
-	}
-	return p
-}
-
-func (r *regression) loss(cells []int32) (sum float64) {
-	for _, cell := range cells {
-		for a, residual := range r.residualsOf(cell) {
-			sum += float64(r.weights[cell] * r.precision[a] * residual * residual)
-		}
-	}
-	return sum
-}
-
-// round adds the best term. Many actions hardly affect each other's centred scores, so several get theirs at once.
-func (r *regression) round() {
-	best := r.bestTerms(r.parents...)
-	for _, t := range best[:min(len(best), max(1, r.actions/4))] {
-		if t.gain > best[0].gain/2 {
-			r.add(t, learningRate)
-			r.terms = append(r.terms, t)
-		}
-	}
-}
-
-// bestTerms returns each action's best term within any of the parents, if it has one, by falling gain.
-func (r *regression) bestTerms(parents ...parent) []term {
-	best := make([]term, r.actions)
-	if r.actions == 2 {
-		best = best[:1] // the second's centred scores mirror the first's
-	}
-	var weighted []float64
-	for _, p := range parents {
-		weighted = slices.Grow(weighted[:0], len(p.cells))[:len(p.cells)]
-		for a := range best {
-			for i, cell := range p.cells {
-				weighted[i] = r.weights[cell] * r.residuals[int(cell)*r.actions+a]
+		// The penalty is taken off only here, since the regression would blur the edge of the region that has it.
+		for fold, fit := range fits {
+			for i, mean := range model.Without(fold, rows) {
+				fit.units[i].means[a] = mean - s.penalty(a, rows[i])
 			}
-			for j, c := range r.columns {
-				h := histogram{p.weights[j], c.sumByBin(p.cells, weighted)}
-				if s := h.fit(c, r.noise[a][j]); s.gain > best[a].gain {
-					best[a] = term{p.region, c, a, s}
-				}
+		}
+		models = append(models, model)
+	}
+	anyUnknown := slices.ContainsFunc(s.unknown, func(rows []bool) bool { return rows != nil })
+	for _, f := range s.Rows.ColumnsByName(s.Context) {
+		binned := sync.OnceValue(func() *column { return newColumn(s.Rows, f, quantiles) })
+		for fold, fit := range fits {
+			if anyUnknown || slices.ContainsFunc(models, func(m *learner.Model) bool { return m.Uses(fold, f.Var) }) {
+				fit.columns = append(fit.columns, binned())
 			}
 		}
 	}
-	best = slices.DeleteFunc(best, func(t term) bool { return t.column == nil })
-	slices.SortStableFunc(best, func(a, b term) int { return cmp.Compare(b.gain, a.gain) })
-	return best
+	return fits, nil
 }
 
-// add takes a multiple of t off its action's residuals, and centres the residuals again.
-func (r *regression) add(t term, times float64) {
-	share := r.precision[t.action]
-	for _, cell := range r.all {
-		if t.parent.holds(cell) {
-			step, residuals := times*t.values[t.column.bins[cell]]/(1-share), r.residualsOf(cell)
-			residuals[t.action] -= step
-			for a := range residuals {
-				residuals[a] += float64(step * share)
+// average returns the mean of regressions that together have seen all the folds, on the columns that most of them use.
+func average(fits []*regression) *regression {
+	mean := &regression{sample: fits[0].sample, rows: fits[0].rows}
+	for i, unit := range fits[0].units {
+		g := group{unit.weight, make([]float64, mean.actions)}
+		for _, fit := range fits {
+			for a, predicted := range fit.units[i].means {
+				g.means[a] += predicted / float64(len(fits))
+			}
+		}
+		mean.units = append(mean.units, g)
+	}
+	votes := map[*column]int{}
+	for _, fit := range fits {
+		for _, c := range fit.columns {
+			if votes[c]++; votes[c] == len(fits)/2+1 {
+				mean.columns = append(mean.columns, c)
 			}
 		}
 	}
-}
-
-// findInteraction tries both halves of each column as a parent, and adds the best pair. The column is
-// then split afresh, where its effect changes most within the term that was found.
-func (r *regression) findInteraction() {
-	// The work grows with the square of the columns, so a large table is searched on part of its cells.
-	enough := max(minScreened, maxScreened/(len(r.columns)*len(r.columns)+1))
-	var cells []int32
-	for i := 0; i < len(r.cells); i += 1 + len(r.cells)/enough {
-		cells = append(cells, r.cells[i])
-	}
-	var best term
-	try := func(split region) {
-		terms := r.bestTerms(r.newParent(split, cells), r.newParent(split.complement(), cells))
-		if len(terms) > 0 && terms[0].gain > best.gain {
-			best = terms[0]
-		}
-	}
-	for j, c := range r.columns {
-		try(r.half(c, r.parents[0].weights[j]))
-	}
-	for range 2 {
-		if best.column != nil {
-			try(upper(best.column, best.values))
-		}
-	}
-	if best.column != nil {
-		r.parents = append(r.parents, r.newParent(best.parent, r.cells), r.newParent(best.parent.complement(), r.cells))
-	}
-}
-
-// half splits c as its first term does or, if it has none, into two parts of about equal weight.
-func (r *regression) half(c *column, weights []float64) region {
-	if i := slices.IndexFunc(r.terms, func(t term) bool { return t.column == c }); i >= 0 {
-		return upper(c, r.terms[i].values)
-	}
-	half, left := region{c, make([]bool, c.size)}, portable.Sum(weights)
-	for bin, w := range weights {
-		half.has[bin], left = w < left, left-float64(2*w)
-	}
-	return half
-}
-
-// upper returns the bins whose values lie above the middle of their range.
-func upper(c *column, values []float64) region {
-	u, middle := region{c, make([]bool, c.size)}, (slices.Min(values)+slices.Max(values))/2
-	for bin, v := range values {
-		u.has[bin] = v > middle
-	}
-	return u
-}
-
-// predict writes the fitted centred scores of a cell. The penalty for unknown ones is
-// taken off only here, since the regression would blur the edge of the region that has it.
-func (r *regression) predict(cell int32, byAction []float64) {
-	for a, residual := range r.residualsOf(cell) {
-		at := int(cell)*r.actions + a
-		if byAction[a] = r.scores[at] - residual; r.unknown != nil {
-			byAction[a] -= float64(r.Penalty * r.unknown[at])
-		}
-	}
-}
-
-// used returns the columns on which the predictions may depend.
-func (r *regression) used() []*column {
-	return slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool {
-		return r.unknown == nil && !slices.ContainsFunc(r.terms, func(t term) bool { return t.column == c || t.parent.column == c })
-	})
+	return mean
 }

@@ -8,15 +8,17 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/dopag/dopag/estimate/internal/estimand"
 )
 
-func learn(t testing.TB, p Problem) *Learned {
+func learn(t testing.TB, p Problem) []estimand.Rule {
 	t.Helper()
-	learned, err := Learn(t.Context(), p)
+	rules, _, err := Learn(t.Context(), p)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return learned
+	return rules
 }
 
 // studies has each family with a number of rows, and the least share of the possible gain that rules should take.
@@ -52,12 +54,12 @@ func TestABudgetRationsAnActionThatIsBestForAll(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	f := twoArms(func([]float64) float64 { return 5 })(rng)
 	f.cost, f.budget = []float64{0, 2}, new(0.7)
-	p := f.draw(rng, 500).problem(rng)
-	if got, want := learn(t, p).Rules, []Rule{{Choose: []float64{0.65, 0.35}}}; !reflect.DeepEqual(got, want) {
+	p := f.draw(rng, 500).problem(rng, 1)
+	if got, want := learn(t, p), []estimand.Rule{{Choose: []float64{0.65, 0.35}}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	p.Cost[0] = 1
-	if _, err := Learn(t.Context(), p); !errors.Is(err, ErrBudget) {
+	if _, _, err := Learn(t.Context(), p); !errors.Is(err, ErrBudget) {
 		t.Errorf("a budget below every cost gave %v", err)
 	}
 }
@@ -68,29 +70,21 @@ func TestTheBudgetHoldsOnTheRowsThatChose(t *testing.T) {
 		f := clinic(rng)
 		f.budget = &budget
 		customers := f.draw(rng, 1000)
-		if _, cost := customers.follow(learn(t, customers.problem(rng)).Rules); cost > budget+1e-9 || cost < 0.6*budget {
+		if _, cost := customers.follow(learn(t, customers.problem(rng, 1))); cost > budget+1e-9 || cost < 0.6*budget {
 			t.Errorf("the rules cost %g of a budget of %g", cost, budget)
 		}
 	}
 }
 
-func TestAListNeverSeesTheFoldThatValuesIt(t *testing.T) {
-	rng := rand.New(rand.NewPCG(5, 6))
-	p := band(rng).draw(rng, 1000).problem(rng)
-	p.CrossFit = true
-	before, scores := learn(t, p), p.Scores
-	p.Workers = 3
-	if again := learn(t, p); !reflect.DeepEqual(before, again) {
-		t.Error("the number of workers changed the rules")
+func TestWorkersChangeNoRule(t *testing.T) {
+	by := func(workers int) []estimand.Rule {
+		rng := rand.New(rand.NewPCG(5, 6))
+		p := band(rng).draw(rng, 1000).problem(rng, 1)
+		p.Rows.Workers = workers
+		return learn(t, p)
 	}
-	p.Scores = func(row int, byAction []float64) {
-		if scores(row, byAction); p.Rows[row].Fold == 2 {
-			byAction[0], byAction[1] = 8*byAction[1], 8*byAction[0]
-		}
-	}
-	after := learn(t, p)
-	if !reflect.DeepEqual(before.Without[2], after.Without[2]) || reflect.DeepEqual(before.Rules, after.Rules) {
-		t.Errorf("with fold 2 changed, its list went from %v to %v, and the whole list from %v to %v", before.Without[2], after.Without[2], before.Rules, after.Rules)
+	if one, three := by(1), by(3); !reflect.DeepEqual(one, three) {
+		t.Errorf("got %v and %v", one, three)
 	}
 }
 
@@ -99,14 +93,7 @@ func TestRepeatedUnitsInventNoRules(t *testing.T) {
 	rules := 0
 	for seed := range uint64(8) {
 		rng := rand.New(rand.NewPCG(seed, 7))
-		p := uniform(rng).draw(rng, 200).problem(rng)
-		scores, once := p.Scores, p.Rows
-		for i := range once {
-			once[i].Unit = int32(i)
-		}
-		p.Rows = slices.Repeat(once, 30)
-		p.Scores = func(row int, byAction []float64) { scores(row%len(once), byAction) }
-		rules += len(learn(t, p).Rules) - 1
+		rules += len(learn(t, uniform(rng).draw(rng, 200).problem(rng, 30))) - 1
 	}
 	if rules > 3 {
 		t.Errorf("8 lists have %d rules for effects that do not exist", rules)
@@ -116,15 +103,15 @@ func TestRepeatedUnitsInventNoRules(t *testing.T) {
 func TestRulesKeepOutOfWhereAnActionHasNoScore(t *testing.T) {
 	rng := rand.New(rand.NewPCG(9, 10))
 	customers := twoArms(func([]float64) float64 { return 1 })(rng).draw(rng, 2000)
-	p, untried := customers.problem(rng), func(row int) bool { return customers.columns[3].Numbers[row] < -0.43 }
-	scores := p.Scores
-	p.Penalty, p.Scores = 10, func(row int, byAction []float64) {
-		if scores(row, byAction); untried(row) {
-			byAction[1] = math.NaN()
+	p, untried := customers.problem(rng, 1), func(row int) bool { return customers.columns[3].Numbers[row] < -0.43 }
+	p.Penalty = 10
+	for row, x := range p.Rows.Numbers(3) {
+		if x < -0.43 {
+			p.Scores[1][row] = math.NaN()
 		}
 	}
-	rules, wrong := learn(t, p).Rules, map[bool]int{}
-	for row := range p.Rows {
+	rules, wrong := learn(t, p), map[bool]int{}
+	for row := range customers.net {
 		if treated := customers.choice(rules, row)[1] == 1; treated == untried(row) {
 			wrong[treated]++
 		}
@@ -138,13 +125,11 @@ func TestTinyProblems(t *testing.T) {
 	for rows := 1; rows < 12; rows++ {
 		for _, actions := range []int{1, 3} {
 			rng := rand.New(rand.NewPCG(8, uint64(rows)))
-			p := clinic(rng).draw(rng, rows).problem(rng)
-			p.Cost, p.CrossFit = p.Cost[:actions], true
-			learned := learn(t, p)
-			for _, rules := range append(learned.Without, learned.Rules) {
-				if last := rules[len(rules)-1]; len(last.When) > 0 || slices.Max(last.Choose) != 1 {
-					t.Errorf("%d rows: the last rule is %v", rows, last)
-				}
+			p := clinic(rng).draw(rng, rows).problem(rng, 1)
+			p.Cost, p.Scores = p.Cost[:actions], p.Scores[:actions]
+			rules := learn(t, p)
+			if last := rules[len(rules)-1]; len(last.When) > 0 || slices.Max(last.Choose) != 1 {
+				t.Errorf("%d rows: the last rule is %v", rows, last)
 			}
 		}
 	}
@@ -181,8 +166,7 @@ func BenchmarkLearn(b *testing.B) {
 	for _, rows := range []int{20_000, 200_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			rng := rand.New(rand.NewPCG(1, 1))
-			p := clinic(rng).draw(rng, rows).problem(rng)
-			p.CrossFit = true
+			p := clinic(rng).draw(rng, rows).problem(rng, 1)
 			for b.Loop() {
 				learn(b, p)
 			}

@@ -4,10 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/internal/portable"
 )
 
-// list is rules over cells. The last has no conditions.
+// list is rules over rows. The last has no conditions.
 type list []rule
 
 type rule struct {
@@ -16,25 +17,41 @@ type rule struct {
 	choose []float64 // set once the budget is shared out
 }
 
-// first returns the first rule that a cell meets.
-func (l list) first(cell int32) (i int) {
-	for !l[i].when.holds(cell) {
+// first returns the first rule that a row meets.
+func (l list) first(row int32) (i int) {
+	for !l[i].when.holds(row) {
 		i++
 	}
 	return i
 }
 
-// search fits lists to a regression's predictions, which have no noise, so a sample of the cells is enough.
+// simplified drops the rules that choose as the last one does, and come just before it.
+func (l list) simplified() list {
+	for len(l) > 1 && slices.Equal(l[len(l)-2].choose, l[len(l)-1].choose) {
+		l = slices.Delete(l, len(l)-2, len(l)-1)
+	}
+	return l
+}
+
+// worded returns l in the columns' own levels and numbers.
+func (l list) worded() []estimand.Rule {
+	rules := make([]estimand.Rule, len(l))
+	for i, r := range l {
+		rules[i] = estimand.Rule{When: r.when.worded(), Choose: r.choose}
+	}
+	return rules
+}
+
+// search fits lists to a regression's predictions.
 type search struct {
 	columns []*column
-	cells   []int32
-	worth   [][]float64 // by action and position in cells: its weighted prediction at the budget's price, less the best action's
+	rows    []int32
+	worth   [][]float64 // by action and position in rows: its weighted prediction at the budget's price, less the best action's
 	// penalty is what a condition must earn.
 	penalty float64
 }
 
 const (
-	searchCells = 2000
 	// conditionShare is the penalty as a share of all that the regression could gain over one action.
 	conditionShare = 0.003
 	triedActions   = 3 // for a new rule: those that have the most to gain
@@ -46,17 +63,11 @@ var discounts = []float64{1, 0.9, 0.6}
 
 // lists returns the best lists found of at most 1, 2, … rules, up to most or until no rule is worth adding.
 func (r *regression) lists(most int) (best []list) {
-	cells, weights := Thin(r.cells, r.weights, searchCells)
-	groups := make([]group, len(cells))
-	for i, cell := range cells {
-		groups[i] = group{weights[i], make([]float64, r.actions)}
-		r.predict(cell, groups[i].means)
-	}
-	_, price := r.prices(groups)
+	_, price := r.prices(r.units)
 	var values []float64
 	for _, discount := range discounts {
-		for i, l := range r.newSearch(cells, groups, discount*price).path(most) {
-			if l, value := r.allocate(l); i == len(best) {
+		for i, l := range r.newSearch(discount * price).path(most) {
+			if l, value := r.allocate(l, r.groups(l)); i == len(best) {
 				best, values = append(best, l), append(values, value)
 			} else if value > values[i] {
 				best[i], values[i] = l, value
@@ -72,9 +83,9 @@ func (r *regression) lists(most int) (best []list) {
 	return best
 }
 
-func (r *regression) newSearch(cells []int32, groups []group, price float64) *search {
-	s := &search{columns: r.used(), cells: cells, worth: make([][]float64, r.actions)}
-	for _, g := range groups {
+func (r *regression) newSearch(price float64) *search {
+	s := &search{columns: r.columns, rows: r.rows, worth: make([][]float64, r.actions)}
+	for _, g := range r.units {
 		best := g.best(r.Cost, price)
 		for a := range s.worth {
 			s.worth[a] = append(s.worth[a], g.weight*(g.means[a]-g.means[best]-float64(price*(r.Cost[a]-r.Cost[best]))))
@@ -124,10 +135,10 @@ func Thin(items []int32, weights []float64, most int) (kept []int32, standsFor [
 	return kept, standsFor
 }
 
-// loss returns what l loses against the best action for each cell, plus the penalties for its conditions.
+// loss returns what l loses against the best action for each row, plus the penalties for its conditions.
 func (s *search) loss(l list) (sum float64) {
-	for i, cell := range s.cells {
-		sum -= s.worth[l[l.first(cell)].action][i]
+	for i, row := range s.rows {
+		sum -= s.worth[l[l.first(row)].action][i]
 	}
 	for _, r := range l {
 		sum += float64(s.penalty * float64(len(r.when)))
@@ -135,14 +146,14 @@ func (s *search) loss(l list) (sum float64) {
 	return sum
 }
 
-// gains returns the cells that meet none of the rules before, and what
+// gains returns the rows that meet none of the rules before, and what
 // each of them would gain from an action in place of the rules after.
 func (s *search) gains(before, after list, action int) gains {
-	g := gains{make([]int32, 0, len(s.cells)), make([]float64, 0, len(s.cells))}
+	g := gains{make([]int32, 0, len(s.rows)), make([]float64, 0, len(s.rows))}
 	rules := slices.Concat(before, after)
-	for i, cell := range s.cells {
-		if first := rules.first(cell); first >= len(before) {
-			g.cells, g.values = append(g.cells, cell), append(g.values, s.worth[action][i]-s.worth[rules[first].action][i])
+	for i, row := range s.rows {
+		if first := rules.first(row); first >= len(before) {
+			g.rows, g.values = append(g.rows, row), append(g.values, s.worth[action][i]-s.worth[rules[first].action][i])
 		}
 	}
 	return g
@@ -154,9 +165,7 @@ func (s *search) grow(l list) (longer list) {
 	last := len(l) - 1
 	least := s.loss(l) - s.penalty
 	try := func(l list, at, action int) {
-		g := s.gains(l[:at], l[at:], action)
-		start, _ := s.bestBox(nil, g.balanced())
-		when, _ := s.bestBox(start, g)
+		when, _ := s.newBox(s.gains(l[:at], l[at:], action))
 		other := slices.Insert(slices.Clone(l), at, rule{when: when, action: action})
 		if loss := s.loss(other); loss < least && len(when) > 0 {
 			least, longer = loss, other
@@ -177,8 +186,8 @@ func (s *search) grow(l list) (longer list) {
 // promising returns the few actions that could gain most over l.
 func (s *search) promising(l list) (actions []int) {
 	potential := make([]float64, len(s.worth))
-	for i, cell := range s.cells {
-		earned := s.worth[l[l.first(cell)].action][i]
+	for i, row := range s.rows {
+		earned := s.worth[l[l.first(row)].action][i]
 		for a, worth := range s.worth {
 			potential[a] += max(0, worth[i]-earned)
 		}

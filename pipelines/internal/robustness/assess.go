@@ -75,6 +75,15 @@ func (e *Evidence) Assess(ctx context.Context, q Question) (*Assessment, error) 
 	return assess(ctx, e, q, checks)
 }
 
+// Estimator identifies a question without checking it, and returns the way to compute it, or nil if there is none.
+func (e *Evidence) Estimator(ctx context.Context, q Question) (estimate.Estimator, error) {
+	c, err := newCase(ctx, e, q)
+	if err != nil && !isTooLarge(err) {
+		return nil, err
+	}
+	return c.Estimator, nil
+}
+
 func assess(ctx context.Context, e *Evidence, q Question, checks []check) (*Assessment, error) {
 	c, err := newCase(ctx, e, q)
 	switch {

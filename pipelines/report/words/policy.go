@@ -59,7 +59,7 @@ func (p *policy) answer() Answer {
 	lift.from, lift.to = &p.Logged, p.Value.Estimate
 	a.Sentence = sentences(lift.headline(p.Verdict, "what this policy is worth"), p.spending())
 	if p.Learned {
-		a.Sentence += " It was valued on rows that did not choose it."
+		a.Sentence += " Its value allows for the luck that chose its rules."
 	}
 	value := Row{Labels: []string{"Under the policy"}, Value: p.Value, Unit: p.unit}
 	if p.NaiveLift != nil {

@@ -382,7 +382,7 @@ class Policy(TypedDict):
     compliers: NotRequired[Value]
     """Compliers is the value among the units whose treatment follows the instrument."""
     learned: NotRequired[bool]
-    """valued on rows that did not choose it"""
+    """its rules were learned, and its value allows for the luck that chose them"""
     contexts: list[ContextValue]
     cost: NotRequired[dict[str, float]]
     """by action; values and lifts are net of it"""

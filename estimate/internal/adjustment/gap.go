@@ -1,0 +1,81 @@
+package adjustment
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/rulelist"
+)
+
+// Gap describes the units for which no row shows what a treatment does.
+type Gap struct {
+	Do []dataset.Level // the treatment that lacks most
+	// Unrecorded says that some of those units did get it, and that their outcomes are missing.
+	Unrecorded bool
+	// Regions describe those units: each region has those that meet all of its conditions.
+	// There are none if no few conditions come near, and one without conditions if the gap is everyone.
+	Regions [][]estimand.Condition
+	// Exact says whether the regions hold nearly all of those units, and nearly no others.
+	Exact bool
+}
+
+// Gap describes where a target lacks overlap, or returns nil if it does not.
+func (f *Fit) Gap(ctx context.Context, t estimand.Target) (*Gap, error) {
+	t.Paired = true // keeps the rows apart
+	s, err := f.score(ctx, t, false)
+	if err != nil || s.lacks == nil {
+		return nil, err
+	}
+	worst := slices.MaxFunc(s.parts, func(a, b *armTerm) int { return cmp.Compare(a.unsupported, b.unsupported) })
+	alone := &scored{Fit: f, cohort: s.cohort, parts: []*armTerm{worst}, among: s.among, inside: s.inside}
+	if err := alone.sum(ctx); err != nil {
+		return nil, err
+	}
+	var recorded, unrecorded float64
+	for k, row := range s.At {
+		if alone.lacks[k] && s.arms[k] == worst.arm {
+			recorded, unrecorded = recorded+float64(s.Mass[k]*crossfit.Indicator(s.responseOf(row) > 0)), unrecorded+float64(s.Mass[k]*crossfit.Indicator(s.responseOf(row) == 0))
+		}
+	}
+	gap := &Gap{Do: f.Arms.Levels[worst.arm], Unrecorded: unrecorded > recorded}
+	gap.Regions, gap.Exact = alone.describeLacking(worst.arm)
+	return gap, nil
+}
+
+// describeLacking seeks regions that hold the rows which lack an arm. One row that shows the arm would make
+// the description untrue, so it counts against a region as much as all the rows that it stands for, and more.
+func (s *scored) describeLacking(arm int32) (regions [][]estimand.Condition, exact bool) {
+	const (
+		enough  = 50_000 // rows to search on
+		against = 2      // what a supported unit costs a region, where an unsupported one earns 1
+	)
+	var rows []int32
+	var gains []float64
+	var shown float64
+	for k := range s.At {
+		shown += float64(s.Mass[k] * crossfit.Indicator(s.shows(k, arm)))
+	}
+	for k := 0; k < len(s.At); k += 1 + len(s.At)/enough {
+		switch {
+		case s.shows(k, arm):
+			rows, gains = append(rows, s.At[k]), append(gains, -against*s.Mass[k]*max(1, s.population/shown))
+		case s.lacks[k]:
+			rows, gains = append(rows, s.At[k]), append(gains, s.Mass[k])
+		case s.counts(k):
+			rows, gains = append(rows, s.At[k]), append(gains, -against*s.Mass[k])
+		}
+	}
+	regions, held := rulelist.Describe(s.Rows, s.Covariates.Union(s.Of.Given), rows, gains)
+	var wanted, caught, wrong float64
+	for i, gain := range gains {
+		wanted += max(gain, 0)
+		if held[i] {
+			caught, wrong = caught+max(gain, 0), wrong-min(gain, 0)/against
+		}
+	}
+	return regions, caught >= 0.9*max(wanted, caught+wrong)
+}
