@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -95,6 +96,29 @@ func TestOnlyTheParquetColumnsInUseAreFetched(t *testing.T) {
 	}
 	if bytes, requests := bucket.Bytes.Load(), bucket.Requests.Load(); bytes > int64(len(content)/5) || requests > 8 {
 		t.Errorf("%d of %d bytes were fetched, in %d requests", bytes, len(content), requests)
+	}
+}
+
+func TestLargePartsAreFetchedSideBySide(t *testing.T) {
+	bucket, content := storagetest.New(t), large(t, 1)
+	var waiting sync.WaitGroup
+	for _, name := range []string{"t.parquet", "t.csv"} {
+		// No part's first bytes are served until all are asked for.
+		var asked atomic.Int64
+		waiting.Add(3)
+		bucket.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if strings.HasPrefix(r.Header.Get("Range"), "bytes=0-") && asked.Add(1) <= 3 {
+				waiting.Done()
+				waiting.Wait()
+			}
+			return false
+		})
+		for day := range 3 {
+			bucket.Put(fmt.Sprintf("%s/day=%d/%[1]s", name, day), content[name])
+		}
+		if got, err := fromBucket(t, onlyX, "s3://lake/"+name); got != "X: a=450000 b=450000" {
+			t.Errorf("%s gave %q, %v", name, got, err)
+		}
 	}
 }
 

@@ -3,13 +3,13 @@ package storage
 import (
 	"context"
 	"fmt"
-	"io"
 	"sync"
 )
 
 // A request takes as long to start as to carry a megabyte or more, so it pays to ask for much at once.
 const (
 	firstWindow   = 256 << 10
+	lastWindow    = 64 << 10
 	largestWindow = 16 << 20
 )
 
@@ -21,8 +21,28 @@ type object struct {
 
 	mu     sync.Mutex
 	window []byte
-	start  int64 // of the window
-	next   int64 // where reading from the start has come to
+	start  int64  // of the window
+	next   int64  // where reading from the start has come to
+	end    []byte // the last bytes, if they were fetched ahead
+}
+
+// fetchEnds leaves a failure for reading to meet.
+func (o *object) fetchEnds() {
+	size := o.file.Size
+	if size > 0 && o.moveWindow(0) == nil && size > firstWindow {
+		if end := make([]byte, lastWindow); fetch(o.ctx, o.file, end, size-lastWindow) == nil {
+			o.end = end
+		}
+	}
+}
+
+func (o *object) moveWindow(start int64) error {
+	window := make([]byte, min(max(firstWindow, 8*start), largestWindow, o.file.Size-start))
+	err := fetch(o.ctx, o.file, window, start)
+	if err == nil {
+		o.window, o.start = window, start
+	}
+	return err
 }
 
 // A ReadError is a failure to fetch an object's bytes, which says nothing about its format.
@@ -52,15 +72,14 @@ func (o *object) fromWindow(p []byte, offset int64) (n int, _ error) {
 	defer o.mu.Unlock()
 	if at := offset - o.start; at >= 0 && at < int64(len(o.window)) {
 		n = copy(p, o.window[at:])
+	} else if left := o.file.Size - offset; left <= int64(len(o.end)) {
+		n = copy(p, o.end[int64(len(o.end))-left:])
 	}
 	if offset != o.next {
 		return n, nil
 	}
 	for n < len(p) {
-		o.start = offset + int64(n)
-		o.window = make([]byte, min(max(firstWindow, 8*o.start), largestWindow, o.file.Size-o.start))
-		if err := fetch(o.ctx, o.file, o.window, o.start); err != nil {
-			o.window = nil
+		if err := o.moveWindow(offset + int64(n)); err != nil {
 			return 0, err
 		}
 		n += copy(p[n:], o.window)
@@ -72,15 +91,6 @@ func (o *object) fromWindow(p []byte, offset int64) (n int, _ error) {
 func (o *object) Close() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.window = nil
+	o.window, o.end = nil, nil
 	return nil
-}
-
-// BufferSize returns the size of the buffer with which to read so many bytes of content in order.
-func BufferSize(content *io.SectionReader, bytes int64) int {
-	outer, _, _ := content.Outer()
-	if _, remote := outer.(*object); remote {
-		return int(min(bytes, largestWindow/4)) // there may be one for each column
-	}
-	return 4096
 }

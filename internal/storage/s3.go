@@ -87,11 +87,15 @@ func list(ctx context.Context, prefix string) iter.Seq2[File, error] {
 	}
 }
 
+var fetching = make(chan struct{}, atOnce)
+
 // fetch fills p from an offset of the very object that was found. The client repeats a request
 // that fails, but not one whose answer breaks off.
 func fetch(ctx context.Context, f File, p []byte, offset int64) error {
 	const attempts, patience = 3, 5 * time.Minute
 	bucket, key := split(f.Path)
+	fetching <- struct{}{}
+	defer func() { <-fetching }()
 	var broken error
 	for range attempts {
 		attempt, cancel := context.WithTimeout(ctx, patience)

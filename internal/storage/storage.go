@@ -31,7 +31,9 @@ type File struct {
 	Size int64
 	ETag string // of an object: its store gives other bytes another tag
 
-	info fs.FileInfo // nil for an object
+	info  fs.FileInfo // nil for an object
+	queue *queue      // see [ReadAhead]
+	place int         // in the queue
 }
 
 // Regular reports whether the file can be read more than once, unlike a pipe.
@@ -57,6 +59,9 @@ func (f File) Same(g File) bool {
 func (f File) Open(ctx context.Context) (io.Reader, io.Closer, error) {
 	if f.info == nil {
 		o := &object{ctx: ctx, file: f}
+		if f.queue != nil {
+			o = f.queue.take(ctx, f.place)
+		}
 		return io.NewSectionReader(o, 0, f.Size), o, nil
 	}
 	file, err := os.Open(f.Path)

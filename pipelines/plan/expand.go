@@ -50,6 +50,7 @@ func MatchFiles(ctx context.Context, f *config.File) ([]config.Job, error) {
 
 // Split is the second half of [Expand]. It makes a job of each segment, and names all the jobs.
 func Split(ctx context.Context, whole []config.Job, l *Loader) ([]config.Job, error) {
+	l.expect(whole)
 	var jobs []config.Job
 	for _, job := range whole {
 		segments, err := expandSegments(ctx, job, l)

@@ -26,8 +26,9 @@ type Loader struct {
 
 	mu          sync.Mutex
 	last, piped *loaded
-	second      *Loader       // of the rows that `where` drops
-	heard       *bytes.Buffer // standard input, if those may be needed
+	replay      func() ([]byte, error) // all of Stdin, if several jobs read it
+	second      *Loader                // of the rows that `where` drops
+	heard       *bytes.Buffer          // standard input, if those may be needed
 }
 
 type loaded struct {
@@ -95,6 +96,12 @@ func (l *Loader) get(ctx context.Context, paths []string, o dataset.Options) *lo
 		}
 	case l.Stdin == nil:
 		got.err = errors.New("the data path is -, but there is no standard input here; name a file")
+	case l.replay != nil:
+		var input []byte
+		if input, got.err = l.replay(); got.err == nil {
+			got.table, got.notices, got.err = dataset.Read(ctx, bytes.NewReader(input), "standard input", o)
+		}
+		l.last = got
 	case l.piped != nil:
 		got.err = errors.New("standard input can be read once, and another job has read it with other settings; save it to a file")
 	default:
@@ -102,6 +109,16 @@ func (l *Loader) get(ctx context.Context, paths []string, o dataset.Options) *lo
 		l.piped = got
 	}
 	return got
+}
+
+// expect keeps standard input in memory if several of the jobs read it, since each may do so in its own way.
+func (l *Loader) expect(jobs []config.Job) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	readers := slices.DeleteFunc(slices.Clone(jobs), func(job config.Job) bool { return job.Data.Path != config.StandardInput })
+	if len(readers) > 1 && l.replay == nil && l.piped == nil {
+		l.replay = sync.OnceValues(func() ([]byte, error) { return io.ReadAll(l.Stdin) })
+	}
 }
 
 // serves reports whether a job that uses other columns by level would load the same table.

@@ -2,6 +2,7 @@ import gc
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import duckdb
@@ -71,8 +72,25 @@ def test_a_job_file_runs_on_its_own_data_or_on_a_frame(trial, tmp_path):
     for table, effect in (None, 4), (trial[~trial["New"]].drop(columns="New"), -2):
         result = dopag.run(table, path, parameters={"who": "new"})
         assert result.contrasts["estimate"][0] == pytest.approx(effect, abs=0.15)
+    assert dopag.run(path, parameters={"who": "new"}).json["data"]["rows"] == trial["New"].sum()
     with pytest.raises(dopag.JobError, match="put seed in the file"):
         dopag.run(trial, path, seed=2)
+
+
+def test_intervals_and_periods_are_labels_as_pandas_prints_them(trial, job):
+    table = trial.assign(New=pd.cut(trial["New"] * 1, [-1, 0, 1]), Month=pd.Period("2026-12", "M"))
+    job["data"]["where"] = {"New": pd.Interval(0, 1)}
+    with warnings.catch_warnings(action="ignore"):  # that the columns are constant
+        contrasts = dopag.run(table, job, by=["Month", "New"], policies=[]).contrasts
+    assert contrasts[["by_Month", "by_New"]].to_numpy().tolist() == [["2026-12", "(0, 1]"]]
+    assert contrasts["estimate"][0] == pytest.approx(4, abs=0.15)
+
+
+def test_several_jobs_read_one_stream_each_in_its_own_way(trial, job):
+    jobs = [{"name": str(new), "data": {"where": {"New": new}}} for new in (True, False)]
+    with warnings.catch_warnings(action="ignore"):
+        result = dopag.run(pa.table(trial).to_reader(), job, jobs=jobs, policies=[])
+    assert result.contrasts["estimate"].to_pylist() == pytest.approx([4, -2], abs=0.15)
 
 
 def test_a_batch_stacks_its_jobs(trial, job):
@@ -141,6 +159,8 @@ def test_apply_changes_nothing_else(trial, job):
             "Tier": pd.Categorical(["low", "high", "low"], ["low", "mid", "high"], ordered=True),
             "Seen": pd.to_datetime(["2026-10-25 00:30", None, "2026-01-01 00:00"], utc=True).tz_convert("Europe/Paris"),
             "Note": [" =1+1 ", "", None],
+            "Band": pd.cut([1, 5, 20], [0, 3, 10]),
+            "Month": pd.period_range("2026-01", periods=3, freq="M"),
             "Tags": [["a"], [], ["b", "c"]],
         },
         index=pd.Index(["c", "a", "b"], name="customer"),
@@ -150,5 +170,5 @@ def test_apply_changes_nothing_else(trial, job):
         offers = dopag.apply(result, table)
         pd.testing.assert_frame_equal(offers.drop(columns=["Offer", "Offer_probability"]), table)
     assert list(dopag.apply(result, units[:0])) == [*units, "Offer", "Offer_probability"]
-    table = pl.from_pandas(units)
+    table = pl.from_pandas(units.drop(columns=["Band", "Month"]))
     assert dopag.apply(result, table).drop("Offer", "Offer_probability").equals(table)

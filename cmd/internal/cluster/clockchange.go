@@ -31,13 +31,11 @@ func standIns(calendars []client.ScheduleCalendarSpec, zone *time.Location, from
 	return extra
 }
 
-// repeated reports whether the clocks of t's zone have shown its time before, and been put back since.
-// Temporal runs a schedule at both.
+// repeated reports whether Temporal has run a schedule at t's time of day before the clocks were put back.
+// It runs one at the moment that [time.Date] picks, which west of Greenwich is the first of the two, and then again an hour later.
+// To the east it picks the second, and that is the only run.
 func repeated(t time.Time) bool {
-	change, _ := t.ZoneBounds()
-	_, before := change.Add(-time.Second).Zone()
-	_, after := t.Zone()
-	return t.Sub(change) < time.Duration(before-after)*time.Second
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location()).Before(t)
 }
 
 // atFixedHours reports whether a cron expression names its hours. As in cron itself, one for every hour runs in a repeated hour too.

@@ -224,6 +224,33 @@ func TestServerLosesNoNightToTheClockChangeAndEndsOneWithoutAWorker(t *testing.T
 	}
 }
 
+func TestServerRunsARepeatedTimeOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, oneJob, false)
+	r.hire()
+	for name, c := range map[string]struct {
+		zone, cron, day string
+		started         int
+	}{"west": {"America/New_York", "30 1 * * *", "2026-11-01", 2}, "east": {"Europe/Paris", "30 2 * * *", "2026-10-25", 1}} {
+		r.expect(r.command("schedule", "create", name, "job.yaml", "--out", name, "--time-zone", c.zone, "--cron", c.cron), cli.OK)
+		r.expect(r.command("schedule", "backfill", name, c.day, c.day), cli.OK)
+		r.until("the nights are over in the "+name, func() bool {
+			return slices.Equal(slices.Collect(maps.Values(r.nights(name))), slices.Repeat([]enums.WorkflowExecutionStatus{enums.WORKFLOW_EXECUTION_STATUS_COMPLETED}, c.started))
+		})
+		runs := 0
+		for id := range r.nights(name) {
+			for _, event := range r.histories(id)[0] {
+				if event.GetEventType() == enums.EVENT_TYPE_CHILD_WORKFLOW_EXECUTION_STARTED {
+					runs++
+				}
+			}
+		}
+		if runs != 1 {
+			t.Errorf("in the %s, the night ran %d times", name, runs)
+		}
+	}
+}
+
 // The workflows and the server are real. The units do nothing, since only their number matters.
 func TestServerTakesFiveThousandJobs(t *testing.T) {
 	t.Parallel()

@@ -87,14 +87,17 @@ func TestARepeatedTimeRunsOnceUnlessEveryHourDoes(t *testing.T) {
 		zone, cron, due string
 		runs            bool
 	}{
-		{"Europe/Paris", "30 2 * * *", "2026-10-25T02:30:00+02:00", true},
-		{"Europe/Paris", "30 2 * * *", "2026-10-25T02:30:00+01:00", false},
-		{"Europe/Paris", "0 0 2 * * * *", "2026-10-25T02:00:00+01:00", false},
-		{"Europe/Paris", "0 3 * * *", "2026-10-25T03:00:00+01:00", true},
-		{"Europe/Paris", "30 * * * *", "2026-10-25T02:30:00+01:00", true},
-		{"Europe/Paris", "30 2 * * *", "2026-03-29T03:00:00+02:00", true},
+		// These are moments at which a server of version 1.31 starts a night.
+		{"America/New_York", "30 1 * * *", "2026-11-01T01:30:00-04:00", true},
+		{"America/New_York", "30 1 * * *", "2026-11-01T01:30:00-05:00", false},
+		{"America/New_York", "0 0 1 * * * *", "2026-11-01T01:00:00-05:00", false},
+		{"America/New_York", "0 2 * * *", "2026-11-01T02:00:00-05:00", true},
+		{"America/New_York", "30 * * * *", "2026-11-01T01:30:00-05:00", true},
 		{"America/Havana", "@daily", "2026-11-01T00:00:00-05:00", false},
-		{"Australia/Lord_Howe", "45 1 * * *", "2026-04-05T01:45:00+10:30", false},
+		{"America/Santiago", "30 23 * * *", "2026-04-04T23:30:00-04:00", false},
+		{"Europe/Paris", "30 2 * * *", "2026-10-25T02:30:00+01:00", true},
+		{"Europe/London", "30 1 * * *", "2026-10-25T01:30:00Z", true},
+		{"Australia/Lord_Howe", "45 1 * * *", "2026-04-05T01:45:00+10:30", true},
 		{"UTC", "30 2 * * *", "2026-10-25T02:30:00Z", true},
 	} {
 		due, _ := time.Parse(time.RFC3339, c.due)

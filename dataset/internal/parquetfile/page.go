@@ -45,7 +45,7 @@ func room(last *[]byte, size int, reuse bool) []byte {
 
 func (p *pages) open(content *io.SectionReader, chunk *chunkMetadata, optional, short bool) {
 	p.size, p.codec, p.optional, p.short = min(chunk.TotalCompressedSize, content.Size()), chunk.Codec, optional, short
-	p.input = bufio.NewReaderSize(io.NewSectionReader(content, chunk.start(), p.size), storage.BufferSize(content, p.size))
+	p.input = bufio.NewReader(storage.Section(content, chunk.start(), p.size))
 }
 
 func (p *pages) next() page {

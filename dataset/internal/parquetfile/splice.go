@@ -1,7 +1,6 @@
 package parquetfile
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -86,7 +85,7 @@ func (s *Splicer) Add(chunks []Chunk) error {
 			}
 			m := leaf.MetaData
 			start, content := m.start(), c.File.content
-			pages := bufio.NewReaderSize(io.NewSectionReader(content, start, m.TotalCompressedSize), storage.BufferSize(content, min(m.TotalCompressedSize, content.Size())))
+			pages := storage.Section(content, start, m.TotalCompressedSize)
 			if _, err := io.CopyN(s.w, pages, m.TotalCompressedSize); errors.Is(err, io.EOF) {
 				return fmt.Errorf("column %q: the Parquet data is cut short, so export it again", c.Name)
 			} else if err != nil {

@@ -45,7 +45,7 @@ func Find(ctx context.Context, paths []string) ([]Part, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no data file is named")
 	}
-	var parts []Part
+	var all []storage.File
 	var top []string
 	for i, given := range paths {
 		found, files, err := expand(ctx, given)
@@ -68,16 +68,16 @@ func Find(ctx context.Context, paths []string) ([]Part, error) {
 		for len(top) > len(folder) || !slices.Equal(top, folder[:len(top)]) {
 			top = top[:len(top)-1]
 		}
-		for _, file := range files {
-			parts = append(parts, Part{File: file})
-		}
+		all = append(all, files...)
 	}
-	for i, part := range parts {
-		whole, err := steps(part.Path)
+	storage.ReadAhead(all)
+	parts := make([]Part, len(all))
+	for i, file := range all {
+		whole, err := steps(file.Path)
 		if err != nil {
 			return nil, err
 		}
-		parts[i].Name = strings.Join(whole[len(top):], "/")
+		parts[i] = Part{File: file, Name: strings.Join(whole[len(top):], "/")}
 	}
 	return parts, findRepeats(ctx, parts)
 }

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias, Unpack
 
 from . import _jobfile
 from ._errors import DopagError, GateError, JobError
-from ._frames import FilePath, Frame, Library, Table, library_for, source_of, to_frame
+from ._frames import FilePath, Frame, Library, Table, expanded, library_for, restore_spans, source_of, to_frame
 from ._graph import Graph
 from ._program import call, flags
 from ._progress import Watcher
@@ -50,7 +50,7 @@ def run(
 
     Args:
         table: A table with the Arrow stream interface, or a path. It takes the place of the job's `data.path`.
-        job: The job as a dictionary, or the path of a job file.
+        job: The job as a dictionary, or the path of a job file, which may also come first.
         out: The folder for the results. By default it is temporary.
         baseline: An earlier run's folder, to measure changes and drift from.
         force: Compute even what `out` has for the same table and job.
@@ -65,11 +65,13 @@ def run(
         DataError: A job failed.
         GateError: A gate failed. The error has the result.
     """
+    if job is None and isinstance(table, str | os.PathLike) and Path(table).suffix in (".yaml", ".yml", ".json"):
+        table, job = None, table
     library = library_for(table, frames)
     data, feed = (None, None) if table is None else source_of(table)
     scratch = _Scratch()
-    folder = scratch.path / "results" if out is None else out
-    options = flags(data=data, out=folder, baseline=baseline, force=force, workers=workers)
+    folder = scratch.path / "results" if out is None else expanded(out)
+    options = flags(data=data, out=folder, baseline=baseline and expanded(baseline), force=force, workers=workers)
     written = scratch.path / "Analysis.json"  # its name is the report's title
     if job is None or isinstance(job, Mapping):
         _jobfile.write(written, {**(job or {}), **keys})
@@ -79,7 +81,7 @@ def run(
     else:
         options += [f"--set={name}={value}" for name, value in keys.get("parameters", {}).items()]
 
-    ending = call("run", options, [job], feed, progress)
+    ending = call("run", options, [expanded(job)], feed, progress)
     ending.error = _jobfile.without_place(ending.error, written)
 
     def found() -> Result:
@@ -98,7 +100,7 @@ def run(
 
 def load(folder: FilePath, *, frames: Library | None = None) -> Result:
     """Opens the results of an earlier run, be it from Python, the command line or a cluster."""
-    return Result(Path(folder).absolute(), library_for(None, frames))
+    return Result(Path(expanded(folder)).absolute(), library_for(None, frames))
 
 
 def discover(
@@ -144,7 +146,7 @@ def apply(
 
     library = library_for(table, frames)
     data, feed = source_of(table)
-    folder = result._current_folder() if isinstance(result, Result) else result
+    folder = result._current_folder() if isinstance(result, Result) else expanded(result)
     with tempfile.TemporaryDirectory(prefix="dopag-") as scratch:
         out = Path(scratch, "applied.arrows")
         options = flags(out=out, policy=policy, probability=probability, seed=seed, workers=workers)
@@ -155,4 +157,7 @@ def apply(
             error.result = result if isinstance(result, Result) else load(result, frames=library)
             raise
         with pyarrow.OSFile(str(out)) as file:
-            return to_frame(pyarrow.ipc.open_stream(file).read_all(), library)
+            frame = to_frame(pyarrow.ipc.open_stream(file).read_all(), library)
+    if library == "pandas":
+        restore_spans(frame, table)
+    return frame

@@ -36,4 +36,6 @@ def _plain(value: object) -> object:
         return _plain(value.tolist())
     if isinstance(value, Iterable):
         return [_plain(item) for item in value]
+    if type(value).__name__ in ("Interval", "Period"):  # of pandas, whose columns of them are sent as labels
+        return str(value)
     raise JobError(f"a job holds text, numbers, lists and dictionaries, but this is {value!r}")

@@ -95,6 +95,11 @@ def call(
 
 def _feed(feed: Feed, process: subprocess.Popen[bytes], faults: list[Exception]) -> None:
     assert process.stdin
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # with a larger pipe, the two processes wait less for each other
+            fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
     try:
         feed(process.stdin)
     except OSError:

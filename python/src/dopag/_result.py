@@ -41,8 +41,9 @@ class Result:
         self._record_path = folder / ("manifest.json" if lone else "summary.json")
         self._record = json.loads(self._record_path.read_bytes())
         self._json: result.Result | None = json.loads((folder / "result.json").read_bytes()) if lone else None
-        pages = [output["name"] for output in self._record["outputs"] if output["name"].endswith(".html")]
-        self._page: str | None = (folder / pages[0]).read_text(encoding="utf-8") if pages else None
+        page = folder / ("report.html" if lone else "index.html")
+        own = any(output["name"] == page.name for output in self._record["outputs"])
+        self._page: str | None = page.read_text(encoding="utf-8") if own and page.exists() else None
 
     @property
     def json(self) -> result.Result:
@@ -72,7 +73,7 @@ class Result:
     def report(self) -> str:
         """The report, or a batch's index, as a page of HTML that needs no other file."""
         if self._page is None:
-            raise DopagError("the job wrote no report, as its `output` asked")
+            raise DopagError("the run has no report; see `output.report` in its job")
         return self._page
 
     def _current_folder(self) -> Path:
