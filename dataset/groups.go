@@ -131,24 +131,6 @@ func (t *Table) GroupedByRow() *Table {
 	return t.over(f)
 }
 
-// WithOtherChance returns the table in which the rows with one level of v have one less their logged probability.
-func (t *Table) WithOtherChance(v Var, level Level) *Table {
-	f := t.unmerged()
-	c := &f.Columns[v]
-	c.Probabilities = slices.Clone(c.Probabilities)
-	for row, code := range c.Codes {
-		if code == level {
-			c.Probabilities[row] = math.Round(1e15*(1-c.Probabilities[row])) / 1e15 // 1 − 0.7 is the 0.3 that a log would write
-		}
-	}
-	return t.over(f)
-}
-
-// over returns the table with other rows behind the same counts.
-func (t *Table) over(rows *Frame) *Table {
-	return &Table{names: t.names, labels: t.labels, frame: t.frame, rows: rows, stored: t.stored}
-}
-
 // Units returns the number of units that the rows belong to, or 0.
 func (t *Table) Units() int64 {
 	if !t.HasUnits() || len(t.rows.Units) == 0 {

@@ -113,8 +113,9 @@ func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, erro
 		a, q := whole, p.Queries[i]
 		if own := byQuery[q.Name]; own != nil {
 			a, q = own, own.Queries[slices.IndexFunc(own.Queries, func(other plan.Query) bool { return other.Name == q.Name })]
+			q.Scorecard = p.Queries[i].Scorecard
 		}
-		if r.Queries[i], err = a.answerQuery(q); err != nil {
+		if r.Queries[i], err = a.answerMetric(q); err != nil {
 			return fmt.Errorf("query %q: %w", q.Name, err)
 		}
 		whole.noteOwnModel(a, &r.Queries[i].Verdict)

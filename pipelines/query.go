@@ -27,6 +27,9 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 	if err := a.examineQuery(&r, found); err != nil {
 		return r, err
 	}
+	if err := a.completeReadout(&r, q, found); err != nil {
+		return r, err
+	}
 	return r, a.addCompliers(&r, found)
 }
 

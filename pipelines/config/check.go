@@ -191,6 +191,9 @@ func (j Job) checkQueries() error {
 				roles[name] = part.role
 			}
 		}
+		if c := q.Cap; c != nil && (c.At != nil && c.Quantile != 0 || c.At == nil && !(c.Quantile > 0 && c.Quantile < 1)) {
+			return j.Errorf(At("queries").Item(i).At("cap"), "want a number such as 500, or a quantile between 0 and 1 as in {quantile: 0.99}")
+		}
 		for _, name := range slices.Sorted(maps.Keys(q.Among)) {
 			if roles[name] != "do" {
 				return j.Errorf(At("queries").Item(i).At("among", name), "%q is not in `do`; `among` takes the treatment that units in fact got, and `given` any other column", name)

@@ -179,6 +179,16 @@ type Query struct {
 	Given   []string `json:"given,omitzero"`
 	// Among keeps the units that in fact got these levels of columns of Do.
 	Among map[string]string `json:"among,omitzero"`
+	// Per names a column by whose mean that of the outcome is divided.
+	Per string `json:"per,omitzero"`
+	// Cap limits the outcome from above, before its mean is taken.
+	Cap *Cap `json:"cap,omitzero"`
+}
+
+// Cap is a number, or a quantile of the outcome over all rows.
+type Cap struct {
+	At       *float64 `json:"at,omitzero" job:"short"`
+	Quantile float64  `json:"quantile,omitzero" jsonschema:"exclusiveMinimum=0,exclusiveMaximum=1"`
 }
 
 // Policy is a way of choosing Action. It has exactly one of Rules, Table and Best.

@@ -236,6 +236,9 @@ func (j *Job) nameAnswers() {
 	for i, q := range j.Queries {
 		if q.Name == "" {
 			stem := strings.Join(q.Do, "+") + "-on-" + strings.Join(q.Outcome, "+")
+			if q.Per != "" {
+				stem += "-per-" + q.Per
+			}
 			if len(q.Given) > 0 {
 				stem += "-given-" + strings.Join(q.Given, "+")
 			}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
@@ -19,9 +18,12 @@ const (
 )
 
 // findUnits gives the table the units that it shows and the job does not name. Errors are then clustered by those.
-func (b *binder) findUnits(questions []identify.Query, known *knowledge.Knowledge) {
+func (b *binder) findUnits(p *Plan, known *knowledge.Knowledge) {
 	var treatments, outcomes, used pag.Set
-	for _, q := range questions {
+	for _, q := range p.Queries {
+		used = used.Union(q.Per)
+	}
+	for _, q := range p.Questions() {
 		treatments, outcomes, used = treatments.Union(q.Do), outcomes.Union(q.Outcome), used.Union(q.Variables())
 	}
 	if treatments.Empty() {

@@ -160,13 +160,16 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if p.Queries, err = b.queries(); err != nil {
 		return nil, err
 	}
+	if err := b.bindMetrics(p.Queries, known); err != nil {
+		return nil, err
+	}
 	if p.Policies, err = b.policies(known); err != nil {
 		return nil, err
 	}
 	if err := b.checkPitfalls(p.Questions(), known); err != nil {
 		return nil, err
 	}
-	b.findUnits(p.Questions(), known)
+	b.findUnits(p, known)
 	b.readLoggedChances()
 	if p.Trials, err = b.trials(known); err != nil {
 		return nil, err
@@ -175,7 +178,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 		return nil, err
 	}
 	p.GraphIsDAG = p.Graph != nil && g.dag
-	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(), b.hiddenOdds()
+	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(p.Questions()), b.hiddenOdds()
 	p.Notices = b.notices
 	return p, nil
 }

@@ -21,10 +21,12 @@ type Query struct {
 	identify.Query
 	// Among has the level of each treatment that the units in fact got, or is nil for everyone.
 	Among []dataset.Level
+	Metric
 }
 
 func (q *Query) renumber(to []pag.Node) {
 	q.Do, q.Outcome, q.Given = q.Do.Relabel(to), q.Outcome.Relabel(to), q.Given.Relabel(to)
+	q.Per = q.Per.Relabel(to)
 }
 
 func (b *binder) queries() ([]Query, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
@@ -50,6 +51,11 @@ func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 		}
 		for n := range q.Variables().All() {
 			needs = append(needs, need{n, at, true})
+		}
+	}
+	for i, q := range p.Queries {
+		for n := range q.Per.All() {
+			needs = append(needs, need{n, b.question(i), true})
 		}
 	}
 	for i, a := range known.Statements().Assignments {
@@ -239,13 +245,21 @@ func (b *binder) requireRows(needed pag.Set) error {
 }
 
 // noteCopies names the variables that copy each other.
-func (b *binder) noteCopies() (copies pag.Set) {
+func (b *binder) noteCopies(questions []identify.Query) (copies pag.Set) {
 	_, notices := dataset.Screen(b.table)
 	notices = slices.DeleteFunc(notices, func(n dataset.Notice) bool { return n.Code != dataset.CopiedColumns })
-	b.adopt(notices)
+	var outcomes pag.Set
+	for _, q := range questions {
+		outcomes = outcomes.Union(q.Outcome)
+	}
 	for _, n := range notices {
+		var family pag.Set
 		for _, name := range n.Columns {
-			copies = copies.With(pag.Node(slices.Index(b.table.Names(), name)))
+			family = family.With(pag.Node(slices.Index(b.table.Names(), name)))
+		}
+		// Metrics may well be alike, as a purchase and its amount are.
+		if copies = copies.Union(family); !family.SubsetOf(outcomes) {
+			b.adopt([]dataset.Notice{n})
 		}
 	}
 	return copies

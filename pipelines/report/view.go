@@ -26,6 +26,7 @@ type pageView struct {
 	Failed      []Gate
 	Summary     excerpt[summaryLine]
 	Answers     excerpt[answerView]
+	Scorecards  []scorecardView
 	Comparisons []plot
 	Graph       graphView
 	Diagram     *diagramView
@@ -42,7 +43,7 @@ type summaryLine struct {
 func view(page Page) pageView {
 	r := page.Result
 	v := pageView{
-		Page: page, Failed: failed(page.Gates),
+		Page: page, Failed: failed(page.Gates), Scorecards: scorecardViews(r),
 		Notices: first(r.Notices, mostItems), Variables: first(r.Data.Variables, mostListed), Files: first(page.Inputs, mostItems),
 	}
 	v.Title = cmp.Or(v.Title, "Causal effects")

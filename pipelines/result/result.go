@@ -115,6 +115,10 @@ type Query struct {
 	Outcome []string `json:"outcome"`
 	Given   []string `json:"given"`
 	Among   Levels   `json:"among,omitempty"` // the treatments that the units in fact got
+	Per     string   `json:"per,omitempty"`   // the column by whose mean the outcome's is divided
+	Cap     *float64 `json:"cap,omitempty"`   // the value that greater outcomes count as
+	// Moved has the conditions that the treatments may change. With any, the contrasts compare different units, and are no effects.
+	Moved []string `json:"moved,omitempty"`
 	Verdict
 	Effects   []Effect   `json:"effects"`
 	Contrasts []Contrast `json:"contrasts"`
@@ -140,7 +144,8 @@ type Contrast struct {
 	// Ratio is the effect at Do over that at Versus, where the data bound it.
 	Ratio *Value `json:"ratio,omitempty"`
 	// Simultaneous is an interval that holds for all of the answer's contrasts at once, where there are several.
-	Simultaneous *Interval `json:"simultaneous,omitempty"`
+	Simultaneous *Interval  `json:"simultaneous,omitempty"`
+	Scorecard    *Scorecard `json:"scorecard,omitempty"`
 	Companions
 }
 

@@ -37,3 +37,9 @@ type Arm struct {
 	Share   float64  `json:"share"`
 	Planned *float64 `json:"planned,omitempty"`
 }
+
+// Scorecard has the intervals of a contrast, and of its ratio, that hold for all the metrics of its treatment at once.
+type Scorecard struct {
+	Interval *Interval `json:"interval"`
+	Ratio    *Interval `json:"ratio,omitempty"`
+}

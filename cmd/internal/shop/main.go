@@ -83,7 +83,7 @@ func (c customer) visit(rng *rand.Rand) string {
 	return fmt.Sprintf("%v,%s,%g,%.2f\n", c, offers[offer], chances[offer], spend)
 }
 
-// tables returns two days' logs, in which 2,000 customers come back at random, and the customers of the next day.
+// tables returns two days' logs, in which 2,000 customers come back at random, the customers of the next day, and an A/B test.
 func tables() map[string]string {
 	rng, tables := rand.New(rand.NewPCG(2026, 12)), map[string]string{}
 	customers := make([]customer, 2000)
@@ -103,6 +103,6 @@ func tables() map[string]string {
 	for _, c := range customers[:500] {
 		fmt.Fprintln(&next, c)
 	}
-	tables["customers.csv"] = next.String()
+	tables["customers.csv"], tables["checkout.csv"] = next.String(), checkoutTest()
 	return tables
 }

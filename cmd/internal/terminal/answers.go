@@ -39,6 +39,7 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 		p.gap()
 		p.fit(r.Evidence.Fit)
 	}
+	all = p.scorecards(r, all)
 	answers, rest := first(all, mostAnswers)
 	for _, a := range answers {
 		p.headline(a)
@@ -100,6 +101,7 @@ func (p *page) details(a words.Answer, most extent) {
 	for _, c := range a.Companions {
 		p.labelled(companionLabels[c.Kind], c.Sentence+" "+c.Caveat)
 	}
+	p.labelled("Split", words.Split(a.Verdict))
 	p.labelled("Hidden cause", a.Sensitivity.Sentence)
 	if a.Formula != nil {
 		short := words.Abbreviate(*a.Formula)

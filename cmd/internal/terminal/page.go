@@ -31,9 +31,9 @@ const (
 	plain  style = ""
 	bold   style = "1"
 	faint  style = "2"
-	green  style = "1;32"
 	yellow style = "1;33"
 	blue   style = "1;34"
+	purple style = "1;35"
 )
 
 type page struct {
@@ -54,7 +54,8 @@ func (p *page) paint(s style, text string) string {
 }
 
 func (p *page) status(s result.Status) string {
-	colour := map[result.Status]style{result.Identified: green, result.Uncertain: yellow, result.NotIdentified: blue}[s]
+	// No status is green, which would read as a win.
+	colour := map[result.Status]style{result.Identified: blue, result.Uncertain: yellow, result.NotIdentified: purple}[s]
 	return p.paint(colour, words.Printable(words.Status(s)))
 }
 

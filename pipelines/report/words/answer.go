@@ -1,6 +1,7 @@
 package words
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/dopag/dopag/pipelines/result"
@@ -52,9 +53,21 @@ func Declaration(r result.Reason) []string {
 func Promise(s result.Status) string {
 	switch s {
 	case result.Identified:
-		return "A formula gives the answer, and the data back what it rests on."
+		return "A formula gives the answer, and the data back what it rests on. That says nothing of whether the answer is good news."
 	case result.Uncertain:
 		return "A formula gives a provisional answer, but something that it rests on is in doubt. Rely on the interval."
 	}
 	return "The data and the job's knowledge give no single answer, only bounds."
+}
+
+// meanName names the mean of a query's outcome, with its cap and its denominator.
+func (q *query) meanName() string {
+	name := q.Outcome[0]
+	if q.Cap != nil {
+		name += " (capped at " + grouped(strconv.FormatFloat(*q.Cap, 'f', -1, 64)) + ")"
+	}
+	if q.Per != "" {
+		return "ratio of " + name + " to " + q.Per
+	}
+	return "mean of " + name
 }

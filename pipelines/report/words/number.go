@@ -19,11 +19,15 @@ const negligible = 1e-12
 // Unit says what a number measures, and so how it is written.
 type Unit struct {
 	percent, signed bool
+	relative        bool    // a difference in per cent, and not in points
 	noise           float64 // what is this close to zero is zero
 }
 
 // Chance is the unit of a probability, which is written in per cent.
 func Chance() Unit { return Unit{percent: true, noise: negligible} }
+
+// relative is the unit of a relative change.
+func relative() Unit { return Unit{percent: true, signed: true, relative: true, noise: negligible} }
 
 // Amount is the unit of a mean or a utility, for an outcome whose values are about so large.
 func Amount(size float64) Unit { return Unit{noise: negligible * math.Abs(size)} }
@@ -37,7 +41,7 @@ func (u Unit) Difference() Unit {
 // Signed reports whether the unit is that of a difference, which is read against zero.
 func (u Unit) Signed() bool { return u.signed }
 
-func (u Unit) points() bool { return u.percent && u.signed }
+func (u Unit) points() bool { return u.percent && u.signed && !u.relative }
 
 // suffix ends a title whose numbers do not show their unit.
 func (u Unit) suffix() string {
@@ -189,7 +193,7 @@ func (f Figure) write(x float64) string {
 	case f.unit.signed:
 		text = "+" + text
 	}
-	if f.unit.percent && !f.unit.signed {
+	if f.unit.percent && !f.unit.points() {
 		text += "%"
 	}
 	return text

@@ -85,7 +85,11 @@ func (q *query) answer() Answer {
 	}
 	contrasts := q.contrastTable(own, q.Status, clearest)
 	c.figure = contrasts.figureAt(clearest)
-	a.Sentence = q.sentence(c)
+	if a.Sentence = q.sentence(c); len(q.Moved) > 0 {
+		contrasts.Title = "Difference between groups in the " + q.measure() + c.unit.suffix()
+		a.Sentence, a.Tables = q.betweenGroups(&q.Contrasts[clearest], c.figure), append(a.Tables, contrasts)
+		return a
+	}
 	if q.mean && (c.Estimate == nil || c.Unsupported > negligible) && (q.Adjustment == nil || q.Adjustment.HiddenOdds == 0) {
 		contrasts.note("The range takes " + q.Outcome[0] + " to stay between its least and greatest recorded values.")
 	}
@@ -119,6 +123,9 @@ func (q *query) question() string {
 		format = "E[%s | %s]"
 	}
 	text := fmt.Sprintf(format, strings.Join(q.Outcome, ", "), strings.Join(append([]string{"do(" + strings.Join(q.Do, ", ") + ")"}, q.Given...), ", "))
+	if q.Per != "" {
+		text += " per " + q.Per
+	}
 	if len(q.Among) > 0 {
 		text += " " + q.among()
 	}
@@ -175,7 +182,7 @@ func (q *query) phrases(c *result.Contrast) (scope, cause, object string) {
 	}
 	object = "the chance that " + each(c.Outcome, q.Outcome, " is ")
 	if q.mean {
-		object = "the mean of " + q.Outcome[0]
+		object = "the " + q.measure()
 	}
 	return scope, fmt.Sprintf("setting %s rather than %s", each(c.Do, q.Do, " to "), List(versus)), object
 }
@@ -233,7 +240,7 @@ func (q *query) versus(c *result.Contrast) string {
 func (q *query) measure() string {
 	switch {
 	case q.mean:
-		return "mean of " + q.Outcome[0]
+		return q.meanName()
 	case q.event != nil:
 		return "chance that " + each(q.event, q.Outcome, " is ")
 	}

@@ -83,7 +83,9 @@ func quantity(q *result.Query, outcome, do, given result.Levels) string {
 		condition += ", among " + q.Among.Spell()
 	}
 	for name, level := range outcome {
-		if level == result.Mean && len(outcome) == 1 {
+		if level == result.Mean && q.Per != "" {
+			return "E(" + name + " | " + condition + ") per " + q.Per
+		} else if level == result.Mean && len(outcome) == 1 {
 			return "E(" + name + " | " + condition + ")"
 		}
 	}

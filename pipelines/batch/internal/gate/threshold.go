@@ -71,6 +71,8 @@ func (t threshold) judgeQuery(q result.Query) (passed bool, message string) {
 	switch {
 	case len(q.Contrasts) == 0:
 		return false, "it has no second treatment to compare with"
+	case len(q.Moved) > 0:
+		return false, fmt.Sprintf("the treatment may change %s, so its contrasts compare different units and are no effects", strings.Join(q.Moved, ", "))
 	case !ok:
 		return false, "its outcome is neither a number nor of two levels; list it in data.numeric, or merge its levels with data.recode"
 	}

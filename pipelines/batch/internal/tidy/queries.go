@@ -1,6 +1,7 @@
 package tidy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -35,6 +36,8 @@ func contrasts(job string, queries []result.Query) Table {
 	b.optional("ratio", func(a answer) *result.Value { return a.Ratio })
 	b.companions(func(a answer) result.Companions { return a.Companions })
 	b.interval("anytime_", func(a answer) *result.Interval { return a.Anytime })
+	b.interval("scorecard_", func(a answer) *result.Interval { return cmp.Or(a.Scorecard, &result.Scorecard{}).Interval })
+	b.text("moved", func(a answer) string { return join(a.query.Moved) })
 	return b.Table
 }
 
@@ -58,6 +61,8 @@ func answers(job string, rows []answer, versus bool) *builder[answer] {
 	b.integer("rows_lost", func(a answer) int64 { return a.query.RowsLost })
 	b.text("among", func(a answer) string { return join(among(a)) })
 	b.text("among_level", func(a answer) string { return levels(among(a), a.query.Among) })
+	b.text("per", func(a answer) string { return a.query.Per })
+	b.number("cap", func(a answer) *float64 { return a.query.Cap })
 	b.method(func(a answer) *result.Verdict { return &a.query.Verdict })
 	return b
 }

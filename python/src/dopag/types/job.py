@@ -167,6 +167,16 @@ class Knowledge(TypedDict):
     """Monotone lists instruments, each with a treatment that it pushes no unit away from."""
 
 
+class CapKeys(TypedDict):
+    """Cap is a number, or a quantile of the outcome over all rows."""
+
+    at: NotRequired[float]
+    quantile: NotRequired[float]
+
+
+Cap: TypeAlias = float | CapKeys
+
+
 class Query(TypedDict):
     """Query asks for P(Outcome | do(Do), Given)."""
 
@@ -176,6 +186,10 @@ class Query(TypedDict):
     given: NotRequired[Texts]
     among: NotRequired[Mapping[Any, Text]]
     """Among keeps the units that in fact got these levels of columns of Do."""
+    per: NotRequired[Text]
+    """Per names a column by whose mean that of the outcome is divided."""
+    cap: NotRequired[Cap]
+    """Cap limits the outcome from above, before its mean is taken."""
 
 
 class Rule(TypedDict):

@@ -206,6 +206,13 @@ class Effect(TypedDict):
     """the plain conditional P(outcome | do's levels, given)"""
 
 
+class Scorecard(TypedDict):
+    """Scorecard has the intervals of a contrast, and of its ratio, that hold for all the metrics of its treatment at once."""
+
+    interval: Interval | None
+    ratio: NotRequired[Interval]
+
+
 class Contrast(TypedDict):
     """Contrast is the effect at Do minus that at Versus."""
 
@@ -228,6 +235,7 @@ class Contrast(TypedDict):
     """Ratio is the effect at Do over that at Versus, where the data bound it."""
     simultaneous: NotRequired[Interval]
     """Simultaneous is an interval that holds for all of the answer's contrasts at once, where there are several."""
+    scorecard: NotRequired[Scorecard]
     adjusted: NotRequired[Value]
     """Adjusted is the value if the covariates of the answer's Adjustment hold all the confounding."""
     tipping_odds: NotRequired[float]
@@ -247,6 +255,12 @@ class Query(TypedDict):
     given: list[str]
     among: NotRequired[Levels]
     """the treatments that the units in fact got"""
+    per: NotRequired[str]
+    """the column by whose mean the outcome's is divided"""
+    cap: NotRequired[float]
+    """the value that greater outcomes count as"""
+    moved: NotRequired[list[str]]
+    """Moved has the conditions that the treatments may change. With any, the contrasts compare different units, and are no effects."""
     status: Literal["identified", "uncertain", "not_identified"]
     reasons: list[Reason]
     suggestions: NotRequired[list[Reason]]
