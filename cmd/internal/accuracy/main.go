@@ -1,6 +1,7 @@
 // Accuracy measures how often dopag's answers are right, on models whose effects are known.
 //
 //	go run ./cmd/internal/accuracy                   # the table in docs/methods.md
+//	go run ./cmd/internal/accuracy -check            # three of its lines, which fails if their figures are off
 //	go run ./cmd/internal/accuracy -rows 50000 *.bif # the same for networks, with two common causes hidden
 package main
 
@@ -32,7 +33,8 @@ func main() {
 	seed := flag.Uint64("seed", 1, "the seed of the models and samples")
 	models := flag.Int("models", 150, "models in a line of 8 variables; larger ones get fewer")
 	rows := flag.Int("rows", 50_000, "rows drawn from each network file")
-	only := flag.String("only", "", "run the lines whose name and rows match this pattern, such as 'logistic 20000$'")
+	only := flag.String("only", "", "run the lines whose name and rows match this pattern, such as 'sparse 20000$'")
+	check := flag.Bool("check", false, "run only the lines that have limits, and fail if one is outside them")
 	flag.Parse()
 	log.SetFlags(0)
 	pattern, err := regexp.Compile(*only)
@@ -47,14 +49,21 @@ func main() {
 	}
 	fmt.Println(heading)
 	for _, s := range studies {
-		if !pattern.MatchString(fmt.Sprint(s.name, " ", s.rows)) {
+		line := fmt.Sprint(s.name, " ", s.rows)
+		limits, limited := checked[line]
+		if !pattern.MatchString(line) || *check && !limited {
 			continue
 		}
 		scores, err := s.run(context.Background(), *seed)
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Printf("| %s | %d | %s |\n", s.name, s.rows, summary(scores))
+		sum := summarise(scores)
+		if fmt.Printf("| %s | %d | %s |\n", s.name, s.rows, sum); *check {
+			if err := limits.check(sum); err != nil {
+				log.Fatalf("%s: %v", line, err)
+			}
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines"
@@ -23,16 +24,20 @@ const (
 	realEffect = 0.02
 )
 
-// claim is what one answer says of one contrast.
-type claim struct {
-	identified, covered bool
-	signed              bool // identified, with an interval that has the truth's sign throughout
+// score is what one answer says of one contrast, beside the truth.
+type score struct {
+	truth float64
+	// identifiable says that the true PAG and the job's knowledge give a formula.
+	identifiable bool
+	identified   bool
+	interval     result.Interval
 }
 
-// score is a claim from the data, beside the truth and the claim under the true PAG.
-type score struct {
-	truth          float64
-	learned, ideal claim
+func (s score) covered() bool { return s.interval[0]-1e-9 <= s.truth && s.truth <= s.interval[1]+1e-9 }
+
+// signed reports whether the answer is identified, with an interval that has the truth's sign throughout.
+func (s score) signed() bool {
+	return s.identified && (s.truth > 0 && s.interval[0] > 0 || s.truth < 0 && s.interval[1] < 0)
 }
 
 func (s study) run(ctx context.Context, seed uint64) ([]score, error) {
@@ -94,8 +99,7 @@ func try(ctx context.Context, m model, p *plan.Plan) ([]score, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Graph = m.graph().PAG()
-	ideal, err := pipelines.Analyse(ctx, p, pipelines.Options{Workers: 1})
+	ideal, err := identify.NewClass(m.graph().PAG(), p.Discovery.Knowledge)
 	if err != nil {
 		return nil, err
 	}
@@ -105,40 +109,22 @@ func try(ctx context.Context, m model, p *plan.Plan) ([]score, error) {
 		counts := p.Table.Count(estimate.Columns(q.Given)...)
 		given := counts.Cell(slices.Index(counts.N, slices.Max(counts.N)))
 		truth := m.contrast(q.Query, given)
+		answer, err := ideal.Identify(q.Query)
+		if err != nil {
+			return nil, err
+		}
 		if !math.IsNaN(truth) {
-			scores = append(scores, score{truth, judge(p.Table, learned.Queries[i], given, truth), judge(p.Table, ideal.Queries[i], given, truth)})
+			scores = append(scores, score{truth, answer.Formula != nil, learned.Queries[i].Status == result.Identified, lastInterval(p.Table, learned.Queries[i], given)})
 		}
 	}
 	return scores, nil
 }
 
-func judge(t *dataset.Table, answer result.Query, given []dataset.Level, truth float64) claim {
+func lastInterval(t *dataset.Table, answer result.Query, given []dataset.Level) result.Interval {
 	contrasts := answer.Contrasts
 	if len(given) > 0 {
 		v, _ := t.Var(answer.Given[0])
 		contrasts = slices.DeleteFunc(slices.Clone(contrasts), func(c result.Contrast) bool { return c.Given[t.Name(v)] != t.Labels(v)[given[0]] })
 	}
-	low, high := contrasts[len(contrasts)-1].Interval[0], contrasts[len(contrasts)-1].Interval[1]
-	identified := answer.Status == result.Identified
-	return claim{identified, low-1e-9 <= truth && truth <= high+1e-9, identified && (truth > 0 && low > 0 || truth < 0 && high < 0)}
-}
-
-const heading = `| Models | Rows | Real effects | Identified | Their intervals miss | Signs settled, over the true graph's | Coverage of all answers |
-|---|--:|--:|--:|--:|--:|--:|`
-
-func summary(scores []score) string {
-	real := slices.DeleteFunc(slices.Clone(scores), func(s score) bool { return math.Abs(s.truth) <= realEffect })
-	count := func(among []score, test func(score) bool) (n float64) {
-		for _, s := range among {
-			if test(s) {
-				n++
-			}
-		}
-		return n
-	}
-	identified := count(real, func(s score) bool { return s.learned.identified })
-	misses := count(real, func(s score) bool { return s.learned.identified && !s.learned.covered })
-	signed, possible := count(real, func(s score) bool { return s.learned.signed }), count(real, func(s score) bool { return s.ideal.signed })
-	return fmt.Sprintf("%d | %.0f | %.1f%% | %.0f%% | %.1f%%", len(real), identified, 100*misses/max(identified, 1), 100*signed/max(possible, 1),
-		100*count(scores, func(s score) bool { return s.learned.covered })/float64(len(scores)))
+	return *contrasts[len(contrasts)-1].Interval
 }

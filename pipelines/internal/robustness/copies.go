@@ -12,7 +12,7 @@ func checkCopies(_ context.Context, a *Case) ([]finding, error) {
 		return nil, nil
 	}
 	return certain(Doubt{
-		names.Reason(CopiedTreatment, copies, "Another column is a copy of %s, and the data cannot tell which of them has the effect.", strings.Join(copies.Names(names), " and ")),
-		names.Reason(CopiedTreatment, copies, "If the copy has no effect of its own, list it in data.exclude."),
+		names.Reason(copiedTreatment, copies, "Another column is a copy of %s, and the data cannot tell which of them has the effect.", strings.Join(copies.Names(names), " and ")),
+		names.Reason(copiedTreatment, copies, "If the copy has no effect of its own, list it in data.exclude."),
 	}), nil
 }

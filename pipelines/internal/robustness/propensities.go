@@ -14,7 +14,7 @@ import (
 const (
 	HiddenCauses          result.Code = "hidden_odds"
 	ProbabilitiesDisputed result.Code = "probabilities_disputed"
-	InexactAssignment     result.Code = "inexact_assignment"
+	inexactAssignment     result.Code = "inexact_assignment"
 )
 
 // adjustment returns the answer's estimator if it is an adjustment, and otherwise the zero value.
@@ -61,8 +61,8 @@ func checkInexactAssignments(_ context.Context, a *Case) (findings []finding, _ 
 	for n := range assignmentsUsed(a).All() {
 		if names := a.Names(); a.HiddenOdds[n] > 1 || a.Table.Logged(dataset.Var(n)) {
 			findings = append(findings, certain(Doubt{
-				names.Reason(InexactAssignment, pag.SetOf(n), "The formula takes %s to be set from its depends_on alone, but its probability or hidden_odds leaves room for other causes.", names[n]),
-				names.Reason(InexactAssignment, pag.SetOf(n), "Ask about %s alone, given only what comes before it. If nothing else set it, take that key off its assignment.", names[n]),
+				names.Reason(inexactAssignment, pag.SetOf(n), "The formula takes %s to be set from its depends_on alone, but its probability or hidden_odds leaves room for other causes.", names[n]),
+				names.Reason(inexactAssignment, pag.SetOf(n), "Ask about %s alone, given only what comes before it. If nothing else set it, take that key off its assignment.", names[n]),
 			})...)
 		}
 	}

@@ -19,9 +19,9 @@ const (
 	SearchCutShort     result.Code = "search_cut_short"
 	AssignmentDisputed result.Code = "assignment_disputed"
 	CoarseInput        result.Code = "coarse_input"
-	CopiedTreatment    result.Code = "copied_treatment"
+	copiedTreatment    result.Code = "copied_treatment"
 	OwnGraph           result.Code = "own_graph"
-	FormulaTooWide     result.Code = "formula_too_wide"
+	formulaTooWide     result.Code = "formula_too_wide"
 	SelectionBias      result.Code = "selection_bias"
 	Unsupported        result.Code = "unsupported"
 	NotAmongTreated    result.Code = "not_among_treated"
@@ -64,7 +64,7 @@ func PValue(p float64) string {
 
 func tooWide(err error) Doubt {
 	return Doubt{
-		result.Reason{Code: FormulaTooWide, Message: fmt.Sprintf("The formula cannot be evaluated (%v), so only bounds are given.", err)},
-		result.Reason{Code: FormulaTooWide, Message: "Merge levels of the formula's variables with data.bins or data.recode."},
+		result.Reason{Code: formulaTooWide, Message: fmt.Sprintf("The formula cannot be evaluated (%v), so only bounds are given.", err)},
+		result.Reason{Code: formulaTooWide, Message: "Merge levels of the formula's variables with data.bins or data.recode."},
 	}
 }

@@ -1,0 +1,38 @@
+package pipelines_test
+
+import (
+	"math"
+	"reflect"
+	"testing"
+
+	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/pipelines/result"
+)
+
+func TestADeclaredInstrumentIsNoProofThatNothingIsHidden(t *testing.T) {
+	// Y is independent of Z given X here, as it can be in a sample whatever the truth is.
+	table := counted("Z X Y", "a a a 560", "a a b 240", "a b a 100", "a b b 100", "b a a 140", "b a b 60", "b b a 400", "b b b 400")
+	stated, drawn := run(t, table, xOnY+trial+monotone).Queries[0], run(t, table, xOnY+"knowledge:\n  diagram: [Z --> X --> Y, X <-> Y]\n"+monotone).Queries[0]
+	if stated.Status != result.NotIdentified || stated.Contrasts[1].Compliers == nil || !reflect.DeepEqual(stated.Contrasts, drawn.Contrasts) {
+		t.Errorf("the statements give %s and %+v, and the diagram %s and %+v", stated.Status, stated.Contrasts[1], drawn.Status, drawn.Contrasts[1])
+	}
+}
+
+func TestStatementsIdentifyWhatTheirDiagramDoes(t *testing.T) {
+	m := model(1, "X --> M; M --> Y; L --> X; L --> Y")
+	table := m.Sample(seeded(1), 2_000)
+	const frontDoor = "knowledge: {tiers: [[X], [M], [Y]], not_direct_causes: [[X, Y]], assignments: [{variable: M, depends_on: [X]}]}"
+	stated, drawn := run(t, table, xOnY+frontDoor).Queries[0], run(t, table, xOnY+"knowledge: {diagram: [X --> M --> Y, X <-> Y]}").Queries[0]
+	if stated.Status != result.Identified || stated.Basis != string(identify.ByStatements) || math.Abs(*stated.Contrasts[0].Estimate-*drawn.Contrasts[0].Estimate) > 1e-9 {
+		t.Errorf("the statements give %+v, and the diagram %+v", stated.Verdict, drawn.Verdict)
+	}
+}
+
+func TestAGivenGraphIsTrustedAsALearnedOneIs(t *testing.T) {
+	table := model(1, "A --> X; B --> X; X --> Y").Sample(seeded(1), 20_000)
+	learned, p := run(t, table, xOnY).Queries[0], bind(t, table, xOnY)
+	p.Graph = given(table, "A o-> X; B o-> X; X --> Y")
+	if q := analyse(t, p).Queries[0]; len(q.Witnesses) != 1 || !reflect.DeepEqual(q, learned) {
+		t.Errorf("the given graph gives %+v, and the learned one %+v", q, learned)
+	}
+}
