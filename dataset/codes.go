@@ -78,7 +78,7 @@ func (e extremes) codes() (codes []mass) {
 // suspectedCodes leaves out the codes that the job calls real: all of them, by an empty list of markers, or those that recode gives.
 func (in *intake) suspectedCodes(ends extremes) []mass {
 	return slices.DeleteFunc(ends.codes(), func(m mass) bool {
-		return in.markers != nil && len(in.markers) == 0 ||
+		return in.derived || in.markers != nil && len(in.markers) == 0 ||
 			slices.ContainsFunc(slices.Collect(maps.Values(in.recode)), func(label string) bool { return SameValue(label, formatNumber(m.value)) })
 	})
 }

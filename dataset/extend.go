@@ -77,7 +77,7 @@ func (s *Stream) Extend(ctx context.Context, w io.Writer, format Format, inputs 
 }
 
 func (e *extension) copyAllBut(outputs []Output, format Format) {
-	for column, name := range e.source.Names() {
+	for column, name := range e.source.Names()[:e.width] {
 		field := output.Field{Name: name, Type: e.types[column], Original: e.source.original.field(e.names[column], format)}
 		switch {
 		case slices.ContainsFunc(outputs, func(o Output) bool { return Clean(o.Name) == e.names[column] }):

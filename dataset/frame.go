@@ -89,7 +89,7 @@ func FromFrame(f Frame) (*Table, error) {
 		}
 		columns[j] = c.Column
 	}
-	t, err := New(columns, f.Counts)
+	t, err := newTable(columns, f.Counts, f.collapser())
 	if err == nil && !f.plain() {
 		if t.rows = &f; slices.Contains(f.Counts, 0) {
 			t.rows = f.recount(f.Counts)

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
+	"github.com/dopag/dopag/dataset/internal/expression"
 )
 
 // A sighting is a text, where it first occurs, and in how many rows.
@@ -38,6 +39,7 @@ type intake struct {
 	segment  bool
 	nominal  bool // the job uses its levels
 	ranged   bool // rules are to be learned on it
+	derived  bool // its numbers are computed, so that none is a marker or a code
 	numeric  bool // the job says that it holds numbers
 	notation
 	// anyLength lets a profile pass over long texts and codes for missing.
@@ -80,13 +82,22 @@ func (s *spelling) add(later spelling) {
 }
 
 // intakes returns a function that makes the intake of a column.
-func (o Options) intakes(n notation) func(name string, at int) *intake {
+func (o Options) intakes(source opened) func(name string, at int) *intake {
 	recodes, levels, bins := byCleanName(o.Recode), byCleanName(o.Levels), byCleanName(o.Bins)
 	markers, segments, nominal, numeric := newMarkers(o.MissingMarkers), setOf(o.Segments), setOf(slices.Concat(o.Nominal, o.ByLevel)), setOf(o.Numeric)
 	ranged := cleanAll(o.ByRange)
+	if source.markers != nil {
+		markers = source.markers
+	}
 	return func(name string, at int) *intake {
+		n, recode, d := source.notation, recodes[name], source.derivation.find(name)
+		if d != nil {
+			if n = (notation{typed: true}); slices.ContainsFunc(d.Inputs, func(input expression.Input) bool { return input.Name == name }) {
+				recode = nil // it is that of the file's column
+			}
+		}
 		in := &intake{
-			name: name, at: at, markers: markers, recode: byCleanName(recodes[name]), declared: cleanAll(levels[name]),
+			name: name, at: at, derived: d != nil, markers: markers, recode: byCleanName(recode), declared: cleanAll(levels[name]),
 			segment: segments[name], nominal: nominal[name], numeric: numeric[name], ranged: slices.Contains(ranged, name), notation: n, index: map[string]int32{},
 		}
 		for _, from := range slices.Sorted(maps.Keys(in.recode)) {
@@ -98,7 +109,9 @@ func (o Options) intakes(n notation) func(name string, at int) *intake {
 			in.spellAs(in.declared) // a declared level is a label here, whatever it means in other columns
 		}
 		for _, marker := range slices.Sorted(maps.Keys(markers)) {
-			in.meanings.add(n, marker, meaning{used: markers[marker]})
+			if !in.derived {
+				in.meanings.add(n, marker, meaning{used: markers[marker]})
+			}
 		}
 		in.measured.Store(in.numeric)
 		return in

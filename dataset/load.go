@@ -55,6 +55,10 @@ func loadNamed(ctx context.Context, source opened, o Options) (*Table, []Notice,
 }
 
 func load(ctx context.Context, source opened, o Options) (*Table, []Notice, error) {
+	source, err := source.withDerived(o, false)
+	if err != nil {
+		return nil, nil, err
+	}
 	l, err := newLoader(source, o)
 	if err != nil {
 		return nil, nil, err
@@ -64,7 +68,7 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 		for _, in := range l.variables {
 			err = cmp.Or(err, in.checkMissing(o.Missing), in.overLimit())
 		}
-		return err
+		return cmp.Or(err, l.checkMemory(o.Lags))
 	})
 	if err == nil {
 		err = l.checkRows(source)

@@ -52,7 +52,7 @@ func newLoader(source opened, o Options) (*loader, error) {
 		return nil, err
 	}
 	l := &loader{missing: o.Missing}
-	newIntake, places, joins := o.intakes(source.notation), map[string]int{}, byCleanName(o.OneHot)
+	newIntake, places, joins := o.intakes(source), map[string]int{}, byCleanName(o.OneHot)
 	open := func(name string) *intake {
 		if _, known := places[name]; !known {
 			position, fault := header.position(name)
@@ -178,8 +178,12 @@ func (l *loader) choose(block cells.Block, b *batch) (_ cells.Block, err error) 
 		dropped := make([]bool, block.Rows)
 		b.matches = make([]match, len(l.filters))
 		for i, f := range l.filters {
+			spared := slices.DeleteFunc(slices.Clone(block.Faults), func(fault cells.Fault) bool { return fault.Column != f.at || dropped[fault.Row] })
 			if b.matches[i], err = f.apply(block, dropped); err != nil {
 				return block, err
+			}
+			for _, fault := range spared { // a filter cannot judge a cell that has no value
+				dropped[fault.Row] = false
 			}
 		}
 		block, _ = without(block, func(row int) bool { return dropped[row] })
@@ -196,7 +200,7 @@ func (l *loader) choose(block cells.Block, b *batch) (_ cells.Block, err error) 
 		block, kept = without(block, func(row int) bool { return counts != nil && counts[row] == 0 || weights != nil && weights[row] == 0 })
 		b.count.numbers, b.weight.numbers = gather(counts, kept), gather(weights, kept)
 	}
-	return block, nil
+	return block, block.Fault()
 }
 
 func without(block cells.Block, dropped func(row int) bool) (rest cells.Block, kept []int32) {
@@ -271,6 +275,9 @@ func (l *loader) checkRows(source opened) error {
 		if err := in.checkStyles(&in.styles); err != nil {
 			return err
 		}
+	}
+	if err := source.derivation.check(); err != nil {
+		return err
 	}
 	endings := source.endings()
 	if len(endings) == 0 {

@@ -28,13 +28,16 @@ import (
 // An opened source comes with what its format adds.
 type opened struct {
 	cells.Source
-	unchecked cells.Source // also gives bytes that are not text
-	io.Closer              // nil for a stream
-	name      string       // starts its errors
-	family    string
-	notation  notation
-	original  original
-	notices   []Notice
+	unchecked  cells.Source // also gives bytes that are not text
+	io.Closer               // nil for a stream
+	name       string       // starts its errors
+	family     string
+	notation   notation
+	original   original
+	derivation *derivation    // may be nil
+	underived  []*DeriveError // the derived columns that a stream lacks an input of
+	markers    markers        // those of the derivation, if there is one
+	notices    []Notice
 	// endings has one for each file whose lines may be other than data, once the tasks are handed out.
 	endings func() []delimited.Ending
 }

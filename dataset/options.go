@@ -65,6 +65,8 @@ type Options struct {
 	ByRange []string
 	// Bins [data.bins] turns columns of numbers into ranges.
 	Bins map[string]Bins
+	// Derive [data.derive] adds columns, by their names, from expressions such as "Revenue - Cost".
+	Derive map[string]string
 	// OneHot [data.one_hot] makes one variable of several columns of 0 and 1, by its name.
 	OneHot map[string][]string
 	// Levels [data.levels] declares a column's levels and their order; any
@@ -168,6 +170,9 @@ func (o Options) Validate() error {
 		if n := len(o.OneHot[name]); n < 2 || n > MaxFoundLevels {
 			return fmt.Errorf("data.one_hot of %q: list from 2 to %d columns", name, MaxFoundLevels)
 		}
+	}
+	if _, err := o.compile(); err != nil {
+		return err
 	}
 	byLevel := setOf(slices.Concat(o.Segments, o.Nominal, o.ByLevel, slices.Collect(maps.Keys(o.Levels)), slices.Collect(maps.Keys(o.OneHot))))
 	for _, name := range o.Numeric {

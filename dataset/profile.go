@@ -100,7 +100,10 @@ func surveyFile(ctx context.Context, path string, o Options) (*Survey, error) {
 		return nil, err
 	}
 	defer source.Close()
-	s, err := survey(ctx, source, o)
+	var s *Survey
+	if source, err = source.withDerived(o, false); err == nil {
+		s, err = survey(ctx, source, o)
+	}
 	return s, source.named(err)
 }
 

@@ -32,7 +32,7 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 	}
 	s.used = true
 	r := &reading{Stream: s, types: s.source.Types()}
-	newIntake, joins := s.options.intakes(s.source.notation), byCleanName(s.options.OneHot)
+	newIntake, joins := s.options.intakes(s.source), byCleanName(s.options.OneHot)
 	var faults []error
 	open := func(name string) *intake {
 		column, err := s.find(name)
@@ -61,7 +61,12 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 
 func (s *Stream) find(name string) (int, error) {
 	column := slices.Index(s.names, name)
-	switch {
+	underived := slices.IndexFunc(s.source.underived, func(e *DeriveError) bool { return e.Column == name })
+	switch derived := slices.Index(s.names[s.width:], name); {
+	case derived >= 0:
+		return s.width + derived, nil
+	case column < 0 && underived >= 0:
+		return 0, s.source.underived[underived]
 	case column < 0:
 		return 0, fmt.Errorf("there is no column %q%s", name, suggest.Hint(name, s.names))
 	case slices.Contains(s.names[column+1:], name):
@@ -87,7 +92,7 @@ func (r *reading) each(ctx context.Context, use func(Batch) error) error {
 		if err == nil {
 			err = task(func(block cells.Block) error {
 				batch.First, batch.Rows, batch.block = batch.First+int64(batch.Rows), block.Rows, block
-				if err := r.checkRepeatedHeader(block); err != nil {
+				if err := cmp.Or(r.checkRepeatedHeader(block), block.Fault()); err != nil {
 					return err
 				}
 				for i := range r.inputs {
@@ -117,7 +122,7 @@ func (r *reading) checkRows() error {
 		}
 		intakes = append(intakes, in.intake)
 	}
-	newIntake := r.options.intakes(r.source.notation)
+	newIntake := r.options.intakes(r.source)
 	for _, name := range r.names {
 		intakes = append(intakes, newIntake(name, 0))
 	}
@@ -126,19 +131,22 @@ func (r *reading) checkRows() error {
 			return err
 		}
 	}
-	return nil
+	return r.source.derivation.check()
 }
 
 // checkRepeatedHeader refuses a row of text that has every column's name.
 func (r *reading) checkRepeatedHeader(block cells.Block) error {
-	if len(r.columns) < 2 || block.FirstRow > 0 {
+	if r.width < 2 || block.FirstRow > 0 {
 		return nil
 	}
 	var line int64
 	for i, column := range block.Columns {
+		if r.columns[i] >= r.width {
+			continue
+		}
 		name := r.names[r.columns[i]]
 		at := slices.IndexFunc(column.Entries, func(e cells.Entry) bool { return e.Text == name })
-		if _, number := plainNumber(name); at < 0 || number || i > 0 && column.Entries[at].First != line {
+		if _, number := plainNumber(name); at < 0 || number || line > 0 && column.Entries[at].First != line {
 			return nil
 		}
 		line = column.Entries[at].First

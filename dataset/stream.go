@@ -9,7 +9,7 @@ import (
 )
 
 // A Stream reads a table once, in the order of its rows, in memory that does not grow with their number.
-// Of its Options it heeds the layout of the file, Recode, OneHot, MissingMarkers and Decimal.
+// Of its Options it heeds the layout of the file, Recode, OneHot, Derive, MissingMarkers and Decimal.
 type Stream struct {
 	// Verbatim makes [Stream.Extend] write texts such as =1+1 as they are. Otherwise a text file gets an apostrophe before them.
 	Verbatim bool
@@ -17,6 +17,7 @@ type Stream struct {
 	source  opened
 	options Options
 	names   []string
+	width   int // how many of them are the file's, and not derived
 	used    bool
 }
 
@@ -69,7 +70,9 @@ func newStream(source opened, o Options, err error) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Stream{source: source, options: o, names: cleanAll(source.Names())}, nil
+	width := len(source.Names())
+	source, err = source.withDerived(o, true)
+	return &Stream{source: source, options: o, names: cleanAll(source.Names()), width: width}, err
 }
 
 // Close closes the files that OpenStream opened.
@@ -80,5 +83,5 @@ func (s *Stream) Close() error {
 	return s.source.Close()
 }
 
-// Names lists the table's columns.
+// Names lists the table's columns, and then those that can be derived from them.
 func (s *Stream) Names() []string { return slices.Clone(s.names) }

@@ -51,6 +51,10 @@ type Table struct {
 // weights is nil. Equal rows are merged and rows of weight 0 dropped, so the
 // order of the rows leaves no trace. The table keeps none of the slices.
 func New(columns []Column, weights []int64) (*Table, error) {
+	return newTable(columns, weights, kernel.Collapse)
+}
+
+func newTable(columns []Column, weights []int64, collapse func([]kernel.Column, []int64, int) *kernel.Frame) (*Table, error) {
 	rows := len(weights)
 	if weights == nil && len(columns) > 0 {
 		rows = len(columns[0].Codes)
@@ -82,7 +86,7 @@ func New(columns []Column, weights []int64) (*Table, error) {
 		coded[j] = kernel.Column{Codes: codes, Levels: len(c.Labels), Gaps: gaps}
 		t.names, t.labels = append(t.names, c.Name), append(t.labels, slices.Clone(c.Labels))
 	}
-	t.frame = kernel.Collapse(coded, weights, rows)
+	t.frame = collapse(coded, weights, rows)
 	return t, nil
 }
 
@@ -97,6 +101,20 @@ func checkWeights(weights []int64) error {
 		}
 	}
 	return nil
+}
+
+// collapser returns the way to merge the frame's codes. Few rows share a cell if the bins of its measurements have more cells than rows.
+func (f *Frame) collapser() func([]kernel.Column, []int64, int) *kernel.Frame {
+	cells := 1.0
+	for _, c := range f.Columns {
+		if c.Scale == Numeric {
+			cells *= float64(len(c.Labels))
+		}
+	}
+	if cells > float64(f.Len()) {
+		return kernel.CollapseDistinct
+	}
+	return kernel.Collapse
 }
 
 // recast views codes as another 16-bit type, to pass them to and from the kernel without a copy.
@@ -160,12 +178,13 @@ func (t *Table) Select(vars ...Var) *Table {
 	if whole {
 		return t
 	}
-	s.frame = kernel.Collapse(columns, t.Weights(), t.Distinct())
+	collapse := kernel.Collapse
 	if t.rows != nil {
 		if rows := t.rows.over(vars); !rows.plain() {
-			s.rows = rows
+			s.rows, collapse = rows, rows.collapser()
 		}
 	}
+	s.frame = collapse(columns, t.Weights(), t.Distinct())
 	return s
 }
 

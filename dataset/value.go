@@ -26,6 +26,14 @@ func (n notation) valueOf(text string) (cellValue, bool) {
 	return cellValue(spellNumber(x+0, style == dated)), true
 }
 
+// spelling returns the one spelling of a label's value, or the label if it has none.
+func (n notation) spelling(label string) string {
+	if v, ok := n.valueOf(label); ok {
+		return string(v.asNumber())
+	}
+	return label
+}
+
 func parseTruth(text string) (truth, ok bool) {
 	truth = strings.EqualFold(text, "true")
 	return truth, truth || strings.EqualFold(text, "false")

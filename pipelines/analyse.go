@@ -139,6 +139,10 @@ func (a *analysis) noteOwnModel(own *analysis, v *result.Verdict) {
 		return
 	}
 	left := slices.DeleteFunc(slices.Clone(a.names), func(name string) bool { return slices.Contains(own.names, name) })
+	why := "Gaps in %s could cost this answer many rows."
+	if own.Functions.Len() < a.Functions.Len() {
+		why = "This answer could be misled by %s, since a derived column would stand beside all its inputs."
+	}
 	v.Reasons = append(v.Reasons, result.Reason{Code: robustness.OwnGraph, Variables: left, Message: fmt.Sprintf(
-		"Gaps in %s could cost this answer many rows. It does not need those columns, so it rests on a graph without them.", strings.Join(left, ", "))})
+		why+" It does not need those columns, so it rests on a graph without them.", strings.Join(left, ", "))})
 }

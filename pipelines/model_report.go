@@ -89,6 +89,10 @@ func (a *analysis) recordChecks(r *result.Result) {
 	for _, d := range a.evidence.Disputes {
 		e.Conflicts = append(e.Conflicts, d.Reason)
 	}
+	// What is known of a derived column is certain, and tests fail on it.
+	e.Conflicts = slices.DeleteFunc(e.Conflicts, func(c result.Reason) bool {
+		return slices.ContainsFunc(a.Functions.Names(a.names), func(name string) bool { return slices.Contains(c.Variables, name) })
+	})
 	if a.Diagram != nil {
 		r.Diagram = a.diagramResult()
 	}

@@ -16,11 +16,12 @@ import (
 
 	"github.com/dopag/dopag/cmd/internal/cli"
 	"github.com/dopag/dopag/cmd/internal/cluster"
+	"github.com/dopag/dopag/internal/memory"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	status := execute(memory.Govern(ctx), os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(int(status))
 }

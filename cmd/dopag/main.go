@@ -10,11 +10,12 @@ import (
 
 	"github.com/dopag/dopag/cmd/internal/cli"
 	_ "github.com/dopag/dopag/cmd/internal/heapfloor" // for a quick start
+	"github.com/dopag/dopag/internal/memory"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	status := cli.Main(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	status := cli.Main(memory.Govern(ctx), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	stop()
 	os.Exit(int(status))
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -70,6 +71,9 @@ func (j Job) checkData() error {
 		}
 	}
 	if err := j.DataOptions().Validate(); err != nil {
+		if derived, ok := errors.AsType[*dataset.DeriveError](err); ok {
+			return j.Errorf(At("data", "derive", derived.Column), "%v", derived.Err)
+		}
 		return j.Errorf(At("data"), "%v", err)
 	}
 	return nil

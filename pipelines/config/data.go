@@ -23,6 +23,7 @@ type Data struct {
 	Where          map[string]Condition         `json:"where,omitzero"`                                  // by column, what a row must have to be kept
 	Numeric        []string                     `json:"numeric,omitzero"`                                // quantities among the columns of few numbers
 	Nominal        []string                     `json:"nominal,omitzero"`                                // categories among the columns of many whole numbers
+	Derive         map[string]string            `json:"derive,omitzero"`                                 // by new column, its expression, such as Revenue - Cost
 	OneHot         map[string][]string          `json:"one_hot,omitzero"`                                // by variable, its columns of 0 and 1
 	Bins           map[string]Bins              `json:"bins,omitzero"`                                   // by column
 	Levels         map[string][]string          `json:"levels,omitzero"`                                 // by column, with the reference level first
@@ -51,7 +52,7 @@ func (j Job) DataOptions() dataset.Options {
 		Missing: d.Missing, MissingMarkers: d.MissingMarkers, SkipLines: d.SkipLines, Encoding: d.Encoding,
 		Delimiter: character(d.Delimiter), Decimal: character(d.Decimal), Bins: map[string]dataset.Bins{},
 		Sheet: d.Sheet, Weight: d.Weight, Unit: d.Unit, Where: d.Where, Numeric: d.Numeric,
-		Nominal: d.Nominal, ByLevel: j.namedByLevel(), OneHot: d.OneHot, Probabilities: map[string]string{},
+		Nominal: d.Nominal, ByLevel: j.namedByLevel(), OneHot: d.OneHot, Derive: d.Derive, Probabilities: map[string]string{},
 	}
 	for _, p := range j.Policies {
 		if p.Best != nil {

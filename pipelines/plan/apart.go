@@ -15,7 +15,7 @@ func apart(p *Plan, whole, segment *dataset.Table) ([]*Plan, error) {
 	for _, q := range p.Questions() {
 		all = all.Union(q.Variables())
 	}
-	sparse := sparseIn(p.Table, all)
+	sparse := sparseIn(p.Table, all).Union(entangled(p)) // which cost the graph in another way
 	if sparse.Empty() {
 		return nil, nil
 	}

@@ -119,7 +119,7 @@ func unread(ctx context.Context, job config.Job, t *dataset.Table) []dataset.Not
 	}
 	defer stream.Close()
 	used := slices.Concat(t.Names(), o.Exclude, []string{"", o.Count, o.Weight, o.Unit, o.Time},
-		slices.Collect(maps.Values(o.Probabilities)), slices.Collect(maps.Keys(o.Where)), slices.Concat(slices.Collect(maps.Values(o.OneHot))...))
+		slices.Concat(slices.Collect(maps.Values(o.DerivedFrom()))...), slices.Collect(maps.Values(o.Probabilities)), slices.Collect(maps.Keys(o.Where)), slices.Concat(slices.Collect(maps.Values(o.OneHot))...))
 	return outsideDiagram(slices.DeleteFunc(stream.Names(), func(name string) bool {
 		return slices.ContainsFunc(used, func(other string) bool { return dataset.Clean(other) == name })
 	}))

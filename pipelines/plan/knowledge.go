@@ -69,6 +69,7 @@ func (b *binder) knowledge() (*knowledge.Knowledge, error) {
 	if len(statements) == 0 {
 		return nil, nil
 	}
+	statements = append(statements, b.inheritedTiers())
 	first := func(n int) (*knowledge.Knowledge, error) {
 		var s knowledge.Statements
 		for _, statement := range statements[:n] {
@@ -168,9 +169,7 @@ func (b *binder) declared() ([]statement, error) {
 
 // follows says how z is known to come after x, or returns "".
 func (b *binder) follows(known *knowledge.Knowledge, x, z pag.Node) string {
-	tier := func(n pag.Node) int {
-		return slices.IndexFunc(known.Statements().Tiers, func(t pag.Set) bool { return t.Has(n) })
-	}
+	tier := func(n pag.Node) int { return tierOf(known.Statements().Tiers, n) }
 	switch inputs, _ := known.Assigned(z); {
 	case b.diagram != nil && b.diagram.Ancestors(pag.SetOf(z)).Has(x):
 		return fmt.Sprintf("the diagram says that %s causes %s", b.name(x), b.name(z))

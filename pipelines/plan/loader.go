@@ -147,6 +147,9 @@ func keyOf(ctx context.Context, paths []string, o dataset.Options) (key [sha256.
 
 // locate gives a column that the job names, and the data lack, its line in the job.
 func locate(job config.Job, err error) error {
+	if derived, ok := errors.AsType[*dataset.DeriveError](err); ok {
+		return job.Errorf(config.At("data", "derive", derived.Column), "%v", derived.Err)
+	}
 	unknown, ok := errors.AsType[*dataset.UnknownColumnError](err)
 	if !ok {
 		return err

@@ -32,6 +32,7 @@ type Plan struct {
 	GraphIsDAG bool
 	Diagram    *identify.Diagram // the diagram as drawn, or nil
 	Copies     pag.Set           // the variables that another one copies
+	Functions  pag.Set           // the derived variables whose inputs are all variables too
 	// ActionTypes has the type of each policy's action in a typed file.
 	ActionTypes map[string]dataset.StoredType
 	// HiddenOdds has the variables whose odds the job lets hidden causes move, each with its factor.
@@ -179,7 +180,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	}
 	p.GraphIsDAG = p.Graph != nil && g.dag
 	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(p.Questions()), b.hiddenOdds()
-	p.Notices = b.notices
+	p.Notices, p.Functions = b.notices, b.functions()
 	return p, nil
 }
 
@@ -189,9 +190,12 @@ func (b *binder) narrow(p *Plan, known *knowledge.Knowledge, graph *pag.Graph) e
 	if err != nil {
 		return err
 	}
-	chosen, err := b.chooseVariables(needs, graph)
+	chosen, err := b.chooseVariables(needs, p.Questions(), known, graph)
 	if err != nil {
 		return err
+	}
+	if graph == nil {
+		known = b.withFunctions(known, chosen.kept, p.Questions())
 	}
 	if p.Discovery.Knowledge, err = b.restrict(known, chosen); err != nil {
 		return err

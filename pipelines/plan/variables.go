@@ -87,7 +87,7 @@ func (b *binder) checkSegments(at place, do, variables pag.Set, known *knowledge
 }
 
 // chooseVariables decides which columns the graph is about.
-func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, error) {
+func (b *binder) chooseVariables(needs []need, questions []identify.Query, known *knowledge.Knowledge, graph *pag.Graph) (selection, error) {
 	if b.table.Total() == 0 {
 		return selection{}, errors.New("the data have no rows")
 	}
@@ -124,7 +124,7 @@ func (b *binder) chooseVariables(needs []need, graph *pag.Graph) (selection, err
 		for n := range constant.Minus(b.segmentColumns()).Minus(b.filtered()).All() {
 			b.notice(result.Code(dataset.ConstantColumn), pag.SetOf(n), "%s %s, so it is set aside", b.name(n), b.describeConstant(n))
 		}
-		s.kept = b.dropSparse(b.all().Minus(constant).Minus(b.groups), needed)
+		s.kept = b.dropSparse(b.withoutFunctions(b.all().Minus(constant).Minus(b.groups), needed, questions, known), needed)
 	}
 	if s.kept.Empty() {
 		return selection{}, errors.New("no column is left that takes two values in the same rows; there is nothing to analyse")

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/viper"
 	"golang.org/x/term"
 
+	"github.com/dopag/dopag/internal/memory"
 	"github.com/dopag/dopag/pipelines/config"
 )
 
@@ -147,11 +148,12 @@ func (a *App) Execute(ctx context.Context, root *cobra.Command, args []string) S
 		select {
 		case err = <-done:
 		case <-time.After(grace):
-			fmt.Fprintf(a.Err, "%s: interrupted\n", root.Name())
-			return Interrupted
+			err = ctx.Err()
 		}
 	}
-	if err != nil && ctx.Err() != nil {
+	if short, ok := errors.AsType[*memory.Error](context.Cause(ctx)); ok && err != nil {
+		err = short
+	} else if err != nil && ctx.Err() != nil {
 		err = &ExitError{Interrupted, errors.New("interrupted")}
 	}
 	switch exit, _ := errors.AsType[*ExitError](err); {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -60,6 +61,23 @@ type Block struct {
 	// Record or Parquet is where the rows are stored, for a writer of the same format to copy them from.
 	Record  arrow.Record
 	Parquet *io.SectionReader
+	Faults  []Fault
+}
+
+// A Fault is a cell that could not be computed. It matters only if its row is kept.
+type Fault struct {
+	Row, Column int
+	Position    int64
+	Err         error
+}
+
+// Fault returns the first of the block's faults, or nil.
+func (b Block) Fault() error {
+	if len(b.Faults) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(b.Faults, func(f, g Fault) int { return f.Row - g.Row })
+	return fmt.Errorf("%s: %v", b.Origin.At(first.Position), first.Err) //nolint:errorlint // the data are at fault, and not the job
 }
 
 // A Column holds the cells of one column of a Block.

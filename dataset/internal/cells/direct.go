@@ -83,6 +83,12 @@ func (b Block) Take(rows []int32) Block {
 			to.Codes[i] = known[code] - 1
 		}
 	}
+	for _, fault := range b.Faults {
+		var kept bool
+		if fault.Row, kept = slices.BinarySearch(rows, int32(fault.Row)); kept {
+			taken.Faults = append(taken.Faults, fault)
+		}
+	}
 	return taken
 }
 

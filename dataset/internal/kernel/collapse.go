@@ -26,26 +26,11 @@ func Collapse(columns []Column, weights []int64, rows int) *Frame {
 	}
 
 	order := all.sorted()
-	stored, sums := make([]Column, len(columns)), make([]int64, len(order))
+	sums := make([]int64, len(order))
 	for i, row := range order {
 		sums[i] = all.weights[row]
 	}
-	share(workers, len(columns), func(_, start, end int) {
-		words, loaded := make([]uint64, len(order)), -1
-		for j := start; j < end; j++ {
-			f := all.fields[j]
-			if f.word != loaded {
-				for i, row := range order {
-					words[i] = all.keys[int(row)*all.words+f.word]
-				}
-				loaded = f.word
-			}
-			stored[j] = columns[j]
-			stored[j].Codes = make([]uint16, len(order))
-			unpack(stored[j].Codes, words, f)
-		}
-	})
-	return newFrame(stored, nil, sums)
+	return newFrame(all.unpackRows(columns, order, workers), nil, sums)
 }
 
 // share divides n items among the workers and waits for them.

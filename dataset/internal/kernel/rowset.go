@@ -155,7 +155,7 @@ func (s *rowSet) sorted() []int32 {
 	return s.order
 }
 
-// radixSort sorts distinct rows that agree before the given byte.
+// radixSort sorts rows that agree before the given byte.
 func (s *rowSet) radixSort(rows []int32, digit int) {
 	if len(rows) <= 32 {
 		slices.SortFunc(rows, func(a, b int32) int { return slices.Compare(s.key(a), s.key(b)) })
@@ -178,7 +178,7 @@ func (s *rowSet) radixSort(rows []int32, digit int) {
 	copy(rows, s.spare)
 	start = 0
 	for _, end := range &next {
-		if end-start > 1 {
+		if end-start > 1 && digit+1 < 8*s.words {
 			s.radixSort(rows[start:end], digit+1)
 		}
 		start = end

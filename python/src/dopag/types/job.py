@@ -63,6 +63,8 @@ class Data(TypedDict):
     """quantities among the columns of few numbers"""
     nominal: NotRequired[Texts]
     """categories among the columns of many whole numbers"""
+    derive: NotRequired[Mapping[Any, Text]]
+    """by new column, its expression, such as Revenue - Cost"""
     one_hot: NotRequired[Mapping[Any, Texts]]
     """by variable, its columns of 0 and 1"""
     bins: NotRequired[Mapping[Any, Bins]]
