@@ -122,3 +122,18 @@ func TestFaultsOfAMetric(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleShowsTheEffectOfItsAction(t *testing.T) {
+	// The log already does what the rules do nine times in ten, so their lifts are a tenth of their effects.
+	table := drawn("Z,X,Y", 8000, func(rng *rand.Rand, i int) string {
+		x := coin(rng, 0.1+0.8*float64(i%2))
+		return fmt.Sprintf("%d,%d,%.2f", i%2, x, float64(x*(5*(i%2)-2))+rng.NormFloat64())
+	})
+	r := analyse(t, must(prepared(t, table, "", `knowledge: {assignments: [{variable: X, depends_on: Z}]}
+policies: [{action: X, outcome: Y, utility: numeric, cost: {1: 0.5}, rules: [{when: {Z: 1}, choose: 1}, {choose: 0}]}]`)))
+	for i, rule := range r.Policies[0].Rules {
+		if rule.Versus != fmt.Sprint(i) || !holds(rule.Effect.Interval, 2.5) || width(rule.Effect.Interval) > 0.3 {
+			t.Errorf("rule %d: got %v against %s", i+1, rule.Effect.Interval, rule.Versus)
+		}
+	}
+}

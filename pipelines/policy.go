@@ -22,6 +22,7 @@ type valuedPolicy struct {
 	whole    valueAndLift
 	logged   int
 	rules    []valueAndLift // nil if there are too many
+	effects  []ruleEffect   // beside those, if there are several
 	contexts []int          // beside the group's
 }
 
@@ -215,6 +216,7 @@ func (p *valuedPolicy) addTargets() {
 			p.rules = append(p.rules, valueAndLift{g.add(estimate.Target{Terms: own, Within: within}), g.add(estimate.Target{Terms: lift, Within: within})})
 		}
 	}
+	p.addRuleEffects()
 	if !p.Best || len(g.contexts.N) <= maxLearnedContexts {
 		for z := range g.contexts.N {
 			p.contexts = append(p.contexts, g.add(estimate.Target{Terms: own, Given: g.contexts.Cell(z)}))

@@ -49,6 +49,9 @@ func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decisio
 		if p.rules != nil && shares[i] > 0 {
 			r.Value, r.Lift = new(valueOf(found.values[p.rules[i].value])), new(valueOf(found.values[p.rules[i].lift]))
 		}
+		if p.effects != nil && shares[i] > 0 {
+			r.Effect, r.Versus = new(valueOf(found.values[p.effects[i].at])), a.Table.Labels(rules.Action)[p.effects[i].versus]
+		}
 		d.Rules = append(d.Rules, r)
 	}
 	if p.Best {

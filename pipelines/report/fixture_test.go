@@ -50,7 +50,7 @@ func odd(t testing.TB) Page {
 		"Region", strings.Repeat("Wide", 60), "high", "hi\u202egh\x1b")
 	f := formula.Prob{Of: pag.SetOf(1), Given: pag.SetOf(0, 2, 4)}
 	r.Queries[0].Formula = result.FormulaOf(f, l)
-	return Page{Title: l[4], Result: r, Gates: []Gate{{false, l[4]}, {true, l[5]}}, Provenance: Provenance{l[0], 1, []Input{{l[4], 9, strings.Repeat("ab", 32)}}}}
+	return Page{Title: l[4], Result: r, Gates: []Gate{{false, l[4]}, {true, l[5]}}, Provenance: Provenance{l[0], 1, []Input{{Name: l[4], Bytes: 9, SHA256: strings.Repeat("ab", 32)}}}}
 }
 
 // wide is the sample with further variables, each with up to two causes, and a test for every other pair.

@@ -17,7 +17,7 @@ import (
 func TestPageSaysWhatTheResultHolds(t *testing.T) {
 	page := parse(t, written(t, Page{
 		Title: "renewals", Result: sample(t), Gates: []Gate{{false, "usage is uncertain"}, {true, "offer is identified"}},
-		Provenance: Provenance{"v1.2.3", 77, []Input{{"renewals.csv", 1234, "c0ffee"}}},
+		Provenance: Provenance{"v1.2.3", 77, []Input{{Name: "renewals.csv", Bytes: 1234, SHA256: "c0ffee"}}},
 	}))
 	says(t, page, "#gates", "1 gate failed usage is uncertain")
 	says(t, page, "#summary", "identified offer Setting Offer to", "uncertain usage The data do not show whether", "not identified segment The data cannot")

@@ -2,6 +2,7 @@ package report
 
 import (
 	"html/template"
+	"slices"
 
 	"github.com/dopag/dopag/pipelines/report/words"
 	"github.com/dopag/dopag/pipelines/result"
@@ -10,23 +11,30 @@ import (
 // scorecardView draws the relative changes, since only those share an axis.
 type scorecardView struct {
 	words.Scorecard
-	Axis   template.HTML
-	Strips []template.HTML // beside the lines
-	Notes  excerpt[result.Reason]
+	Sections map[string]int // by query
+	Axis     template.HTML
+	Strips   []template.HTML // beside the lines
+	Notes    excerpt[result.Reason]
 }
 
-func scorecardViews(r *result.Result) (views []scorecardView) {
+// scorecardViews also returns the answers that are on none.
+func scorecardViews(r *result.Result, answers []summaryLine) (views []scorecardView, rest []summaryLine) {
+	sections := map[string]int{}
+	for _, a := range answers {
+		sections[a.Name] = a.Number
+	}
 	for _, card := range first(words.Scorecards(r, mostRows), mostItems).Items {
 		rows := make([]words.Row, len(card.Lines))
 		for i, line := range card.Lines {
 			rows[i] = line.Relative
 		}
 		a := axisOf(rows, nil)
-		v := scorecardView{Scorecard: card, Axis: a.labels(), Notes: first(card.Reasons, mostItems)}
+		v := scorecardView{Scorecard: card, Sections: sections, Axis: a.labels(), Notes: first(card.Reasons, mostItems)}
 		for _, row := range rows {
 			v.Strips = append(v.Strips, a.interval(row, nil))
 		}
 		views = append(views, v)
+		answers = slices.DeleteFunc(answers, func(a summaryLine) bool { return card.Shows(a.Name) })
 	}
-	return views
+	return views, answers
 }

@@ -43,7 +43,7 @@ type summaryLine struct {
 func view(page Page) pageView {
 	r := page.Result
 	v := pageView{
-		Page: page, Failed: failed(page.Gates), Scorecards: scorecardViews(r),
+		Page: page, Failed: failed(page.Gates),
 		Notices: first(r.Notices, mostItems), Variables: first(r.Data.Variables, mostListed), Files: first(page.Inputs, mostItems),
 	}
 	v.Title = cmp.Or(v.Title, "Causal effects")
@@ -62,6 +62,7 @@ func view(page Page) pageView {
 		}
 	}
 	v.Answers.Omitted = len(answers) - detailed
+	v.Scorecards, lines = scorecardViews(r, lines)
 	v.Tally, v.Summary = tally(statuses), first(lines, mostAnswers)
 	for _, t := range first(words.Comparisons(r, mostRows), mostItems).Items {
 		v.Comparisons = append(v.Comparisons, newPlot(t, "", nil))

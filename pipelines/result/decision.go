@@ -23,6 +23,9 @@ type Rule struct {
 	// Value and Lift are the policy's, among those units.
 	Value *Value `json:"value,omitempty"`
 	Lift  *Value `json:"lift,omitempty"`
+	// Effect is what the rule's choice adds among them, net of cost, over the action Versus.
+	Effect *Value `json:"effect,omitempty"`
+	Versus string `json:"versus,omitempty"`
 }
 
 // Bins names the ranges between cut points, each of which includes its lower end.

@@ -11,7 +11,7 @@ import (
 func (p *page) scorecards(r *result.Result, answers []words.Answer) []words.Answer {
 	for _, card := range words.Scorecards(r, mostAnswers) {
 		p.scorecard(card)
-		answers = slices.DeleteFunc(answers, func(a words.Answer) bool { return slices.Contains(card.Queries, a.Name) })
+		answers = slices.DeleteFunc(answers, func(a words.Answer) bool { return card.Shows(a.Name) })
 	}
 	return answers
 }

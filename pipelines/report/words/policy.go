@@ -15,8 +15,9 @@ import (
 type policy struct {
 	*result.Policy
 	measure
-	level float64
-	most  int // rows in a table
+	level     float64
+	most      int // rows in a table
+	variables []result.Variable
 }
 
 // measure is what a policy's value is called, and how it is written.
@@ -26,7 +27,7 @@ type measure struct {
 }
 
 func newPolicy(r *result.Result, p *result.Policy, most int) *policy {
-	return &policy{p, measureOf(p), r.Level, most}
+	return &policy{p, measureOf(p), r.Level, most, r.Data.Variables}
 }
 
 // measureOf calls a utility a mean if it is the outcome's own number, and a chance if it is 1 for one level and 0 for the others.
@@ -130,34 +131,6 @@ func (p *policy) spending() string {
 func (p *policy) liftTable(title string, lift result.Value, naive *float64, status result.Status) Table {
 	row := Row{Labels: []string{"Lift"}, Value: lift, Naive: naive, Unit: p.unit.Difference()}
 	return Table{Title: title + row.Unit.suffix(), Columns: []string{""}, Rows: []Row{row}}.finish(status, p.level, p.most)
-}
-
-func (p *policy) ruleTable() Table {
-	unit := p.unit.Difference()
-	t := Table{Title: "The rules, and the lift where each is the first to apply" + unit.suffix(), Columns: []string{"When", "Share", "Set " + p.Action}}
-	for i, r := range p.Rules[:min(len(p.Rules), p.most)] {
-		row := Row{Labels: []string{when(r, i == 0), Share(r.Share), choice(r.Choose)}, Unit: unit, Index: i}
-		if r.Lift != nil {
-			row.Value = *r.Lift
-		}
-		t.Rows = append(t.Rows, row)
-	}
-	t.Omitted = len(p.Rules) - len(t.Rows)
-	return t.finish(p.Status, p.level, p.most)
-}
-
-func when(r result.Rule, first bool) string {
-	var conditions []string
-	for _, name := range slices.Sorted(maps.Keys(r.When)) {
-		conditions = append(conditions, name+" is "+r.When[name].String())
-	}
-	switch {
-	case len(conditions) > 0:
-		return strings.Join(conditions, ", and ")
-	case first:
-		return "always"
-	}
-	return "otherwise"
 }
 
 func (p *policy) contextTable() Table {

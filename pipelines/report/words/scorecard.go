@@ -20,17 +20,16 @@ type Scorecard struct {
 	Lines     []ScoreLine
 	Omitted   int
 	Note      string
-	Queries   []string
 	// Reasons and Suggestions are those of its queries, each said once.
 	Reasons, Suggestions []result.Reason
 }
 
 // ScoreLine is one metric in one arm. Its intervals allow for all the lines.
 type ScoreLine struct {
-	Metric, Arm      string
-	Status           result.Status
-	Reference        string
-	Change, Relative Row
+	Query, Metric, Arm string
+	Status             result.Status
+	Reference          string
+	Change, Relative   Row
 	// Direction is "higher" or "lower" if the interval settles that. Which of them is good is for the reader to say.
 	Direction string
 }
@@ -59,12 +58,17 @@ func Scorecards(r *result.Result, most int) (cards []Scorecard) {
 	return cards
 }
 
+// Shows reports whether a query has a line.
+func (s Scorecard) Shows(query string) bool {
+	return slices.ContainsFunc(s.Lines, func(l ScoreLine) bool { return l.Query == query })
+}
+
 func (s *Scorecard) add(q *query) {
-	s.Queries, s.Arms = append(s.Queries, q.Name), len(q.contrasts) > 1
+	s.Arms = len(q.contrasts) > 1
 	s.Reasons, s.Suggestions = withNew(s.Reasons, q.Reasons), withNew(s.Suggestions, q.Suggestions)
 	for _, i := range q.contrasts {
 		c := &q.Contrasts[i]
-		line := ScoreLine{Metric: strings.TrimPrefix(q.Name, s.Treatment+"-on-"), Arm: q.setting(c.Do), Status: q.Status, Reference: q.unit.Number(q.estimateAt(c, c.Versus))}
+		line := ScoreLine{Query: q.Name, Metric: strings.TrimPrefix(q.Name, s.Treatment+"-on-"), Arm: q.setting(c.Do), Status: q.Status, Reference: q.unit.Number(q.estimateAt(c, c.Versus))}
 		change := c.Value
 		change.Interval = c.Scorecard.Interval
 		line.Change, line.Relative = scored(change, q.unit.Difference(), q.Status), scored(relativeChange(c), relative(), q.Status)

@@ -97,6 +97,8 @@ func rules(job string, policies []result.Policy) Table {
 	b.number("share", func(r row) *float64 { return &r.Share })
 	b.optional("value", func(r row) *result.Value { return r.Value })
 	b.optional("lift", func(r row) *result.Value { return r.Lift })
+	b.optional("effect", func(r row) *result.Value { return r.Effect })
+	b.text("versus", func(r row) string { return r.Versus })
 	return b.Table
 }
 

@@ -318,6 +318,9 @@ class Rule(TypedDict):
     value: NotRequired[Value]
     """Value and Lift are the policy's, among those units."""
     lift: NotRequired[Value]
+    effect: NotRequired[Value]
+    """Effect is what the rule's choice adds among them, net of cost, over the action Versus."""
+    versus: NotRequired[str]
 
 
 class Bins(TypedDict):
