@@ -25,16 +25,73 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	}
 	s.stepwise = o.Refine && !o.SelectionBias
 	if complete := t.Complete(); moments.Numbers(t).Empty() && 10*complete.Total() >= 9*t.Total() {
-		return s.fromFCI(score.NewTables(complete, t.CanonicalOrder()))
+		return s.ofLabels(t, score.NewTables(complete, t.CanonicalOrder()))
 	}
 	m, err := s.moments(t)
 	if err != nil {
 		return nil, err
 	}
-	if !s.stepwise {
-		return s.fromFCI(score.NewCovariance(m))
+	if s.stepwise {
+		return s.fromOrder(m)
 	}
-	return s.fromOrder(m)
+	found, err := s.fciFirst()
+	if err != nil {
+		return nil, err
+	}
+	return s.fromFCI(found, score.NewCovariance(m), s.Knowledge)
+}
+
+// ofLabels runs FCI, and goes on by the score that suits what it found. Full tables see every kind of dependence, but
+// spend their rows on cells. So where rows are short, a covariance takes their place, unless FCI's tests contradict it.
+func (s *search) ofLabels(t *dataset.Table, tables *score.Tables) (*Result, error) {
+	found, err := s.fciFirst()
+	if err != nil {
+		return nil, err
+	}
+	known, short := s.Knowledge, !s.fills(tables)
+	if s.stepwise && (short || s.g.Len() <= fewVariables) {
+		m, err := s.moments(t)
+		if err != nil {
+			return nil, err
+		}
+		if short && !s.contradicts(score.NewCovariance(m)) {
+			clear(s.unfinished)
+			return s.fromOrder(m)
+		}
+		if s.g.Len() <= fewVariables {
+			if known, err = s.withInteractions(m, pag.Member(found.informed.Graph), tables.Level()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s.fromFCI(found, tables, known)
+}
+
+// Among more labels than this, looking through all triples for a pure interaction would take longer than the search.
+const fewVariables = 25
+
+// fills reports whether the rows are enough for the table of each node with all its neighbours.
+func (s *search) fills(tables *score.Tables) bool {
+	const rowsPerCell = 5
+	for v := range s.g.Nodes() {
+		if rowsPerCell*tables.Cells(append([]pag.Node{v}, s.g.Neighbours(v)...)) > tables.Rows() {
+			return false
+		}
+	}
+	return true
+}
+
+// contradicts reports whether a covariance would pay twice over for an edge between two nodes that FCI separated.
+// That happens where they share causes whose effects do not add up.
+func (s *search) contradicts(by *score.Covariance) bool {
+	for b := range s.g.Nodes() {
+		for a := range b {
+			if set := s.sepset(a, b); set.separates() && !set.given.Empty() && score.Gain(by, a, b, set.given.Nodes()) > 2*by.Edge(a, b) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // moments returns those of the test if it has them, so that they are computed once.

@@ -9,23 +9,25 @@ import (
 	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/discovery/internal/score"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
 )
 
-// fromFCI runs FCI, makes its graph a legal PAG that obeys the knowledge, and refines that by a score.
-// Since refinement checks every edge, FCI may search large neighbourhoods by forward selection.
-func (s *search) fromFCI(by score.Score) (*Result, error) {
-	release := s.budget.Reserve(4)
-	found, err := s.fci()
-	if release(); err != nil {
-		return nil, err
-	}
+// fciFirst runs FCI, and leaves budget for what follows. Since that checks
+// every edge, FCI may search large neighbourhoods by forward selection.
+func (s *search) fciFirst() (oriented, error) {
+	defer s.budget.Reserve(4)()
+	return s.fci()
+}
+
+// fromFCI makes FCI's graph a legal PAG that obeys some knowledge, and refines it by a score.
+func (s *search) fromFCI(found oriented, by score.Score, k *knowledge.Knowledge) (*Result, error) {
 	// A diagram cannot show selection bias, so there is nothing to repair such a graph to.
 	if found.plain.HasSelection() {
 		r := s.unrefined(found)
 		r.Class = s.restore(found.plain.Graph)
 		return r, nil
 	}
-	refined, err := s.refine(by, found.informed.Graph)
+	refined, err := s.refine(by, found.informed.Graph, k)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func (s *search) fromFCI(by score.Score) (*Result, error) {
 
 // refine turns FCI's graph into a diagram, and improves that. Strong edges go in first, so a weak one gives way to
 // break a cycle. An edge that may be chance, or whose search was cut short, goes in only if it pays for itself.
-func (s *search) refine(by score.Score, found *pag.Graph) (*refine.Search, error) {
+func (s *search) refine(by score.Score, found *pag.Graph, k *knowledge.Knowledge) (*refine.Search, error) {
 	edges := pag.Member(found).Edges()
 	// The edge from an assignment's input can take no other form, so it must not find its place taken.
 	priority := func(e pag.Edge) float64 {
@@ -63,7 +65,7 @@ func (s *search) refine(by score.Score, found *pag.Graph) (*refine.Search, error
 		promising := marginal.Verdict == citest.Dependent || score.Lone(by, a, b)-float64(marginal.Statistic/2) <= reach
 		return refine.Hint{Promising: promising, Marginal: marginal.Statistic, Weakest: weakest.Statistic, DF: weakest.DF}
 	}
-	refined := refine.New(refine.Data{Score: by, Hint: hint}, s.Knowledge, &s.budget)
+	refined := refine.New(refine.Data{Score: by, Hint: hint}, k, &s.budget)
 	s.enter(Repair, 0)
 	left, err := refined.Adopt(s.ctx, edges, func(e pag.Edge) bool {
 		return s.unfinished[pairIndex(e.From, e.To)] || s.byChance(e.From, e.To)

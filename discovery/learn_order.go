@@ -20,7 +20,7 @@ func (s *search) fromOrder(m *moments.Moments) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	known, err := s.withInteractions(m, dag, by.Level())
+	known, err := s.withInteractions(m, dag.Graph(s.g.Names()), by.Level())
 	if err == nil && known != s.Knowledge {
 		dag, err = s.bestOrder(by, known)
 	}
@@ -31,7 +31,11 @@ func (s *search) fromOrder(m *moments.Moments) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	mag := refined.Diagram().MAG(s.g.Names())
+	diagram := refined.Diagram()
+	if err := s.confirm(m, diagram, known); err != nil {
+		return nil, err
+	}
+	mag := diagram.MAG(s.g.Names())
 	plain, err := s.weighKnowledge(by, mag)
 	if err != nil {
 		return nil, err
@@ -44,45 +48,6 @@ func (s *search) bestOrder(by *score.Covariance, k *knowledge.Knowledge) (order.
 	return order.Search(s.ctx, by, k, &s.budget)
 }
 
-// withInteractions returns the knowledge with two more direct causes for each interaction at which a test rejects the DAG.
-// A covariance cannot see a product or a parity, so the score would never pay for those edges.
-func (s *search) withInteractions(m *moments.Moments, dag order.DAG, level float64) (*knowledge.Knowledge, error) {
-	g, suspects := dag.Graph(s.g.Names()), m.Interactions()
-	rejected := make([]bool, len(suspects))
-	s.walks(g)
-	defer s.budget.Reserve(7)()
-	_, err := s.each(s.ctx, Ordering, 0, len(suspects), func(w *worker, i int) {
-		// The triple needs more edges unless it is a triangle or a collider.
-		t := suspects[i].Nodes
-		for j, z := range t {
-			x, y := t[(j+1)%3], t[(j+2)%3]
-			if g.Adjacent(x, y) || rejected[i] {
-				continue
-			}
-			given := w.separator(g, x, y).With(z)
-			if w.walk() && g.Separated(pag.SetOf(x), pag.SetOf(y), given) {
-				rejected[i] = w.test(x, y, given.Nodes()...).P <= level/float64(g.Len())
-			}
-		}
-	})
-	known := s.Knowledge
-	var placed []pag.Set
-	for i, t := range suspects {
-		nodes := pag.SetOf(t.Nodes[:]...)
-		if !rejected[i] || slices.Contains(placed, nodes) {
-			continue
-		}
-		for j, child := range t.Nodes {
-			causes := knowledge.Statements{DirectCauses: []knowledge.Link{{From: t.Nodes[(j+1)%3], To: child}, {From: t.Nodes[(j+2)%3], To: child}}}
-			if more, contradiction := knowledge.New(s.g.Names(), known.Statements().With(causes)); contradiction == nil {
-				known, placed = more, append(placed, nodes)
-				break
-			}
-		}
-	}
-	return known, err
-}
-
 // refineDAG improves a DAG as a diagram, which may have hidden causes.
 func (s *search) refineDAG(by *score.Covariance, dag order.DAG, k *knowledge.Knowledge) (*refine.Search, error) {
 	promising := map[pag.Pair]bool{}
@@ -91,8 +56,8 @@ func (s *search) refineDAG(by *score.Covariance, dag order.DAG, k *knowledge.Kno
 			promising[pag.PairOf(u, pag.Node(v))] = true
 		}
 	}
-	refined := refine.New(refine.Data{Score: by, Hint: func(a, b pag.Node) refine.Hint {
-		return refine.Hint{Promising: promising[pag.PairOf(a, b)], Marginal: by.Marginal(a, b)}
+	refined := refine.New(refine.Data{Score: by, BestDAG: true, Hint: func(a, b pag.Node) refine.Hint {
+		return refine.Hint{Promising: promising[pag.PairOf(a, b)], Marginal: 2 * score.Gain(by, min(a, b), max(a, b), nil)}
 	}}, k, &s.budget)
 	s.enter(Refinement, 0)
 	edges := dag.Edges()

@@ -67,7 +67,7 @@ func newAnalysis(ctx context.Context, p *plan.Plan, o Options) *analysis {
 	return &analysis{Plan: p, Options: o, ctx: ctx, names: p.Table.Names(), searched: searched, test: citest.New(searched, p.Statistic, p.Alpha)}
 }
 
-// Discover returns the job's graph with the search's evidence. It neither checks the graph nor answers anything.
+// Discover returns the job's graph with the search's evidence. It checks the graph's fit, and answers nothing.
 // The tests behind its missing edges cost more, and are listed only if separations is set.
 func Discover(ctx context.Context, p *plan.Plan, separations bool, o Options) (*result.Result, error) {
 	a := newAnalysis(ctx, p, o)
@@ -76,7 +76,7 @@ func Discover(ctx context.Context, p *plan.Plan, separations bool, o Options) (*
 		return nil, err
 	}
 	r := a.graphResult()
-	if separations {
+	if err = a.recordFit(r); err == nil && separations {
 		err = a.recordSeparations(&r.Evidence)
 	}
 	return r, err

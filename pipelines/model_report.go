@@ -82,6 +82,31 @@ func (a *analysis) conflict(k discovery.Conflict) result.Reason {
 	return a.names.Reason(code, pair, "Without the knowledge the graph has %s %s %s, which goes against it. The knowledge won.", x, k.Marks, y)
 }
 
+// recordFit tests a learned graph as the checks of an answer do.
+func (a *analysis) recordFit(r *result.Result) error {
+	if a.learned == nil {
+		return nil
+	}
+	fit, err := discovery.CheckFit(a.ctx, pag.Member(a.learned.Class, a.test.Order()...), a.test,
+		discovery.FitOptions{Level: robustness.FitLevel, Budget: a.budget(), Workers: a.Workers, Progress: a.Progress})
+	r.Evidence.Fit = result.FitOf(fit, a.names)
+	markMisfits(r)
+	return err
+}
+
+// markMisfits marks the edges at the variables that the graph separates and the data do not.
+func markMisfits(r *result.Result) {
+	violated := map[string]bool{}
+	for _, t := range r.Evidence.Fit.Violations {
+		violated[t.A], violated[t.B] = true, true
+	}
+	for i, e := range r.Graph.Edges {
+		if violated[e.From] || violated[e.To] {
+			r.Graph.Edges[i].Visible, r.Graph.Edges[i].Misfit = false, true
+		}
+	}
+}
+
 // recordChecks adds what the tests of the graph and of the knowledge found, and the half-samples.
 func (a *analysis) recordChecks(r *result.Result) {
 	e := &r.Evidence
@@ -106,6 +131,7 @@ func (a *analysis) recordChecks(r *result.Result) {
 				"The given graph has %s, which goes against the knowledge. An answer that follows from the knowledge alone takes its side, and any other the graph's.", a.Graph.Describe(p.A, p.B)))
 		}
 	}
+	markMisfits(r)
 }
 
 func (a *analysis) namedChanges(changes []discovery.Change) []result.Change {

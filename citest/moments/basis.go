@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -14,6 +15,8 @@ type basis struct {
 	numbers []float64 // by row, for a number
 	codes   []dataset.Level
 	gaps    bool
+	// ordered says that the first two functions are the variable's value and its normal score, and that the rest may not matter.
+	ordered bool
 
 	centre    float64
 	knots     []float64
@@ -55,6 +58,8 @@ var knotShares = func() (shares [knotCount]float64) {
 func newBasis(t *dataset.Table, c *dataset.FrameColumn, few sample, mostLevels int) (b basis) {
 	if c.Numbers != nil {
 		b = numberBasis(c.Numbers, few)
+	} else if t.Ordered(c.Var) {
+		b = ordinalBasis(t, c.Var)
 	}
 	if c.Scale != dataset.Numeric || slices.Contains(c.Labels, dataset.MissingLabel) {
 		b.functions = append(b.functions, indicators(t, c.Var, mostLevels)...)
@@ -64,13 +69,11 @@ func newBasis(t *dataset.Table, c *dataset.FrameColumn, few sample, mostLevels i
 }
 
 func numberBasis(numbers []float64, few sample) basis {
-	b := basis{numbers: numbers}
+	b := basis{numbers: numbers, ordered: true}
 	var sorted []float64
-	for i, row := range few.rows {
+	for _, row := range few.rows {
 		if x := numbers[row]; !math.IsNaN(x) {
-			for range int(few.massAt(i)) {
-				sorted = append(sorted, x)
-			}
+			sorted = append(sorted, x)
 		}
 	}
 	slices.Sort(sorted)
@@ -121,6 +124,29 @@ func numberBasis(numbers []float64, few sample) basis {
 	return b
 }
 
+// ordinalBasis returns the value and the normal score of labels that spell three numbers or more, such as ratings.
+func ordinalBasis(t *dataset.Table, v dataset.Var) basis {
+	margin := t.Count(v)
+	if len(margin.N) < 3 {
+		return basis{}
+	}
+	numbers, _ := t.LevelNumbers(v)
+	values, scores := make([]float64, len(numbers)), make([]float64, len(numbers))
+	var below, mean, variance float64
+	reach := max(-numbers[0], numbers[len(numbers)-1])
+	for i, l := range margin.Cells {
+		share := float64(margin.N[i]) / float64(t.Total()-t.MissingRows(v))
+		values[l], scores[l] = numbers[l]/reach, portable.NormalQuantile(below+float64(share/2))
+		below, mean = below+share, mean+float64(share*values[l])
+	}
+	for i, l := range margin.Cells {
+		values[l] -= mean
+		variance += float64(margin.N[i]) * values[l] * values[l] / float64(t.Total())
+	}
+	linear.Scale(values, 1/max(math.Sqrt(variance), 4*resolution/float64(largest)))
+	return basis{ordered: true, functions: []function{identity: {steps: values}, normalScore: {steps: scores}}}
+}
+
 // indicators returns the standardised indicators of at most so many levels: the commonest but for the first.
 func indicators(t *dataset.Table, v dataset.Var, most int) (functions []function) {
 	margin := t.Count(v)
@@ -144,7 +170,7 @@ func (b *basis) missing(row int32) bool {
 func (b *basis) combination(weights []float64) (f function) {
 	add := func(sum []float64, weight float64, values []float64) []float64 {
 		sum = append(sum, make([]float64, max(len(values)-len(sum), 0))...)
-		addScaled(sum[:len(values)], weight, values)
+		linear.AddScaled(sum[:len(values)], weight, values)
 		return sum
 	}
 	for i, g := range b.functions {
@@ -253,4 +279,13 @@ func (f features) fill(_ int, rows []int32, out block) {
 	for v := range f.bases {
 		f.bases[v].fill(rows, out.from(f.starts[v]))
 	}
+}
+
+// span lists the positions from one up to another.
+func span(from, to int) []int {
+	positions := make([]int, to-from)
+	for i := range positions {
+		positions[i] = from + i
+	}
+	return positions
 }

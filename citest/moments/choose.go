@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -12,23 +13,23 @@ import (
 // function costs the score power and adds to its error, so a number that acts along a straight line keeps only itself.
 type chooser struct {
 	features
-	covariance matrix
+	covariance linear.Matrix
 	rows       float64
 	// leads has the functions that every variable keeps: a number itself or its normal score, and all of a label's.
 	leads [][]int
 }
 
 // choose returns the bases with only the functions that matter, given the covariance of all in so many rows.
-func choose(all features, covariance matrix, rows float64) []basis {
+func choose(all features, covariance linear.Matrix, rows float64) []basis {
 	c := &chooser{features: all, covariance: covariance, rows: rows}
 	for v, b := range all.bases {
-		if c.leads = append(c.leads, all.of(v)); b.numbers != nil {
+		if c.leads = append(c.leads, all.of(v)); b.ordered {
 			c.leads[v] = c.leads[v][:1]
 		}
 	}
 	c.chooseLeads()
 	leads := slices.Concat(c.leads...)
-	precision := covariance.pick(leads).inverse(ridge(len(leads), rows))
+	precision := covariance.Pick(leads).Inverse(ridge(len(leads), rows))
 	chosen := slices.Clone(all.bases)
 	for v := range chosen {
 		if c.isNumber(v) {
@@ -39,13 +40,13 @@ func choose(all features, covariance matrix, rows float64) []basis {
 }
 
 func (c *chooser) isNumber(v int) bool {
-	return c.bases[v].numbers != nil
+	return c.bases[v].ordered
 }
 
 // ridge keeps the inverse of a covariance stable where the features are many for the rows.
 func ridge(features int, rows float64) float64 {
 	share := float64(features) / rows
-	return singular + float64(share*share)
+	return linear.Singular + float64(share*share)
 }
 
 // chooseLeads gives a number its normal score if the others predict that clearly better than they predict the number, as in
@@ -53,14 +54,14 @@ func ridge(features int, rows float64) float64 {
 func (c *chooser) chooseLeads() {
 	set := func(function int) (logDeterminant float64) {
 		for v := range c.leads {
-			if c.isNumber(v) && c.variance(c.starts[v]+function) > singular {
+			if c.isNumber(v) && c.variance(c.starts[v]+function) > linear.Singular {
 				c.leads[v][0] = c.starts[v] + function
 			}
 		}
 		leads := slices.Concat(c.leads...)
-		factor := c.correlation(leads).factorise()
+		factor := c.correlation(leads).Factorise()
 		for i := range leads {
-			logDeterminant += float64(2 * portable.Log(factor.at(i, i)))
+			logDeterminant += float64(2 * portable.Log(factor.At(i, i)))
 		}
 		return logDeterminant
 	}
@@ -69,7 +70,7 @@ func (c *chooser) chooseLeads() {
 	}
 	for range 2 {
 		leads := slices.Concat(c.leads...)
-		precision, at := c.correlation(leads).inverse(0), 0
+		precision, at := c.correlation(leads).Inverse(0), 0
 		for v, own := range c.leads {
 			if c.isNumber(v) {
 				plain, scored := c.unexplained(c.starts[v]+identity, leads, at, precision), c.unexplained(c.starts[v]+normalScore, leads, at, precision)
@@ -82,47 +83,47 @@ func (c *chooser) chooseLeads() {
 	}
 }
 
-func (c *chooser) variance(i int) float64 { return c.covariance.at(i, i) }
+func (c *chooser) variance(i int) float64 { return c.covariance.At(i, i) }
 
 func (c *chooser) correlate(i, j int) float64 {
-	return c.covariance.at(i, j) / math.Sqrt((c.variance(i)+singular)*(c.variance(j)+singular))
+	return c.covariance.At(i, j) / math.Sqrt((c.variance(i)+linear.Singular)*(c.variance(j)+linear.Singular))
 }
 
-func (c *chooser) correlation(positions []int) matrix {
-	m := newMatrix(len(positions))
+func (c *chooser) correlation(positions []int) linear.Matrix {
+	m := linear.New(len(positions))
 	for i, p := range positions {
 		for j, q := range positions {
-			m.row(i)[j] = c.correlate(p, q)
+			m.Row(i)[j] = c.correlate(p, q)
 		}
-		m.row(i)[i] = 1 + ridge(len(positions), c.rows)
+		m.Row(i)[i] = 1 + ridge(len(positions), c.rows)
 	}
 	return m
 }
 
 // unexplained returns the share of a function's variance that is left given all leads but one.
-func (c *chooser) unexplained(function int, leads []int, but int, precision matrix) float64 {
+func (c *chooser) unexplained(function int, leads []int, but int, precision linear.Matrix) float64 {
 	with := make([]float64, len(leads))
 	for i, lead := range leads {
 		if i != but {
 			with[i] = c.correlate(function, lead)
 		}
 	}
-	own := dot(with, precision.row(but))
-	left := 1 + own*own/precision.at(but, but)
+	own := linear.Dot(with, precision.Row(but))
+	left := 1 + own*own/precision.At(but, but)
 	for i, r := range with {
-		left -= float64(r * dot(with, precision.row(i)))
+		left -= float64(r * linear.Dot(with, precision.Row(i)))
 	}
-	return max(left, singular)
+	return max(left, linear.Singular)
 }
 
 // functions returns a number's lead, and the combinations of its other functions that are clearly related to another variable.
-func (c *chooser) functions(v int, leads []int, precision matrix) []function {
+func (c *chooser) functions(v int, leads []int, precision linear.Matrix) []function {
 	own := c.of(v)
 	order := append([]int{c.leads[v][0]}, slices.DeleteFunc(slices.Clone(own), func(i int) bool { return i == c.leads[v][0] })...)
 	// The rows of directions are orthonormal combinations of the functions, of which the first is the lead.
 	var directions [][]float64
 	with := func(weights []float64, function int) float64 {
-		return dot(weights, c.covariance.row(function)[own[0]:])
+		return linear.Dot(weights, c.covariance.Row(function)[own[0]:])
 	}
 	inner := func(a, b []float64) (sum float64) {
 		for i, weight := range b {
@@ -134,11 +135,11 @@ func (c *chooser) functions(v int, leads []int, precision matrix) []function {
 		weights := make([]float64, len(own))
 		weights[i-own[0]] = 1
 		for _, d := range directions {
-			addScaled(weights, -with(d, i), d)
+			linear.AddScaled(weights, -with(d, i), d)
 		}
 		const negligible = 1e-4
 		if variance := inner(weights, weights); variance > negligible || directions == nil {
-			scale(weights, 1/math.Sqrt(max(variance, singular)))
+			linear.Scale(weights, 1/math.Sqrt(max(variance, linear.Singular)))
 			directions = append(directions, weights)
 		}
 	}
@@ -157,25 +158,38 @@ func (c *chooser) functions(v int, leads []int, precision matrix) []function {
 			// That is what all the other leads leave unexplained of this one.
 			signal := make([]float64, len(rest))
 			for k := range rest {
-				signal[k] = dot(withLeads[k], precision.row(i)) / math.Sqrt(precision.at(i, i))
+				signal[k] = linear.Dot(withLeads[k], precision.Row(i)) / math.Sqrt(precision.At(i, i))
 			}
 			signals = append(signals, signal)
 		}
 	}
+	for u, b := range c.bases {
+		// The square of another number may be related to them too. Up to the square of the leads' correlation, that is no news.
+		if other := c.starts[u] + square; u != v && b.numbers != nil && c.variance(other) > linear.Singular {
+			signal := make([]float64, len(rest))
+			for k, d := range rest {
+				signal[k] = with(d, other) / math.Sqrt(c.variance(other))
+			}
+			if size, known := math.Sqrt(linear.Dot(signal, signal)), math.Abs(c.correlate(order[0], c.leads[u][0])); size > known {
+				linear.Scale(signal, 1-known/size)
+				signals = append(signals, signal)
+			}
+		}
+	}
 	for len(signals) > 0 {
-		best := slices.Clone(slices.MaxFunc(signals, func(a, b []float64) int { return cmp.Compare(dot(a, a), dot(b, b)) }))
-		strength, df := dot(best, best), len(rest)+1-len(kept)
+		best := slices.Clone(slices.MaxFunc(signals, func(a, b []float64) int { return cmp.Compare(linear.Dot(a, a), linear.Dot(b, b)) }))
+		strength, df := linear.Dot(best, best), len(rest)+1-len(kept)
 		if df == 0 || portable.ChiSquaredSurvival(c.rows*strength, float64(df))*float64(len(signals)*len(c.leads)) > 0.01 {
 			break
 		}
-		scale(best, 1/math.Sqrt(strength))
+		linear.Scale(best, 1/math.Sqrt(strength))
 		weights := make([]float64, len(own))
 		for k, d := range rest {
-			addScaled(weights, best[k], d)
+			linear.AddScaled(weights, best[k], d)
 		}
 		kept = append(kept, c.bases[v].combination(weights))
 		for _, signal := range signals {
-			addScaled(signal, -dot(signal, best), best)
+			linear.AddScaled(signal, -linear.Dot(signal, best), best)
 		}
 	}
 	return kept

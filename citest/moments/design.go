@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 )
 
 // exactSum adds up numbers between 0 and a bound, with a result that owes nothing to their order.
@@ -66,7 +67,7 @@ func (s sample) clusters(f *dataset.Frame) (ends []int, shares []float64) {
 
 // sandwich returns the means of some features, and the covariance of those means if their expectation is 0.
 // It sums over the units if there are any. The third result is that variance for a feature that is always 1.
-func (s sample) sandwich(f *dataset.Frame, width int, fill filler) (means []float64, covariance matrix, ofOnes float64) {
+func (s sample) sandwich(f *dataset.Frame, width int, fill filler) (means []float64, covariance linear.Matrix, ofOnes float64) {
 	const fine = 1 << 40
 	mass, a := s.total(), newAccumulator(width)
 	ends, shares := s.clusters(f)
@@ -103,7 +104,7 @@ func (s sample) sandwich(f *dataset.Frame, width int, fill filler) (means []floa
 		means = append(means, float64(sum)/(fine<<12))
 	}
 	covariance = total([]*accumulator{a}, width)
-	scale(covariance.cells, greatest*greatest)
+	linear.Scale(covariance.Cells, greatest*greatest)
 	return means, covariance, exactSum(len(shares), func(i int) float64 { return shares[i] * shares[i] })
 }
 
@@ -121,13 +122,13 @@ func (m *Moments) measureClustering() {
 	if m.clusterSize = ofOnes * m.Rows; m.clusterSize <= 1 {
 		return
 	}
-	precision := m.covariance.inverse(ridge(width, m.Rows))
+	precision := m.covariance.Inverse(ridge(width, m.Rows))
 	for v := range m.intraclass {
 		for _, i := range m.chosen.of(v) {
-			weights, between, within := precision.row(i), 0.0, 0.0
+			weights, between, within := precision.Row(i), 0.0, 0.0
 			for j, weight := range weights {
-				between += float64(weight * dot(weights, variance.row(j)))
-				within += float64(weight * dot(weights, m.covariance.row(j)))
+				between += float64(weight * linear.Dot(weights, variance.Row(j)))
+				within += float64(weight * linear.Dot(weights, m.covariance.Row(j)))
 			}
 			if within > 0 {
 				m.intraclass[v] = max(m.intraclass[v], min((m.Rows*between/within-1)/(m.clusterSize-1), 1))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
 )
 
@@ -12,7 +13,7 @@ import (
 type imputer struct {
 	features
 	means     []float64
-	precision matrix
+	precision linear.Matrix
 	mass      func(row int32) float64 // at most 1
 	// spreads has, for each worker, the sum of the missing features' covariances given the rest, in units of 1/resolution².
 	spreads [][]int64
@@ -42,23 +43,23 @@ func (im *imputer) fill(worker int, rows []int32, b block) {
 			centred[i] = 0
 		}
 		space = slices.Grow(space[:0], len(gaps)*len(gaps))
-		factor, pull := matrix{len(gaps), space[:len(gaps)*len(gaps)]}, pull[:len(gaps)]
+		factor, pull := linear.In(space[:len(gaps)*len(gaps)], len(gaps)), pull[:len(gaps)]
 		for k, i := range gaps {
-			pull[k] = dot(centred, im.precision.row(i))
+			pull[k] = linear.Dot(centred, im.precision.Row(i))
 			for l, j := range gaps[:k+1] {
-				factor.row(k)[l] = im.precision.at(i, j)
+				factor.Row(k)[l] = im.precision.At(i, j)
 			}
 		}
-		factor.factorise().solve(pull)
-		factor.solveTransposed(pull)
+		factor.Factorise().Solve(pull)
+		factor.SolveTransposed(pull)
 		for k, i := range gaps {
 			b[i*chunk+r] = im.means[i] - pull[k]
 		}
 		for k, i := range gaps {
 			clear(pull)
 			pull[k] = im.mass(row) * resolution * resolution
-			factor.solve(pull)
-			factor.solveTransposed(pull)
+			factor.Solve(pull)
+			factor.SolveTransposed(pull)
 			for l, j := range gaps[:k+1] {
 				im.spreads[worker][i*width+j] += int64(pull[l])
 			}
@@ -77,7 +78,7 @@ func (m *Moments) fillGaps(ctx context.Context, workers int) error {
 	}
 	im := imputer{features: m.chosen, mass: func(row int32) float64 { return m.frame.Mass(int(row)) / heaviest }}
 	for step := range mostSteps {
-		im.means, im.precision, im.spreads = m.means, m.covariance.inverse(ridge(width, m.Rows)), nil
+		im.means, im.precision, im.spreads = m.means, m.covariance.Inverse(ridge(width, m.Rows)), nil
 		for range parallel.Workers(workers) {
 			im.spreads = append(im.spreads, make([]int64, width*width))
 		}
@@ -93,9 +94,9 @@ func (m *Moments) fillGaps(ctx context.Context, workers int) error {
 				for _, spreads := range im.spreads {
 					spread += spreads[i*width+j]
 				}
-				m.covariance.row(i)[j] += float64(spread) / (resolution * resolution) / total
-				m.covariance.row(j)[i] = m.covariance.at(i, j)
-				change = max(change, math.Abs(m.covariance.at(i, j)-before.at(i, j))*math.Sqrt(im.precision.at(i, i)*im.precision.at(j, j)))
+				m.covariance.Row(i)[j] += float64(spread) / (resolution * resolution) / total
+				m.covariance.Row(j)[i] = m.covariance.At(i, j)
+				change = max(change, math.Abs(m.covariance.At(i, j)-before.At(i, j))*math.Sqrt(im.precision.At(i, i)*im.precision.At(j, j)))
 			}
 		}
 		if step > 0 && change*math.Sqrt(m.Rows) < 0.5 {

@@ -6,48 +6,55 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
 // Interaction is three variables that seem to depend on each other in a way that no two of them show, as in a product
-// or a parity. The one that the product of the other two predicts best comes first.
+// or a parity.
 type Interaction struct {
-	Nodes     [3]pag.Node
+	Nodes pag.Set
+	// Effects has the nodes that the product of the other two predicts about as well as any. In a parity, that is all three.
+	Effects   pag.Set
 	Statistic float64
 }
 
 // Interactions returns those that the third moments suggest, strongest first. Skewed noise suggests them too, so each needs a test.
-func (m *Moments) Interactions() []Interaction { return m.interactions }
+// The first call looks for them, on so many workers.
+func (m *Moments) Interactions(workers int) []Interaction {
+	m.scanning.Do(func() { m.findInteractions(workers) })
+	return m.interactions
+}
 
 // MayInteract reports whether x and y make an interaction with one of the given nodes.
 func (m *Moments) MayInteract(x, y pag.Node, given []pag.Node) bool {
-	return slices.ContainsFunc(given, m.modifiers[pag.PairOf(x, y)].Has)
+	return len(m.Interactions(1)) > 0 && slices.ContainsFunc(given, m.modifiers[pag.PairOf(x, y)].Has)
 }
 
 // findInteractions is the score test of a term in three features at the normal distribution. Its statistic is the mean
 // product of their innovations, which are what all other features leave unexplained of each.
 // The work grows with the cube of the features, so a wide table gives fewer rows, and only strong interactions show.
-func (m *Moments) findInteractions(ctx context.Context, workers int, draw func(rows int) sample) error {
-	const work, fewestRows, mostRows = 3e8, 200, 8000
+func (m *Moments) findInteractions(workers int) {
+	const work, fewestRows, mostRows = 2e8, 200, 4000
 	var leads []int
 	var owners []pag.Node
 	for v, b := range m.chosen.bases {
 		for j, i := range m.chosen.of(v) {
-			if j == 0 || b.numbers == nil && j < 3 {
+			if j == 0 || !b.ordered && j < 3 {
 				leads, owners = append(leads, i), append(owners, pag.Node(v))
 			}
 		}
 	}
 	triples := float64(len(leads)) * float64(len(leads)-1) * float64(len(leads)-2) / 6
 	if triples < 1 || work/triples < fewestRows {
-		return nil
+		return
 	}
-	s := draw(int(min(work/triples, mostRows)))
+	s := m.thinned(int(min(work/(triples+float64(10*len(leads)*m.chosen.width())), mostRows)), m.frame.Weights)
 	innovations, rows := m.innovations(s, leads)
 	found := make([][]Interaction, len(leads))
-	err := parallel.For(ctx, workers, len(leads)-2, func(_, i int) error {
+	_ = parallel.For(context.Background(), workers, len(leads)-2, func(_, i int) error {
 		c := i + 2
 		for ab, mean := range thirdMoments(innovations, c) {
 			a, b := ab/c, ab%c
@@ -64,12 +71,11 @@ func (m *Moments) findInteractions(ctx context.Context, workers int, draw func(r
 	slices.SortStableFunc(m.interactions, func(s, t Interaction) int { return cmp.Compare(t.Statistic, s.Statistic) })
 	m.interactions = m.interactions[:min(len(m.interactions), m.Len())]
 	for _, t := range m.interactions {
-		for i, v := range t.Nodes {
-			others := pag.PairOf(t.Nodes[(i+1)%3], t.Nodes[(i+2)%3])
-			m.modifiers[others] = m.modifiers[others].With(v)
+		for v := range t.Nodes.All() {
+			others := t.Nodes.Without(v).Nodes()
+			m.modifiers[pag.PairOf(others[0], others[1])] = m.modifiers[pag.PairOf(others[0], others[1])].With(v)
 		}
 	}
-	return err
 }
 
 // An innovation is rounded to a multiple of 1/coarse, and held within 8 standard deviations, so that a product of three is exact.
@@ -79,7 +85,7 @@ const coarse = 1 << 9
 // Each is times the cube root of its row's share of the mass, so that a sum of products of three is a mean.
 func (m *Moments) innovations(s sample, leads []int) (blocks []block, rows float64) {
 	width := m.chosen.width()
-	precision, values := m.covariance.inverse(ridge(width, m.Rows)), make(block, width*chunk)
+	precision, values := m.covariance.Inverse(ridge(width, m.Rows)), make(block, width*chunk)
 	total := s.total()
 	for start := 0; start < len(s.rows); start += chunk {
 		rows := s.rows[start:min(start+chunk, len(s.rows))]
@@ -98,8 +104,8 @@ func (m *Moments) innovations(s sample, leads []int) (blocks []block, rows float
 		b := make(block, (len(leads)+4)*chunk)
 		for i, lead := range leads {
 			column := b.column(i)
-			for j, weight := range precision.row(lead) {
-				addScaled(column, weight/math.Sqrt(precision.at(lead, lead)), values.column(j))
+			for j, weight := range precision.Row(lead) {
+				linear.AddScaled(column, weight/math.Sqrt(precision.At(lead, lead)), values.column(j))
 			}
 			for r, x := range column {
 				column[r] = min(max(x*factors[r], -8*coarse), 8*coarse)
@@ -132,7 +138,7 @@ func thirdMoments(blocks []block, c int) []float64 {
 			}
 		}
 	}
-	scale(sums, 1/float64(coarse*coarse*coarse)/float64(len(blocks)*chunk))
+	linear.Scale(sums, 1/float64(coarse*coarse*coarse)/float64(len(blocks)*chunk))
 	return sums[:c*c]
 }
 
@@ -147,7 +153,12 @@ func triple(blocks []block, of [3]int, owners []pag.Node) Interaction {
 			others[0], others[1], others[2] = others[0]+float64(y*z*y*z), others[1]+float64(x*z*x*z), others[2]+float64(x*y*x*y)
 		}
 	}
-	order := []int{0, 1, 2}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(others[i], others[j]) })
-	return Interaction{[3]pag.Node{owners[of[order[0]]], owners[of[order[1]]], owners[of[order[2]]]}, sum * sum / squares}
+	const alike = 1.25
+	t := Interaction{Statistic: sum * sum / squares}
+	for i, feature := range of {
+		if t.Nodes = t.Nodes.With(owners[feature]); others[i] < alike*slices.Min(others[:]) {
+			t.Effects = t.Effects.With(owners[feature])
+		}
+	}
+	return t
 }

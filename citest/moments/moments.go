@@ -9,8 +9,10 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
@@ -24,29 +26,28 @@ type Moments struct {
 
 	frame      *dataset.Frame
 	all        sample
+	total      int64 // rows of the file
+	shuffled   func() []int32
 	rich       features // all functions of each variable
 	chosen     features
 	means      []float64
-	covariance matrix // of the chosen
+	covariance linear.Matrix // of the chosen
 
-	seen        matrix    // the share of the rows that has both of two variables; empty if there are no gaps
-	clusterSize float64   // the design effect of a variable that is fixed within units
-	intraclass  []float64 // by variable
+	seen        linear.Matrix // the share of the rows that has both of two variables; empty if there are no gaps
+	clusterSize float64       // the design effect of a variable that is fixed within units
+	intraclass  []float64     // by variable
 
+	scanning     sync.Once
 	interactions []Interaction
 	modifiers    map[pag.Pair]pag.Set // the third nodes of a pair's interactions
 }
 
 // Of computes the moments of a table on so many workers.
 func Of(ctx context.Context, t *dataset.Table, workers int) (*Moments, error) {
-	m := &Moments{frame: t.Rows(), intraclass: make([]float64, t.Width())}
+	m := &Moments{frame: t.Rows(), total: t.Total(), shuffled: sync.OnceValue(t.Shuffled), intraclass: make([]float64, t.Width())}
 	m.all = whole(m.frame)
 	m.Rows = m.all.effectiveRows(m.frame)
-	var shuffled []int32
-	if !Numbers(t).Empty() {
-		shuffled = t.Shuffled()
-	}
-	err := m.chooseFeatures(ctx, t, shuffled, workers)
+	err := m.chooseFeatures(ctx, t, workers)
 	if err != nil {
 		return nil, err
 	}
@@ -61,16 +62,11 @@ func Of(ctx context.Context, t *dataset.Table, workers int) (*Moments, error) {
 			return nil, err
 		}
 	}
-	for i := range m.covariance.size {
-		m.covariance.row(i)[i] += singular
+	for i := range m.covariance.Size {
+		m.covariance.Row(i)[i] += linear.Singular
 	}
 	if len(m.frame.Units) > 0 {
 		m.measureClustering()
-	}
-	if shuffled != nil {
-		if err := m.findInteractions(ctx, workers, func(rows int) sample { return thinned(m.frame, shuffled, t.Total(), rows) }); err != nil {
-			return nil, err
-		}
 	}
 	return m, nil
 }
@@ -85,27 +81,28 @@ func Numbers(t *dataset.Table) (numbers pag.Set) {
 	return numbers
 }
 
-func (m *Moments) chooseFeatures(ctx context.Context, t *dataset.Table, shuffled []int32, workers int) error {
+func (m *Moments) chooseFeatures(ctx context.Context, t *dataset.Table, workers int) error {
 	const (
 		knotRows     = 2000
 		choosingRows = 16_000
 		choosingWork = 4e9 // products
 		allLevels    = 1000
 	)
-	unweighted := *m.frame
-	unweighted.Weights = nil
-	order, few := t.CanonicalOrder(), thinned(&unweighted, shuffled, t.Total(), knotRows)
+	order, few := t.CanonicalOrder(), sample{}
+	if !Numbers(t).Empty() {
+		few = m.thinned(knotRows, nil)
+	}
 	bases, mostLevels := make([]basis, len(order)), max(min(allLevels/max(len(order), 1), int(math.Sqrt(m.Rows))), 7)
 	err := parallel.For(ctx, workers, len(order), func(_, i int) error {
 		bases[i] = newBasis(t, &m.frame.Columns[order[i]], few, mostLevels)
 		return nil
 	})
-	if m.rich, m.chosen = join(bases), join(bases); err != nil || shuffled == nil {
+	if m.rich, m.chosen = join(bases), join(bases); err != nil || !slices.ContainsFunc(bases, func(b basis) bool { return b.ordered }) {
 		return err
 	}
 	width := m.rich.width()
 	wanted := min(max(int(2*choosingWork/float64(width*width+1)), knotRows), choosingRows)
-	_, covariance, err := thinned(m.frame, shuffled, t.Total(), wanted).covariance(ctx, workers, width, m.rich.fill)
+	_, covariance, err := m.thinned(wanted, m.frame.Weights).covariance(ctx, workers, width, m.rich.fill)
 	if err == nil {
 		m.chosen = join(choose(m.rich, covariance, m.Rows*min(float64(wanted)/float64(t.Total()), 1)))
 	}
@@ -118,11 +115,20 @@ func (m *Moments) Len() int { return len(m.chosen.bases) }
 // Features returns how many features a variable has.
 func (m *Moments) Features(v pag.Node) int { return m.chosen.starts[v+1] - m.chosen.starts[v] }
 
+// Plain reports whether a variable is a number that acts along straight lines only, as far as the rows show.
+func (m *Moments) Plain(v pag.Node) bool {
+	return m.chosen.bases[v].numbers != nil && m.Features(v) == 1 &&
+		!slices.ContainsFunc(m.Interactions(1), func(t Interaction) bool { return t.Nodes.Has(v) })
+}
+
+// Clustered reports whether the rows have units or weights.
+func (m *Moments) Clustered() bool { return m.frame.Units != nil || m.frame.Weights != nil }
+
 // DesignEffect returns about how much gaps and units inflate a statistic of the dependence between two variables.
 func (m *Moments) DesignEffect(a, b pag.Node) float64 {
 	effect := 1 + float64(max(m.clusterSize-1, 0)*m.intraclass[a]*m.intraclass[b])
-	if m.seen.size > 0 {
-		effect /= max(m.seen.at(int(a), int(b)), singular)
+	if m.seen.Size > 0 {
+		effect /= max(m.seen.At(int(a), int(b)), linear.Singular)
 	}
 	return effect
 }
@@ -130,18 +136,21 @@ func (m *Moments) DesignEffect(a, b pag.Node) float64 {
 // Sparse reports whether gaps may leave so few rows with all the variables that only those rows can tell.
 func (m *Moments) Sparse(x, y pag.Node, given []pag.Node) bool {
 	const enough = 100
-	if m.seen.size == 0 {
+	if m.seen.Size == 0 {
 		return false
 	}
-	share := m.seen.at(int(x), int(y))
+	share := m.seen.At(int(x), int(y))
 	for _, z := range given {
-		share -= 1 - m.seen.at(int(z), int(z))
+		share -= 1 - m.seen.At(int(z), int(z))
 	}
 	return share*m.Rows < enough
 }
 
-// positions appends those of some variables' features.
-func (m *Moments) positions(list []int, nodes ...pag.Node) []int {
+// Covariance returns that of all features. The caller must not change it.
+func (m *Moments) Covariance() linear.Matrix { return m.covariance }
+
+// Positions appends those of some variables' features.
+func (m *Moments) Positions(list []int, nodes ...pag.Node) []int {
 	for _, v := range nodes {
 		for i := m.chosen.starts[v]; i < m.chosen.starts[v+1]; i++ {
 			list = append(list, i)
@@ -151,16 +160,16 @@ func (m *Moments) positions(list []int, nodes ...pag.Node) []int {
 }
 
 // factor returns the Cholesky factor of the covariance of some features, in the given space if that is enough.
-func (m *Moments) factor(positions []int, space []float64) matrix {
+func (m *Moments) factor(positions []int, space []float64) linear.Matrix {
 	n := len(positions)
-	f := matrix{n, slices.Grow(space[:0], n*n)[:n*n]}
+	f := linear.In(space[:0], n)
 	for i, p := range positions {
-		from, to := m.covariance.row(p), f.row(i)
+		from, to := m.covariance.Row(p), f.Row(i)
 		for j, q := range positions[:i+1] {
 			to[j] = from[q]
 		}
 	}
-	return f.factorise()
+	return f.Factorise()
 }
 
 // Entropy returns half the logarithm of the determinant of some variables' covariance:
@@ -169,58 +178,47 @@ func (m *Moments) Entropy(nodes []pag.Node) float64 {
 	const small = 16
 	var list [small]int
 	var space [small * small]float64
-	return m.factor(m.positions(list[:0], nodes...), space[:0]).logDiagonal(0)
-}
-
-// logDiagonal returns the sum of the logarithms of the diagonal, from one row on.
-func (m matrix) logDiagonal(from int) (sum float64) {
-	product := 1.0
-	for i := from; i < m.size; i++ {
-		if product *= m.at(i, i); product < 1e-100 {
-			sum, product = sum+portable.Log(product), 1
-		}
-	}
-	return sum + portable.Log(product)
+	return m.factor(m.Positions(list[:0], nodes...), space[:0]).LogDiagonal(0)
 }
 
 // Information sets out[u] to the mutual information of v and u given some other variables, for every u outside them.
 func (m *Moments) Information(v pag.Node, given []pag.Node, out []float64) {
-	positions := m.positions(m.positions(nil, given...), v)
-	factor, width := m.factor(positions, nil), m.covariance.size
+	positions := m.Positions(m.Positions(nil, given...), v)
+	factor, width := m.factor(positions, nil), m.covariance.Size
 	// Row i of whitened is the covariance of every feature with the part of feature i that those before it leave.
 	whitened := make([]float64, len(positions)*width)
 	for i, p := range positions {
 		row := whitened[i*width:][:width]
-		copy(row, m.covariance.row(p))
-		for j, l := range factor.row(i)[:i] {
-			addScaled(row, -l, whitened[j*width:])
+		copy(row, m.covariance.Row(p))
+		for j, l := range factor.Row(i)[:i] {
+			linear.AddScaled(row, -l, whitened[j*width:])
 		}
-		scale(row, 1/factor.at(i, i))
+		linear.Scale(row, 1/factor.At(i, i))
 	}
 	conditions := len(positions) - m.Features(v)
 	var space []float64
 	for u := range pag.Node(m.Len()) {
 		start, size := m.chosen.starts[u], m.Features(u)
 		space = slices.Grow(space[:0], 2*size*size)[:2*size*size]
-		before, after := matrix{size, space[:size*size]}, matrix{size, space[size*size:]}
+		before, after := linear.In(space[:size*size], size), linear.In(space[size*size:], size)
 		for a := range size {
 			for b := range a + 1 {
-				left := m.covariance.at(start+a, start+b)
+				left := m.covariance.At(start+a, start+b)
 				for i := range positions {
 					if i == conditions {
-						before.row(a)[b] = left
+						before.Row(a)[b] = left
 					}
 					left -= float64(whitened[i*width+start+a] * whitened[i*width+start+b])
 				}
-				if after.row(a)[b] = left; conditions == len(positions) {
-					before.row(a)[b] = left
+				if after.Row(a)[b] = left; conditions == len(positions) {
+					before.Row(a)[b] = left
 				}
 			}
 		}
 		if size == 1 {
-			out[u] = float64(portable.Log(max(space[0], singular)/max(space[1], singular)) / 2)
+			out[u] = float64(portable.Log(max(space[0], linear.Singular)/max(space[1], linear.Singular)) / 2)
 		} else {
-			out[u] = before.factorise().logDiagonal(0) - after.factorise().logDiagonal(0)
+			out[u] = before.Factorise().LogDiagonal(0) - after.Factorise().LogDiagonal(0)
 		}
 	}
 }

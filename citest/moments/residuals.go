@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
@@ -31,8 +32,8 @@ func (m *Moments) LikelihoodRatio(x, y pag.Node, given []pag.Node) Statistics {
 	const small = 16
 	var list [small]int
 	var space [small * small]float64
-	conditions := len(m.positions(list[:0], given...))
-	f, from := m.factor(m.positions(m.positions(list[:0], given...), x, y), space[:0]), conditions+m.Features(x)
+	conditions := len(m.Positions(list[:0], given...))
+	f, from := m.factor(m.Positions(m.Positions(list[:0], given...), x, y), space[:0]), conditions+m.Features(x)
 	s := Statistics{Spare: m.Rows - float64(conditions) - 1}
 	if m.Features(x) == 0 || m.Features(y) == 0 {
 		return s
@@ -40,15 +41,15 @@ func (m *Moments) LikelihoodRatio(x, y pag.Node, given []pag.Node) Statistics {
 	// The rows of y's features in the factor give their covariance given the conditions alone.
 	var ofY [small * small]float64
 	size := m.Features(y)
-	alone := matrix{size, slices.Grow(ofY[:0], size*size)[:size*size]}
+	alone := linear.In(ofY[:0], size)
 	for i := range size {
 		for j := range i + 1 {
-			alone.row(i)[j] = dot(f.row(from + j)[conditions:from+j+1], f.row(from + i)[conditions:])
+			alone.Row(i)[j] = linear.Dot(f.Row(from + j)[conditions:from+j+1], f.Row(from + i)[conditions:])
 		}
 	}
-	rows, first := max(s.Spare-float64(f.size-conditions+1)/2, 0), f.at(from, conditions) // Bartlett's correction
-	s.Linear = ChiSquared{-rows * portable.Log1p(-first*first/alone.at(0, 0)), 1}
-	s.Curved = ChiSquared{max(2*rows*(alone.factorise().logDiagonal(0)-f.logDiagonal(from)), 0), m.Features(x) * size}
+	rows, first := max(s.Spare-float64(f.Size-conditions+1)/2, 0), f.At(from, conditions) // Bartlett's correction
+	s.Linear = ChiSquared{-rows * portable.Log1p(-first*first/alone.At(0, 0)), 1}
+	s.Curved = ChiSquared{max(2*rows*(alone.Factorise().LogDiagonal(0)-f.LogDiagonal(from)), 0), m.Features(x) * size}
 	return s
 }
 
@@ -78,7 +79,7 @@ func (m *Moments) regression(x, y pag.Node, given []pag.Node) (r regression) {
 		conditions[i], room = m.chosen.bases[z], room-m.Features(z)
 	}
 	for i, z := range given {
-		if more := m.rich.bases[z].functions; conditions[i].numbers != nil && len(more) <= room {
+		if more := m.rich.bases[z].functions; conditions[i].ordered && len(more) <= room {
 			conditions[i].functions, room = slices.Concat(conditions[i].functions[:min(1, len(more))], more), room-len(more)
 		}
 	}
@@ -86,7 +87,7 @@ func (m *Moments) regression(x, y pag.Node, given []pag.Node) (r regression) {
 	var owners []int
 	for i, b := range conditions {
 		for j, feature := range r.conditions.of(i) {
-			if j == 0 || b.numbers == nil {
+			if j == 0 || !b.ordered {
 				r.modifiers, owners = append(r.modifiers, feature), append(owners, i)
 			}
 		}
@@ -137,24 +138,24 @@ func (m *Moments) Residuals(x, y pag.Node, given []pag.Node) Statistics {
 		return s
 	}
 	means, covariance, _ := rows.covariance(context.Background(), 1, r.width(), r.fill)
-	for i := range covariance.size {
-		covariance.row(i)[i] += singular
+	for i := range covariance.Size {
+		covariance.Row(i)[i] += linear.Singular
 	}
-	factor, regressors := covariance.factorise(), r.regressors()
+	factor, regressors := covariance.Factorise(), r.regressors()
 	// A residual is a sum of the features less a constant. One that is next to nothing stays 0.
 	weights, constants := make([][]float64, r.tested.width()), make([]float64, r.tested.width())
 	for i := range weights {
-		row := factor.row(regressors + i)
+		row := factor.Row(regressors + i)
 		weights[i] = slices.Clone(row[:regressors])
-		factor.solveTransposed(weights[i])
+		factor.SolveTransposed(weights[i])
 		weights[i] = append(weights[i], make([]float64, len(weights))...)
 		weights[i][regressors+i] = -1
-		if variance := dot(row[regressors:regressors+i+1], row[regressors:]); variance > 100*singular {
-			scale(weights[i], 1/math.Sqrt(variance))
+		if variance := linear.Dot(row[regressors:regressors+i+1], row[regressors:]); variance > 100*linear.Singular {
+			linear.Scale(weights[i], 1/math.Sqrt(variance))
 		} else {
 			clear(weights[i])
 		}
-		constants[i] = dot(weights[i], means)
+		constants[i] = linear.Dot(weights[i], means)
 	}
 	ofX, ofY := r.tested.of(0), r.tested.of(1)
 	pairs, modified := len(ofX)*len(ofY), len(r.modifiers)
@@ -168,7 +169,7 @@ func (m *Moments) Residuals(x, y pag.Node, given []pag.Node) Statistics {
 			}
 			for j, weight := range weights {
 				if weight != 0 {
-					addScaled(residual, weight, features.column(j))
+					linear.AddScaled(residual, weight, features.column(j))
 				}
 			}
 		}
@@ -181,14 +182,14 @@ func (m *Moments) Residuals(x, y pag.Node, given []pag.Node) Statistics {
 	})
 	// Cholesky's method turns the means into uncorrelated scores. The residuals have lost some of their variance to the fit.
 	var sum ChiSquared
-	scale(mean, math.Sqrt(m.Rows))
-	scale(variance.cells, m.Rows*(1+float64(regressors+1)/s.Spare))
-	for i := range variance.size {
-		row := variance.row(i)
-		variance.solve(row[:i])
-		if left := row[i] - dot(row[:i], row); left > 1000*singular {
+	linear.Scale(mean, math.Sqrt(m.Rows))
+	linear.Scale(variance.Cells, m.Rows*(1+float64(regressors+1)/s.Spare))
+	for i := range variance.Size {
+		row := variance.Row(i)
+		variance.Solve(row[:i])
+		if left := row[i] - linear.Dot(row[:i], row); left > 1000*linear.Singular {
 			row[i] = math.Sqrt(left)
-			mean[i] = (mean[i] - dot(mean[:i], row)) / row[i]
+			mean[i] = (mean[i] - linear.Dot(mean[:i], row)) / row[i]
 			sum = ChiSquared{sum.Value + float64(mean[i]*mean[i]), sum.DF + 1}
 		} else {
 			row[i], mean[i] = math.Inf(1), 0

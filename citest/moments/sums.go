@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
 )
 
@@ -64,8 +65,8 @@ func (a *accumulator) add(n int) {
 }
 
 // total adds up the sums of some accumulators, of which any may be nil.
-func total(accumulators []*accumulator, width int) matrix {
-	m := newMatrix(width)
+func total(accumulators []*accumulator, width int) linear.Matrix {
+	m := linear.New(width)
 	for i := range width {
 		for j := range i + 1 {
 			var sum int64
@@ -74,15 +75,15 @@ func total(accumulators []*accumulator, width int) matrix {
 					sum += a.sums[i*a.side+j]
 				}
 			}
-			m.row(i)[j] = float64(float64(sum) / (resolution * resolution))
-			m.row(j)[i] = m.at(i, j)
+			m.Row(i)[j] = float64(float64(sum) / (resolution * resolution))
+			m.Row(j)[i] = m.At(i, j)
 		}
 	}
 	return m
 }
 
 // products returns the mean product of each two features.
-func (s sample) products(ctx context.Context, workers, width int, fill filler) (matrix, error) {
+func (s sample) products(ctx context.Context, workers, width int, fill filler) (linear.Matrix, error) {
 	heaviest := 1.0
 	if len(s.mass) > 0 {
 		heaviest = slices.Max(s.mass)
@@ -104,19 +105,19 @@ func (s sample) products(ctx context.Context, workers, width int, fill filler) (
 		return nil
 	})
 	m := total(accumulators, width+1)
-	if mass := m.at(width, width); mass > 0 {
-		scale(m.cells, 1/mass)
+	if mass := m.At(width, width); mass > 0 {
+		linear.Scale(m.Cells, 1/mass)
 	}
 	return m, err
 }
 
 // covariance returns the means of the features and their covariance.
-func (s sample) covariance(ctx context.Context, workers, width int, fill filler) (means []float64, covariance matrix, err error) {
+func (s sample) covariance(ctx context.Context, workers, width int, fill filler) (means []float64, covariance linear.Matrix, err error) {
 	products, err := s.products(ctx, workers, width, fill)
-	means, covariance = products.row(width)[:width], products.pick(span(0, width))
+	means, covariance = products.Row(width)[:width], products.Pick(span(0, width))
 	for i, mean := range means {
 		for j, other := range means {
-			covariance.row(i)[j] -= float64(mean * other)
+			covariance.Row(i)[j] -= float64(mean * other)
 		}
 	}
 	return means, covariance, err
@@ -166,21 +167,16 @@ func countOf(f *dataset.Frame, row int32) int64 {
 }
 
 // thinned takes every so many of the file's rows along a shuffled order, which leaves about as many as are wanted.
-func thinned(f *dataset.Frame, shuffled []int32, rows int64, wanted int) (s sample) {
-	step := max(float64(rows)/float64(wanted), 1)
+func (m *Moments) thinned(wanted int, weights []float64) (s sample) {
+	step := max(float64(m.total)/float64(wanted), 1)
 	var passed, taken int64
-	for _, row := range shuffled {
-		passed += countOf(f, row)
-		if due := int64(float64(passed) / step); due > taken {
-			s.rows = append(s.rows, row)
-			s.mass = append(s.mass, float64(due-taken))
-			if taken = due; f.Weights != nil {
-				s.mass[len(s.mass)-1] *= f.Weights[row]
+	for _, row := range m.shuffled() {
+		passed += countOf(m.frame, row)
+		for due := int64(float64(passed) / step); taken < due; taken++ {
+			if s.rows = append(s.rows, row); weights != nil {
+				s.mass = append(s.mass, weights[row])
 			}
 		}
-	}
-	if !slices.ContainsFunc(s.mass, func(mass float64) bool { return mass != 1 }) {
-		s.mass = nil
 	}
 	return s
 }

@@ -76,7 +76,7 @@ func (d *drawable) nearestMissing(order []string) (pairs [][2]string) {
 
 // styled draws the i-th nearest edge.
 func styled(p words.Pair, i int) styledEdge {
-	e := picture.Edge{Edge: pag.Edge{Marks: p.Marks}, Visible: p.Visible, Tip: p.Meaning()}
+	e := picture.Edge{Edge: pag.Edge{Marks: p.Marks}, Visible: p.Visible, Faint: p.Misfit, Tip: p.Meaning()}
 	if share, known := p.StableShare(); known && share < stable {
 		e.Label, e.Dashed = words.Share(share), share < unstable
 	}
@@ -97,8 +97,10 @@ func graphLegend(g picture.Graph) (entries []legendEntry) {
 		if visible {
 			meaning += " The edge is called visible."
 		}
-		add(picture.Edge{Edge: pag.Edge{Marks: marks}, Visible: visible}, meaning, func(e picture.Edge) bool { return e.Marks == marks && e.Visible == visible })
+		add(picture.Edge{Edge: pag.Edge{Marks: marks}, Visible: visible}, meaning, func(e picture.Edge) bool { return e.Marks == marks && e.Visible == visible && !e.Faint })
 	}
+	add(picture.Edge{Edge: pag.Edge{Marks: "-->"}, Faint: true}, "Faint: "+words.Meaning(result.Edge{From: "A", Marks: "-->", To: "B", Misfit: true}),
+		func(e picture.Edge) bool { return e.Faint })
 	line := pag.Edge{Marks: "---"}
 	add(picture.Edge{Edge: line, Label: "70%"}, "How often half of the rows gave this edge with these marks, if under "+words.Share(stable)+".",
 		func(e picture.Edge) bool { return e.Label != "" })

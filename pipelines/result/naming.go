@@ -10,7 +10,7 @@ import (
 func GraphOf(g *pag.Graph) Graph {
 	listed := Graph{Nodes: g.Names(), Edges: []Edge{}}
 	for _, e := range g.Edges() {
-		listed.Edges = append(listed.Edges, Edge{g.Name(e.From), e.Marks, g.Name(e.To), g.Visible(e.From, e.To)})
+		listed.Edges = append(listed.Edges, Edge{From: g.Name(e.From), Marks: e.Marks, To: g.Name(e.To), Visible: g.Visible(e.From, e.To)})
 	}
 	return listed
 }

@@ -225,4 +225,5 @@ type Edge struct {
 	Marks   pag.Marks `json:"marks"`
 	To      string    `json:"to"`
 	Visible bool      `json:"visible,omitempty"` // directed, and free of hidden common causes
+	Misfit  bool      `json:"misfit,omitempty"`  // the data contradict the graph at one of its ends, so its marks prove nothing, and it is never visible
 }

@@ -69,6 +69,9 @@ a selection variable. The result is then the graph that unlimited data would giv
 		if err != nil {
 			return err
 		}
+		if graphOnly && len(r.Evidence.Fit.Violations) > 0 {
+			a.Log.Warn(words.Fit(r.Evidence.Fit))
+		}
 		if output.format != "" {
 			if err := a.writeGraph(output, graphfile.File{Graph: graphOf(r.Graph), Kind: graphfile.PAG}); err != nil || graphOnly {
 				return err
@@ -151,14 +154,21 @@ func (a *App) printDiscovery(r *result.Result, evidence bool) error {
 	if a.JSON {
 		out := struct {
 			result.Graph
-			Evidence *result.Evidence `json:"evidence,omitempty"`
-		}{Graph: r.Graph}
+			Violations []result.Test    `json:"violations,omitempty"` // of the independencies that it implies
+			Evidence   *result.Evidence `json:"evidence,omitempty"`
+		}{Graph: r.Graph, Violations: r.Evidence.Fit.Violations}
 		if evidence {
 			out.Evidence = &r.Evidence
 		}
 		return a.PrintJSON(out)
 	}
-	if err := terminal.Graph(a.Out, r.Graph, terminal.Options{Colour: a.Colour()}); err != nil || !evidence {
+	o := terminal.Options{Colour: a.Colour()}
+	err := terminal.Graph(a.Out, r.Graph, o)
+	if err == nil && len(r.Evidence.Fit.Violations) > 0 {
+		fmt.Fprintln(a.Out)
+		err = terminal.Fit(a.Out, r.Evidence.Fit, o)
+	}
+	if err != nil || !evidence {
 		return err
 	}
 	return a.print(evidencePage(r))

@@ -11,6 +11,8 @@ import (
 
 const mostEdges = 100
 
+const misfit = "(in doubt)"
+
 // Graph prints a PAG's edges, and what each kind of edge means.
 func Graph(w io.Writer, g result.Graph, o Options) error {
 	p := page{Options: o}
@@ -27,7 +29,10 @@ func (p *page) graph(g result.Graph) {
 	}
 	for _, e := range edges {
 		p.WriteString("  " + label(e) + "\n")
-		if kind := (result.Edge{From: "A", Marks: e.Marks, To: "B", Visible: e.Visible}); !slices.Contains(kinds, kind) {
+		if e.Misfit {
+			e.Marks = "" // one line explains them all
+		}
+		if kind := (result.Edge{From: "A", Marks: e.Marks, To: "B", Visible: e.Visible, Misfit: e.Misfit}); !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -43,7 +48,11 @@ func (p *page) graph(g result.Graph) {
 		p.gap()
 	}
 	for _, kind := range kinds {
-		p.paragraph(faint, "  ", label(kind)+": "+words.Meaning(kind))
+		if kind.Misfit {
+			p.paragraph(faint, "  ", misfit+": The data contradict the graph at one end of the edge, so its marks prove nothing.")
+		} else {
+			p.paragraph(faint, "  ", label(kind)+": "+words.Meaning(kind))
+		}
 	}
 }
 
@@ -51,6 +60,9 @@ func label(e result.Edge) string {
 	text := words.Printable(words.Edge(e.From, e.Marks, e.To))
 	if e.Visible {
 		text += " (visible)"
+	}
+	if e.Misfit {
+		text += " " + misfit
 	}
 	return text
 }
@@ -80,7 +92,7 @@ func (p *page) fit(f result.Fit) {
 // Pair prints the evidence for the edge between two variables, or for its absence.
 func Pair(w io.Writer, pair words.Pair, o Options) error {
 	p := page{Options: o}
-	p.WriteString(p.paint(bold, label(result.Edge{From: pair.A, Marks: pair.Marks, To: pair.B, Visible: pair.Visible})) + "\n")
+	p.WriteString(p.paint(bold, label(result.Edge{From: pair.A, Marks: pair.Marks, To: pair.B, Visible: pair.Visible, Misfit: pair.Misfit})) + "\n")
 	p.paragraph(plain, "  ", pair.Meaning())
 	p.gap()
 	for _, line := range append([]string{pair.Presence()}, pair.Reasons()...) {

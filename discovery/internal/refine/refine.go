@@ -223,7 +223,10 @@ func (s *Search) round(ctx context.Context, deep bool) (variants []variant, whol
 	var pairs []pag.Pair
 	for b := range pag.Node(len(s.stale)) {
 		s.variants[b] = slices.DeleteFunc(s.variants[b], func(v variant) bool { return s.stale[b] || s.stale[v.moves[0].a] })
-		others := append(s.copies[0].withinTwo(b), s.distant[b]...)
+		others := s.copies[0].neighbours(slices.Clone(s.distant[b]), b)
+		if !s.copies[0].BestDAG {
+			others = append(others, s.copies[0].withinTwo(b)...)
+		}
 		others = slices.DeleteFunc(others, func(a pag.Node) bool { return a >= b || !s.stale[a] && !s.stale[b] })
 		slices.Sort(others)
 		for _, a := range slices.Compact(others) {

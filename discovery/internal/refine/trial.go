@@ -63,6 +63,9 @@ func (d *diagram) try(a, b pag.Node, deep bool) (found []variant) {
 		if l == now || now == absent && (l > hidden || l == hidden && direct > reach+hiddenPenalty) {
 			continue
 		}
+		if d.BestDAG && (l > hidden || l != hidden && len(d.siblings[a])+len(d.siblings[b]) == 0) {
+			continue
+		}
 		forced := move{a, b, l}
 		change := d.change(forced, before, spare)
 		v := variant{[]move{forced}, change.total()}
@@ -125,7 +128,7 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 			now, before, direct := d.link(a, b), d.score(unlimited, a, b), unlimited
 			for _, l := range links {
 				// A repair adds a hidden cause to a pair only beside its edge, or where a direct one would pay too.
-				if l == now || l > hidden && (now == absent || l&now != now) || l == hidden && now == absent && direct > 0 ||
+				if l == now || l > hidden && (d.BestDAG || now == absent || l&now != now) || l == hidden && now == absent && direct > 0 ||
 					l == absent && d.firm(a, b) {
 					continue
 				}

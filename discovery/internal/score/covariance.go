@@ -32,7 +32,7 @@ func NewCovariance(m *moments.Moments) *Covariance {
 			s.overfit = append(s.overfit, s.overfit[len(s.overfit)-1]+gain)
 		}
 	}
-	s.clear = math.Sqrt(2 * (0 + float64(1*portable.Log(float64(max(m.Len(), 10)))) + float64(0.25*portable.Log(min(max(m.Rows, 200), 1e6)))))
+	s.clear = math.Sqrt(2 * (portable.Log(float64(max(m.Len(), 10))) + float64(portable.Log(min(max(m.Rows, 200), 1e6))/4)))
 	return s
 }
 
@@ -73,12 +73,6 @@ func (s *Covariance) Edge(a, b pag.Node) float64 {
 
 // Level implements [Score].
 func (s *Covariance) Level() float64 { return portable.ChiSquaredSurvival(s.clear*s.clear, 1) }
-
-// Marginal returns the likelihood-ratio statistic of two nodes alone.
-func (s *Covariance) Marginal(a, b pag.Node) float64 {
-	pair := []pag.Node{min(a, b), max(a, b)}
-	return 2 * (s.Misfit(pair[:1]) + s.Misfit(pair[1:]) - s.Misfit(pair))
-}
 
 // Gains sets gains[u] to how much the score falls if u joins the parents of v, for every other u. It returns its work.
 func (s *Covariance) Gains(v pag.Node, parents []pag.Node, gains []float64) dataset.Work {

@@ -5,6 +5,7 @@ package score
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pag"
@@ -44,4 +45,13 @@ func Tolerance(s Score) float64 { return 1e-6 + float64(1e-13*s.Rows()) }
 func Lone(s Score, a, b pag.Node) float64 {
 	pair := []pag.Node{a, b}
 	return s.Edge(a, b) + s.Size(pair) - s.Size(pair[:1]) - s.Size(pair[1:]) + s.Size(nil)
+}
+
+// Gain returns how much an edge between two nodes lowers the score of the family that has them with some others, before its [Score.Edge].
+func Gain(s Score, a, b pag.Node, given []pag.Node) float64 {
+	cost := func(more ...pag.Node) float64 {
+		nodes := slices.Concat(given, more)
+		return s.Misfit(nodes) + s.Size(nodes)
+	}
+	return cost(a) + cost(b) - cost() - cost(a, b)
 }

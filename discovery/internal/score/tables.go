@@ -60,12 +60,15 @@ func (s *Tables) Work(nodes []pag.Node) dataset.Work {
 // Size implements [Score]. Under the null, an edge with df degrees of freedom gains about df/2 ± sqrt(df/2).
 // The penalty grows in the same way, so an edge is kept at about the same p-value whatever its size.
 // BIC would drop edges with p near 1e-7 from large tables.
-func (s *Tables) Size(nodes []pag.Node) float64 {
+func (s *Tables) Size(nodes []pag.Node) float64 { return tablePenalty(s.Cells(nodes)) }
+
+// Cells returns how many the table of some nodes has.
+func (s *Tables) Cells(nodes []pag.Node) float64 {
 	cells := 1.0
 	for _, n := range nodes {
 		cells *= s.levels[n]
 	}
-	return tablePenalty(cells)
+	return cells
 }
 
 func tablePenalty(cells float64) float64 { return float64(0.55*cells) + float64(7.5*math.Sqrt(cells)) }

@@ -40,6 +40,7 @@ const (
 type Edge struct {
 	pag.Edge
 	Visible, Doubted, Dashed bool
+	Faint                    bool   // the graph does not fit the data there
 	Label                    string // a few characters on the edge
 	Tip                      string // shown under the pointer
 	Link                     string
@@ -54,6 +55,7 @@ type Picture struct {
 const (
 	ink   = "#2b3440"
 	doubt = "#c2410c"
+	faint = "#a3abb8"
 
 	markLength = 10.0
 )
@@ -125,8 +127,11 @@ func (c *canvas) node(n Node, b box) {
 }
 
 func (e Edge) colour() string {
-	if e.Doubted {
+	switch {
+	case e.Doubted:
 		return doubt
+	case e.Faint:
+		return faint
 	}
 	return ink
 }

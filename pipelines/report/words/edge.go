@@ -35,6 +35,8 @@ func Meaning(e result.Edge) string {
 	switch {
 	case e.Marks == "":
 		format = "The graph has neither of %[1]s and %[2]s as a direct cause of the other."
+	case e.Misfit:
+		format = "%[1]s and %[2]s are linked, but the data contradict the graph here, so its marks prove nothing."
 	case e.Visible:
 		format = "%[1]s causes %[2]s, and no hidden cause drives both."
 	case e.Marks == "-->":

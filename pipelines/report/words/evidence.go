@@ -13,7 +13,7 @@ import (
 
 // Meaning says what the pair's edge, or its absence, claims.
 func (p Pair) Meaning() string {
-	text := Meaning(result.Edge{From: p.A, Marks: p.Marks, To: p.B, Visible: p.Visible})
+	text := Meaning(result.Edge{From: p.A, Marks: p.Marks, To: p.B, Visible: p.Visible, Misfit: p.Misfit})
 	if p.Marks == "" && p.Learned && (p.Separation == nil || !p.Separation.Known) {
 		text += " A weak effect can escape the search, so ask a query to estimate one."
 	}
@@ -39,7 +39,7 @@ func (p Pair) Presence() string {
 	case p.Unfinished && t == nil:
 		return "The search ran out of its budget before it had settled this pair."
 	case t == nil:
-		return "The result holds no test for this pair. A wide table lists none for pairs that show no dependence at all, or that the budget did not reach."
+		return "The result holds no test for this pair. A wide table lists none for pairs without a common neighbour, or that the budget did not reach."
 	case t.Known:
 		return "The job's knowledge rules the edge out."
 	case t.Untested:

@@ -13,6 +13,7 @@ type Pair struct {
 	B            string               `json:"b"`
 	Marks        pag.Marks            `json:"marks"`
 	Visible      bool                 `json:"visible"`
+	Misfit       bool                 `json:"misfit,omitempty"`
 	Learned      bool                 `json:"learned"`
 	Separation   *result.Test         `json:"separation,omitempty"`
 	Orientations []result.Orientation `json:"orientations,omitempty"`
@@ -43,7 +44,7 @@ func Pairs(r *result.Result, names ...[2]string) []Pair {
 		}
 	}
 	for _, edge := range r.Graph.Edges {
-		with(edge.From, edge.To, func(p *Pair) { p.Marks, p.Visible = p.turn(edge.From, edge.Marks), edge.Visible })
+		with(edge.From, edge.To, func(p *Pair) { p.Marks, p.Visible, p.Misfit = p.turn(edge.From, edge.Marks), edge.Visible, edge.Misfit })
 	}
 	for i, t := range e.Separations {
 		with(t.A, t.B, func(p *Pair) { p.Separation = &e.Separations[i] })

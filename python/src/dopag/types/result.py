@@ -461,6 +461,7 @@ Edge = TypedDict("Edge", {
     "marks": str,
     "to": str,
     "visible": NotRequired[bool],
+    "misfit": NotRequired[bool],
 })
 
 
