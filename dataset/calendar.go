@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
@@ -43,11 +44,7 @@ func (c *Calendar) Steps() []int64 {
 	if c.Len() < 2 {
 		return steps
 	}
-	distances := make([]float64, c.Len()-1)
-	for i := range distances {
-		distances[i] = c.Instants[i+1] - c.Instants[i]
-	}
-	usual := slices.Sorted(slices.Values(distances))[(len(distances)-1)/2]
+	distances, usual := c.distances()
 	var open [7]bool
 	for _, day := range c.Instants {
 		open[weekday(day)] = true
@@ -62,6 +59,28 @@ func (c *Calendar) Steps() []int64 {
 		steps[i+1] = steps[i] + int64(min(max(1, math.Round(distance/usual)), farApart))
 	}
 	return steps
+}
+
+// distances returns those between consecutive times, and their median. There must be two times.
+func (c *Calendar) distances() (distances []float64, usual float64) {
+	for i, instant := range c.Instants[1:] {
+		distances = append(distances, instant-c.Instants[i])
+	}
+	return distances, slices.Sorted(slices.Values(distances))[(len(distances)-1)/2]
+}
+
+// StepName returns what one of [Calendar.Steps] is called, such as "week", or else "step".
+func (c *Calendar) StepName() string {
+	if c.Len() < 2 {
+		return "step"
+	}
+	_, usual := c.distances()
+	for name, days := range map[string]float64{"hour": 1.0 / 24, "day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365} {
+		if c.Dates && math.Abs(usual/days-1) < 0.07 || !c.Dates && usual == 1 && strings.EqualFold(c.Name, name) {
+			return name
+		}
+	}
+	return "step"
 }
 
 func weekday(days float64) time.Weekday {

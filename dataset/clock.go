@@ -147,26 +147,26 @@ func (l *loader) settleTime() error {
 	l.rows.Times = make([]int32, l.length)
 	rest := l.rows.Times
 	for i, t := range c.ticks {
-		ranks := make([]int32, len(t.instants))
-		for code, instant := range t.instants {
-			rank, _ := slices.BinarySearch(instants, instant)
-			ranks[code] = int32(rank)
-		}
-		cells.Unpack(rest[:l.lengths[i]], t.codes, ranks)
+		cells.Unpack(rest[:l.lengths[i]], t.codes, ranksIn(instants, t.instants))
 		rest = rest[l.lengths[i]:]
 	}
 	return nil
 }
 
-// noteTime says so if the time was guessed. That replaces the notice that its column numbers the rows.
+// noteTime rewords the notice that a column numbers the rows, if it is their time.
 func noteTime(t *Table, notices []Notice) []Notice {
-	c := t.Calendar()
-	if c == nil || !c.Guessed {
-		return notices
+	for i, n := range notices {
+		if n.Code == RowID && t.HasTimes() && n.Columns[0] == t.Calendar().Name {
+			notices[i] = t.Calendar().Notice()
+		}
 	}
-	notices = slices.DeleteFunc(notices, func(n Notice) bool { return n.Code == RowID && n.Columns[0] == c.Name })
-	return append(notices, Notice{GuessedTime, []string{c.Name}, fmt.Sprintf(
-		"column %q: its dates are taken to order the rows, which widens the intervals of a treatment that runs in spells; name it as data.time if it does", c.Name)})
+	return notices
+}
+
+// Notice says that the time was guessed.
+func (c *Calendar) Notice() Notice {
+	return Notice{GuessedTime, []string{c.Name}, fmt.Sprintf(
+		"column %q: its dates are taken to order the rows, so intervals allow for a treatment that runs in spells; name it as data.time if that is right", c.Name)}
 }
 
 var errSeenEnough = errors.New("seen enough")

@@ -35,6 +35,12 @@ type TimeClustering struct {
 	ByPeriod, ByTime float64
 }
 
+// InSpells reports whether the column clearly runs in spells, or drifts.
+func (c TimeClustering) InSpells() bool { return c.P < clusteringLevel }
+
+// clusteringLevel is the chance of taking a column to cluster in time that does not.
+const clusteringLevel = 0.01
+
 // TimeClustering measures a column of a frame that has times.
 func (f *Frame) TimeClustering(c *FrameColumn) (found TimeClustering) {
 	periods, count := f.Periods(MaxPeriods)
@@ -98,14 +104,14 @@ func (t *Table) InBlocks() *Table {
 // their intraclass correlations (Holt and Scott 1981). A time that is a variable is conditioned on instead,
 // and many units with few times are better clusters than the times are.
 func (f *Frame) needsBlocks() bool {
-	const level, negligible = 0.01, 0.25
+	const negligible = 0.25
 	periods, count := f.Periods(MaxPeriods)
 	if f.HasTimeColumn() || len(f.Columns) < 2 || len(f.Units) > 0 && int(slices.Max(renumber(f.Units)))+1 >= count/2 {
 		return false
 	}
 	correlations, rows := make([]float64, len(f.Columns)), 0.0
 	for j := range f.Columns {
-		if correlation, p := f.intraclass(&f.Columns[j], periods, count); p < level/float64(len(f.Columns)) {
+		if correlation, p := f.intraclass(&f.Columns[j], periods, count); p < clusteringLevel/float64(len(f.Columns)) {
 			correlations[j] = correlation
 		}
 	}

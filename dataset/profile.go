@@ -58,6 +58,9 @@ func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
 	if v, ok := t.CountColumn(); ok && o.Count == "" && !slices.Contains(o.ByLevel, t.Name(v)) {
 		o.Count = t.Name(v)
 	}
+	if panel, unit, ok := t.AsPanel(); ok && !slices.ContainsFunc([]string{unit, panel.Calendar().Name}, o.needsAsVariable) {
+		o.Unit, o.Time = cmp.Or(s.Options.Unit, unit), panel.Calendar().Name
+	}
 	o.OneHot = byCleanName(o.OneHot)
 	for _, group := range t.OneHots() {
 		if slices.ContainsFunc(group.Columns, o.configures) {
@@ -68,7 +71,7 @@ func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
 		}
 		o.OneHot[group.Name] = group.Columns
 	}
-	if o.Count == before.Count && len(o.OneHot) == len(before.OneHot) {
+	if o.Count == before.Count && o.Unit == before.Unit && o.Time == before.Time && len(o.OneHot) == len(before.OneHot) {
 		return s, nil
 	}
 	return surveyFile(ctx, path, o)
@@ -79,7 +82,11 @@ func (o Options) configures(column string) bool {
 	return slices.ContainsFunc(o.variableSettings(), func(s setting) bool { return slices.Contains(cleanAll(s.columns), column) })
 }
 
-// mayHaveStructure reports whether there can be a count column or one-hot columns, which show only in whole rows.
+func (o Options) needsAsVariable(column string) bool {
+	return slices.Contains(o.ByLevel, column) || o.configures(column)
+}
+
+// mayHaveStructure reports whether there can be a count column, a panel or one-hot columns, which show only in whole rows.
 func (s *Survey) mayHaveStructure() bool {
 	indicators := 0
 	for _, c := range s.Columns {
@@ -87,7 +94,9 @@ func (s *Survey) mayHaveStructure() bool {
 			indicators++
 		}
 	}
-	return indicators > 1 || slices.ContainsFunc(s.Columns, func(c ColumnProfile) bool { return !c.Exclude && countName.MatchString(c.Name) })
+	return indicators > 1 || s.Options.Time != "" || slices.ContainsFunc(s.Columns, func(c ColumnProfile) bool {
+		return !c.Exclude && (countName.MatchString(c.Name) || timeName.MatchString(c.Name))
+	})
 }
 
 func (s *Survey) hasColumn(name string) bool {
@@ -138,7 +147,7 @@ func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 			p.Kind, p.Distinct, p.Labels, p.Exclude, p.Reason = KindIdentifier, n, nil, true, "it is an id that rows share"
 			units = append(units, p)
 		}
-		if c := l.rows.Calendar; c != nil && c.Guessed && c.Name == in.name && !treatments[in.name] && !o.configures(in.name) {
+		if c := l.rows.Calendar; c != nil && c.Guessed && c.Name == in.name && !o.needsAsVariable(in.name) {
 			p.Exclude, p.Reason, s.Options.Time = true, "its dates order the rows", in.name
 		}
 		s.adopt(p, in.recode)

@@ -40,10 +40,10 @@ func TestOneColumnOfDatesIsTheTime(t *testing.T) {
 		"D,X\n2024-01-01,2024-02-01\n2024-01-02,2024-02-02\n":     false,
 		"D,X\n2024-01-01,2024-02-01\n2024-01-02,\n2024-01-02,b\n": true,
 	} {
-		table, notices, err := read(text, dataset.Options{})
+		table, _, err := read(text, dataset.Options{})
 		check(t, err)
-		if table.HasTimes() != want || slices.Contains(codesOf(notices), dataset.GuessedTime) != want || table.Width() != 2 {
-			t.Errorf("%q: has times: %v, with the columns %v and the notices %v", text, table.HasTimes(), table.Names(), notices)
+		if table.HasTimes() != want || table.Width() != 2 {
+			t.Errorf("%q: has times: %v, with the columns %v", text, table.HasTimes(), table.Names())
 		}
 	}
 }

@@ -22,5 +22,6 @@
 //	adjustment  doubly robust scores, overlap and sensitivity to hidden causes
 //	cellwise    any formula at the observed frequencies, and Manski's bounds
 //	instrument  the bounds of Balke and Pearl, and the effect among compliers
+//	rollout     difference in differences, for staggered starts
 //	covariance  a test of independence on cross-fitted residuals
 package estimate

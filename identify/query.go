@@ -107,6 +107,8 @@ const (
 	ByGraphAndKnowledge Basis = "graph_and_knowledge"
 	// ByDiagram holds in the diagram as it was drawn.
 	ByDiagram Basis = "diagram"
+	// ByParallelTrends holds if, without the treatment, the treated would have moved as the others did.
+	ByParallelTrends Basis = "parallel_trends"
 )
 
 // RestsOnGraph reports whether a wrong PAG could make the answer wrong.

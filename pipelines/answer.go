@@ -17,6 +17,8 @@ type question struct {
 	targets []estimate.Target
 	// earlier has the variables that the asker takes to precede the treatments, such as a policy's context.
 	earlier pag.Set
+	// rollout is set if parallel trends answer it.
+	rollout *estimate.Rollout
 }
 
 // add appends a target, and returns its index.
@@ -60,6 +62,9 @@ func (a *analysis) fits() *estimate.Fits {
 
 // asked returns a question as the checks take it.
 func (a *analysis) asked(q question, fits *estimate.Fits) robustness.Question {
+	if q.rollout != nil {
+		return askedOfTrends(q, fits)
+	}
 	return robustness.Question{
 		Query: q.Query, Targets: q.targets, Fits: fits,
 		EstimatorFor: func(query identify.Query, answer identify.Answer) estimate.Estimator {

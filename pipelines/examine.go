@@ -60,7 +60,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 		}
 	}
 	adjustment := own
-	if v.Status != result.Identified && (own == nil || len(found.Doubts) > 0) {
+	if v.Status != result.Identified && fit.Rollout == nil && (own == nil || len(found.Doubts) > 0) {
 		adjustment, err = a.adjustForAll(found, own)
 	}
 	if adjustment == nil {

@@ -15,7 +15,7 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 		return result.Query{}, err
 	}
 	fits := a.fits()
-	s, err := a.assess(question{Query: q.Query, targets: targets}, fits)
+	s, err := a.assess(question{Query: q.Query, targets: targets, rollout: q.Rollout}, fits)
 	if err != nil {
 		return result.Query{}, err
 	}
@@ -25,6 +25,9 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 	}
 	r := a.reportQuery(q, found)
 	if err := a.examineQuery(&r, found); err != nil {
+		return r, err
+	}
+	if err := a.reportRollout(&r, q, found); err != nil {
 		return r, err
 	}
 	if err := a.completeReadout(&r, q, found); err != nil {

@@ -17,7 +17,7 @@ func (a *analysis) completeReadout(r *result.Query, q plan.Query, found *answer)
 	if q.Scorecard > 0 {
 		addScorecard(r, found, q.Scorecard)
 	}
-	if moved := a.movedConditions(q); !moved.Empty() {
+	if moved := a.movedConditions(q); !moved.Empty() && q.Rollout == nil { // a rollout reads its conditions before the start
 		r.Moved = moved.Names(a.names)
 		r.Reasons = append(r.Reasons, a.names.Reason(MovedCondition, moved,
 			"%s may change %s, so each setting selects other units. The values stand, but their differences are no effects. If %[2]s came first, say so in the tiers; if not, ask without `given`.",

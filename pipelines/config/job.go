@@ -140,6 +140,8 @@ type Knowledge struct {
 	Diagram Diagram `json:"diagram,omitzero"`
 	// Monotone lists instruments, each with a treatment that it pushes no unit away from.
 	Monotone []Link `json:"monotone,omitzero"`
+	// ParallelTrends lists the treatments of a rollout. A query about one needs `among`.
+	ParallelTrends []Trend `json:"parallel_trends,omitzero"`
 }
 
 // Diagram is a causal diagram, in a file or as a list of edges.

@@ -40,3 +40,13 @@ func (j Job) conditions() []string {
 	}
 	return names
 }
+
+// Trend says that, without Variable, the units that got it would have moved as the others did.
+type Trend struct {
+	Variable string `json:"variable" job:"short,required"`
+	// Given has the columns that units must share for that to hold. By default they are those that never change within a unit.
+	Given []string `json:"given,omitzero"`
+}
+
+// Quote spells a name or a label so that a job file gives it back.
+func Quote(text string) string { return quote(text) }

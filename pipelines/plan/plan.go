@@ -180,6 +180,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	}
 	p.GraphIsDAG = p.Graph != nil && g.dag
 	p.Table, p.Copies, p.HiddenOdds = b.table, b.noteCopies(p.Questions()), b.hiddenOdds()
+	b.noteGuessedTime(p.Questions())
 	p.Notices, p.Functions = b.notices, b.functions()
 	return p, nil
 }
@@ -210,6 +211,7 @@ func (b *binder) narrow(p *Plan, known *knowledge.Knowledge, graph *pag.Graph) e
 	to := chosen.numbering()
 	for i := range p.Queries {
 		p.Queries[i].renumber(to)
+		b.bindRollout(&p.Queries[i])
 	}
 	for i := range p.Policies {
 		p.Policies[i].renumber(to, b.table.Names())

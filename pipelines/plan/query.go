@@ -22,6 +22,8 @@ type Query struct {
 	// Among has the level of each treatment that the units in fact got, or is nil for everyone.
 	Among []dataset.Level
 	Metric
+	// Rollout is set if parallel trends answer it.
+	Rollout *estimate.Rollout
 }
 
 func (q *Query) renumber(to []pag.Node) {

@@ -43,7 +43,10 @@ func (s selection) numbering() []pag.Node {
 }
 
 func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
-	var needs []need
+	needs, err := b.trendNeeds()
+	if err != nil {
+		return nil, err
+	}
 	for i, q := range p.Questions() {
 		at := b.question(i)
 		if err := b.checkSegments(at, q.Do, q.Variables(), known); err != nil {

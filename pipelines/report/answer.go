@@ -13,6 +13,7 @@ type answerView struct {
 	Why            excerpt[result.Reason]
 	Help, MoreHelp excerpt[result.Reason]
 	Plots          []plot
+	Course         *eventsView
 	Narrower       []companionView
 	HiddenCause    *sensitivityView
 	Checks         *checksView
@@ -50,7 +51,7 @@ func detail(r *result.Result, a summaryLine, graph *drawable) answerView {
 	v := answerView{
 		summaryLine: a, Why: first(a.Reasons, mostItems),
 		Help: excerpt[result.Reason]{Items: help}, MoreHelp: first(a.Suggestions[len(help):], mostItems),
-		HiddenCause: newSensitivityView(a.Answer), Checks: newChecksView(a.Answer),
+		HiddenCause: newSensitivityView(a.Answer), Checks: newChecksView(a.Answer), Course: newEventsView(a.Answer),
 		Typeset: typeset(a.Formula), Agreement: words.Agreement(a.Verdict, r.Evidence.HalfSamples),
 	}
 	if r.Diagram != nil || words.RestsOnGraph(a.Verdict) {

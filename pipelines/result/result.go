@@ -92,6 +92,7 @@ type Verdict struct {
 	Witnesses []Witness `json:"witnesses,omitempty"`
 	// Stability is the share of half-samples whose graph gave this formula, or like it none.
 	Stability *float64 `json:"stability,omitempty"`
+	Rollout   *Rollout `json:"rollout,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`
 	RowsUsed  int64    `json:"rows_used"`
 	RowsLost  int64    `json:"rows_lost"` // to missing values
@@ -146,6 +147,8 @@ type Contrast struct {
 	// Simultaneous is an interval that holds for all of the answer's contrasts at once, where there are several.
 	Simultaneous *Interval  `json:"simultaneous,omitempty"`
 	Scorecard    *Scorecard `json:"scorecard,omitempty"`
+	// Events has the contrast by the time since the start of a rollout.
+	Events []Event `json:"events,omitempty"`
 	Companions
 }
 
@@ -201,6 +204,8 @@ type Data struct {
 	Rows      int64      `json:"rows"`
 	GraphRows int64      `json:"graph_rows"`      // those complete on all variables
 	Units     int64      `json:"units,omitempty"` // where the rows belong to units
+	Time      string     `json:"time,omitempty"`  // the column that orders the rows, where the job names one
+	Lags      int        `json:"lags,omitempty"`  // how many earlier values of each variable were added
 	Weighted  bool       `json:"weighted,omitempty"`
 	Variables []Variable `json:"variables"`
 }

@@ -149,6 +149,8 @@ type columnOutput struct {
 
 func treatmentOf(c dataset.ColumnProfile, o dataset.Options) string {
 	switch _, binned := o.Bins[c.Name]; {
+	case c.Name == o.Count:
+		return "the count: each row stands for this many"
 	case c.Name == o.Unit:
 		return "the unit: rows that share it are not independent"
 	case c.Name == o.Time:
@@ -186,8 +188,10 @@ func (a *App) printSurvey(path string, survey *dataset.Survey, asked bool) error
 	}
 	var out page
 	out.linef("%s, %s", count(survey.Rows, "row", "rows"), count(len(columns), "column", "columns"))
-	if name := survey.Options.Count; name != "" {
-		rows = append(rows, []string{name, "", "", "the count: each row stands for this many"})
+	for _, name := range []string{survey.Options.Count, survey.Options.Unit, survey.Options.Time} {
+		if name != "" && !slices.ContainsFunc(rows, func(row []string) bool { return row[0] == name }) {
+			rows = append(rows, []string{name, "", "", treatmentOf(dataset.ColumnProfile{Name: name}, survey.Options)})
+		}
 	}
 	out.table([]string{"column", "values", "missing", "in the job"}, rows...)
 	next := "Add your question under `queries:`, and what you know under `knowledge:`."

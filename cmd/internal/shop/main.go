@@ -83,7 +83,7 @@ func (c customer) visit(rng *rand.Rand) string {
 	return fmt.Sprintf("%v,%s,%g,%.2f\n", c, offers[offer], chances[offer], spend)
 }
 
-// tables returns two days' logs, in which 2,000 customers come back at random, the customers of the next day, and an A/B test.
+// tables returns two days' logs, in which 2,000 customers come back at random, the customers of the next day, an A/B test, and two tables over time.
 func tables() map[string]string {
 	rng, tables := rand.New(rand.NewPCG(2026, 12)), map[string]string{}
 	customers := make([]customer, 2000)
@@ -104,5 +104,6 @@ func tables() map[string]string {
 		fmt.Fprintln(&next, c)
 	}
 	tables["customers.csv"], tables["checkout.csv"] = next.String(), checkoutTest()
+	tables["stores.csv"], tables["daily.csv"] = storeWeeks(), shopDays()
 	return tables
 }

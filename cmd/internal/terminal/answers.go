@@ -96,8 +96,14 @@ func (p *page) details(a words.Answer, most extent) {
 	} else if len(tables) > 1 && !tables[0].HasEstimates() {
 		tables = tables[1:] // bounds on the effects say little beside those on their differences
 	}
+	if a.Events != nil {
+		tables = append(tables, a.Events.Table)
+	}
 	p.numbers(tables)
 	p.gap()
+	if a.Events != nil {
+		p.labelled("Trends", a.Events.Sentence)
+	}
 	for _, c := range a.Companions {
 		p.labelled(companionLabels[c.Kind], c.Sentence+" "+c.Caveat)
 	}

@@ -109,6 +109,9 @@ func read(t *dataset.Table, selection Selection) *dataset.Frame {
 	return t.UnloggedFrame(vars...)
 }
 
+// RowsOf deals all the rows of a frame that an estimator has made itself, such as one with a row for each unit.
+func RowsOf(s Sample, frame *dataset.Frame) *Rows { return selected(s, frame, Selection{}) }
+
 func selected(s Sample, frame *dataset.Frame, selection Selection) *Rows {
 	Reclaim(frame.Len())
 	r := &Rows{Sample: s, Frame: frame, designs: map[pag.Set]*learner.Design{}, models: map[modelKey]*learner.Model{}}

@@ -22,13 +22,12 @@ type overTime struct {
 // withTime allows for the times of a frame. If they are only a guess, it does so only where a treatment clusters in
 // time, since a treatment that is drawn afresh for each row makes the scores independent however the outcomes move.
 func withTime(base Dependence, f *dataset.Frame, treatments []*dataset.FrameColumn) Dependence {
-	const level = 0.01
 	if f.Calendar == nil || f.Calendar.Guessed && f.HasTimeColumn() || f.Len() == 0 {
 		return base
 	}
 	t, clusters := &overTime{Dependence: base, units: f.Units}, false
 	for _, c := range treatments {
-		if found := f.TimeClustering(c); found.P < level {
+		if found := f.TimeClustering(c); found.InSpells() {
 			clusters, t.inSpells = true, t.inSpells || found.ByTime > 0.5 && !f.HasTimeColumn()
 		}
 	}

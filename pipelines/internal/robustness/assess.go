@@ -117,7 +117,9 @@ func assess(ctx context.Context, e *Evidence, q Question, checks []check) (*Asse
 func (a *Assessment) weigh(ctx context.Context, f finding) error {
 	switch {
 	case f.also != nil:
-		a.Others = append(a.Others, f.also)
+		if a.Others = append(a.Others, f.also); f.doubt != nil {
+			a.Doubts = append(a.Doubts, f.doubt(nil))
+		}
 	case f.witnesses != nil:
 		a.Witnesses = append(a.Witnesses, f.witnesses)
 	case f.candidates == nil:

@@ -23,6 +23,7 @@ var checks = []check{
 	{"logged probabilities", always, checkLoggedProbabilities},
 	{"inexact assignments", always, checkInexactAssignments},
 	{"assignments", always, checkAssignments},
+	{"earlier trends", restsOnTrends, checkEarlierTrends},
 	{"diagram", restsOnDiagram, checkDiagram},
 	{"copies", restsOnGraph, checkCopies},
 	{"budget", restsOnGraph, checkBudget},

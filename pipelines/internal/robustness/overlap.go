@@ -28,6 +28,9 @@ func checkOverlap(ctx context.Context, a *Case, targets []estimate.Target) (*Dou
 			worst = i
 		}
 	}
+	if fit.Rollout != nil {
+		return checkComparisons(a, fit.Rollout, values[worst].Unsupported), nil
+	}
 	if len(values) == 0 || values[worst].Unsupported <= UnsupportedShare {
 		return nil, nil
 	}

@@ -18,6 +18,7 @@ type Answer struct {
 	Tables      []Table
 	Companions  []Companion
 	Sensitivity Sensitivity
+	Events      *EventStudy // nil unless it is about a rollout
 }
 
 // Answers returns the queries and then the policies, each table cut to so many rows.

@@ -15,6 +15,7 @@ func Source(v result.Verdict) string {
 		identify.ByStatements:        "the job's statements, taken together",
 		identify.ByGraph:             "the data",
 		identify.ByGraphAndKnowledge: "the data and the job's knowledge",
+		identify.ByParallelTrends:    "parallel trends: without the treatment, those that got it would have moved as the others did",
 		identify.ByDiagram:           "the job's diagram, taken as drawn",
 	}[identify.Basis(v.Basis)]
 }

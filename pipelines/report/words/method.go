@@ -13,7 +13,7 @@ import (
 
 // RestsOnGraph reports whether an answer needs the learned or given PAG.
 func RestsOnGraph(v result.Verdict) bool {
-	declared := slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, identify.ByStatements, identify.ByDiagram}, identify.Basis(v.Basis))
+	declared := slices.Contains([]identify.Basis{identify.ByAssignment, identify.ByNotCause, identify.ByStatements, identify.ByDiagram, identify.ByParallelTrends}, identify.Basis(v.Basis))
 	return !declared && (v.Adjustment == nil || v.Adjustment.HiddenOdds == 0)
 }
 
@@ -47,6 +47,8 @@ func Method(v result.Verdict) string {
 		noun = "bounds"
 	}
 	switch {
+	case v.Rollout != nil:
+		text = "Difference in differences" + rolloutMethod(v.Rollout) + ","
 	case v.Estimator == result.PlugIn:
 		text = "Plug-in " + noun
 	case v.Estimator == result.DoublyRobust && v.Adjustment != nil && v.Adjustment.Logged:
@@ -61,7 +63,9 @@ func Method(v result.Verdict) string {
 		text = "Bounds"
 	}
 	text += " from " + Count(v.RowsUsed, "row")
-	if v.RowsLost > 0 {
+	if v.RowsLost > 0 && v.Rollout != nil {
+		text += "; " + Whole(v.RowsLost) + " more were left out"
+	} else if v.RowsLost > 0 {
 		text += "; " + Whole(v.RowsLost) + " more had missing values"
 	}
 	return text + "."
@@ -84,6 +88,9 @@ func Data(d result.Data) string {
 	}
 	if d.Units > 0 {
 		text += " of " + Count(d.Units, "unit")
+	}
+	if d.Time != "" {
+		text += ", ordered by " + d.Time
 	}
 	return text
 }

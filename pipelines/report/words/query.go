@@ -93,7 +93,7 @@ func (q *query) answer() Answer {
 	if q.mean && (c.Estimate == nil || c.Unsupported > negligible) && (q.Adjustment == nil || q.Adjustment.HiddenOdds == 0) {
 		contrasts.note("The range takes " + q.Outcome[0] + " to stay between its least and greatest recorded values.")
 	}
-	a.Tables = append(a.Tables, contrasts)
+	a.Tables, a.Events = append(a.Tables, contrasts), q.eventStudy(clearest)
 	for _, kind := range companionKinds {
 		of := func(c *result.Contrast) *result.Value { return kind.of(c.Companions) }
 		if i, c := q.clearest(of, ""); i >= 0 && kind.adds(c.Value, q.Contrasts[i].Value) {

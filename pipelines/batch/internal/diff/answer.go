@@ -39,23 +39,24 @@ type number struct {
 	*result.Value
 	ratio      *result.Value
 	companions *result.Companions // may be nil
+	events     []result.Event
 }
 
 // numbers yields the answer's own numbers, which are those that gates judge.
 func (a answer) numbers(yield func(number) bool) {
 	if p := a.policy; p != nil {
-		_ = yield(number{Lift, "lift", &p.Lift, nil, &p.Companions}) && yield(number{Value, "value", &p.Value, nil, nil})
+		_ = yield(number{Lift, "lift", &p.Lift, nil, &p.Companions, nil}) && yield(number{Value, "value", &p.Value, nil, nil, nil})
 		return
 	}
 	q := a.query
 	for i, e := range q.Effects {
-		if !yield(number{Effect, quantity(q, e.Outcome, e.Do, e.Given), &q.Effects[i].Value, nil, nil}) {
+		if !yield(number{Effect, quantity(q, e.Outcome, e.Do, e.Given), &q.Effects[i].Value, nil, nil, nil}) {
 			return
 		}
 	}
 	for i := range q.Contrasts {
 		c := &q.Contrasts[i]
-		if !yield(number{Contrast, quantity(q, c.Outcome, c.Do, c.Given) + " minus that at " + c.Versus.Spell(), &c.Value, c.Ratio, &c.Companions}) {
+		if !yield(number{Contrast, quantity(q, c.Outcome, c.Do, c.Given) + " minus that at " + c.Versus.Spell(), &c.Value, c.Ratio, &c.Companions, c.Events}) {
 			return
 		}
 	}
@@ -104,6 +105,9 @@ func (a answer) settings() map[string]string {
 	stated := map[string]string{}
 	if a.Adjustment != nil && a.Adjustment.HiddenOdds > 1 {
 		stated["hidden_odds"] = fmt.Sprint(a.Adjustment.HiddenOdds)
+	}
+	if a.Rollout != nil {
+		stated["the covariates of the trends"] = strings.Join(a.Rollout.Covariates, ", ")
 	}
 	if a.query != nil {
 		stated["among"] = a.query.Among.Spell()

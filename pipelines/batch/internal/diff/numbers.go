@@ -54,7 +54,7 @@ func (m match) beside() (pairs []match) {
 			pairs = append(pairs, match{earlier[i], n})
 		}
 	}
-	return pairs
+	return append(pairs, m.events()...)
 }
 
 // Rounding is the least distance between two numbers that counts, as a share of them if they exceed 1.

@@ -43,7 +43,8 @@ func TestRowsOfEachTable(t *testing.T) {
 	bounded := result.Value{Bounds: &result.Interval{0.1, 0.9}, Unsupported: 0.5}
 	other := &result.Value{Estimate: new(2.0), Interval: &result.Interval{1, 3}}
 	verdict := result.Verdict{
-		Status: result.Uncertain, RowsUsed: 368, RowsLost: 552, Estimator: result.DoublyRobust,
+		Rollout: &result.Rollout{Step: "week", P: new(0.5)},
+		Status:  result.Uncertain, RowsUsed: 368, RowsLost: 552, Estimator: result.DoublyRobust,
 		Adjustment: &result.Adjustment{HiddenOdds: 1.5, Weights: []result.Weights{{EffectiveRows: 70, Largest: 9}}},
 	}
 	do, given, outcome := result.Levels{"X": "a|b", "W": "c"}, result.Levels{"Z": "z"}, result.Levels{"Y": "y"}
@@ -52,7 +53,8 @@ func TestRowsOfEachTable(t *testing.T) {
 			Name: "q", Do: []string{"X", "W"}, Given: []string{"Z"}, Outcome: []string{"Y"}, Among: result.Levels{"X": "d"}, Verdict: verdict,
 			Effects: []result.Effect{{Do: do, Given: given, Outcome: outcome, Value: bounded, Naive: new(0.3)}},
 			Contrasts: []result.Contrast{{
-				Do: do, Versus: result.Levels{"X": "d", "W": "e"}, Given: given, Outcome: outcome, Value: value,
+				Events: []result.Event{{From: -4, To: -3, Units: 7, Value: value}},
+				Do:     do, Versus: result.Levels{"X": "d", "W": "e"}, Given: given, Outcome: outcome, Value: value,
 				Ratio: other, Simultaneous: &result.Interval{-0.6, 0.1}, Companions: result.Companions{Compliers: &value, TippingOdds: new(1.2)},
 			}},
 		}},
@@ -87,6 +89,7 @@ func TestRowsOfEachTable(t *testing.T) {
 		"job=j policy=p versus=o status=identified " + difference,
 		policy + "context=Z context_level=z choose=c|d choose_probability=0.2|0.8 share=0.4 value=-0.25 value_low=-0.5 value_high=0 value_unsupported=0 ",
 		policy + "rule=1 when=Age is below 30; Z is y or z choose=d choose_probability=1 share=0.6 lift=2 lift_low=1 lift_high=3 ",
+		"job=j query=q status=uncertain given=Z given_level=z outcome=Y outcome_level=y step=week from=-4 to=-3 units=7 estimate=-0.25 low=-0.5 high=0 earlier_trends_p=0.5 ",
 	}
 	unsplit := Tables(config.Job{Output: job.Output, Parameters: job.Parameters}, &result.Result{})
 	for i, table := range Tables(job, r) {

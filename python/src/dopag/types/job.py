@@ -147,6 +147,17 @@ class DiagramKeys(TypedDict):
 Diagram: TypeAlias = Texts | DiagramKeys
 
 
+class TrendKeys(TypedDict):
+    """Trend says that, without Variable, the units that got it would have moved as the others did."""
+
+    variable: Text
+    given: NotRequired[Texts]
+    """Given has the columns that units must share for that to hold. By default they are those that never change within a unit."""
+
+
+Trend: TypeAlias = Text | TrendKeys
+
+
 class Knowledge(TypedDict):
     """Knowledge is what is known before seeing the data."""
 
@@ -167,6 +178,8 @@ class Knowledge(TypedDict):
     """Diagram is the causal diagram, exactly as drawn."""
     monotone: NotRequired[Sequence[Link]]
     """Monotone lists instruments, each with a treatment that it pushes no unit away from."""
+    parallel_trends: NotRequired[Sequence[Trend]]
+    """ParallelTrends lists the treatments of a rollout. A query about one needs `among`."""
 
 
 class CapKeys(TypedDict):

@@ -162,6 +162,25 @@ class Witness(TypedDict):
     given: NotRequired[list[str]]
 
 
+class Rollout(TypedDict):
+    """Rollout describes the units behind an answer that rests on parallel trends."""
+
+    started: int
+    """units that are seen before and after their start"""
+    starts: int
+    """the number of times at which they start"""
+    others: int
+    """units that never start"""
+    step: str
+    """Step names the time between two rows of a unit, such as week."""
+    covariates: list[str]
+    """given which the trends are parallel"""
+    groups: NotRequired[str]
+    """the column whose units start together, and count as one"""
+    p: float | None
+    """P tests that the trends were parallel before the start. It is nil if no earlier time can be compared."""
+
+
 class Change(TypedDict):
     """Change is one pair's edge in two graphs."""
 
@@ -213,6 +232,18 @@ class Scorecard(TypedDict):
     ratio: NotRequired[Interval]
 
 
+Event = TypedDict("Event", {
+    "from": int,
+    "to": int,
+    "units": int,
+    "estimate": float | None,
+    "interval": Interval | None,
+    "anytime": NotRequired[Interval],
+    "bounds": NotRequired[Interval],
+    "unsupported": NotRequired[float],
+})
+
+
 class Contrast(TypedDict):
     """Contrast is the effect at Do minus that at Versus."""
 
@@ -236,6 +267,8 @@ class Contrast(TypedDict):
     simultaneous: NotRequired[Interval]
     """Simultaneous is an interval that holds for all of the answer's contrasts at once, where there are several."""
     scorecard: NotRequired[Scorecard]
+    events: NotRequired[list[Event]]
+    """Events has the contrast by the time since the start of a rollout."""
     adjusted: NotRequired[Value]
     """Adjusted is the value if the covariates of the answer's Adjustment hold all the confounding."""
     tipping_odds: NotRequired[float]
@@ -278,6 +311,7 @@ class Query(TypedDict):
     """Witnesses are what rules out a hidden cause, for a formula that rests on a graph."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
+    rollout: NotRequired[Rollout]
     rivals: NotRequired[list[Rival]]
     rows_used: int
     rows_lost: int
@@ -380,6 +414,7 @@ class Policy(TypedDict):
     """Witnesses are what rules out a hidden cause, for a formula that rests on a graph."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
+    rollout: NotRequired[Rollout]
     rivals: NotRequired[list[Rival]]
     rows_used: int
     rows_lost: int
@@ -452,6 +487,10 @@ class Data(TypedDict):
     """those complete on all variables"""
     units: NotRequired[int]
     """where the rows belong to units"""
+    time: NotRequired[str]
+    """the column that orders the rows, where the job names one"""
+    lags: NotRequired[int]
+    """how many earlier values of each variable were added"""
     weighted: NotRequired[bool]
     variables: list[Variable]
 

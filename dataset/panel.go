@@ -1,0 +1,175 @@
+package dataset
+
+import (
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+)
+
+// Never is the time of what does not happen.
+const Never = math.MaxInt32
+
+// Adoption says how the units of a panel take up one level of a variable.
+type Adoption struct {
+	Starts []int32 // by unit: its first time at that level, or Never
+	// Started counts the units that have another level before their start, and Stopped those that have one after it.
+	Started, Stopped int
+}
+
+// Adoption describes a table that has units and times.
+func (t *Table) Adoption(v Var, on Level) Adoption {
+	f := t.rows
+	units := int(slices.Max(f.Units)) + 1
+	a := Adoption{Starts: slices.Repeat([]int32{Never}, units)}
+	firstOff, lastOff := slices.Clone(a.Starts), make([]int32, units)
+	for row, code := range f.Columns[v].Codes {
+		if unit, time := f.Units[row], f.Times[row]; code == on {
+			a.Starts[unit] = min(a.Starts[unit], time)
+		} else if code != Missing {
+			firstOff[unit], lastOff[unit] = min(firstOff[unit], time), max(lastOff[unit], time)
+		}
+	}
+	for unit, start := range a.Starts {
+		if start != Never && firstOff[unit] < start {
+			a.Started++
+		}
+		if lastOff[unit] > start {
+			a.Stopped++
+		}
+	}
+	return a
+}
+
+// Staggered reports whether some unit is without the level at a time when another has it.
+func (a Adoption) Staggered() bool { return slices.Min(a.Starts) < slices.Max(a.Starts) }
+
+// Trait returns each unit's value of v, or NaN if it has none. It reports false if some unit has two. The table must have units.
+func (t *Table) Trait(v Var) (byUnit []float64, ok bool) {
+	f := t.rows
+	byUnit = slices.Repeat([]float64{math.NaN()}, int(slices.Max(f.Units))+1)
+	for row, unit := range f.Units {
+		if x := f.Columns[v].valueAt(row); math.IsNaN(byUnit[unit]) {
+			byUnit[unit] = x
+		} else if x != byUnit[unit] && !math.IsNaN(x) {
+			return nil, false
+		}
+	}
+	return byUnit, true
+}
+
+// valueAt returns a row's number or else its level, or NaN.
+func (c *FrameColumn) valueAt(row int) float64 {
+	switch {
+	case c.Numbers != nil:
+		return c.Numbers[row]
+	case c.Codes[row] == Missing:
+		return math.NaN()
+	}
+	return float64(c.Codes[row])
+}
+
+var timeName = regexp.MustCompile(`(?i)(^|[ _.-])(t|time|date|day|week|month|quarter|year|period|wave)([ _.-](id|no|nr|number|index))?$`)
+
+// AsPanel returns the table with units and times, if it has them or if its columns show them: a column of dates or
+// one that is named like a time, and a column of ids in which no id has the same time twice.
+// It also returns the name of the units' column, if it had to be found.
+func (t *Table) AsPanel() (panel *Table, unit string, ok bool) {
+	if t.HasUnits() && t.HasTimes() {
+		return t, "", true
+	}
+	if !t.HasTimes() && !slices.ContainsFunc(t.names, timeName.MatchString) {
+		return nil, "", false
+	}
+	whole, byName := t.rows, slices.Sorted(slices.Values(t.names))
+	if whole == nil {
+		whole = t.Frame(t.allVars()...)
+	}
+	for _, f := range t.timings(whole, byName) {
+		if f.Units != nil && f.isKeyed() {
+			return &Table{names: t.names, labels: t.labels, frame: t.frame, rows: &f}, "", true
+		}
+		for _, name := range byName {
+			v, _ := t.Var(name)
+			if whole.Units != nil || name == f.Calendar.Name {
+				continue
+			}
+			if f.Units = f.idsOf(&f.Columns[v]); f.Units != nil && f.isKeyed() {
+				return &Table{names: t.names, labels: t.labels, frame: t.frame, rows: &f}, name, true
+			}
+		}
+	}
+	return nil, "", false
+}
+
+// timings returns the rows with their own times, or else with those of each column that may hold some.
+func (t *Table) timings(f *Frame, byName []string) (timed []Frame) {
+	if f.Times != nil {
+		return []Frame{*f}
+	}
+	for _, name := range byName {
+		v, _ := t.Var(name)
+		if !timeName.MatchString(name) || t.MissingRows(v) > 0 {
+			continue
+		}
+		numbers := f.Columns[v].Numbers
+		if byLevel, ok := t.LevelNumbers(v); ok {
+			numbers = make([]float64, f.Len())
+			for row, code := range f.Columns[v].Codes {
+				numbers[row] = byLevel[code]
+			}
+		}
+		if instants := distinctWholes(numbers); len(instants) > 1 {
+			g := *f
+			g.Times, g.Calendar = ranksIn(instants, numbers), &Calendar{Name: name, Instants: instants, Guessed: true}
+			timed = append(timed, g)
+		}
+	}
+	return timed
+}
+
+// idsOf numbers the values of a column, or returns nil if they are no ids that rows share.
+func (f *Frame) idsOf(c *FrameColumn) []int32 {
+	values := make([]float64, 0, min(f.Len(), 1<<10))
+	for row := range f.Len() {
+		if values = append(values, c.valueAt(row)); values[row] != math.Trunc(values[row]) {
+			return nil
+		}
+	}
+	if ids := distinctWholes(values); len(ids) > 1 && 2*len(ids) <= f.Len() && len(ids)*f.Calendar.Len() >= f.Len() {
+		return ranksIn(ids, values)
+	}
+	return nil
+}
+
+// distinctWholes returns the distinct numbers in order, or nil if one is not whole.
+func distinctWholes(numbers []float64) []float64 {
+	seen := map[float64]bool{}
+	for _, x := range numbers {
+		if seen[x] = true; x != math.Trunc(x) {
+			return nil
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// ranksIn returns the place of each number among some sorted ones.
+func ranksIn(sorted, numbers []float64) []int32 {
+	ranks := make([]int32, len(numbers))
+	for i, x := range numbers {
+		rank, _ := slices.BinarySearch(sorted, x)
+		ranks[i] = int32(rank)
+	}
+	return ranks
+}
+
+// isKeyed reports whether no two rows have the same unit and time.
+func (f *Frame) isKeyed() bool {
+	order := f.OrderInTime()
+	for i, row := range order {
+		if countOf(f.Counts, int(row)) > 1 || i > 0 && f.Units[row] == f.Units[order[i-1]] && f.Times[row] == f.Times[order[i-1]] {
+			return false
+		}
+	}
+	return true
+}
