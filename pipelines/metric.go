@@ -160,7 +160,7 @@ func finite(x float64) *float64 {
 
 // heavyRow names a row that carries so much of a mean's variance that the estimate and its interval hang on it.
 func (a *analysis) heavyRow(q plan.Query, found *answer) ([]result.Reason, error) {
-	const much, fewestRows = 0.2, 100 // among fewer, an ordinary row can carry that much
+	const much, fewestRows = 0.25, 100 // among fewer, an ordinary row can carry that much
 	y := dataset.Var(q.Outcome.Nodes()[0])
 	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil || fit.Adjustment == nil || a.Table.Scale(y) != dataset.Numeric || !q.Per.Empty() || found.verdict.RowsUsed < fewestRows {

@@ -107,6 +107,8 @@ func TestTheSplitIsChecked(t *testing.T) {
 		"a ramp":                      {ramp(0.2), "", atRandom, "", "split_changed", "before 2026-01-04"},
 		"a ramp in a window":          {ramp(0.2), "where: {Day: {below: 2026-01-15}}", atRandom, "", "split_changed", "before 2026-01-04"},
 		"a ramp in strata":            {ramp(0.2), "time: Day", "depends_on: Z", "", "split_changed", "Day"},
+		"a ramp by a day's number":    {strings.ReplaceAll(ramp(0.2), "2026-01-", "1"), "", atRandom, "", "split_changed", "Day"},
+		"a derived filter":            {opened, "derive: {Twice: 2 * Opened}, where: {Twice: 2}", atRandom, "", "late_filter", "Twice"},
 		"a declared ramp":             {ramp(0.2), "", "depends_on: Day", "", "", ""},
 		"no ramp":                     {ramp(0.5), "", even, "", "", ""},
 		"strata that drift":           {drifting, "", "depends_on: Z", "", "", ""},
@@ -134,6 +136,17 @@ func TestTheSplitIsChecked(t *testing.T) {
 		_, err := prepared(t, three, "count: n", "knowledge: {assignments: [{variable: X, depends_on: [], shares: "+shares+"}]}")
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", shares, err)
+		}
+	}
+}
+
+func TestAnInstrumentWithAMismatchIsNotUsed(t *testing.T) {
+	const table = "Z,X,Y,n\n0,0,0,4000\n0,0,1,1000\n1,0,0,800\n1,0,1,200\n1,1,0,1500\n1,1,1,1500\n"
+	for shares, used := range map[string]bool{"{0: 0.55, 1: 0.45}": true, "{0: 0.5, 1: 0.5}": false} {
+		q := analyse(t, must(prepared(t, table, "count: n", `queries: [{do: X, outcome: Y}]
+knowledge: {diagram: [Z --> X, X --> Y, X <-> Y], assignments: [{variable: Z, depends_on: [], shares: `+shares+"}]}"))).Queries[0]
+		if (q.Instrument != nil) != used {
+			t.Errorf("%s: got %+v", shares, q.Verdict)
 		}
 	}
 }

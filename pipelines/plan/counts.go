@@ -20,6 +20,11 @@ func (b *binder) checkCountColumn(questions []identify.Query) error {
 	for _, q := range questions {
 		asked, outcomes = asked.Union(q.Variables()), outcomes.Union(q.Outcome)
 	}
+	for _, q := range b.job.Queries {
+		if per, ok := lookup(b.table, q.Per); ok {
+			asked = asked.With(pag.Node(per))
+		}
+	}
 	v, ok := b.table.CountColumn()
 	if !ok {
 		v, ok = b.unnamedCount(asked, outcomes)

@@ -172,7 +172,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	}
 	b.findUnits(p, known)
 	b.readLoggedChances()
-	if p.Trials, err = b.trials(known); err != nil {
+	if p.Trials, err = b.trials(p, known); err != nil {
 		return nil, err
 	}
 	if err := b.narrow(p, known, graph); err != nil {

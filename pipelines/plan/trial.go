@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -17,7 +18,11 @@ import (
 )
 
 // trials returns what there is to test about each assignment.
-func (b *binder) trials(known *knowledge.Knowledge) (designs []trial.Design, _ error) {
+func (b *binder) trials(p *Plan, known *knowledge.Knowledge) (designs []trial.Design, _ error) {
+	var outcomes pag.Set
+	for _, q := range p.Questions() {
+		outcomes = outcomes.Union(q.Outcome)
+	}
 	for i, a := range b.job.Knowledge.Assignments {
 		v, _ := lookup(b.table, a.Variable)
 		x := pag.Node(v)
@@ -31,7 +36,7 @@ func (b *binder) trials(known *knowledge.Knowledge) (designs []trial.Design, _ e
 		}
 		d := trial.Design{Treatment: b.name(x), Inputs: inputs.Names(b.table.Names()), Shares: shares, Unit: b.unit}
 		if a.Probability == "" { // a log may vary its chances as it likes
-			d.Dates = b.datesLeftOut(known, x, inputs)
+			d.Dates = b.datesLeftOut(known, x, inputs.Union(outcomes))
 		}
 		if !a.HasPlan() { // which would show whatever the choice of rows did
 			d.Selections = b.selections(known, x)
@@ -68,16 +73,22 @@ func (b *binder) shares(key config.Key, x pag.Node, planned config.Choice) ([]fl
 	return shares, nil
 }
 
-// datesLeftOut returns the columns that may date the assignment of x. One with gaps dates an event that only some units had.
-func (b *binder) datesLeftOut(known *knowledge.Knowledge, x pag.Node, inputs pag.Set) (names []string) {
-	for n := range b.all().Minus(inputs).Without(x).All() {
-		if v := dataset.Var(n); b.table.Dates(v) && b.table.MissingRows(v) == 0 && !slices.Contains(b.labels(n), dataset.MissingLabel) && b.follows(known, x, n) == "" {
-			names = append(names, b.name(n))
+// dateName matches the names of columns that date their rows by a number, or in a spelling that cannot be read.
+var dateName = regexp.MustCompile(`^(?i:day|week|month|period|ds|dt|(.*[^a-z])?date)$|[a-z]Date$`)
+
+// datesLeftOut returns the columns, beside some, that may date the assignment of x. One with gaps dates an event that only some units had.
+func (b *binder) datesLeftOut(known *knowledge.Knowledge, x pag.Node, beside pag.Set) (names []string) {
+	time := ""
+	if c := b.table.Calendar(); c != nil {
+		if time = c.Name; !slices.Contains(b.table.Names(), time) {
+			names = append(names, time)
 		}
 	}
-	if c := b.table.Calendar(); c != nil {
-		if v, isVariable := b.table.Var(c.Name); !isVariable || !c.Dates && pag.Node(v) != x && !inputs.Has(pag.Node(v)) {
-			names = append(names, c.Name)
+	for n := range b.all().Minus(beside).Minus(b.groups).Without(x).All() {
+		v := dataset.Var(n)
+		dates := b.name(n) == time || b.table.Dates(v) || dateName.MatchString(b.name(n))
+		if dates && b.table.MissingRows(v) == 0 && !slices.Contains(b.labels(n), dataset.MissingLabel) && b.follows(known, x, n) == "" {
+			names = append(names, b.name(n))
 		}
 	}
 	slices.Sort(names)

@@ -39,6 +39,11 @@ func (a *Case) BackedInstruments(ctx context.Context) (backed []identify.Instrum
 	for _, d := range a.Disputes {
 		drop(func(z identify.Instrument) bool { return d.Variables.Has(z.Variable) }, d.Reason)
 	}
+	for _, doubted := range slices.Clone(backed) {
+		if doubts := a.SplitDoubts[doubted.Variable]; len(doubts) > 0 {
+			drop(func(z identify.Instrument) bool { return z.Variable == doubted.Variable }, doubts[0].Reason)
+		}
+	}
 	var findings []finding
 	var confounded []result.Reason
 	if a.Diagram != nil && len(backed) > 0 {

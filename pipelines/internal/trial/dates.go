@@ -13,9 +13,9 @@ const mostPeriods = 32
 
 // periods groups the rows of a frame by a column of dates.
 type periods struct {
-	of     []int32 // each row
-	count  int
-	labels []string // of each period's first date
+	of           []int32  // each row
+	count, width int      // the width is in dates
+	labels       []string // of each period's first date
 }
 
 // periodsOf groups by the last column, or by the frame's own time if that has the name.
@@ -40,7 +40,7 @@ func periodsOf(f *dataset.Frame, name string) (p periods) {
 		}
 		byTick[tick], seen = int32(seen/width), seen+indicator(occurs[tick])
 	}
-	p.of, p.count = make([]int32, len(ticks)), len(p.labels)
+	p.of, p.count, p.width = make([]int32, len(ticks)), len(p.labels), width
 	for row, tick := range ticks {
 		p.of[row] = byTick[tick]
 	}
@@ -48,64 +48,78 @@ func periodsOf(f *dataset.Frame, name string) (p periods) {
 }
 
 // checkDates doubts a split that changed with the date, as when a trial is ramped up. The date then confounds.
-// Each period, and the periods before each, are compared with the rest. The frame has the treatment alone.
-func (e examination) checkDates(own *dataset.Frame) (*robustness.Doubt, error) {
+func (e examination) checkDates(treatments *dataset.Frame) (*robustness.Doubt, error) {
 	for _, name := range e.Dates {
-		f := own
-		if _, isVariable := e.Table.Var(name); f.Calendar == nil || f.Calendar.Name != name {
-			if f = e.frameOf(e.Table, false, name); !isVariable {
-				continue
-			}
+		if doubt, err := e.checkDate(treatments, name); doubt != nil || err != nil {
+			return doubt, err
 		}
-		p := periodsOf(f, name)
-		d := drawsOf(f, p.of)
-		all, each := d.total(), d.tallies(p.count, func(row int) int { return int(p.of[row]) })
-		var worst discrepancy
-		var inside tally
-		var from, to int
-		for last, before := 0, all.plus(-1, all); last < p.count; last++ {
-			before = before.plus(1, each[last])
-			for _, span := range []struct {
-				first int
-				tally
-			}{{0, before}, {last, each[last]}} {
-				if found := span.versus(all.plus(-1, span.tally)); found.statistic > worst.statistic && last-span.first < p.count-1 {
-					worst, inside, from, to = found, span.tally, span.first, last
-				}
-			}
-		}
-		tests := 2 * float64(p.count*len(e.Dates))
-		if worst.statistic == 0 || worst.p >= level/tests {
-			continue
-		}
-		if len(e.Inputs) > 0 {
-			f = e.frameOf(e.Table, true, name)
-			_, isVariable := e.Table.Var(name)
-			of := periodsOf(f, name).of
-			within := func(row int) bool { return from <= int(of[row]) && int(of[row]) <= to }
-			if explained, err := e.explainedByInputs(f, len(f.Columns)-indicator(isVariable), within, level/tests); err != nil {
-				return nil, err
-			} else if explained {
-				continue
-			}
-		}
-		return e.doubt(SplitChanged, []string{name},
-			fmt.Sprintf("The split changed with %s: %s = %s has %s of the rows %s, and %s of the others (%s). Whatever else changed over time is then mixed up with its effect.",
-				name, e.Treatment, d.labels[worst.arm], percent(inside.share(worst.arm)), p.word(from, to), percent(all.plus(-1, inside).share(worst.arm)), robustness.PValue(worst.p*tests)),
-			fmt.Sprintf("If the split was changed on purpose, add %[1]s to the assignment's depends_on, so that the arms are compared date by date. If %[1]s is an outcome, put it in a tier after %[2]s.", name, e.Treatment)), nil
 	}
 	return nil, nil
+}
+
+func (e examination) checkDate(f *dataset.Frame, name string) (*robustness.Doubt, error) {
+	_, isVariable := e.Table.Var(name)
+	if isTime := f.Calendar != nil && f.Calendar.Name == name; !isTime && !isVariable {
+		return nil, nil // it was constant
+	} else if !isTime {
+		f = e.frameOf(e.Table, false, name)
+	}
+	p := periodsOf(f, name)
+	d := drawsOf(f, p.of)
+	s := oddestSpan(d.tallies(p.count, func(row int) int { return int(p.of[row]) }))
+	tests := 2 * float64(p.count*len(e.Dates))
+	if s.p >= level/tests {
+		return nil, nil
+	}
+	if len(e.Inputs) > 0 {
+		f = e.frameOf(e.Table, true, name)
+		of := periodsOf(f, name).of
+		within := func(row int) bool { return s.from <= int(of[row]) && int(of[row]) <= s.to }
+		if explained, err := e.explainedByInputs(f, len(f.Columns)-indicator(isVariable), within, level/tests); explained || err != nil {
+			return nil, err
+		}
+	}
+	return e.doubt(SplitChanged, []string{name},
+		fmt.Sprintf("The split changed with %[1]s: %[2]s = %[3]s has %[4]s of the rows where %[1]s is %[5]s, and %[6]s of the others (%[7]s). Whatever else changed over time is then mixed up with its effect.",
+			name, e.Treatment, d.labels[s.arm], percent(s.inside.share(s.arm)), p.word(s.from, s.to), percent(s.outside.share(s.arm)), robustness.PValue(s.p*tests)),
+		fmt.Sprintf("If the split was changed on purpose, add %[1]s to the assignment's depends_on, so that the arms are compared date by date. If %[1]s is an outcome, put it in a tier after %[2]s.", name, e.Treatment)), nil
+}
+
+// span is some consecutive periods, compared with all the others.
+type span struct {
+	from, to        int
+	inside, outside tally
+	discrepancy
+}
+
+// oddestSpan looks at each period, and at the periods up to each.
+func oddestSpan(each []tally) span {
+	oddest, upTo := span{discrepancy: discrepancy{p: 1}}, slices.Clone(each)
+	for i := 1; i < len(each); i++ {
+		upTo[i] = upTo[i-1].plus(1, each[i])
+	}
+	for to := range each {
+		for _, s := range []span{{from: 0, to: to, inside: upTo[to]}, {from: to, to: to, inside: each[to]}} {
+			s.outside = upTo[len(each)-1].plus(-1, s.inside)
+			if s.discrepancy = s.inside.versus(s.outside); s.statistic > oddest.statistic && s.to-s.from < len(each)-1 {
+				oddest = s
+			}
+		}
+	}
+	return oddest
 }
 
 // word names a span of periods, which is not all of them.
 func (p periods) word(from, to int) string {
 	switch {
+	case from == to && p.width == 1:
+		return p.labels[from]
 	case from == 0:
 		return "before " + p.labels[to+1]
 	case to == p.count-1:
-		return "from " + p.labels[from] + " on"
+		return p.labels[from] + " or later"
 	}
-	return "from " + p.labels[from] + " until before " + p.labels[to+1]
+	return "from " + p.labels[from] + " up to " + p.labels[to+1]
 }
 
 // isSwitchback reports whether the treatment was set for stretches of time: in the order of time, it changes clearly
