@@ -67,9 +67,7 @@ func (g *guess) kindOf(text string) cells.Kind {
 	if err != nil || style == padded || text[0] == '+' { // as a telephone number starts
 		return cells.Text
 	}
-	if g.styles[style] == nil {
-		g.styles[style] = &sighting{text: text, origin: new(cells.Origin)}
-	}
+	g.styles.note(style, &sighting{text: text, origin: new(cells.Origin)})
 	switch _, err := strconv.ParseInt(g.digits(text), 10, 64); {
 	case errors.Is(err, strconv.ErrRange) && strings.Trim(text, "-"+digits) == "":
 		return cells.Text

@@ -219,8 +219,12 @@ func (in *intake) readNumbers(p *piece, column cells.Column, origin *cells.Origi
 	direct := column.Numbers()
 	if p.numbers = slices.Clone(direct); direct == nil {
 		p.numbers = slices.Repeat([]float64{math.NaN()}, len(column.Codes))
-	} else if row := slices.IndexFunc(direct, func(x float64) bool { return !math.IsNaN(x) }); row >= 0 && column.Direct.Mark == 0 && !in.typed {
-		p.styles[unmarked] = cmp.Or(p.styles[unmarked], &sighting{text: formatNumber(direct[row]), origin: origin, position: column.Position(row)})
+	} else if column.Direct.Mark == 0 && !in.typed { // the whole numbers that came without their texts are evidence too
+		for _, least := range []float64{0, 100} {
+			if row := slices.IndexFunc(direct, func(x float64) bool { return least <= math.Abs(x) && math.Abs(x) < 1000 }); row >= 0 {
+				p.styles.note(unmarked, &sighting{text: formatNumber(direct[row]), origin: origin, position: column.Position(row)})
+			}
+		}
 	}
 	var missing sighting
 	for row := 0; row < len(p.numbers) && len(values) > 0; row++ {
@@ -248,9 +252,8 @@ func parseAll(seen []sighting, decimal rune) (values []float64, found spelling) 
 		}
 		switch value, style, err := parseQuantity(s.text, decimal); {
 		case err == nil:
-			if values[i] = value; found.styles[style] == nil {
-				found.styles[style] = new(s)
-			}
+			values[i] = value
+			found.styles.note(style, &seen[i])
 		case found.stray == nil && !slices.Contains(usualMarkers, s.text):
 			found.stray, found.cause = new(s), err
 		}

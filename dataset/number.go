@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
@@ -28,9 +30,12 @@ const (
 	sureComma                // 1,5
 	pointOrGroup             // 1.500
 	commaOrGroup             // 1,500
-	padded                   // 007
-	infinite                 // or too large for a mean
-	dated                    // 2026-12-31
+	// These two come beside a style, and are signs that a point groups thousands.
+	lastZero // 1.140
+	hundreds // 958
+	padded   // 007
+	infinite // or too large for a mean
+	dated    // 2026-12-31
 	numberStyles
 )
 
@@ -48,9 +53,12 @@ func plainNumber(text string) (float64, bool) {
 	return value, err == nil && !math.IsNaN(value) && !strings.ContainsAny(text, "xX_")
 }
 
-// parseNumber reads a cell as a number. With no decimal mark
+// parseNumber reads a cell as a number, which may have a true minus sign or wide digits. With no decimal mark
 // given it accepts either, and styleEvidence must then judge the column.
 func parseNumber(text string, decimal rune) (float64, numberStyle, error) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= '−' }) {
+		text = strings.Replace(width.Narrow.String(text), "−", "-", 1)
+	}
 	style := unmarked
 	plain, grouped := ungrouped(text, decimal)
 	switch {
@@ -135,8 +143,24 @@ func styleOf(text string) numberStyle {
 // styleEvidence holds the first cell of each style in a column.
 type styleEvidence [numberStyles]*sighting
 
+// note takes in a cell of some style.
+func (e *styleEvidence) note(style numberStyle, s *sighting) {
+	sign := style
+	switch {
+	case style == pointOrGroup && strings.HasSuffix(s.text, "0"):
+		sign = lastZero
+	case style == unmarked && len(strings.TrimLeft(s.text, "+-")) == 3:
+		sign = hundreds
+	}
+	if e[style] == nil || e[sign] == nil {
+		first := new(*s)
+		e[style], e[sign] = cmp.Or(e[style], first), cmp.Or(e[sign], first)
+	}
+}
+
 // doubt returns an error if the column's numbers can be read in two ways.
-// A point before three digits is in doubt beside semicolons, or beside a number that has none.
+// A point before three digits is in doubt beside semicolons, or beside a whole number in the hundreds. So is 1.140
+// beside any whole number, since a program that writes 1 for 1.000 would write 1.14.
 func (n notation) doubt(e *styleEvidence) error {
 	const remedy = `set data.decimal to the decimal mark, "." or ","`
 	if number := cmp.Or(e[:dated]...); number != nil && e[dated] != nil {
@@ -152,7 +176,7 @@ func (n notation) doubt(e *styleEvidence) error {
 	if e[commaOrGroup] != nil && e[sureComma] == nil {
 		return fmt.Errorf("the comma in %v may mark decimals or thousands; %s", e[commaOrGroup], remedy)
 	}
-	if !n.typed && (n.semicolons || e[unmarked] != nil) && e[pointOrGroup] != nil && e[surePoint] == nil {
+	if !n.typed && (n.semicolons || e[hundreds] != nil || e[lastZero] != nil && e[unmarked] != nil) && e[pointOrGroup] != nil && e[surePoint] == nil {
 		return fmt.Errorf("the point in %v may mark decimals or thousands; %s", e[pointOrGroup], remedy)
 	}
 	return nil

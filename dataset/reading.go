@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
-	"github.com/dopag/dopag/internal/suggest"
 )
 
 // A reading is the one pass over a stream.
@@ -22,6 +22,7 @@ type reading struct {
 type streamInput struct {
 	*intake
 	asNumbers bool
+	onDates   bool         // the levels that the caller knows are dates
 	joined    oneHot       // without indicators if the file has the column itself
 	column    cells.Column // of the batch in hand
 }
@@ -44,7 +45,7 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 	}
 	for _, input := range inputs {
 		name := Clean(input.Name)
-		in := streamInput{asNumbers: input.Numeric, joined: oneHot{name: name}}
+		in := streamInput{asNumbers: input.Numeric, onDates: areDates(input.Levels), joined: oneHot{name: name}}
 		for _, indicator := range cleanAll(joins[name]) {
 			in.joined.indicators = append(in.joined.indicators, open(indicator))
 		}
@@ -60,6 +61,11 @@ func (s *Stream) newReading(inputs []Input) (*reading, error) {
 }
 
 func (s *Stream) find(name string) (int, error) {
+	if !slices.Contains(s.names, name) { // a warehouse may have changed its case
+		if alike := slices.DeleteFunc(slices.Clone(s.names), func(other string) bool { return !strings.EqualFold(other, name) }); len(alike) == 1 {
+			name = alike[0]
+		}
+	}
 	column := slices.Index(s.names, name)
 	underived := slices.IndexFunc(s.source.underived, func(e *DeriveError) bool { return e.Column == name })
 	switch derived := slices.Index(s.names[s.width:], name); {
@@ -68,7 +74,7 @@ func (s *Stream) find(name string) (int, error) {
 	case column < 0 && underived >= 0:
 		return 0, s.source.underived[underived]
 	case column < 0:
-		return 0, fmt.Errorf("there is no column %q%s", name, suggest.Hint(name, s.names))
+		return 0, fmt.Errorf("there is no column %q%s", name, newHeader(s.names).hint(name))
 	case slices.Contains(s.names[column+1:], name):
 		return 0, fmt.Errorf("duplicate header: two columns are named %q; rename one", name)
 	}
@@ -172,6 +178,9 @@ func (r *reading) read(in *streamInput, block cells.Block, into *Cells) (err err
 	if !in.asNumbers {
 		for _, s := range seen {
 			into.Labels = append(into.Labels, s.text)
+		}
+		if in.onDates {
+			return in.checkDates(seen)
 		}
 		return nil
 	}

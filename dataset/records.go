@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -38,6 +39,9 @@ func ReadRecords(path string) (names []string, records []Record, err error) {
 		records = append(records, more...)
 		return nil
 	})
+	for _, ending := range source.endings() {
+		err = cmp.Or(err, checkTotals(ending, nil))
+	}
 	return names, records, source.named(err)
 }
 

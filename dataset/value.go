@@ -77,6 +77,29 @@ func IsDay(text string) bool {
 	return ok && len(text) == len(time.DateOnly)
 }
 
+// areDates reports whether some levels are dates, and none is anything else.
+func areDates(levels []string) bool {
+	levels = slices.DeleteFunc(slices.Clone(levels), func(level string) bool { return level == MissingLabel })
+	return len(levels) > 0 && !slices.ContainsFunc(levels, func(level string) bool {
+		_, isDate := ParseDate(level)
+		return !isDate
+	})
+}
+
+// checkDates refuses a label that is to be compared with dates, and is none. It would silently match nothing.
+func (in *intake) checkDates(labels []sighting) error {
+	for _, s := range labels {
+		if _, isDate := ParseDate(s.text); !isDate && s.text != "" && s.text != MissingLabel && !slices.Contains(usualMarkers, s.text) {
+			return in.errNoDate(&s)
+		}
+	}
+	return nil
+}
+
+func (in *intake) errNoDate(s *sighting) error {
+	return in.errorf("%v is not a date such as 2026-12-31 or 2026-12-31 23:59:59, but is compared with one; other forms can be read in two ways", s)
+}
+
 // A meaning is the label that the job gives to some cells, which is "" if they are missing.
 type meaning struct {
 	label string

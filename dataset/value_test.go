@@ -36,6 +36,8 @@ func TestSettingsMatchValuesAndNotSpellings(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", c.cells, got, c.want)
 		}
 	}
+	_, _, err := read(column("2026-12-02", "02/12/2026"), dataset.Options{Where: oneOf("2026-12-02")})
+	requireError(t, err, `"02/12/2026" (line 3) is not a date`)
 	for _, twins := range [][]string{{"DE", "de"}, {"true", "True"}} {
 		_, _, err := read("K,X\na,"+twins[0]+"\nb,"+twins[1]+"\n", dataset.Options{Where: oneOf(twins[0]), Exclude: []string{"X"}})
 		requireError(t, err, "differ only in case", "data.recode")
@@ -54,6 +56,7 @@ func TestMarkersAndDoubtsReachEveryBlock(t *testing.T) {
 	mustRead(t, grouped, dataset.Options{})
 	_, _, err = read(grouped+"958\n", dataset.Options{Workers: 1})
 	requireError(t, err, "decimals or thousands", "data.decimal")
+	mustRead(t, "X,W\na,1\nb,33.333\n", dataset.Options{Weight: "W"})
 	_, _, err = read(text+"1e200\n", dataset.Options{Workers: 1})
 	requireError(t, err, `"1e200" (line 150032) is too large`)
 }

@@ -16,6 +16,7 @@ type filter struct {
 	*intake
 	condition Condition
 	span      Range
+	onDates   bool // its levels are dates
 	// The condition's levels by their spelling, their value and their folded spelling, and those that some row has met.
 	levels      map[string][]string
 	byValue     map[cellValue][]string
@@ -34,7 +35,7 @@ func newFilter(in *intake, c Condition) *filter {
 	span, _ := c.Range() // Options.Validate has seen it
 	c.Levels = cleanAll(c.Levels)
 	f := &filter{
-		intake: in, condition: c, span: span, levels: map[string][]string{}, byValue: map[cellValue][]string{},
+		intake: in, condition: c, span: span, onDates: areDates(c.Levels), levels: map[string][]string{}, byValue: map[cellValue][]string{},
 		folded: map[string]bool{}, met: map[string]bool{}, found: map[string]sighting{},
 	}
 	for _, level := range c.Levels {
@@ -69,6 +70,9 @@ func (f *filter) apply(block cells.Block, dropped []bool) (m match, err error) {
 	for row, code := range column.Codes {
 		dropped[row] = dropped[row] || !wanted[code]
 	}
+	if f.onDates && f.declared == nil {
+		return m, f.checkDates(m.labels)
+	}
 	return m, nil
 }
 
@@ -101,7 +105,7 @@ func (f *filter) checkSpellings() error {
 // checkKind refuses to compare dates with numbers.
 func (f *filter) checkKind(p piece) error {
 	if f.span.Dates && p.stray != nil {
-		return f.errorf("%v is not a date such as 2026-12-31 or 2026-12-31 23:59:59, which data.where needs; other forms can be read in two ways", p.stray)
+		return f.errNoDate(p.stray)
 	}
 	for style, first := range p.styles {
 		if first != nil && (numberStyle(style) == dated) != f.span.Dates {

@@ -58,7 +58,10 @@ func (t Text) LineAt(offset int) int {
 	return 1 + strings.Count(t.Content[:min(max(offset, 0), len(t.Content))], "\n")
 }
 
-// Errorf is fmt.Errorf with "name:line: " in front.
+// Errorf is fmt.Errorf with "name:line: " in front. Line 0 is unknown, and left out.
 func (t Text) Errorf(line int, format string, args ...any) error {
+	if line == 0 {
+		return fmt.Errorf("%s: %w", t.Name, fmt.Errorf(format, args...))
+	}
 	return fmt.Errorf("%s:%d: %w", t.Name, line, fmt.Errorf(format, args...))
 }

@@ -38,8 +38,37 @@ type dagittyParser struct {
 	draft *draft
 }
 
+// dagittyStart reports whether a text starts with a kind of graph, or else has an edge and is a bare list of them.
+func dagittyStart(text source.Text) (kind string, bare bool) {
+	s := newDagittyScanner(text)
+	if first := s.Next(); first.Kind == source.Word {
+		if s.IsName() {
+			s.Next()
+		}
+		if s.Is("{") {
+			return strings.ToLower(first.Text), false
+		}
+	}
+	for s.Kind != source.End && !(s.Kind == source.Symbol && (dagittyEdges[s.Text] != "" || s.Is("-->"))) {
+		s.Next()
+	}
+	return "", s.Kind != source.End
+}
+
 func (d *draft) readDagitty() error {
+	if nodes, causes := dagittyLists(d.text); nodes != nil {
+		return d.readDagittyLists(nodes, causes)
+	}
 	p := dagittyParser{newDagittyScanner(d.text), d}
+	if _, bare := dagittyStart(d.text); bare {
+		for p.Kind != source.End {
+			if !p.Accept(";") {
+				p.statement(0)
+			}
+		}
+		d.takeArrowsAsDrawn()
+		return p.Err
+	}
 	switch kind, ok := dagittyKinds[strings.ToLower(p.Text)]; {
 	case !ok:
 		p.Expected(`"dag", "mag" or "pag"`)
@@ -95,14 +124,20 @@ func (p dagittyParser) statement(depth int) []pag.Node {
 	}
 	node := p.node(name)
 	for _, attribute := range p.attributes() {
-		switch attribute {
-		case "latent", "l", "unobserved", "u":
-			p.draft.Hidden = p.draft.Hidden.With(node)
-		case "selected", "s":
-			p.draft.Selection = p.draft.Selection.With(node)
-		}
+		p.draft.markDagitty(node, attribute)
 	}
 	return p.chain([]pag.Node{node}, depth)
+}
+
+func (d *draft) markDagitty(node pag.Node, attribute string) {
+	switch attribute {
+	case "latent", "l", "unobserved", "u":
+		d.Hidden = d.Hidden.With(node)
+	case "selected", "s":
+		d.Selection = d.Selection.With(node)
+	case "adjusted", "a":
+		d.Adjusted = d.Adjusted.With(node)
+	}
 }
 
 func (p dagittyParser) chain(left []pag.Node, depth int) []pag.Node {

@@ -45,6 +45,8 @@ func (f File) checkDiagram() error {
 		}
 	}
 	switch {
+	case f.Kind == MAG || f.Kind == PAG:
+		return fmt.Errorf("this is a %s, and its edges may be confounded; give it as `graph`, and not as a diagram", strings.ToUpper(string(f.Kind)))
 	case !f.Selection.Empty():
 		return fmt.Errorf("the rows are selected by %s, and effects cannot be identified under selection bias", f.Selection.InWords(f.Graph.Names()))
 	case f.Hidden.Len() == f.Graph.Len():

@@ -8,6 +8,9 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
+// dotHeader tells the files that dopag wrote, in which a box is a selection node.
+const dotHeader = "digraph {\n  edge [dir=both];\n"
+
 var (
 	dotMarks = [...]string{pag.Circle: "odot", pag.Arrow: "normal", pag.Tail: "none"}
 	// Graphviz expands backslash sequences and HTML entities in a quoted label.
@@ -15,7 +18,7 @@ var (
 )
 
 func writeDOT(out *bytes.Buffer, f File) {
-	out.WriteString("digraph {\n  edge [dir=both];\n")
+	out.WriteString(dotHeader)
 	for n := range f.Graph.Nodes() {
 		style := ""
 		switch {

@@ -1,6 +1,7 @@
 package graphfile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dopag/dopag/internal/source"
@@ -104,6 +105,9 @@ func (d *draft) secondEdge(f File, e draftEdge) error {
 	if e.Marks == "<->" || f.Graph.Is(e.From, "<->", e.To) {
 		remedy += ", or draw the common cause as a hidden node"
 	}
-	return d.text.Errorf(e.line, "%s %s %s contradicts %s on line %d; %s",
-		d.names[e.From], e.Marks, d.names[e.To], f.Graph.Describe(e.From, e.To), f.lines[pag.PairOf(e.From, e.To)], remedy)
+	first := f.Graph.Describe(e.From, e.To)
+	if line := f.lines[pag.PairOf(e.From, e.To)]; line > 0 {
+		first += fmt.Sprint(" on line ", line)
+	}
+	return d.text.Errorf(e.line, "%s %s %s contradicts %s; %s", d.names[e.From], e.Marks, d.names[e.To], first, remedy)
 }

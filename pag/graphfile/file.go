@@ -13,7 +13,10 @@ type File struct {
 	Graph     *pag.Graph
 	Hidden    pag.Set
 	Selection pag.Set // variables by which the rows were selected
-	// Kind is what the file says that it holds. Only dagitty's format says so.
+	Adjusted  pag.Set // what dagitty was told to adjust for, which says nothing of the graph
+	// AbsentIsHidden says that a node without a column in the data is hidden, as DoWhy has it.
+	AbsentIsHidden bool
+	// Kind is what the file or its format says that it holds, if either does.
 	Kind Kind
 	// Unnamed is set for a matrix without names, whose nodes are called X1, X2, ...
 	Unnamed bool
@@ -100,6 +103,15 @@ func (f File) WithNames(columns []string) (File, error) {
 	}
 	f.Graph, f.Unnamed = f.Graph.Relabel(columns, f.Graph.All().Nodes()), false
 	return f, nil
+}
+
+// Notice says what the file has that is not followed, or is empty.
+func (f File) Notice() string {
+	if f.Adjusted.Empty() {
+		return ""
+	}
+	return fmt.Sprintf("the graph's file marks %s as adjusted, which is not followed: the formula decides what to adjust for; "+
+		"to ask within the levels of a column, name it under `given`", f.Adjusted.InWords(f.Graph.Names()))
 }
 
 func (f File) unobserved() pag.Set { return f.Hidden.Union(f.Selection) }

@@ -1,5 +1,5 @@
 // Package graphfile reads and writes graphs in the formats of Tetrad, pcalg,
-// causal-learn and dagitty, and as dopag's JSON. It also writes Graphviz's DOT.
+// causal-learn and dagitty, as DOT and GML, and as dopag's JSON.
 //
 // Reading checks only the syntax. [File.PAG] and [File.MAG] check that the graph
 // is legal, and say what it means.
@@ -12,7 +12,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/dopag/dopag/internal/source"
 	"github.com/dopag/dopag/internal/suggest"
@@ -21,7 +24,7 @@ import (
 // Format is a way to write a graph down.
 type Format string
 
-// The formats. DOT is only written.
+// The formats.
 const (
 	Tetrad      Format = "tetrad"
 	Pcalg       Format = "pcalg"
@@ -29,10 +32,11 @@ const (
 	Dagitty     Format = "dagitty"
 	JSON        Format = "json"
 	DOT         Format = "dot"
+	GML         Format = "gml"
 )
 
 // Formats lists the formats.
-func Formats() []Format { return []Format{Tetrad, Pcalg, CausalLearn, Dagitty, JSON, DOT} }
+func Formats() []Format { return []Format{Tetrad, Pcalg, CausalLearn, Dagitty, JSON, DOT, GML} }
 
 // parseFormat checks a format's name. The empty name is valid, and leaves the format to the file's header.
 func parseFormat(name string) (Format, error) { return parseChoice("graph format", name, Formats()) }
@@ -62,8 +66,10 @@ func FormatOf(path string) (Format, error) {
 		return JSON, nil
 	case ".dot", ".gv":
 		return DOT, nil
+	case ".gml":
+		return GML, nil
 	}
-	return "", fmt.Errorf("%s: the extension does not tell the graph's format; name the format, or use .txt, .dagitty, .json or .dot", path)
+	return "", fmt.Errorf("%s: the extension does not tell the graph's format; name the format, or use .txt, .dagitty, .json, .dot or .gml", path)
 }
 
 // Load is [Read] from a path.
@@ -79,7 +85,7 @@ func load(path string, format Format, read func(io.Reader, string, Format) (File
 }
 
 // Read reads a graph. Errors start with name and the line. With the empty
-// format, Tetrad, dagitty and JSON are told by their headers. A matrix's format
+// format, every format but a matrix is told by its content. A matrix's format
 // must be named, because one matrix can be two different graphs.
 func Read(r io.Reader, name string, format Format) (File, error) { return readAs("", r, name, format) }
 
@@ -93,7 +99,7 @@ func readAs(kind Kind, r io.Reader, name string, format Format) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if format == "" {
+	if text.Content = norm.NFC.String(text.Content); format == "" { // as the names of columns are
 		format = formatByHeader(text)
 	}
 	d := &draft{File: File{Kind: kind}, text: text}
@@ -109,15 +115,22 @@ func readAs(kind Kind, r io.Reader, name string, format Format) (File, error) {
 	case JSON:
 		err = d.readJSON()
 	case DOT:
-		err = fmt.Errorf("%s: DOT is written but not read; give the graph in another format", name)
+		err = d.readDOT()
+	case GML:
+		err = d.readGML()
 	default:
-		err = text.Errorf(1, `expected Tetrad's "Graph Nodes:", dagitty's "dag {", "mag {" or "pag {", or JSON; for a matrix, name its format: pcalg or causal-learn`)
+		err = text.Errorf(1, `expected Tetrad's "Graph Nodes:", dagitty's "dag {" or edges such as "A -> B", DOT, GML or JSON; for a matrix, name its format: pcalg or causal-learn`)
 	}
 	if err != nil {
 		return File{}, err
 	}
 	return d.file()
 }
+
+var (
+	dotStart = regexp.MustCompile(`(?im)^\s*(strict\s+)?(di)?graph(\s+("[^"]*"|[\pL\pN_]+))?\s*\{`)
+	gmlStart = regexp.MustCompile(`(?im)^\s*graph\s*\[`)
+)
 
 func formatByHeader(text source.Text) Format {
 	if strings.HasPrefix(strings.TrimSpace(text.Content), "{") {
@@ -128,7 +141,16 @@ func formatByHeader(text source.Text) Format {
 			return Tetrad
 		}
 	}
-	if _, ok := dagittyKinds[strings.ToLower(newDagittyScanner(text).Text)]; ok {
+	start, bare := dagittyStart(text)
+	_, isKind := dagittyKinds[start]
+	switch nodes, _ := dagittyLists(text); {
+	case isKind:
+		return Dagitty
+	case dotStart.MatchString(text.Content):
+		return DOT
+	case gmlStart.MatchString(text.Content) && !bare:
+		return GML
+	case bare, nodes != nil:
 		return Dagitty
 	}
 	return ""
@@ -157,6 +179,8 @@ func Write(w io.Writer, f File, format Format) error {
 		err = writeJSON(&out, f)
 	case DOT:
 		writeDOT(&out, f)
+	case GML:
+		err = writeGML(&out, f)
 	default:
 		err = errors.New("name the format in which to write the graph")
 	}

@@ -33,7 +33,9 @@ func (d *draft) readJSON() error {
 	}
 	g := top.jsonGraph
 	if top.Graph != nil {
-		g = *top.Graph
+		if g = *top.Graph; d.Kind == DAG { // a result's graph is no diagram, whatever the caller hopes
+			d.Kind = PAG
+		}
 	}
 	if g.Nodes == nil || g.Edges == nil {
 		return d.text.Errorf(1, `expected the lists "nodes" and "edges", at the top or under "graph"`)

@@ -114,7 +114,6 @@ var faults = []sample{
 	{"", " \n", "g:1: the file is empty"},
 	{"", "0 2\n1 0", "name its format: pcalg or causal-learn"},
 	{"tetrd", "x", `did you mean "tetrad"`},
-	{graphfile.DOT, "digraph {}", "g: DOT is written but not read"},
 	{graphfile.Tetrad, "A --> B", `g:1: the line "Graph Nodes:" is missing`},
 	{"", "Graph Nodes:\nA;B\n", `g:1: the line "Graph Edges:" is missing`},
 	{"", "Graph Nodes:\nA;B\n\n1. A --> B", `g:4: the line "Graph Edges:" is missing`},

@@ -11,7 +11,7 @@ import (
 )
 
 func readable() []graphfile.Format {
-	return slices.DeleteFunc(graphfile.Formats(), func(f graphfile.Format) bool { return f == graphfile.DOT })
+	return slices.DeleteFunc(graphfile.Formats(), func(f graphfile.Format) bool { return f == graphfile.GML })
 }
 
 func write(f graphfile.File, format graphfile.Format) (string, error) {
@@ -71,7 +71,7 @@ func TestRoundTrip(t *testing.T) {
 
 func TestWhatFormatsCannotHold(t *testing.T) {
 	hidden := must(read(tetrad(`A;("a b");[S]`, `"a b" --> A`, "A --> S"), ""))
-	if held := checkRoundTrips(t, hidden); held != 3 {
+	if held := checkRoundTrips(t, hidden); held != 4 {
 		t.Errorf("%d formats hold unobserved nodes, want all but the matrices", held)
 	}
 	text, err := write(hidden, graphfile.Pcalg)
@@ -80,8 +80,8 @@ func TestWhatFormatsCannotHold(t *testing.T) {
 		t.Errorf("a refusal wrote %q", text)
 	}
 	broken := graphfile.File{Graph: pag.New([]string{"a\nb"})}
-	if held := checkRoundTrips(t, broken); held != 2 {
-		t.Errorf("%d formats hold a line break, want Tetrad and JSON", held)
+	if held := checkRoundTrips(t, broken); held != 3 {
+		t.Errorf("%d formats hold a line break, want Tetrad, DOT and JSON", held)
 	}
 }
 

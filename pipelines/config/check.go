@@ -99,7 +99,7 @@ func (j Job) distinct(key Key, names []string) error {
 	return nil
 }
 
-var graphFormats = []graphfile.Format{"", graphfile.Tetrad, graphfile.Pcalg, graphfile.CausalLearn, graphfile.Dagitty, graphfile.JSON}
+var graphFormats = append(graphfile.Formats(), "")
 
 func (j Job) checkKnowledge() error {
 	k, key := j.Knowledge, At("knowledge", "diagram")

@@ -206,9 +206,14 @@ func BenchmarkApplyToParquet(b *testing.B) {
 
 func TestRulesMatchValuesAndNotSpellings(t *testing.T) {
 	const rules = `"rules": [{"when": {"Plan": ["plus"], "Vip": ["1"]}, "choose": {"gift": 1}}, {"when": {"Day": ["2026-12-02"]}, "choose": {"call": 1}}, {"choose": {"none": 1}}]`
-	got, _ := apply(t, must(deploy.New("p", runOf(plainJob, rules))), "Plan,Vip,Day\nplus,1.0,\nPLUS,True,\nplus,01,\nbasic,1,2026-12-02T09:30:00\nbasic,1,2026-12-03 00:00:00\n")
+	got, _ := apply(t, must(deploy.New("p", runOf(plainJob, rules))), "PLAN,Vip,Day\nplus,1.0,\nPLUS,True,\nplus,01,\nbasic,1,2026-12-02T09:30:00\nbasic,1,2026-12-03 00:00:00\n")
 	if want := "gift gift none call none"; actions(got) != want {
 		t.Errorf("got %q, want %q", actions(got), want)
+	}
+	p := must(deploy.New("p", runOf(plainJob, rules)))
+	_, err := p.Apply(t.Context(), must(dataset.NewStream(t.Context(), strings.NewReader("Plan,Vip,Day\nplus,1,02.12.2026\n"), "units", p.Options)), io.Discard, dataset.CSV)
+	if err == nil || !strings.Contains(err.Error(), "is not a date") {
+		t.Errorf("a date in another form gave %v", err)
 	}
 }
 

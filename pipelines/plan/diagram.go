@@ -21,7 +21,7 @@ const OutsideDiagram result.Code = "outside_diagram"
 
 func diagramKey() config.Key { return config.At("knowledge", "diagram") }
 
-// givenDiagram reads the job's diagram. Its graph has only the nodes.
+// givenDiagram reads the job's diagram.
 func givenDiagram(job config.Job) (*given, error) {
 	var file graphfile.File
 	var err error
@@ -35,11 +35,7 @@ func givenDiagram(job config.Job) (*given, error) {
 	} else if err != nil {
 		return nil, job.Errorf(diagramKey(), "%v", err)
 	}
-	names, drawn, err := file.Diagram()
-	if err != nil {
-		return nil, job.Errorf(diagramKey(), "%v", err)
-	}
-	return &given{Graph: pag.New(names), unnamed: file.Unnamed, drawn: &drawn}, nil
+	return fromFile(job, file)
 }
 
 // draw sets the binder's diagram, in which node i is column i. A column that the drawing lacks has no edges.

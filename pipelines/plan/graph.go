@@ -12,6 +12,7 @@ import (
 // given is the PAG or the diagram that a job names.
 type given struct {
 	*pag.Graph
+	file    graphfile.File
 	unnamed bool         // a bare matrix, whose nodes are the columns in order
 	drawn   *pag.Diagram // the edges of a diagram
 	dag     bool         // the PAG is the class of a DAG
@@ -25,15 +26,27 @@ func givenGraph(job config.Job) (*given, error) {
 	if job.Graph.Path == "" {
 		return nil, nil
 	}
-	var graph *pag.Graph
 	file, err := graphfile.Load(job.Graph.Path, job.Graph.Format)
-	if err == nil {
-		graph, err = file.PAG(job.Graph.Kind)
-	}
 	if err != nil {
 		return nil, job.Errorf(config.At("graph"), "%v", err)
 	}
-	return &given{Graph: graph, unnamed: file.Unnamed, dag: job.Graph.Kind != graphfile.PAG && file.IsDiagram()}, nil
+	return fromFile(job, file)
+}
+
+// fromFile takes a file as the job's diagram, of which the graph has only the nodes, or as its graph.
+func fromFile(job config.Job, file graphfile.File) (*given, error) {
+	if job.Knowledge.Diagram.Given() {
+		names, drawn, err := file.Diagram()
+		if err != nil {
+			return nil, job.Errorf(diagramKey(), "%v", err)
+		}
+		return &given{Graph: pag.New(names), file: file, unnamed: file.Unnamed, drawn: &drawn}, nil
+	}
+	graph, err := file.PAG(job.Graph.Kind)
+	if err != nil {
+		return nil, job.Errorf(config.At("graph"), "%v", err)
+	}
+	return &given{Graph: graph, file: file, unnamed: file.Unnamed, dag: job.Graph.Kind != graphfile.PAG && file.IsDiagram()}, nil
 }
 
 // graphKey returns the key of the job's graph or diagram, and which of the two it is.
@@ -48,7 +61,7 @@ func graphKey(job config.Job) (key config.Key, kind string) {
 func nodeError(job config.Job, name, fault string) error {
 	key, kind := graphKey(job)
 	if job.Knowledge.Diagram.Given() {
-		fault += fmt.Sprintf(" (if it is a hidden variable, mark it so: (%s), or [latent] in dagitty's format)", name)
+		fault += fmt.Sprintf(" (if it is a hidden variable, mark it so: (%s), or [latent] in dagitty's format, or observed=no in DOT)", name)
 	}
 	return job.Errorf(key, "the %s has a node %q, %s", kind, name, fault)
 }

@@ -49,6 +49,10 @@ func (l *Loader) Load(ctx context.Context, job config.Job) (*dataset.Table, []da
 }
 
 func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*dataset.Table, []dataset.Notice, error) {
+	notices, err := graph.settle(ctx, job)
+	if err != nil {
+		return nil, nil, err
+	}
 	o := job.DataOptions()
 	o.Workers = l.Workers
 	for _, p := range job.Policies {
@@ -72,7 +76,7 @@ func (l *Loader) load(ctx context.Context, job config.Job, graph *given) (*datas
 	if got.err != nil {
 		return nil, nil, locate(job, got.err)
 	}
-	return got.table, got.notices, nil
+	return got.table, slices.Concat(got.notices, notices), nil
 }
 
 func (l *Loader) get(ctx context.Context, paths []string, o dataset.Options) *loaded {

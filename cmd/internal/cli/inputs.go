@@ -112,7 +112,7 @@ type graphInput struct {
 
 func graphFlags(cmd *cobra.Command) *graphInput {
 	var g graphInput
-	choiceFlag(cmd, &g.format, "from", "`FORMAT` of the graph file, which a matrix needs", graphfile.Tetrad, graphfile.Dagitty, graphfile.JSON, graphfile.Pcalg, graphfile.CausalLearn)
+	choiceFlag(cmd, &g.format, "from", "`FORMAT` of the graph file, which a matrix needs", graphfile.Formats()...)
 	choiceFlag(cmd, &g.kind, "kind", "`KIND` of the graph, if not what its edges suggest", graphfile.PAG, graphfile.MAG, graphfile.DAG)
 	return &g
 }
@@ -126,6 +126,9 @@ func (a *App) readGraph(path string, g *graphInput) (file graphfile.File, err er
 		file, err = read(a.In, "standard input", graphfile.Format(g.format))
 	} else {
 		file, err = load(path, graphfile.Format(g.format))
+	}
+	if notice := file.Notice(); notice != "" {
+		a.Log.Warn(notice)
 	}
 	if g.kind != "" {
 		file.Kind = graphfile.Kind(g.kind)

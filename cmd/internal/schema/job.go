@@ -20,7 +20,7 @@ func jobSchema(r jsonschema.Reflector) *jsonschema.Schema {
 		reflect.TypeFor[dataset.MissingPolicy]():  enum(dataset.DropMissing, dataset.MissingAsLevel, dataset.RefuseMissing),
 		reflect.TypeFor[citest.Statistic]():       enum(citest.ChiSquared, citest.GSquared),
 		reflect.TypeFor[discovery.ColliderRule](): enum(discovery.MaxP, discovery.Stored, discovery.Conservative, discovery.Majority),
-		reflect.TypeFor[graphfile.Format]():       enum(graphfile.Tetrad, graphfile.Pcalg, graphfile.CausalLearn, graphfile.Dagitty, graphfile.JSON),
+		reflect.TypeFor[graphfile.Format]():       enum(graphfile.Formats()...),
 		reflect.TypeFor[graphfile.Kind]():         enum(graphfile.Auto, graphfile.PAG, graphfile.MAG, graphfile.DAG),
 		reflect.TypeFor[config.Estimator]():       enum(config.AutoEstimator, config.PlugIn, config.DoublyRobust),
 		reflect.TypeFor[config.Utility]():         *anyOf(&jsonschema.Schema{Const: "numeric"}, mapOf(loosen(ofType("number")))),

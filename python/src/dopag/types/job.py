@@ -91,7 +91,7 @@ class GraphKeys(TypedDict):
     """Graph is a graph to take as given."""
 
     path: Text
-    format: NotRequired[Literal["tetrad", "pcalg", "causal-learn", "dagitty", "json"]]
+    format: NotRequired[Literal["tetrad", "pcalg", "causal-learn", "dagitty", "json", "dot", "gml"]]
     kind: NotRequired[Literal["auto", "pag", "mag", "dag"]]
 
 
@@ -139,7 +139,7 @@ class DiagramKeys(TypedDict):
     """Diagram is a causal diagram, in a file or as a list of edges."""
 
     path: NotRequired[Text]
-    format: NotRequired[Literal["tetrad", "pcalg", "causal-learn", "dagitty", "json"]]
+    format: NotRequired[Literal["tetrad", "pcalg", "causal-learn", "dagitty", "json", "dot", "gml"]]
     edges: NotRequired[Texts]
     """Edges are written as in Tetrad's text, such as \"Z --> X\" and \"X <-> Y\"."""
 
