@@ -108,12 +108,13 @@ func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, erro
 			forPolicies = a
 		}
 	}
-	r.Queries = make([]result.Query, len(p.Queries))
-	err = whole.each(Answering, o.Workers, len(p.Queries), func(i int) (err error) {
-		a, q := whole, p.Queries[i]
+	queries := slices.DeleteFunc(slices.Clone(p.Queries), plan.Query.AsksForDrivers)
+	r.Queries = make([]result.Query, len(queries))
+	err = whole.each(Answering, o.Workers, len(queries), func(i int) (err error) {
+		a, q := whole, queries[i]
 		if own := byQuery[q.Name]; own != nil {
 			a, q = own, own.Queries[slices.IndexFunc(own.Queries, func(other plan.Query) bool { return other.Name == q.Name })]
-			q.Scorecard = p.Queries[i].Scorecard
+			q.Scorecard = queries[i].Scorecard
 		}
 		if r.Queries[i], err = a.answerMetric(q); err != nil {
 			return fmt.Errorf("query %q: %w", q.Name, err)
@@ -122,6 +123,9 @@ func Analyse(ctx context.Context, p *plan.Plan, o Options) (*result.Result, erro
 		return nil
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := whole.addDrivers(r); err != nil {
 		return nil, err
 	}
 	if r.Policies, r.Differences, err = forPolicies.answerPolicies(); err != nil {

@@ -61,7 +61,7 @@ func (a *analysis) needsGraph() bool {
 	questions := a.Questions()
 	return len(questions) == 0 || a.Diagram == nil && slices.ContainsFunc(questions, func(q identify.Query) bool {
 		_, known := identify.FromKnowledge(a.Discovery.Knowledge, q)
-		return !known && !a.IsRollout(q)
+		return q.Do.Empty() || !known && !a.IsRollout(q)
 	})
 }
 

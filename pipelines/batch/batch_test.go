@@ -19,7 +19,7 @@ import (
 func TestALoneJobsFiles(t *testing.T) {
 	s := newSite(t, oneJob+"output: {parquet: true}")
 	s.run(Ran)
-	want := "contrasts.csv contrasts.parquet effects.csv effects.parquet events.csv events.parquet manifest.json policies.csv policies.parquet " +
+	want := "contrasts.csv contrasts.parquet drivers.csv drivers.parquet effects.csv effects.parquet events.csv events.parquet manifest.json policies.csv policies.parquet " +
 		"policy_contexts.csv policy_contexts.parquet policy_differences.csv policy_differences.parquet policy_rules.csv policy_rules.parquet report.html result.json"
 	names := func() string { return strings.Join(slices.Sorted(maps.Keys(s.files("out"))), " ") }
 	if names() != want {
@@ -35,7 +35,7 @@ func TestALoneJobsFiles(t *testing.T) {
 	// Files that are no longer asked for would contradict the new result.
 	s.write("job.yaml", oneJob+"output: {report: false}")
 	s.run(Ran)
-	if names() != "contrasts.csv effects.csv events.csv manifest.json policies.csv policy_contexts.csv policy_differences.csv policy_rules.csv result.json" {
+	if names() != "contrasts.csv drivers.csv effects.csv events.csv manifest.json policies.csv policy_contexts.csv policy_differences.csv policy_rules.csv result.json" {
 		t.Errorf("got %s", names())
 	}
 }

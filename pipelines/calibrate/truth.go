@@ -56,6 +56,9 @@ func (s study) targetsOf(p *plan.Plan) ([]target, error) {
 	exact := truth{s.net, observed.Nodes(), s.numbers}
 	var targets []target
 	for i, q := range p.Queries {
+		if q.AsksForDrivers() {
+			return nil, fmt.Errorf("query %s has no `do`; name the column whose effect is to be calibrated", q.Name)
+		}
 		effects, inferErr := exact.effects(q)
 		answer, identifyErr := model.Identify(q.Query)
 		if err := errors.Join(inferErr, identifyErr); err != nil {

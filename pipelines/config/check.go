@@ -179,13 +179,16 @@ func (j Job) checkNames() error {
 
 func (j Job) checkQueries() error {
 	for i, q := range j.Queries {
+		if err := j.checkDrivers(At("queries").Item(i), q); err != nil {
+			return err
+		}
 		roles := map[string]string{}
 		for _, part := range []struct {
 			role  string
 			names []string
 		}{{"do", q.Do}, {"outcome", q.Outcome}, {"given", q.Given}} {
 			key := At("queries").Item(i).At(part.role)
-			if len(part.names) == 0 && part.role != "given" {
+			if len(part.names) == 0 && (part.role == "outcome" || part.role == "do" && q.Do != nil) {
 				return j.Errorf(key, "name at least one column")
 			}
 			for n, name := range part.names {

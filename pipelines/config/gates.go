@@ -31,6 +31,7 @@ func (j Job) checkGates() (err error) {
 	queries, policies := answers[:len(j.Queries)], answers[len(j.Queries):]
 	known := func(key Key, name, kind string, names []string) {
 		err = cmp.Or(err, j.require(slices.Contains(names, name), key, "the job has no %s named %q%s", kind, name, suggest.Hint(name, names)))
+		err = cmp.Or(err, j.require(!j.asksForDrivers(name), key, "%q ranks many columns, and a gate judges one effect; add a query with `do` for it", name))
 	}
 	onIntervals := func(gate Key, limits map[string]float64, kind string, names []string) {
 		for _, name := range slices.Sorted(maps.Keys(limits)) {

@@ -176,7 +176,7 @@ func (a Assignment) HasPlan() bool { return a.Shares != nil || a.Probability != 
 // Query asks for P(Outcome | do(Do), Given).
 type Query struct {
 	Name    string   `json:"name"`
-	Do      []string `json:"do" job:"required"`
+	Do      []string `json:"do,omitzero"` // without it, the query asks what drives the outcome
 	Outcome []string `json:"outcome" job:"required"`
 	Given   []string `json:"given,omitzero"`
 	// Among keeps the units that in fact got these levels of columns of Do.

@@ -239,6 +239,9 @@ func (j *Job) nameAnswers() {
 			if q.Per != "" {
 				stem += "-per-" + q.Per
 			}
+			if len(q.Do) == 0 {
+				stem = "drivers-of-" + strings.Join(q.Outcome, "+")
+			}
 			if len(q.Given) > 0 {
 				stem += "-given-" + strings.Join(q.Given, "+")
 			}

@@ -115,11 +115,19 @@ func summary(c dataset.ColumnProfile) string {
 }
 
 func writeQuestions(w *tabwriter.Writer, survey *dataset.Survey, q Query) {
-	comment := ""
+	comment, drivers := "", ""
 	if len(q.Do) == 0 {
 		kept := slices.DeleteFunc(slices.Clone(survey.Columns), func(c dataset.ColumnProfile) bool { return c.Exclude })
-		first := max(0, slices.IndexFunc(kept[:len(kept)-1], func(c dataset.ColumnProfile) bool { return c.Kind == dataset.KindCategorical }))
-		comment, q = "# ", Query{Do: []string{kept[first].Name}, Outcome: []string{kept[len(kept)-1].Name}}
+		for _, outcome := range q.Outcome {
+			drivers += "  - {outcome: " + quote(outcome) + "}\t# without `do`: what drives it?\n"
+		}
+		if q.Outcome == nil {
+			q.Outcome = []string{kept[len(kept)-1].Name}
+		}
+		first := max(0, slices.IndexFunc(kept, func(c dataset.ColumnProfile) bool {
+			return c.Kind == dataset.KindCategorical && !slices.Contains(q.Outcome, c.Name)
+		}))
+		comment, q.Do = "# ", []string{kept[first].Name}
 	}
 	logged := ""
 	if i := slices.IndexFunc(survey.Columns, func(c dataset.ColumnProfile) bool { return c.Kind == dataset.KindProbability }); i >= 0 {
@@ -128,7 +136,7 @@ func writeQuestions(w *tabwriter.Writer, survey *dataset.Survey, q Query) {
 	fmt.Fprintf(w, `
 # What happens to the outcome if we set the columns in do, among units with those in given?
 queries:
-  %s- {do: %s, outcome: %s, given: %s}
+%[7]s  %[1]s- {do: %s, outcome: %s, given: %s}
 
 # Data alone identify few effects. Declare only what you know to be true.
 knowledge:
@@ -137,7 +145,7 @@ knowledge:
   # Set from these columns and fresh randomness alone; [] is a randomised trial.
   # assignments: [{variable: %[5]s, depends_on: []%[6]s}]
 
-`, comment, list(q.Do), list(q.Outcome), list(q.Given), quote(q.Do[0]), logged)
+`, comment, list(q.Do), list(q.Outcome), list(q.Given), quote(q.Do[0]), logged, drivers)
 	job := Default()
 	fmt.Fprintf(w, "discovery: {test: %s, alpha: %g}\nuncertainty: {resamples: %d, level: %g}\nseed: %d\n",
 		job.Discovery.Test, job.Discovery.Alpha, job.Uncertainty.Resamples, job.Uncertainty.Level, job.Seed)

@@ -30,6 +30,9 @@ func apart(p *Plan, whole, segment *dataset.Table) ([]*Plan, error) {
 		return &jobs[slices.Index(gaps, named)]
 	}
 	for i, q := range p.Queries {
+		if q.AsksForDrivers() {
+			continue // it is about every column
+		}
 		job := group(q.Variables())
 		job.Queries = append(job.Queries, p.Job.Queries[i])
 	}

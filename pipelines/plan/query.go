@@ -26,6 +26,9 @@ type Query struct {
 	Rollout *estimate.Rollout
 }
 
+// AsksForDrivers reports whether q sets nothing, and so asks what drives its outcome.
+func (q Query) AsksForDrivers() bool { return q.Do.Empty() }
+
 func (q *Query) renumber(to []pag.Node) {
 	q.Do, q.Outcome, q.Given = q.Do.Relabel(to), q.Outcome.Relabel(to), q.Given.Relabel(to)
 	q.Per = q.Per.Relabel(to)

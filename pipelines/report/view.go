@@ -26,6 +26,7 @@ type pageView struct {
 	Failed      []Gate
 	Summary     excerpt[summaryLine]
 	Answers     excerpt[answerView]
+	Drivers     []driversView
 	Scorecards  []scorecardView
 	Comparisons []plot
 	Graph       graphView
@@ -43,7 +44,7 @@ type summaryLine struct {
 func view(page Page) pageView {
 	r := page.Result
 	v := pageView{
-		Page: page, Failed: failed(page.Gates),
+		Page: page, Failed: failed(page.Gates), Drivers: driversViews(r),
 		Notices: first(r.Notices, mostItems), Variables: first(r.Data.Variables, mostListed), Files: first(page.Inputs, mostItems),
 	}
 	v.Title = cmp.Or(v.Title, "Causal effects")

@@ -14,6 +14,7 @@ type Result struct {
 	Queries     []Query      `json:"queries"`
 	Policies    []Policy     `json:"policies"`
 	Differences []Difference `json:"policy_differences,omitempty"`
+	Drivers     []Drivers    `json:"drivers,omitempty"`
 	Notices     []Reason     `json:"notices,omitempty"`
 	Data        Data         `json:"data"`
 	Graph       Graph        `json:"graph"`

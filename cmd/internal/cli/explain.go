@@ -54,6 +54,11 @@ DIR is the job's output folder, or its result.json.`,
 }
 
 func (a *App) explainAnswer(r *result.Result, dir, name string) error {
+	if i := slices.IndexFunc(r.Drivers, func(d result.Drivers) bool { return d.Name == name }); i >= 0 && a.JSON {
+		return a.PrintJSON(r.Drivers[i])
+	} else if i >= 0 {
+		return terminal.Drivers(a.Out, r, i, terminal.Options{Colour: a.Colour()})
+	}
 	names := answerNames(r)
 	switch i := slices.Index(names, name); {
 	case i < 0 && slices.Contains(r.Graph.Nodes, name):

@@ -27,6 +27,7 @@ func (a *App) initCommand() *cobra.Command {
 one-hot columns are recognised, a numeric treatment or condition is binned, ids and mostly empty
 columns are left out, and markers such as NA are declared. No file is overwritten.`,
 		Example: `  dopag init renewals.csv
+  dopag init renewals.csv --outcome Renewed
   dopag init renewals.csv --do Offer --outcome Renewed --out offer.yaml`,
 		Args: Arguments("DATA"),
 	}
@@ -34,9 +35,8 @@ columns are left out, and markers such as NA are declared. No file is overwritte
 	flags := cmd.Flags()
 	out := flags.String("out", "", "`FILE` to write, or - for standard output (default: the data's name with .yaml, here)")
 	flags.StringArrayVar(&q.Do, "do", nil, "add a query that sets this `COLUMN`; may repeat")
-	flags.StringArrayVar(&q.Outcome, "outcome", nil, "the query's outcome `COLUMN`; may repeat")
+	flags.StringArrayVar(&q.Outcome, "outcome", nil, "the query's outcome `COLUMN`; without --do, ask what drives it; may repeat")
 	flags.StringArrayVar(&q.Given, "given", nil, "the query's condition `COLUMN`; may repeat")
-	cmd.MarkFlagsRequiredTogether("do", "outcome")
 	h := dataFlags(cmd)
 	h.columnFlags()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -48,6 +48,8 @@ columns are left out, and markers such as NA are declared. No file is overwritte
 			return Usagef("init needs a file for the job to name; save standard input first")
 		case err == nil && !toStandardOutput(path):
 			return Usagef("%s exists and stays as it is; name another file with --out", path)
+		case len(q.Do) > 0 && len(q.Outcome) == 0:
+			return Usagef("--do needs --outcome")
 		case len(q.Given) > 0 && len(q.Do) == 0:
 			return Usagef("--given needs --do and --outcome")
 		}
@@ -85,7 +87,7 @@ columns are left out, and markers such as NA are declared. No file is overwritte
 		if err := createFile(path, text); err != nil {
 			return err
 		}
-		return a.printSurvey(path, survey, len(q.Do) > 0)
+		return a.printSurvey(path, survey, len(q.Outcome) > 0)
 	}
 	return cmd
 }

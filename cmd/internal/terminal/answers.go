@@ -39,7 +39,7 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 		p.gap()
 		p.fit(r.Evidence.Fit)
 	}
-	all = p.scorecards(r, all)
+	all = p.drivers(r, p.scorecards(r, all))
 	answers, rest := first(all, mostAnswers)
 	for _, a := range answers {
 		p.headline(a)

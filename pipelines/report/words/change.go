@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -33,27 +32,6 @@ func (u Unit) direction(span result.Interval) int {
 		return -1
 	}
 	return 0
-}
-
-// bonferroni returns how many times wider a normal interval is when it must hold for n comparisons at once.
-func bonferroni(n int, level float64) float64 {
-	if n <= 1 {
-		return 1
-	}
-	tail := (1 - level) / 2
-	return portable.NormalQuantile(tail/float64(n)) / portable.NormalQuantile(tail)
-}
-
-// widened returns a value's span with so many times its sampling error.
-func widened(v result.Value, times float64) *result.Interval {
-	core := v.Bounds
-	if core == nil && v.Estimate != nil {
-		core = &result.Interval{*v.Estimate, *v.Estimate}
-	}
-	if v.Interval == nil || core == nil {
-		return Span(v)
-	}
-	return &result.Interval{core[0] - float64(times*(core[0]-v.Interval[0])), core[1] + float64(times*(v.Interval[1]-core[1]))}
 }
 
 // clarity is greater for the value that is surely further from zero. Among those that may be zero it

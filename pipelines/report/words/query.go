@@ -144,14 +144,14 @@ func (q *query) clearest(of func(*result.Contrast) *result.Value, status result.
 			c.comparisons++
 		}
 	}
-	best, most, times := -1, clarity{}, bonferroni(c.comparisons, q.level)
+	best, most := -1, clarity{}
 	for _, i := range q.contrasts {
 		row := &q.Contrasts[i]
 		v := of(row)
 		if v == nil {
 			continue
 		}
-		span := widened(*v, times)
+		span := v.AmongMany(c.comparisons, q.level)
 		if v == &row.Value && c.comparisons > 1 {
 			span = cmp.Or(row.Simultaneous, span)
 		}

@@ -133,6 +133,9 @@ func grounds(a, b answer) []Change {
 		}
 	}
 	add(Status, string(a.Status), string(b.Status))
+	if a.Basis != "" && b.Basis != "" {
+		add(Basis, a.Basis, b.Basis)
+	}
 	add(Formula, a.formula(), b.formula())
 	// A result of the first release names no estimator.
 	add(Estimator, string(cmp.Or(a.Estimator, b.Estimator)), string(b.Estimator))

@@ -18,6 +18,8 @@ type Kind string
 const (
 	Answer      Kind = "answer" // a query or policy came or went
 	Status      Kind = "status"
+	Role        Kind = "role"    // of a column among the drivers of an outcome
+	Basis       Kind = "basis"   // what a formula rests on
 	Actions     Kind = "actions" // a policy treats units differently
 	Setting     Kind = "setting" // a cost, a budget, hidden_odds or among
 	Formula     Kind = "formula"
@@ -36,7 +38,7 @@ const (
 )
 
 var order = []Kind{
-	Answer, Status, Actions, Setting, Formula, Estimator, Lift, Value, Contrast, Effect, Ratio, Adjusted, Overlapping, Compliers, Variable, Edge, Diagram,
+	Answer, Status, Role, Basis, Actions, Setting, Formula, Estimator, Lift, Value, Contrast, Effect, Ratio, Adjusted, Overlapping, Compliers, Variable, Edge, Diagram,
 }
 
 // Change is one difference. Before or After is empty where there was or is nothing.
@@ -84,6 +86,7 @@ func Compare(before, after *result.Result) []Change {
 	changes := slices.Concat(
 		differing(Variable, variables(before), variables(after)),
 		differing(Edge, edges(before.Graph), edges(after.Graph)),
+		differing(Role, roles(before), roles(after)),
 		differing(Diagram, drawn(before), drawn(after)),
 	)
 	was, is := answers(before), answers(after)

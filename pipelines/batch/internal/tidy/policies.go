@@ -27,6 +27,7 @@ func policies(job string, rows []result.Policy) Table {
 	b.number("largest_weight", weight(func(w result.Weights) float64 { return w.Largest }))
 	b.companions(func(p result.Policy) result.Companions { return p.Companions })
 	b.interval("lift_anytime_", func(p result.Policy) *result.Interval { return p.Lift.Anytime })
+	b.text("basis", func(p result.Policy) string { return p.Basis })
 	return b.Table
 }
 

@@ -21,7 +21,9 @@ func effects(job string, queries []result.Query) Table {
 			rows = append(rows, answer{&queries[i], &result.Contrast{Do: e.Do, Given: e.Given, Outcome: e.Outcome, Value: e.Value, Naive: e.Naive}})
 		}
 	}
-	return answers(job, rows, false).Table
+	b := answers(job, rows, false)
+	b.text("basis", func(a answer) string { return a.query.Basis })
+	return b.Table
 }
 
 func contrasts(job string, queries []result.Query) Table {
@@ -38,6 +40,7 @@ func contrasts(job string, queries []result.Query) Table {
 	b.interval("anytime_", func(a answer) *result.Interval { return a.Anytime })
 	b.interval("scorecard_", func(a answer) *result.Interval { return cmp.Or(a.Scorecard, &result.Scorecard{}).Interval })
 	b.text("moved", func(a answer) string { return join(a.query.Moved) })
+	b.text("basis", func(a answer) string { return a.query.Basis })
 	return b.Table
 }
 

@@ -27,7 +27,7 @@ type column struct {
 }
 
 // Names lists the tables that [Tables] returns.
-var Names = []string{"effects", "contrasts", "policies", "policy_differences", "policy_contexts", "policy_rules", "events"}
+var Names = []string{"effects", "contrasts", "policies", "policy_differences", "policy_contexts", "policy_rules", "events", "drivers"}
 
 // Tables returns the tables of a job's result. Readers may count on the order of the columns, so new ones go before
 // only those of the job's segment and parameters.
@@ -35,6 +35,7 @@ func Tables(job config.Job, r *result.Result) []Table {
 	tables := []Table{
 		effects(job.Name, r.Queries), contrasts(job.Name, r.Queries), policies(job.Name, r.Policies),
 		differences(job.Name, r.Differences), contexts(job.Name, r.Policies), rules(job.Name, r.Policies), events(job.Name, r.Queries),
+		drivers(job.Name, r.Drivers),
 	}
 	for i, name := range Names {
 		t := &tables[i]

@@ -66,6 +66,9 @@ func TestRowsOfEachTable(t *testing.T) {
 				When: map[string]dataset.Condition{"Z": {Levels: []string{"y", "z"}}, "Age": {Below: "30"}}, Choose: map[string]float64{"d": 1}, Share: 0.6, Lift: other,
 			}}},
 		}},
+		Drivers: []result.Drivers{{Name: "d", Outcome: "Y", Columns: []result.Driver{
+			{Variable: "X", Role: result.PossibleCause, Measure: result.AdjustedEffect, Do: "b", Versus: "a", Level: "y", Value: value},
+		}}},
 		Differences: []result.Difference{{Policy: "p", Versus: "o", Status: result.Identified, Value: value}},
 	}
 	job := config.Job{
@@ -90,6 +93,7 @@ func TestRowsOfEachTable(t *testing.T) {
 		policy + "context=Z context_level=z choose=c|d choose_probability=0.2|0.8 share=0.4 value=-0.25 value_low=-0.5 value_high=0 value_unsupported=0 ",
 		policy + "rule=1 when=Age is below 30; Z is y or z choose=d choose_probability=1 share=0.6 lift=2 lift_low=1 lift_high=3 ",
 		"job=j query=q status=uncertain given=Z given_level=z outcome=Y outcome_level=y step=week from=-4 to=-3 units=7 estimate=-0.25 low=-0.5 high=0 earlier_trends_p=0.5 ",
+		"job=j query=d outcome=Y outcome_level=y rank=1 do=X role=possible_cause measure=adjusted do_level=b versus_level=a " + difference,
 	}
 	unsplit := Tables(config.Job{Output: job.Output, Parameters: job.Parameters}, &result.Result{})
 	for i, table := range Tables(job, r) {

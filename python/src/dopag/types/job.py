@@ -196,7 +196,8 @@ class Query(TypedDict):
     """Query asks for P(Outcome | do(Do), Given)."""
 
     name: NotRequired[Text]
-    do: Texts
+    do: NotRequired[Texts]
+    """without it, the query asks what drives the outcome"""
     outcome: Texts
     given: NotRequired[Texts]
     among: NotRequired[Mapping[Any, Text]]

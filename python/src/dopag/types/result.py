@@ -469,6 +469,45 @@ class Difference(TypedDict):
     """Unsupported is the share of the value's weight that falls on cells without rows."""
 
 
+class Driver(TypedDict):
+    """Driver is what one variable does to the outcome."""
+
+    variable: str
+    role: str
+    query: str
+    """Query names its whole answer among the result's queries."""
+    measure: str
+    do: NotRequired[str]
+    """Do and Versus are the levels of its clearest contrast. A number has none, and is raised by Step, its standard deviation."""
+    versus: NotRequired[str]
+    step: NotRequired[float]
+    level: str
+    """Level is that of the outcome whose chance changes, or [Mean]."""
+    estimate: float | None
+    """nil without a formula, or without rows to support it"""
+    interval: Interval | None
+    """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
+    bounds: NotRequired[Interval]
+    """Bounds is what the value is confined to before sampling error, where that is more than a point."""
+    unsupported: NotRequired[float]
+    """Unsupported is the share of the value's weight that falls on cells without rows."""
+
+
+class Drivers(TypedDict):
+    """Drivers answers a query with no `do`: what drives this outcome?"""
+
+    name: str
+    outcome: str
+    columns: list[Driver]
+    """Columns has every other variable: the causes, the possible causes and then the rest, each with the surest effect first."""
+    comparisons: int
+    """Comparisons is the number of effects that were tried. The intervals hold for all of them at once."""
+    next: NotRequired[Reason]
+    """Next is the one fact or experiment that would settle most, if anything is open."""
+
+
 class Variable(TypedDict):
     """Variable is a column with its levels, the reference level first."""
 
@@ -609,6 +648,7 @@ class Result(TypedDict):
     queries: list[Query]
     policies: list[Policy]
     policy_differences: NotRequired[list[Difference]]
+    drivers: NotRequired[list[Drivers]]
     notices: NotRequired[list[Reason]]
     data: Data
     graph: Graph
