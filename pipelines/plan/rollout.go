@@ -36,9 +36,12 @@ func (b *binder) trendNeeds() (needs []need, err error) {
 
 // bindRollout gives a query its estimator, if parallel trends answer it: it asks about the rows that have started the treatment.
 func (b *binder) bindRollout(q *Query) {
+	if len(q.Among) != 1 {
+		return
+	}
 	x := estimate.Columns(q.Do)[0]
 	i := slices.IndexFunc(b.job.Knowledge.ParallelTrends, func(t config.Trend) bool { return dataset.Clean(t.Variable) == b.table.Name(x) })
-	if i < 0 || len(q.Among) != 1 || !q.Per.Empty() {
+	if i < 0 || !q.Per.Empty() {
 		return
 	}
 	adoption := b.table.Adoption(x, q.Among[0])
