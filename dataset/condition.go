@@ -114,6 +114,9 @@ func (c Condition) String() string {
 	if !c.IsRange() {
 		return strings.Join(c.Levels, " or ")
 	}
+	if c.AtLeast == c.AtMost && IsDay(string(c.AtLeast)) {
+		return "on " + string(c.AtLeast)
+	}
 	var parts []string
 	for _, side := range [][2]Bound{{"at least ", c.AtLeast}, {"above ", c.Above}, {"at most ", c.AtMost}, {"below ", c.Below}} {
 		if side[1] != "" {

@@ -32,6 +32,9 @@ var zoneSuffix = regexp.MustCompile(`:\d\d(\.\d+)? ?(Z|UTC|[-+][\d:]+)$`)
 
 // see takes in a cell. In a typed source, one in quotes is text whatever it spells.
 func (g *guess) see(entry cells.Entry) {
+	if g.kind == cells.Float64 && g.styles[surePoint] != nil && !entry.Quoted() && isPlainFraction(entry.Text) {
+		return // which spares most cells of a measurement the rest
+	}
 	text := Clean(entry.Text)
 	if g.kind == cells.Text || text == "" || slices.Contains(usualMarkers, text) {
 		return
@@ -51,6 +54,13 @@ func (g *guess) see(entry cells.Entry) {
 	if g.kind = joined.Kind; !ok || g.long && g.kind == cells.Float64 {
 		g.kind = cells.Text
 	}
+}
+
+// isPlainFraction reports whether a text is digits with one point.
+func isPlainFraction(text string) bool {
+	whole, fraction, found := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	notDigit := func(r rune) bool { return r < '0' || r > '9' }
+	return found && whole != "" && !strings.ContainsFunc(whole, notDigit) && !strings.ContainsFunc(fraction, notDigit)
 }
 
 func (g *guess) kindOf(text string) cells.Kind {
@@ -103,10 +113,10 @@ func (g *guess) result() cells.Type {
 
 // respell returns a cell as a typed source of that kind would spell it.
 func (g *guess) respell(cell string, kind cells.Kind) string {
-	text := Clean(cell)
-	switch {
-	case kind == cells.Text:
+	if kind == cells.Text || kind == cells.Float64 && g.decimal != ',' && isPlainFraction(cell) {
 		return cell
+	}
+	switch text := Clean(cell); {
 	case text == "" || slices.Contains(usualMarkers, text):
 		return ""
 	case kind == cells.Integer:
@@ -116,8 +126,9 @@ func (g *guess) respell(cell string, kind cells.Kind) string {
 	case kind == cells.Timestamp:
 		at, _ := parseInstant(text)
 		return at.UTC().Format(time.DateTime + ".999999999")
+	default:
+		return text
 	}
-	return text
 }
 
 // A guessingEncoder gives types to the first columns, which are text. Since the last row

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
 // Load reads a text, Excel, Arrow or Parquet file, or the files of a folder or
@@ -63,12 +66,17 @@ func load(ctx context.Context, source opened, o Options) (*Table, []Notice, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	err = scan(ctx, source, l.positions, o.workers(), l.digest, func(b batch) error {
+	var rows atomic.Int64 // counted as they are read, since a task may hold a million before they are merged
+	digest := func(block cells.Block) (batch, error) {
+		b, err := l.digest(block)
+		return b, cmp.Or(err, l.checkMemory(rows.Add(int64(b.rows)), o.Lags))
+	}
+	err = scan(ctx, source, l.positions, o.workers(), digest, func(b batch) error {
 		err := l.merge(b)
 		for _, in := range l.variables {
 			err = cmp.Or(err, in.checkMissing(o.Missing), in.overLimit())
 		}
-		return cmp.Or(err, l.checkMemory(o.Lags))
+		return err
 	})
 	if err == nil {
 		err = l.checkRows(source)

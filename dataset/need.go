@@ -10,7 +10,7 @@ const (
 )
 
 // checkMemory stops the reading as soon as the rows so far could not be made into a table.
-func (l *loader) checkMemory(lags int) error {
+func (l *loader) checkMemory(rows int64, lags int) error {
 	numbers := len(l.probabilities)
 	for _, in := range l.variables {
 		if in.measured.Load() {
@@ -21,7 +21,7 @@ func (l *loader) checkMemory(lags int) error {
 	if numbers == 0 && l.weight == nil && l.unit == nil {
 		each = len(l.variables)/2 + 1 // labels are packed, and equal rows are merged
 	}
-	return memory.Check(uint64(each)*uint64(l.length), "the first %d rows, of %d columns, need", l.length, len(l.variables))
+	return memory.Check(uint64(each)*uint64(rows), "the first %d rows, of %d columns, need", rows, len(l.variables))
 }
 
 // Bytes reckons the memory that the table holds.

@@ -127,6 +127,9 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkMemory(t); err != nil {
+		return nil, err
+	}
 	p.ActionTypes = map[string]dataset.StoredType{}
 	for _, policy := range job.Policies {
 		if stored := t.StoredType(policy.Action); stored != "" {
