@@ -22,6 +22,7 @@
 //	adjustment  doubly robust scores, overlap and sensitivity to hidden causes
 //	cellwise    any formula at the observed frequencies, and Manski's bounds
 //	instrument  the bounds of Balke and Pearl, and the effect among compliers
+//	sequential  an adjustment for each of several stages
 //	rollout     difference in differences, for staggered starts
 //	covariance  a test of independence on cross-fitted residuals
 package estimate

@@ -26,9 +26,10 @@ type Estimator interface {
 // Fit is an estimator with its data. It is not safe for concurrent use.
 type Fit struct {
 	Valuer
-	// Adjustment, Instrument and Rollout are set for those estimators. They have the scores, and what else only they can tell.
+	// Adjustment, Instrument, Sequential and Rollout are set for those estimators. They have the scores, and what else only they can tell.
 	Adjustment *AdjustmentFit
 	Instrument *InstrumentalFit
+	Sequential *SequentialFit
 	Rollout    *RolloutFit
 
 	hasFormula bool // it is a [PlugIn]

@@ -20,6 +20,9 @@ func FromKnowledge(k *knowledge.Knowledge, q Query) (Answer, bool) {
 	stage, inputs := nextStage(k, q.Do, baseline)
 	w := inputs.Minus(q.Given)
 	if stage != q.Do || w.Meets(q.Outcome) || baseline != q.Given && !w.Empty() {
+		if stages := assignedStages(q, answer.Steps); len(stages) > 1 && baseline == q.Given {
+			answer.Stages = stages
+		}
 		return answer, true
 	}
 	answer.Adjustments = []pag.Set{w}

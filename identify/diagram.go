@@ -80,6 +80,11 @@ func (d *Diagram) Identify(q Query) (Answer, error) {
 	}
 	answer := identified(q, d.back.formula(f), ByDiagram, d.steps(named, f))
 	answer.Adjustments = d.back.sets(adjustments)
+	if adjustments == nil && q.Do.Len() > 1 && q.Do.SubsetOf(formula.Free(answer.Formula)) {
+		for _, stage := range d.named.stages(named) {
+			answer.Stages = append(answer.Stages, Stage{stage.Treatments.Relabel(d.back), stage.Covariates.Relabel(d.back)})
+		}
+	}
 	answer.valid = func(w pag.Set) bool { return b.valid(w.Relabel(d.to)) }
 	answer.safe = func() (pag.Set, bool) {
 		w, ok := b.largest(b.affected)

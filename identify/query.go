@@ -64,6 +64,8 @@ type Answer struct {
 	// Adjustments are sets w, outside the query, for which the effect is [AdjustmentFormula].
 	// They are equal in the population, and listed in order of preference. The empty set can be one.
 	Adjustments []pag.Set
+	// Stages, where no one set adjusts, are those in which the treatments can be adjusted for in turn.
+	Stages []Stage
 	// Instruments are offered where there is no formula. They follow from a diagram or from knowledge, never from a PAG.
 	Instruments []Instrument
 

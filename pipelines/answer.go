@@ -17,8 +17,14 @@ type question struct {
 	targets []estimate.Target
 	// earlier has the variables that the asker takes to precede the treatments, such as a policy's context.
 	earlier pag.Set
-	// rollout is set if parallel trends answer it.
-	rollout *estimate.Rollout
+	// assumed is set if its answer follows from the job's statements in a way that no model knows of.
+	assumed *assumption
+}
+
+// assumption is an answer with its estimator. Where the usual naive value and bounds cannot take its targets, it has its own.
+type assumption struct {
+	answer                   identify.Answer
+	estimator, naive, bounds estimate.Estimator
 }
 
 // add appends a target, and returns its index.
@@ -33,6 +39,7 @@ type assessed struct {
 	// estimators has that of the answer, if there is a formula, and then every other that its intervals must hold.
 	estimators []estimate.Estimator
 	instrument instrumentChoice
+	plain      estimate.Estimator // of the naive value
 }
 
 // answer is a question with its numbers, which lie beside its targets.
@@ -62,8 +69,11 @@ func (a *analysis) fits() *estimate.Fits {
 
 // asked returns a question as the checks take it.
 func (a *analysis) asked(q question, fits *estimate.Fits) robustness.Question {
-	if q.rollout != nil {
-		return askedOfTrends(q, fits)
+	if q.assumed != nil {
+		return robustness.Question{
+			Query: q.Query, Targets: q.targets, Fits: fits, Assumed: q.assumed.answer,
+			EstimatorFor: func(identify.Query, identify.Answer) estimate.Estimator { return q.assumed.estimator },
+		}
 	}
 	return robustness.Question{
 		Query: q.Query, Targets: q.targets, Fits: fits,
@@ -82,6 +92,12 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 		s.estimators = append(s.estimators, s.Estimator)
 	}
 	s.estimators = append(s.estimators, s.Others...)
+	if s.plain = naiveEstimator(q.Query); q.assumed != nil && q.assumed.naive != nil {
+		if s.plain = q.assumed.naive; s.NeedsBounds {
+			s.estimators = append(s.estimators, q.assumed.bounds)
+		}
+		return s, nil
+	}
 	if s.instrument, err = chooseInstrument(a.ctx, s.Assessment); err != nil {
 		return s, err
 	}
@@ -132,7 +148,7 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		r = estimate.Resampling{} // the naive number is shown without an interval
 	}
 	var err error
-	if found.naive, err = fits.Estimate(a.ctx, naiveEstimator(s.Query), targets, r); err != nil {
+	if found.naive, err = fits.Estimate(a.ctx, s.plain, targets, r); err != nil {
 		return nil, err
 	}
 	if s.omitsATreatment() {

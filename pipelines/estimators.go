@@ -14,6 +14,11 @@ func estimatorFor(p *plan.Plan, q identify.Query, earlier pag.Set, answer identi
 	if declared, ok := declaredAdjustment(p, q, earlier); ok && (answer.Basis == identify.ByAssignment || declared.Logged || declared.HiddenOdds > 1) {
 		return declared
 	}
+	if answer.Stages != nil {
+		if e := sequentialFor(p, q, answer.Stages); needsStages(p, e) {
+			return e
+		}
+	}
 	if len(answer.Adjustments) == 0 {
 		return estimate.PlugIn(q, answer.Formula)
 	}

@@ -49,6 +49,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	}
 	own := fit.Adjustment
 	v.Estimator = cmp.Or(v.Estimator, estimatorName(own, found.Estimator != nil))
+	a.reportStages(v, fit.Sequential)
 	judged, err := a.judge(v, found.Assessment, arms)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 		}
 	}
 	adjustment := own
-	if v.Status != result.Identified && fit.Rollout == nil && (own == nil || len(found.Doubts) > 0) {
+	if v.Status != result.Identified && fit.Rollout == nil && fit.Sequential == nil && (own == nil || len(found.Doubts) > 0) {
 		adjustment, err = a.adjustForAll(found, own)
 	}
 	if adjustment == nil {

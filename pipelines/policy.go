@@ -32,6 +32,7 @@ type valueAndLift struct{ value, lift int }
 type policyKind struct {
 	identify.Query
 	earlier pag.Set // the whole context, of which learned rules may read only a part
+	later   string  // tells apart the policies whose later stages read or cost different things
 	ranged  bool    // some rule cuts a column's numbers
 }
 
@@ -151,7 +152,7 @@ func (a *analysis) learnRules(p *valuedPolicy, fits *estimate.Fits) (*estimate.P
 }
 
 func (p *valuedPolicy) kind() policyKind {
-	return policyKind{p.term.Policy.Query(), p.Query().Given, p.term.Policy.HasRanges()}
+	return policyKind{p.term.Policy.Query(), p.Query().Given, laterStages(p.term.Policy), p.term.Policy.HasRanges()}
 }
 
 // wrap says which policy an error is about.
@@ -172,7 +173,7 @@ func grouped[K comparable](policies []*valuedPolicy, key func(*valuedPolicy) K) 
 
 func (a *analysis) newPolicyGroup(members []*valuedPolicy) *policyGroup {
 	k := members[0].kind()
-	g := &policyGroup{question: question{Query: k.Query, earlier: k.earlier}, members: members, units: a.Table.Frame(estimate.Columns(k.Given)...)}
+	g := &policyGroup{question: question{Query: k.Query, earlier: k.earlier, assumed: a.inStages(members[0].term.Policy)}, members: members, units: a.Table.Frame(estimate.Columns(k.Given)...)}
 	if !k.ranged {
 		g.contexts = a.listedContexts(k.Given)
 	}

@@ -16,7 +16,7 @@ type ruleEffect struct {
 // addRuleEffects compares each rule with the reference action or, if it mostly chooses that, with the policy's commonest other one.
 func (p *valuedPolicy) addRuleEffects() {
 	rules := p.term.Policy
-	if len(p.rules) < 2 || len(rules.Rules[0].Choose) < 2 {
+	if len(p.rules) < 2 || len(rules.Rules[0].Choose) < 2 || rules.Then != nil {
 		return
 	}
 	use := make([]float64, len(rules.Rules[0].Choose))

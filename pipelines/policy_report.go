@@ -19,6 +19,7 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 		Logged: rounded(found.byEstimator[0][p.logged].Range.Low), Learned: p.Best, NaiveLift: roundedIfSet(found.naive[p.whole.lift].Estimate),
 		Utility: byLabel(a.Table, rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
 	}
+	r.Then = a.reportLaterActions(p)
 	if share := r.Value.Unsupported; share > 0 {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
 			"For %.3g%% of the population the policy picks an action that the log never tried there. The intervals allow for any outcome among them.", 100*share))

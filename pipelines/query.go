@@ -15,7 +15,7 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 		return result.Query{}, err
 	}
 	fits := a.fits()
-	s, err := a.assess(question{Query: q.Query, targets: targets, rollout: q.Rollout}, fits)
+	s, err := a.assess(question{Query: q.Query, targets: targets, assumed: byTrends(q)}, fits)
 	if err != nil {
 		return result.Query{}, err
 	}

@@ -14,12 +14,12 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// askedOfTrends returns a question whose answer follows from parallel trends, and from no graph.
-func askedOfTrends(q question, fits *estimate.Fits) robustness.Question {
-	return robustness.Question{
-		Query: q.Query, Targets: q.targets, Fits: fits, Assumed: identify.Answer{Basis: identify.ByParallelTrends},
-		EstimatorFor: func(identify.Query, identify.Answer) estimate.Estimator { return *q.rollout },
+// byTrends returns how parallel trends answer a query, or nil if they do not.
+func byTrends(q plan.Query) *assumption {
+	if q.Rollout == nil {
+		return nil
 	}
+	return &assumption{answer: identify.Answer{Basis: identify.ByParallelTrends}, estimator: *q.Rollout}
 }
 
 // reportRollout adds the effect by time since the start to an answer that rests on parallel trends. To any other, it may suggest them.

@@ -75,8 +75,8 @@ func (s study) targetsOf(p *plan.Plan) ([]target, error) {
 		}})
 	}
 	for i, policy := range p.Policies {
-		if policy.Best {
-			continue // it is another policy in each sample
+		if policy.Best || policy.Then != nil {
+			continue // a learned one is another policy in each sample, and the network values only one stage
 		}
 		lift, inferErr := exact.lift(&policy.Policy)
 		answer, identifyErr := model.Identify(policy.Query())

@@ -210,37 +210,34 @@ func (j Job) checkQueries() error {
 	return nil
 }
 
-func (j Job) checkPolicies() error {
-	for i, p := range j.Policies {
-		key := At("policies").Item(i)
-		ways := 0
-		for _, given := range []bool{len(p.Rules) > 0, p.Table != "", p.Best != nil} {
-			if given {
-				ways++
-			}
+func (j Job) checkPolicy(key Key, p Policy) error {
+	ways := 0
+	for _, given := range []bool{len(p.Rules) > 0, p.Table != "", p.Best != nil} {
+		if given {
+			ways++
 		}
+	}
+	if err := cmp.Or(
+		j.require(ways == 1, key, "policy %q needs exactly one of `rules`, `table` and `best`", p.Name),
+		j.require(p.Action != p.Outcome, key.At("outcome"), "%q is also the action; name another column", p.Outcome),
+		j.require(p.Utility.Numeric || len(p.Utility.Values) > 0, key.At("utility"), "give the worth of at least one level, as in {yes: 1}"),
+	); err != nil {
+		return err
+	}
+	if p.Best != nil {
 		if err := cmp.Or(
-			j.require(ways == 1, key, "policy %q needs exactly one of `rules`, `table` and `best`", p.Name),
-			j.require(p.Action != p.Outcome, key.At("outcome"), "%q is also the action; name another column", p.Outcome),
-			j.require(p.Utility.Numeric || len(p.Utility.Values) > 0, key.At("utility"), "give the worth of at least one level, as in {yes: 1}"),
+			j.distinct(key.At("best", "context"), p.Best.Context),
+			j.require(p.Best.Budget == nil || len(p.Cost) > 0, key.At("best", "budget"), "a budget limits the mean cost; give the policy a `cost`, as in {discount: 4}"),
 		); err != nil {
 			return err
 		}
-		if p.Best != nil {
-			if err := cmp.Or(
-				j.distinct(key.At("best", "context"), p.Best.Context),
-				j.require(p.Best.Budget == nil || len(p.Cost) > 0, key.At("best", "budget"), "a budget limits the mean cost; give the policy a `cost`, as in {discount: 4}"),
-			); err != nil {
-				return err
-			}
+	}
+	for n, rule := range p.Rules {
+		if err := j.checkConditions(key.At("rules").Item(n).At("when"), rule.When); err != nil {
+			return err
 		}
-		for n, rule := range p.Rules {
-			if err := j.checkConditions(key.At("rules").Item(n).At("when"), rule.When); err != nil {
-				return err
-			}
-			if err := rule.Choose.Check(); err != nil {
-				return j.Errorf(key.At("rules").Item(n).At("choose"), "rule %d of policy %q: %v", n+1, p.Name, err)
-			}
+		if err := rule.Choose.Check(); err != nil {
+			return j.Errorf(key.At("rules").Item(n).At("choose"), "rule %d of policy %q: %v", n+1, p.Name, err)
 		}
 	}
 	return nil

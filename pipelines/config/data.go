@@ -79,7 +79,7 @@ func (j Job) namedByLevel() []string {
 	for _, a := range j.Knowledge.Assignments {
 		names = append(names, a.Variable)
 	}
-	for _, p := range j.Policies {
+	for _, p := range j.AllStages() {
 		if names = append(names, p.Action); !p.Utility.Numeric {
 			names = append(names, p.Outcome)
 		}

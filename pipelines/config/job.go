@@ -204,6 +204,8 @@ type Policy struct {
 	Rules []Rule             `json:"rules,omitzero"`
 	Table string             `json:"table,omitzero"` // a CSV file of rules
 	Best  *Best              `json:"best,omitzero"`
+	// Then has its later stages, in the order of time.
+	Then []Stage `json:"then,omitzero"`
 }
 
 // Utility says what each level of the outcome is worth.

@@ -30,7 +30,7 @@ func (j Job) conditions() []string {
 	for _, a := range j.Knowledge.Assignments {
 		names = append(names, a.DependsOn...)
 	}
-	for _, p := range j.Policies {
+	for _, p := range j.AllStages() {
 		for _, rule := range p.Rules {
 			names = slices.AppendSeq(names, maps.Keys(rule.When))
 		}

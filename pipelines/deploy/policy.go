@@ -55,7 +55,7 @@ type part struct {
 }
 
 // New finds a policy by its name, which may be empty if there is only one.
-// Several runs must be segments of one job.
+// NAME/ACTION names one stage of a policy that has several, and NAME alone its first. Several runs must be segments of one job.
 func New(name string, runs ...Run) (*Policy, error) {
 	var names []string
 	for _, run := range runs {
@@ -63,6 +63,7 @@ func New(name string, runs ...Run) (*Policy, error) {
 			names = append(names, stored.Name)
 		}
 	}
+	name, stage := cutStage(name, runs)
 	slices.Sort(names)
 	switch names = slices.Compact(names); {
 	case len(names) == 0:
@@ -86,11 +87,25 @@ func New(name string, runs ...Run) (*Policy, error) {
 				name, cmp.Or(other, runs[0].Job.Name), run.Job.Name)
 		}
 		segments[key] = run.Job.Name
-		if err := p.add(run, &run.Result.Policies[i]); err != nil {
+		if err := p.add(run, run.Result.Policies[i].ByStage()[stage]); err != nil {
 			return nil, err
 		}
 	}
 	return p, nil
+}
+
+// cutStage splits NAME/ACTION into a policy's name and the place of that action's stage.
+func cutStage(name string, runs []Run) (policy string, stage int) {
+	for _, run := range runs {
+		for _, stored := range run.Result.Policies {
+			for k, s := range stored.ByStage() {
+				if name == stored.Name+"/"+s.Action {
+					return stored.Name, k
+				}
+			}
+		}
+	}
+	return name, 0
 }
 
 func (p *Policy) add(run Run, stored *result.Policy) error {

@@ -102,7 +102,7 @@ func windows(job config.Job) (names []string) {
 	for _, a := range k.Assignments {
 		named = append(named, a.DependsOn...)
 	}
-	for _, p := range job.Policies {
+	for _, p := range job.AllStages() {
 		for _, rule := range p.Rules {
 			named = slices.AppendSeq(named, maps.Keys(rule.When))
 		}

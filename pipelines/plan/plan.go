@@ -131,7 +131,7 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 		return nil, err
 	}
 	p.ActionTypes = map[string]dataset.StoredType{}
-	for _, policy := range job.Policies {
+	for _, policy := range job.AllStages() {
 		if stored := t.StoredType(policy.Action); stored != "" {
 			p.ActionTypes[dataset.Clean(policy.Action)] = stored
 		}

@@ -26,6 +26,8 @@ type Policy struct {
 	Budget *float64
 	// When has the conditions of each rule in the job's own words.
 	When []map[string]dataset.Condition
+	// Then has its later stages, each as a policy of its own.
+	Then []Policy
 
 	names []string
 	uses  map[pag.Node]place // the first use of each variable of the context
@@ -57,20 +59,27 @@ func (p *Policy) renumber(to []pag.Node, names []string) {
 		uses[to[n]] = at
 	}
 	p.names, p.uses = names, uses
+	for i := range p.Then {
+		p.Then[i].renumber(to, names)
+	}
+	p.linkStages()
 }
 
 func (b *binder) policies(known *knowledge.Knowledge) ([]Policy, error) {
-	drafts, err := b.draftPolicies()
-	if err != nil {
-		return nil, err
-	}
 	var policies []Policy
-	for _, d := range drafts {
+	for i, written := range b.job.Policies {
+		d, err := b.draftPolicy(written, config.At("policies").Item(i))
+		if err != nil {
+			return nil, err
+		}
 		p, err := b.policy(d)
 		if err != nil {
 			return nil, err
 		}
 		if err := b.checkPolicy(d, p, known); err != nil {
+			return nil, err
+		}
+		if err := b.bindStages(&p, d, known); err != nil {
 			return nil, err
 		}
 		policies = append(policies, p)
@@ -91,27 +100,23 @@ type rule struct {
 	at func(part ...string) place
 }
 
-func (b *binder) draftPolicies() ([]draft, error) {
-	var drafts []draft
-	for i, p := range b.job.Policies {
-		d := draft{Policy: p, key: config.At("policies").Item(i)}
-		for n, r := range p.Rules {
-			d.rules = append(d.rules, rule{r, func(part ...string) place {
-				return b.at(d.key.At("rules").Item(n).At(part...)).about("rule %d of policy %q", n+1, p.Name)
-			}})
-		}
-		if n := slices.IndexFunc(p.Rules, func(r config.Rule) bool { return len(r.When) == 0 }); n >= 0 && n < len(p.Rules)-1 {
-			b.notice(UnreachableRule, pag.Set{}, "rule %d of policy %q matches everyone, so the rules after it never apply; put it last", n+1, p.Name)
-		}
-		if p.Table != "" {
-			var err error
-			if d.rules, err = b.readRules(d); err != nil {
-				return nil, err
-			}
-		}
-		drafts = append(drafts, d)
+func (b *binder) draftPolicy(p config.Policy, key config.Key) (draft, error) {
+	d := draft{Policy: p, key: key}
+	for n, r := range p.Rules {
+		d.rules = append(d.rules, rule{r, func(part ...string) place {
+			return b.at(d.key.At("rules").Item(n).At(part...)).about("rule %d of policy %q", n+1, p.Name)
+		}})
 	}
-	return drafts, nil
+	if n := slices.IndexFunc(p.Rules, func(r config.Rule) bool { return len(r.When) == 0 }); n >= 0 && n < len(p.Rules)-1 {
+		b.notice(UnreachableRule, pag.Set{}, "rule %d of policy %q matches everyone, so the rules after it never apply; put it last", n+1, p.Name)
+	}
+	if p.Table != "" {
+		var err error
+		if d.rules, err = b.readRules(d); err != nil {
+			return d, err
+		}
+	}
+	return d, nil
 }
 
 // about puts a subject before the messages of at.

@@ -47,6 +47,7 @@ func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 	if err != nil {
 		return nil, err
 	}
+	needs = append(needs, stageNeeds(p.Policies)...)
 	for i, q := range p.Questions() {
 		at := b.question(i)
 		if err := b.checkSegments(at, q.Do, q.Variables(), known); err != nil {

@@ -93,6 +93,7 @@ type Verdict struct {
 	Witnesses []Witness `json:"witnesses,omitempty"`
 	// Stability is the share of half-samples whose graph gave this formula, or like it none.
 	Stability *float64 `json:"stability,omitempty"`
+	Stages    []Stage  `json:"stages,omitempty"` // if it adjusts in several
 	Rollout   *Rollout `json:"rollout,omitempty"`
 	Rivals    []Rival  `json:"rivals,omitempty"`
 	RowsUsed  int64    `json:"rows_used"`
@@ -182,6 +183,7 @@ type Policy struct {
 	Learned    bool           `json:"learned,omitempty"` // its rules were learned, and its value allows for the luck that chose them
 	Contexts   []ContextValue `json:"contexts"`
 	Decision
+	Then []LaterAction `json:"then,omitempty"`
 }
 
 // ContextValue is what a policy does, and is worth, in one context.

@@ -25,6 +25,8 @@ type Policy struct {
 	// Optimism is how much better than they are learned rules look on the rows that chose them. Every estimator takes it off.
 	Optimism float64
 	Utility  Utility
+	// Then has its later stages, which only a sequential estimator values. Their contexts may be effects of the earlier actions.
+	Then []Policy
 }
 
 // Rule matches the units that meet all its conditions.
@@ -68,7 +70,11 @@ func (p *Policy) Query() identify.Query {
 			read = read.With(pag.Node(c.Var))
 		}
 	}
-	return identify.Query{Do: Nodes(p.Action), Outcome: Nodes(p.Outcome), Given: read}
+	actions := Nodes(p.Action)
+	for _, later := range p.Then {
+		actions = actions.With(pag.Node(later.Action))
+	}
+	return identify.Query{Do: actions, Outcome: Nodes(p.Outcome), Given: read}
 }
 
 // Check returns the first fault of p on t, which may be a [*RuleError] or an [*UnmatchedError].

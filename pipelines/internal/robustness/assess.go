@@ -35,6 +35,8 @@ type Case struct {
 	Estimator estimate.Estimator
 	// Adjustment is its fit, if it is an adjustment.
 	Adjustment *estimate.AdjustmentFit
+	// Sequential is its fit, if it adjusts in stages.
+	Sequential *estimate.SequentialFit
 
 	// acting and idle are the treatments that, by a graph and not by knowledge, do and do not have an effect.
 	acting, idle pag.Set

@@ -25,6 +25,17 @@ func (a *Case) adjustment() estimate.Adjustment {
 	return estimate.Adjustment(a.Adjustment.Options)
 }
 
+// logged returns the answer's adjustment, or that of each of its stages, if they take the logged probabilities.
+func (a *Case) logged() []*estimate.AdjustmentFit {
+	switch {
+	case a.adjustment().Logged:
+		return []*estimate.AdjustmentFit{a.Adjustment}
+	case a.Sequential != nil && a.Sequential.Logged:
+		return a.Sequential.Adjustments()
+	}
+	return nil
+}
+
 // HiddenOddsReason says why an answer under hidden_odds has only bounds.
 func (a *Case) HiddenOddsReason() result.Reason {
 	return a.Names().Reason(HiddenCauses, a.Do, "The job allows hidden causes to move the odds of %s by a factor of %g. The bounds hold under any that are no stronger.",
@@ -33,13 +44,13 @@ func (a *Case) HiddenOddsReason() result.Reason {
 
 // checkLoggedProbabilities doubts an answer from probabilities that the treatments contradict.
 func checkLoggedProbabilities(_ context.Context, a *Case) ([]finding, error) {
-	if !a.adjustment().Logged {
+	logged := a.logged()
+	i := slices.IndexFunc(logged, func(fit *estimate.AdjustmentFit) bool { return fit.Miscalibration != nil })
+	if i < 0 {
 		return nil, nil
 	}
-	m, where := a.Adjustment.Miscalibration, ""
-	if m == nil {
-		return nil, nil
-	} else if m.Where != nil {
+	m, where := logged[i].Miscalibration, ""
+	if m.Where != nil {
 		where = " where " + a.condition(*m.Where)
 	}
 	remedy := "Check that the column holds the chance of the action that was taken, in the same row, and that no rows were dropped by their action."
@@ -48,14 +59,14 @@ func checkLoggedProbabilities(_ context.Context, a *Case) ([]finding, error) {
 	}
 	return certain(Doubt{
 		a.Names().Reason(ProbabilitiesDisputed, a.Do, "The actions contradict their logged probabilities. Weighted by them, the rows with %s stand for %.0f%% of the units%s, and should stand for all.",
-			a.setting(a.Do, m.Do), 100*m.Ratio, where),
+			a.setting(logged[i].Of.Do, m.Do), 100*m.Ratio, where),
 		a.Names().Reason(ProbabilitiesDisputed, a.Do, "%s", remedy),
 	}), nil
 }
 
 // checkInexactAssignments doubts a formula that takes an assignment as complete, though the job leaves room for unrecorded causes.
 func checkInexactAssignments(_ context.Context, a *Case) (findings []finding, _ error) {
-	if a.adjustment().Logged || a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged) {
+	if a.logged() != nil || a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged) {
 		return nil, nil
 	}
 	for n := range assignmentsUsed(a).All() {

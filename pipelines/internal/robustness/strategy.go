@@ -43,7 +43,7 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 		if err == nil && len(c.Answer.Adjustments) == 0 {
 			_, err = fit.Estimate(ctx, q.Targets, estimate.Resampling{})
 		}
-		if c.Adjustment = fit.Adjustment; err != nil {
+		if c.Adjustment, c.Sequential = fit.Adjustment, fit.Sequential; err != nil {
 			c.Estimator = nil
 		}
 		if err != nil || len(c.Answer.Adjustments) == 0 {

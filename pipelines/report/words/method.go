@@ -49,6 +49,8 @@ func Method(v result.Verdict) string {
 	switch {
 	case v.Rollout != nil:
 		text = "Difference in differences" + rolloutMethod(v.Rollout) + ","
+	case v.Estimator == result.DoublyRobust && v.Stages != nil:
+		text = "Sequential doubly robust " + noun + ", in " + Count(len(v.Stages), "stage") + ","
 	case v.Estimator == result.PlugIn:
 		text = "Plug-in " + noun
 	case v.Estimator == result.DoublyRobust && v.Adjustment != nil && v.Adjustment.Logged:

@@ -43,12 +43,12 @@ func measureOf(p *result.Policy) measure {
 	}
 	m := measure{"mean utility of " + p.Outcome, Amount(max(math.Abs(p.Logged), magnitude(p.Value)))}
 	switch {
-	case len(p.Cost) == 0 && len(paid) == 1 && p.Utility[paid[0]] == 1:
+	case !hasCosts(p) && len(paid) == 1 && p.Utility[paid[0]] == 1:
 		return measure{"chance that " + p.Outcome + " is " + quoted(paid[0]), Chance()}
 	case numeric:
 		m.name = "mean of " + p.Outcome
 	}
-	if len(p.Cost) > 0 {
+	if hasCosts(p) {
 		m.name += " net of cost"
 	}
 	return m
@@ -77,6 +77,7 @@ func (p *policy) answer() Answer {
 	case len(p.Contexts) > 0:
 		a.Tables = append(a.Tables, p.contextTable())
 	}
+	p.addLaterActions(&a)
 	for _, kind := range companionKinds {
 		if v := kind.of(p.Companions); v != nil && kind.adds(*v, p.Lift) {
 			a.Companions = append(a.Companions, a.companion(kind, p.change(*v, ""), p.liftTable("Lift", *v, nil, "")))
@@ -111,14 +112,14 @@ func (p *policy) inputs() []string {
 
 func (p *policy) change(lift result.Value, status result.Status) change {
 	return change{
-		Value: lift, cause: "choosing " + p.Action + " by this policy", object: "the " + p.name,
+		Value: lift, cause: "choosing " + List(p.actions()) + " by this policy", object: "the " + p.name,
 		unit: p.unit.Difference(), figure: p.unit.Difference().Figure(lift), status: status, level: p.level,
 	}
 }
 
 // spending says what the policy costs, or nothing.
 func (p *policy) spending() string {
-	if p.MeanCost == nil {
+	if p.MeanCost == nil || p.Then != nil {
 		return ""
 	}
 	text := "It costs " + Amount(1).Number(p.MeanCost) + " for each unit on average"

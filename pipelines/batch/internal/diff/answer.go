@@ -118,6 +118,13 @@ func (a answer) settings() map[string]string {
 			stated["the cost of "+action] = fmt.Sprint(cost)
 		}
 	}
+	for _, later := range a.policy.Then {
+		var rules []string
+		for _, rule := range later.Rules {
+			rules = append(rules, fmt.Sprint(rule.When, rule.Choose))
+		}
+		stated["the rules for "+later.Action] = strings.ReplaceAll(fmt.Sprint(rules, " at the costs ", later.Cost), "map", "")
+	}
 	if a.policy.Budget != nil {
 		stated["budget"] = fmt.Sprint(*a.policy.Budget)
 	}

@@ -83,9 +83,11 @@ func rules(job string, policies []result.Policy) Table {
 		result.Rule
 	}
 	var rows []row
-	for i, p := range policies {
-		for j, rule := range p.Rules {
-			rows = append(rows, row{&policies[i], int64(j + 1), rule})
+	for i := range policies {
+		for _, stage := range policies[i].ByStage() {
+			for j, rule := range stage.Rules {
+				rows = append(rows, row{stage, int64(j + 1), rule})
+			}
 		}
 	}
 	b := begin(job, rows)

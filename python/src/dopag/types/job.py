@@ -223,6 +223,14 @@ class Best(TypedDict):
     """Budget is the greatest mean cost allowed."""
 
 
+class Stage(TypedDict):
+    """Stage is what a policy does after its first action."""
+
+    action: Text
+    cost: NotRequired[Mapping[Any, float]]
+    rules: Sequence[Rule]
+
+
 class Policy(TypedDict):
     """Policy is a way of choosing Action."""
 
@@ -236,6 +244,8 @@ class Policy(TypedDict):
     table: NotRequired[Text]
     """a CSV file of rules"""
     best: NotRequired[Best]
+    then: NotRequired[Sequence[Stage]]
+    """Then has its later stages, in the order of time."""
 
 
 class Uncertainty(TypedDict):

@@ -162,6 +162,13 @@ class Witness(TypedDict):
     given: NotRequired[list[str]]
 
 
+class Stage(TypedDict):
+    """Stage is some treatments that were set together, with the covariates that an answer first adjusts for there."""
+
+    treatments: list[str]
+    covariates: list[str]
+
+
 class Rollout(TypedDict):
     """Rollout describes the units behind an answer that rests on parallel trends."""
 
@@ -311,6 +318,8 @@ class Query(TypedDict):
     """Witnesses are what rules out a hidden cause, for a formula that rests on a graph."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
+    stages: NotRequired[list[Stage]]
+    """if it adjusts in several"""
     rollout: NotRequired[Rollout]
     rivals: NotRequired[list[Rival]]
     rows_used: int
@@ -388,6 +397,25 @@ class Population(TypedDict):
     cells: list[PopulationCell]
 
 
+class LaterAction(TypedDict):
+    """LaterAction is what a policy does at a stage after its first."""
+
+    action: str
+    context: list[str]
+    cost: NotRequired[dict[str, float]]
+    """by action; values and lifts are net of it"""
+    mean_cost: NotRequired[float]
+    """of the rules, for each unit"""
+    budget: NotRequired[float]
+    """the greatest mean cost allowed"""
+    rules: NotRequired[list[Rule]]
+    """Rules are tried in order, and the first that a unit meets chooses."""
+    bins: NotRequired[dict[str, Bins]]
+    """Bins has the columns whose levels, in the rules, stand for ranges of numbers."""
+    population: NotRequired[Population]
+    """Population lets another night's rules be compared with learned ones."""
+
+
 class Policy(TypedDict):
     """Policy is the worth of a way of choosing the action."""
 
@@ -414,6 +442,8 @@ class Policy(TypedDict):
     """Witnesses are what rules out a hidden cause, for a formula that rests on a graph."""
     stability: NotRequired[float]
     """Stability is the share of half-samples whose graph gave this formula, or like it none."""
+    stages: NotRequired[list[Stage]]
+    """if it adjusts in several"""
     rollout: NotRequired[Rollout]
     rivals: NotRequired[list[Rival]]
     rows_used: int
@@ -448,6 +478,7 @@ class Policy(TypedDict):
     """Bins has the columns whose levels, in the rules, stand for ranges of numbers."""
     population: NotRequired[Population]
     """Population lets another night's rules be compared with learned ones."""
+    then: NotRequired[list[LaterAction]]
 
 
 class Difference(TypedDict):
