@@ -9,7 +9,7 @@ import (
 
 // mixture has the numbers of rows near which a confidence sequence is tightest, with their weights.
 // It is fixed, since one that was tuned to tonight's rows would no longer hold at every look.
-var mixture = []struct{ rows, weight float64 }{{50, 0.25}, {5_000, 0.5}, {500_000, 0.25}}
+var mixture = []struct{ rows, weight float64 }{{50, 0.15}, {5_000, 0.7}, {500_000, 0.15}}
 
 // anytimeLevel returns the level of the ordinary interval that, after so many rows, is part of a sequence which
 // holds at every look with the given chance. That is Robbins's normal mixture, as an asymptotic confidence

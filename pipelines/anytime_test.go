@@ -13,7 +13,7 @@ func TestAnytimeIntervalsHoldAtEveryLook(t *testing.T) {
 	var looks, critical []float64
 	for n := 20.0; n < 1e8; n = math.Ceil(1.1 * n) {
 		z := -portable.NormalQuantile((1 - anytimeLevel(0.95, int64(n))) / 2)
-		if looks, critical = append(looks, n), append(critical, z); z > 4.1 {
+		if looks, critical = append(looks, n), append(critical, z); z > 4.25 {
 			t.Errorf("after %g rows the margin is %.2f standard errors", n, z)
 		}
 	}

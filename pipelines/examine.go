@@ -76,7 +76,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if v.Status != result.Identified {
 		return companions, a.addAdjusted(v.Adjustment, companions, adjustment, comparisons)
 	}
-	if own.Logged || v.Split != nil {
+	if own.Logged || a.isTrial(found.Do) {
 		return companions, nil // known propensities leave hidden causes no room
 	}
 	r := a.Resampling

@@ -1,6 +1,10 @@
 package pipelines
 
 import (
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/internal/trial"
@@ -23,4 +27,15 @@ func (a *analysis) examineTrials() (map[pag.Node][]robustness.Doubt, error) {
 		a.splits[pag.SetOf(pag.Node(v))], doubts[pag.Node(v)] = found.Split, found.Doubts
 	}
 	return doubts, nil
+}
+
+// isTrial reports whether some treatments were all drawn at random: by known chances, or by nothing but the date.
+func (a *analysis) isTrial(treatments pag.Set) bool {
+	for x := range treatments.All() {
+		inputs, assigned := a.Discovery.Knowledge.Assigned(x)
+		if !assigned || a.splits[pag.SetOf(x)] == nil && slices.ContainsFunc(estimate.Columns(inputs), func(v dataset.Var) bool { return !a.Table.Dates(v) }) {
+			return false
+		}
+	}
+	return true
 }

@@ -50,6 +50,10 @@ func (p *page) scorecard(card words.Scorecard) {
 	if len(card.Reasons) > 0 {
 		p.gap()
 	}
-	p.reasons("Note", card.Reasons, brief.reasons, "note")
+	if alike && status == result.Identified {
+		p.reasons("Note", card.Reasons, brief.reasons, "note")
+	} else {
+		p.reasons("Why", card.Reasons, brief.reasons, "reason")
+	}
 	p.reasons("Would help", card.Suggestions, brief.suggestions, "suggestion")
 }

@@ -45,7 +45,7 @@ func (d *draws) describe(f *dataset.Frame, all tally, planned []float64) *result
 	for row, arm := range d.arms {
 		if d.mass[row] > 0 {
 			rows[arm] += f.Counts[row]
-			units[arm] += d.mass[row] / f.Mass(row) * float64(f.Counts[row]) // without its sampling weight
+			units[arm] += float64(d.mass[row] / f.Mass(row) * float64(f.Counts[row])) // without its sampling weight
 		}
 	}
 	for arm, label := range d.labels {

@@ -5,6 +5,7 @@ package trial
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -141,4 +142,4 @@ func indicator(holds bool) int {
 	return 0
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.4g%%", float64(int(1000*share+0.5))/10) }
+func percent(share float64) string { return fmt.Sprintf("%.4g%%", math.Round(1000*share)/10) }
