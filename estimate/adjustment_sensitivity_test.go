@@ -81,7 +81,7 @@ func TestDiagnosticsOfAKnownAssignment(t *testing.T) {
 	}
 	for _, nuisance := range []adjustment.Nuisance{estimate.Saturated, estimate.Learned} {
 		fit := prepared(table(rows...), estimate.Adjustment{Of: yDoX, Covariates: set(Z, W), Nuisance: nuisance})
-		d := must(fit.Diagnose(nil))
+		d := must(fit.Diagnose(t.Context(), against(1, number)))
 		z, w, weights := d.Covariates[0], d.Covariates[1], d.Weights[1]
 		if z.Var != Z || !near(z.Before, 1) || z.After > 0.02 || math.Abs(z.Odds-3) > 0.15 || w.Odds > 1.05 {
 			t.Errorf("nuisance %d: got %+v and %+v", nuisance, z, w)

@@ -290,7 +290,7 @@ func TestOddTablesGiveWellFormedValues(t *testing.T) {
 					t.Fatalf("trial %d: tipping odds %g", trial, odds)
 				}
 			}
-			for _, c := range must(fit.Diagnose(nil)).Covariates {
+			for _, c := range must(fit.Diagnose(t.Context(), against(1, number))).Covariates {
 				if sum := c.Before + c.After + c.Odds; math.IsNaN(sum) || math.IsInf(sum, 0) {
 					t.Fatalf("trial %d: %+v", trial, c)
 				}

@@ -71,6 +71,9 @@ const (
 	Learned   = adjustment.Learned   // cross-fitted learners, which gives double machine learning
 )
 
+// UnsupportedShare is the most of the units that may lack overlap in an answer that stands.
+const UnsupportedShare = adjustment.Material
+
 // MaxRows is the most combinations of levels at which an estimator is evaluated.
 const MaxRows = estimand.MaxRows
 
@@ -87,6 +90,9 @@ func Columns(s pag.Set) []dataset.Var { return estimand.Columns(s) }
 
 // Combinations returns the product of the numbers of levels.
 func Combinations(t *dataset.Table, s pag.Set) float64 { return estimand.Combinations(t, s) }
+
+// AnswerRows is [Combinations] with a measurement as one row, its mean.
+func AnswerRows(t *dataset.Table, s pag.Set) float64 { return estimand.AnswerRows(t, s) }
 
 // EffectTargets returns the targets of [Effects]: one of a single term for each row, and then one of two for each contrast.
 // With among, they are about the units that got those levels of the treatments.

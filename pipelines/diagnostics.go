@@ -5,9 +5,12 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -18,10 +21,13 @@ const (
 	maxBenchmarks = 5
 )
 
-// diagnose describes an adjustment, with the weights of a policy or else of each treatment.
-func diagnose(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit, policy *estimate.Policy) (*result.Adjustment, error) {
+// diagnose describes an adjustment, with the weights of a target's policy or else of each treatment.
+func diagnose(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit, target estimate.Target) (*result.Adjustment, error) {
 	d := &result.Adjustment{Covariates: append([]string{}, fit.Covariates.Names(t.Names())...), Estimator: estimatorName(fit, true), Logged: fit.Logged}
-	found, err := fit.Diagnose(policy)
+	if fit.Asked != estimate.Saturated {
+		d.Predictors = fit.Predictors.Minus(fit.Of.Given).Names(t.Names())
+	}
+	found, err := fit.Diagnose(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -70,4 +76,21 @@ func allShort(values []float64) []float64 {
 		values[i] = short(x)
 	}
 	return values
+}
+
+// confounderGaps says what an adjustment assumed of the rows that lack a covariate, if there are any.
+func (a *analysis) confounderGaps(fit *estimate.AdjustmentFit) []result.Reason {
+	var gappy pag.Set
+	for n := range fit.Covariates.All() {
+		if a.Table.MissingRows(dataset.Var(n)) > 0 && !fit.Logged {
+			gappy = gappy.With(n)
+		}
+	}
+	if gappy.Empty() {
+		return nil
+	}
+	return []result.Reason{a.names.Reason(robustness.ConfounderGaps, gappy,
+		"The %d rows that lack %s are left out, and the answer is about units like the others. That is right unless the outcome bears on which rows have gaps. "+
+			"If they were already gaps when %s was set, `missing: level` keeps those rows.",
+		a.Table.Total()-a.Table.Complete(estimate.Columns(gappy)...).Total(), strings.Join(gappy.Names(a.names), " or "), fit.Of.Do.InWords(a.names))}
 }

@@ -61,5 +61,30 @@ func declaredAdjustment(p *plan.Plan, q identify.Query, earlier pag.Set) (estima
 	}
 	e := adjustmentFor(p, q, answer.Adjustments[0].Minus(q.Given), inputs)
 	e.Logged, e.HiddenOdds = logged, odds
+	for n := range inputs.Intersect(q.Given).All() {
+		if p.Table.MissingRows(dataset.Var(n)) > 0 {
+			e.Covariates = e.Covariates.With(n) // a row that lacks it is then left out
+		}
+	}
+	if unit, ok := p.Table.Var(dataset.Clean(p.Job.Data.Unit)); ok && inputs.Has(pag.Node(unit)) {
+		e.Nuisance = estimate.Saturated // the learners never see a row's own unit
+	}
+	if odds == 1 && e.Nuisance != estimate.Saturated {
+		// Given a condition that a treatment may cause, an earlier column need not be independent of the treatments.
+		if earlier = earlier.Union(knownEarlier(p, q)); q.Given.SubsetOf(earlier) {
+			e.Predictors = earlier.Minus(inputs)
+		}
+	}
 	return e, true
+}
+
+// knownEarlier returns the columns that are known to come before the treatments.
+func knownEarlier(p *plan.Plan, q identify.Query) (earlier pag.Set) {
+	k := p.Discovery.Knowledge
+	for n := range k.Variables().Minus(q.Do).Minus(q.Outcome).All() {
+		if q.Do.SubsetOf(k.NotCauses(n)) {
+			earlier = earlier.With(n)
+		}
+	}
+	return earlier
 }

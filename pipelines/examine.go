@@ -67,9 +67,10 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if adjustment == nil {
 		return companions, err
 	}
-	if v.Adjustment, err = diagnose(a.ctx, a.Table, adjustment, arms[0].Terms[0].Policy); err != nil {
+	if v.Adjustment, err = diagnose(a.ctx, a.Table, adjustment, arms[0]); err != nil {
 		return nil, err
 	}
+	v.Reasons = append(v.Reasons, a.confounderGaps(adjustment)...)
 	if own != nil && own.HiddenOdds > 1 {
 		v.Adjustment.HiddenOdds, v.Reasons = own.HiddenOdds, slices.Insert(v.Reasons, 0, found.HiddenOddsReason())
 	}

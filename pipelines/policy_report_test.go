@@ -122,7 +122,7 @@ func TestWithoutKnowledgeRulesAreCautious(t *testing.T) {
 // Without tiers, nothing but the policy says that Town comes before Call.
 func TestAContextIsTakenToPrecedeTheAction(t *testing.T) {
 	p := run(t, visits(5, 3000, 0), callsByAge+callPolicies("best: {context: [Town, Noise]}")).Policies[0]
-	if p.Status != result.Identified || !holds(p.Value.Interval, meanVisit+5) || spelled(p.Rules) != "{}{yes:1} " {
+	if p.Status != result.Identified || p.Estimator != result.DoublyRobust || !holds(p.Value.Interval, meanVisit+5) || spelled(p.Rules) != "{}{yes:1} " {
 		t.Errorf("%s is %s by %s in %v", spelled(p.Rules), p.Status, p.Estimator, *p.Value.Interval)
 	}
 }

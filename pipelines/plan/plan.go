@@ -118,6 +118,9 @@ func bind(job config.Job, t *dataset.Table, g *given, notices []dataset.Notice) 
 	b := &binder{job: job, table: t}
 	b.adopt(notices)
 	b.keepGapsOfMeans()
+	if err := b.addUnitAsBlock(); err != nil {
+		return nil, err
+	}
 	b.whole = b.table
 	if err := b.keepSegment(); err != nil {
 		return nil, err

@@ -233,7 +233,7 @@ func (b *binder) checkPolicy(d draft, p Policy, known *knowledge.Knowledge) erro
 	// Only the contexts that occur are listed.
 	if !q.Given.Empty() && !p.Policy.HasRanges() {
 		contexts := len(b.table.Count(estimate.Columns(q.Given)...).N)
-		if rows := float64(contexts) * estimate.Combinations(b.table, q.Do.Union(q.Outcome)); rows > estimate.MaxRows {
+		if rows := float64(contexts) * estimate.AnswerRows(b.table, q.Do.Union(q.Outcome)); rows > estimate.MaxRows {
 			return b.job.Errorf(d.key, "policy %q has %d contexts, which make %.0f rows with the levels of its action and outcome, and the limit is %d; use fewer columns or levels", d.Name, contexts, rows, estimate.MaxRows)
 		}
 	}

@@ -2,7 +2,9 @@ package result
 
 // Adjustment is what an analyst checks about an adjustment for covariates.
 type Adjustment struct {
-	Covariates []string  `json:"covariates"`
+	Covariates []string `json:"covariates"`
+	// Predictors come before the treatment, and serve only to narrow the intervals.
+	Predictors []string  `json:"predictors,omitempty"`
 	Estimator  Estimator `json:"estimator"`
 	Logged     bool      `json:"logged,omitempty"`      // the propensities are the log's own
 	HiddenOdds float64   `json:"hidden_odds,omitempty"` // as declared

@@ -32,6 +32,9 @@ type Options struct {
 	Of identify.Query
 	// Covariates are W. Name a condition here too if it may confound within its bins.
 	Covariates pag.Set
+	// Predictors come before the treatments and, given the covariates, are independent of them. They enter only the
+	// outcome's model, which removes no bias but some noise, as in CUPED (Deng et al. 2013). A condition can be one too.
+	Predictors pag.Set
 	Nuisance   Nuisance
 	// Logged takes the treatments' logged probabilities as their propensities.
 	Logged bool
@@ -43,8 +46,11 @@ type Options struct {
 	Strict bool
 }
 
-// Variables returns the query's variables and the covariates.
-func (o Options) Variables() pag.Set { return o.Of.Variables().Union(o.Covariates) }
+// Variables returns the query's variables, the covariates and the predictors.
+func (o Options) Variables() pag.Set { return o.Of.Variables().Union(o.Covariates).Union(o.Predictors) }
+
+// confounders returns the variables on which the propensities may depend.
+func (o Options) confounders() pag.Set { return o.Covariates.Union(o.Of.Given.Minus(o.Predictors)) }
 
 // Fit is an adjustment with its data and its propensities. It is not safe for concurrent use.
 type Fit struct {
@@ -55,6 +61,8 @@ type Fit struct {
 	Reader    *estimand.Reader
 	nuisances nuisances
 	saturated *saturated // the nuisances, if they are that
+	// blocked says that the strata are the clusters, since their cells are too small to show how outcomes vary.
+	blocked bool
 	// Miscalibration is set if the treatments contradict their logged probabilities.
 	Miscalibration *Miscalibration
 
@@ -67,6 +75,7 @@ type nuisances interface {
 	means(ctx context.Context, into []float64, y *estimand.Outcome, arm int32, c *cohort, at []int32) error
 	// propensities sets e(arm | w) for some scored rows, in ascending order.
 	propensities(ctx context.Context, into []float64, arm int32, rows []int32) error
+	// gap returns the rows that an arm does not reach, or nil.
 	gap(arm int32) gap
 	// benchmark returns the factor by which a covariate moves the odds of an arm.
 	benchmark(v dataset.Var) float64
@@ -78,28 +87,21 @@ func New(ctx context.Context, s crossfit.Sample, o Options) (*Fit, error) {
 		return nil, err
 	}
 	s.Cache = cmp.Or(s.Cache, &crossfit.Cache{})
-	f, maySaturate := &Fit{Options: o, Asked: o.Nuisance}, o.Nuisance == Saturated || o.Nuisance == Auto && !o.Logged
-	forLearners := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Treatments: o.Of.Do, Logged: o.Logged}
-	selection := forLearners
-	if maySaturate {
-		selection.Required, selection.Unfolded = o.Of.Do.Union(o.Covariates), !o.Folded
+	f := &Fit{Options: o, Asked: o.Nuisance}
+	selection := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Treatments: o.Of.Do, Outcomes: o.Of.Outcome, Logged: o.Logged}
+	if !o.Logged || o.Nuisance == Saturated {
+		// A gap in a confounder hides what the treatment was chosen by. A logged probability has it all the same.
+		selection.Required = o.Of.Do.Union(o.Covariates)
 	}
-	f.weightedRows = newWeightedRows(crossfit.NewRows(s, selection), o)
-	if maySaturate {
-		if strata, ok := f.stratify(); ok {
-			f.saturated = f.newSaturated(strata)
-			f.Nuisance, f.nuisances = Saturated, f.saturated
-		} else {
-			f.weightedRows = newWeightedRows(crossfit.NewRows(s, forLearners), o)
-		}
-	}
-	if f.Reader = estimand.NewReader(f.Rows, o.Of); f.nuisances == nil {
+	if !f.trySaturated(s, selection) {
+		f.weightedRows = newWeightedRows(crossfit.NewRows(s, selection), o)
 		learned, err := f.newLearned(ctx)
 		if err != nil {
 			return nil, err
 		}
 		f.Nuisance, f.nuisances = Learned, learned
 	}
+	f.Reader = estimand.NewReader(f.Rows, o.Of)
 	for arm := int32(0); o.Logged && int(arm) < f.Arms.Len(); arm++ {
 		f.Miscalibration = worse(f.Miscalibration, f.calibration(arm, f.nuisances.gap(arm)))
 	}
@@ -111,12 +113,12 @@ func (o Options) check(t *dataset.Table) error {
 	if err := o.Of.Check(t.Names()); err != nil {
 		return err
 	}
-	for _, v := range estimand.Columns(o.Covariates) {
+	for _, v := range estimand.Columns(o.Covariates.Union(o.Predictors)) {
 		if err := estimand.CheckColumn(t, v); err != nil {
 			return err
 		}
 	}
-	if both := o.Covariates.Intersect(o.Of.Do.Union(o.Of.Outcome)); !both.Empty() {
+	if both := o.Covariates.Union(o.Predictors).Intersect(o.Of.Do.Union(o.Of.Outcome)); !both.Empty() {
 		return fmt.Errorf("%q cannot be adjusted for, being a treatment or an outcome", both.Names(t.Names()))
 	}
 	for _, v := range estimand.Columns(o.Of.Do) {

@@ -46,29 +46,77 @@ func (f *Fit) Levels() [][]dataset.Level {
 // groupShare returns the group that a row belongs to, and how much of it does.
 type groupShare func(row int) (group int32, share float64)
 
-// Diagnose describes the weights that make the log look as if p had chosen or, if p is nil, those of each treatment.
-func (f *Fit) Diagnose(p *estimand.Policy) (d Diagnostics, _ error) {
-	groups, of := f.Arms.Len(), groupShare(func(row int) (int32, float64) { return f.Arms.Of[row], 1 })
-	if p != nil {
+// weighting is the groups that an estimate compares, and the inverse weights that make each of them look like its population.
+type weighting struct {
+	groups  int
+	of      groupShare
+	inverse []float64
+	among   int32 // the arm that is the population, or everyArm
+}
+
+// weightingOf returns that of a target's policy or, if it has none, of each treatment.
+func (f *Fit) weightingOf(ctx context.Context, t estimand.Target) (weighting, error) {
+	w := weighting{f.Arms.Len(), func(row int) (int32, float64) { return f.Arms.Of[row], 1 }, f.Inverse, everyArm}
+	if p := t.Terms[0].Policy; p != nil {
 		c, err := f.Reader.Choices(p)
 		if err != nil {
-			return d, err
+			return w, err
 		}
-		groups, of = 1, func(row int) (int32, float64) {
+		w.groups, w.of = 1, func(row int) (int32, float64) {
 			if chances := c.Chances[c.Rule[row]]; chances != nil {
 				return 0, chances[f.Arms.Levels[f.Arms.Of[row]][0]]
 			}
 			return 0, 0
 		}
 	}
-	d.Weights = f.describeWeights(groups, of)
-	for arm := 0; p == nil && arm < groups; arm++ {
-		d.Weights[arm].Do = f.Arms.Levels[arm]
+	if t.Among == nil {
+		return w, nil
 	}
-	slices.SortFunc(d.Weights, func(a, b Weights) int { return slices.Compare(a.Do, b.Do) })
+	w.among, w.inverse = f.Arms.Find(t.Among), make([]float64, f.Len())
+	if !f.Logged {
+		if err := f.nuisances.propensities(ctx, w.inverse, w.among, f.At); err != nil {
+			return w, err
+		}
+	}
+	for row, arm := range f.Arms.Of {
+		switch {
+		case arm == w.among:
+			w.inverse[row] = 1
+		case f.Logged:
+			w.inverse[row] = max(f.Inverse[row]-1, 0)
+		default:
+			w.inverse[row] *= f.Inverse[row]
+		}
+	}
+	return w, nil
+}
+
+// Weights describes the weights that a target rests on: those of its policy or, if it has none, of each treatment.
+func (f *Fit) Weights(ctx context.Context, t estimand.Target) ([]Weights, error) {
+	w, err := f.weightingOf(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	weights := f.describeWeights(w)
+	for arm := 0; t.Terms[0].Policy == nil && arm < w.groups; arm++ {
+		weights[arm].Do = f.Arms.Levels[arm]
+	}
+	slices.SortFunc(weights, func(a, b Weights) int { return slices.Compare(a.Do, b.Do) })
+	return weights, nil
+}
+
+// Diagnose describes those weights, and the balance that they give.
+func (f *Fit) Diagnose(ctx context.Context, t estimand.Target) (d Diagnostics, err error) {
+	if d.Weights, err = f.Weights(ctx, t); err != nil {
+		return d, err
+	}
+	w, err := f.weightingOf(ctx, t)
+	if err != nil {
+		return d, err
+	}
 	for _, column := range f.ColumnsByName(f.Covariates) {
 		c := Covariate{Var: column.Var}
-		if c.Before, c.After = f.imbalance(column, groups, of); !f.Logged {
+		if c.Before, c.After = f.imbalance(column, w); !f.Logged {
 			c.Odds = min(f.nuisances.benchmark(column.Var), MaxTippingOdds)
 		}
 		d.Covariates = append(d.Covariates, c)
@@ -77,10 +125,11 @@ func (f *Fit) Diagnose(p *estimand.Policy) (d Diagnostics, _ error) {
 	return d, nil
 }
 
-func (f *Fit) describeWeights(groups int, of groupShare) []Weights {
+func (f *Fit) describeWeights(by weighting) []Weights {
+	groups := by.groups
 	weights, sums, squares := make([]Weights, groups), make([]float64, groups), make([]float64, groups)
-	for row, inverse := range f.Inverse {
-		group, share := of(row)
+	for row, inverse := range by.inverse {
+		group, share := by.of(row)
 		if w := share * inverse * f.responseOf(int32(row)); w > 0 {
 			weights[group].Rows += int64(f.Copies[row])
 			weights[group].Largest = max(weights[group].Largest, w)
@@ -102,7 +151,8 @@ type weighings [2]float64
 func (w *weighings) add(x, inverse float64) { w[0], w[1] = w[0]+x, w[1]+float64(x*inverse) }
 
 // imbalance compares some groups, and all rows, on a column's numbers or on the indicator of each level that has 1% of the units.
-func (f *Fit) imbalance(column *dataset.FrameColumn, groups int, of groupShare) (before, after float64) {
+func (f *Fit) imbalance(column *dataset.FrameColumn, by weighting) (before, after float64) {
+	groups := by.groups
 	features, read := len(column.Labels), func(at int32) (feature int, x float64) { return int(column.Codes[at]), 1 }
 	if column.Numbers != nil && len(f.Index) > 0 {
 		// Measuring from one of the numbers keeps the digits of a variance that is small beside its mean.
@@ -116,14 +166,14 @@ func (f *Fit) imbalance(column *dataset.FrameColumn, groups int, of groupShare) 
 			continue
 		}
 		feature, x := read(at)
-		group, share := of(row)
+		group, share := by.of(row)
 		mass := f.Mass[row]
 		whole, means[feature], squares[feature] = whole+mass, means[feature]+float64(mass*x), squares[feature]+float64(mass*x*x)
 		if sums[feature] == nil {
 			sums[feature] = make([]weighings, groups)
 		}
-		masses[group].add(float64(mass*share), f.Inverse[row])
-		sums[feature][group].add(float64(mass*share*x), f.Inverse[row])
+		masses[group].add(float64(mass*share), by.inverse[row])
+		sums[feature][group].add(float64(mass*share*x), by.inverse[row])
 	}
 	var worst weighings
 	for feature, byGroup := range sums {
@@ -131,6 +181,9 @@ func (f *Fit) imbalance(column *dataset.FrameColumn, groups int, of groupShare) 
 		variance := squares[feature]/whole - float64(mean*mean)
 		for i := 0; i < len(worst) && variance > 0 && (column.Numbers != nil || 0.01 <= mean && mean <= 0.99); i++ {
 			spread := inference.Interval{Low: mean, High: mean}
+			if by.among != everyArm { // the population is one of the groups
+				spread = inference.Interval{Low: math.Inf(1), High: math.Inf(-1)}
+			}
 			for group, sum := range byGroup {
 				if mass := masses[group][i]; mass > 0 {
 					spread = spread.Hull(inference.Interval{Low: sum[i] / mass, High: sum[i] / mass})

@@ -69,7 +69,7 @@ func (s *scored) describeLacking(arm int32) (regions [][]estimand.Condition, exa
 			rows, gains = append(rows, s.At[k]), append(gains, -against*s.Mass[k])
 		}
 	}
-	regions, held := rulelist.Describe(s.Rows, s.Covariates.Union(s.Of.Given), rows, gains)
+	regions, held := rulelist.Describe(s.Rows, s.confounders(), rows, gains)
 	var wanted, caught, wrong float64
 	for i, gain := range gains {
 		wanted += max(gain, 0)

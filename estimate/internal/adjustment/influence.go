@@ -43,7 +43,7 @@ func (s *scored) noteWeight(p *armTerm, k int32, weight, ownRows float64) {
 	variance, surprise := p.y.Residual()
 	side.moved += copies * emphasis * surprise * w / (1 + w)
 	side.rows += float64(copies * emphasis)
-	if !p.observed {
+	if !p.observed && !s.blocked {
 		side.unseen += copies * w * w * variance / cellRows
 	}
 	if s.clusters != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
@@ -14,24 +15,34 @@ import (
 
 // learned has cross-fitted models of the propensities, of which outcomes are recorded, and of each outcome.
 type learned struct {
-	fit    *Fit
+	fit *Fit
+	// exact has the propensities, if the confounders alone make well-filled cells.
+	exact  *saturated
 	models []*learner.Model               // of each arm's propensity, once needed
 	rest   map[string][]*estimand.Outcome // for the commonest event, the others
 	gaps   []gap                          // by arm
 	reach  map[dataset.Var]float64
 }
 
-// regress learns a response from the covariates and the conditions.
+// regress learns a response by arm from the covariates, the conditions and the predictors.
 func (f *Fit) regress(ctx context.Context, name string, r learner.Response) (*learner.Model, error) {
-	return f.Regress(ctx, fmt.Sprint(name, f.Of.Do.Nodes(), f.Of.Outcome.Nodes()), r, f.Covariates.Union(f.Of.Given))
+	r.Arms = f.Arms.Of
+	return f.Regress(ctx, name, r, f.confounders().Union(f.Predictors))
 }
 
 // newLearned sets the rows' inverse weights, and finds where an arm lacks overlap.
 func (f *Fit) newLearned(ctx context.Context) (l *learned, err error) {
 	l = &learned{fit: f, rest: map[string][]*estimand.Outcome{}, models: make([]*learner.Model, f.Arms.Len()), gaps: make([]gap, f.Arms.Len())}
+	if f.Asked == Auto && !f.Logged && !f.Predictors.Empty() && f.response == nil {
+		if strata, ok := f.filledStrata(f.Of.Given.Minus(f.Predictors), f.Covariates, false); ok {
+			l.exact = f.newSaturated(strata, f.confounders())
+			l.markEmptyCells()
+			return l, nil
+		}
+	}
 	var recording *learner.Model
 	if f.response != nil {
-		recorded := learner.Response{Value: func(row int) float64 { return f.response[row] }, Arms: f.Arms.Of, Inverted: true}
+		recorded := learner.Response{Value: func(row int) float64 { return f.response[row] }, Inverted: true}
 		if recording, err = f.regress(ctx, "recorded", recorded); err != nil {
 			return nil, err
 		}
@@ -48,6 +59,26 @@ func (f *Fit) newLearned(ctx context.Context) (l *learned, err error) {
 		}
 	}
 	return l, nil
+}
+
+// markEmptyCells makes a gap of the strata in which an arm has no row.
+func (l *learned) markEmptyCells() {
+	strata := l.exact.strata
+	for arm := range l.gaps {
+		lacks := make([]bool, strata.Len())
+		for stratum := range lacks {
+			_, filled := l.exact.cellAt[[2]int32{int32(stratum), int32(arm)}]
+			lacks[stratum] = !filled
+		}
+		if slices.Contains(lacks, true) {
+			l.gaps[arm] = make(gap, len(strata.Of))
+		}
+		for row := range l.gaps[arm] {
+			if lacks[strata.Of[row]] {
+				l.gaps[arm][row] = barred
+			}
+		}
+	}
 }
 
 // weigh sets the inverse weights of an arm that has a share of the population, and root² rows with outcomes.
@@ -87,6 +118,9 @@ func (l *learned) weigh(ctx context.Context, arm int32, recording *learner.Model
 
 // propensities fits each arm against the rest. Of two arms, one model serves both.
 func (l *learned) propensities(ctx context.Context, into []float64, arm int32, rows []int32) (err error) {
+	if l.exact != nil {
+		return l.exact.propensities(ctx, into, arm, rows)
+	}
 	if int(arm) >= len(l.models) {
 		clear(into)
 		return nil
@@ -97,7 +131,7 @@ func (l *learned) propensities(ctx context.Context, into []float64, arm int32, r
 	}
 	if l.models[modelled] == nil {
 		got := func(row int) float64 { return crossfit.Indicator(l.fit.Arms.Of[row] == modelled) }
-		if l.models[modelled], err = l.fit.regress(ctx, fmt.Sprint("arm ", modelled), learner.Response{Value: got, Inverted: true}); err != nil {
+		if l.models[modelled], err = l.fit.Regress(ctx, fmt.Sprint("arm ", modelled), learner.Response{Value: got, Inverted: true}, l.fit.confounders()); err != nil {
 			return err
 		}
 	}
@@ -138,7 +172,7 @@ func (l *learned) means(ctx context.Context, into []float64, y *estimand.Outcome
 
 func (l *learned) predict(ctx context.Context, into []float64, y *estimand.Outcome, arm int32, rows []int32) error {
 	f := l.fit
-	model, err := f.regress(ctx, y.Key, learner.Response{Value: func(row int) float64 { return y.Of(f.Index[row]) }, Arms: f.Arms.Of})
+	model, err := f.regress(ctx, y.Key, learner.Response{Value: func(row int) float64 { return y.Of(f.Index[row]) }})
 	if err != nil {
 		return err
 	}
@@ -155,6 +189,9 @@ func (l *learned) gap(arm int32) gap {
 
 // benchmark reads the covariate's term in the propensities' regressions.
 func (l *learned) benchmark(v dataset.Var) float64 {
+	if l.exact != nil {
+		return l.exact.benchmark(v)
+	}
 	if l.reach == nil {
 		l.reach = map[dataset.Var]float64{}
 		for _, model := range l.models {

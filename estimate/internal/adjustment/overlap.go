@@ -1,7 +1,6 @@
 package adjustment
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -11,62 +10,14 @@ import (
 	"github.com/dopag/dopag/estimate/internal/inference"
 )
 
-// gap says how far an arm reaches each scored row. It is nil if the arm reaches all.
-type gap []reach
+// Material is the share of the units that may lack overlap in an answer that stands.
+const Material = 0.02
 
-type reach uint8
-
-const (
-	reached reach = iota
-	// fringe rows lie next to the unreached, where a model blurs the border. They share their fate.
-	fringe
-	unreached
-)
-
-func (g gap) holds(row int32) bool { return g != nil && g[row] != reached }
-
-// findGap sorts the rows by their predicted chance of showing an outcome under an arm, which is usual on average.
-// As many from the bottom are unreached as in fact show one less often than least. That is the isotonic calibration
-// of the chances, cut at least. So the model only ranks the rows, and what it extrapolates decides nothing.
-func (f *Fit) findGap(arm int32, chances []float64, least, usual float64) gap {
-	var rows []int32
-	for row, chance := range chances {
-		if chance < usual*0.8 {
-			rows = append(rows, int32(row))
-		}
-	}
-	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(chances[a], chances[b]), cmp.Compare(a, b)) })
-	rarerThan := func(chance, mostMass float64) (end int, mass float64) {
-		var seen, shortfall, greatest float64
-		for i, row := range rows {
-			seen += f.Mass[row]
-			shortfall += float64(f.Mass[row] * (chance - crossfit.Indicator(f.Arms.Of[row] == arm && f.responseOf(row) > 0)))
-			if shortfall > greatest && seen <= mostMass && (i+1 == len(rows) || chances[rows[i+1]] > chances[row]) {
-				greatest, end, mass = shortfall, i+1, seen
-			}
-		}
-		return end, mass
-	}
-	end, mass := rarerThan(least, math.Inf(1))
-	if end == 0 {
-		return nil
-	}
-	found := make(gap, len(chances))
-	beyond, _ := rarerThan(float64(usual/2), 1.3*mass)
-	for i, row := range rows[:max(end, beyond)] {
-		if found[row] = fringe; i < end {
-			found[row] = unreached
-		}
-	}
-	return found
-}
-
-// allowForGap withdraws the learned means in the arm's gap, unless the gap is too small a share of the
-// target to tell from chance: less than 2/√n, about the margin of error that n rows leave anyway.
-// It withdraws them all if the target has no row of the arm.
+// allowForGap withdraws the learned means in the arm's gap if that is a material share of the target and no chance, or
+// a share of more than 2/√n, about the margin of error that n rows leave anyway. It withdraws them all if the target has no row of the arm.
 func (s *scored) allowForGap(p *armTerm) {
 	gap := s.nuisances.gap(p.arm)
-	var shown, counted, inGap, whole float64
+	var shown, counted, inGap, evident, whole float64
 	for i, k := range s.at {
 		row := s.At[k]
 		if s.shows(int(k), p.arm) {
@@ -74,10 +25,12 @@ func (s *scored) allowForGap(p *armTerm) {
 		}
 		if s.counts(int(k)) {
 			w := float64(math.Abs(s.c[i]) * s.Mass[k])
-			counted, whole, inGap = counted+s.Rows.Copies[row], whole+w, inGap+float64(w*crossfit.Indicator(gap != nil && gap[row] == unreached))
+			if counted, whole = counted+s.Rows.Copies[row], whole+w; gap != nil && gap[row] >= unreached {
+				inGap, evident = inGap+w, evident+float64(w*crossfit.Indicator(gap[row] == barred))
+			}
 		}
 	}
-	if p.gap = nil; inGap*math.Sqrt(min(shown, counted)) > 2*whole {
+	if p.gap = nil; evident > Material*whole || inGap*math.Sqrt(min(shown, counted)) > 2*whole {
 		p.gap = gap
 	}
 	for i, k := range s.at {

@@ -14,10 +14,6 @@ import (
 )
 
 const (
-	// filledCell is the least number of rows of a stratum and an arm that is well filled.
-	filledCell = 5
-	// thinShare is the most of the population that may lie in thin cells for the plug-in to be chosen.
-	thinShare = 0.01
 	// benchmarkShare is the share of units whose odds a covariate moves by no more than its benchmark.
 	benchmarkShare = 0.95
 )
@@ -25,6 +21,7 @@ const (
 // saturated has a mean and a propensity for each cell of a stratum and an arm.
 type saturated struct {
 	fit           *Fit
+	by            pag.Set // what the strata are made of
 	strata, cells crossfit.Partition
 	stratumMass   []float64
 	cellMass      []float64
@@ -33,57 +30,6 @@ type saturated struct {
 
 	sums, weights []float64 // scratch, by stratum
 	places        []int32
-}
-
-// strataOf divides the rows by the conditions' levels and the covariates' values, or gives up at more than most strata.
-// Only a plug-in that was asked for takes a covariate's bins in place of its numbers.
-func (f *Fit) strataOf(covariates pag.Set, bins bool, most float64) (crossfit.Partition, bool) {
-	strata := crossfit.OnePart(len(f.Index))
-	for _, c := range f.conditions {
-		strata = strata.ByLevel(c, f.Index)
-	}
-	for _, c := range f.ColumnsByName(covariates) {
-		if float64(strata.Len()) > most {
-			break
-		}
-		if c.Numbers == nil || bins && c.Scale == dataset.Binned {
-			strata = strata.ByLevel(c, f.Index)
-		} else {
-			strata = strata.ByNumber(c, f.Index)
-		}
-	}
-	return strata, float64(strata.Len()) <= most
-}
-
-// stratify returns the strata, and whether saturated nuisances should be used.
-//
-// A cell is thin if it has few rows because its stratum is small. A large stratum in which
-// an arm has few rows or none lacks overlap, which no model would mend.
-func (f *Fit) stratify() (crossfit.Partition, bool) {
-	if f.Nuisance == Saturated {
-		return f.strataOf(f.Covariates, true, math.Inf(1))
-	}
-	n := portable.Sum(f.Copies)
-	strata, ok := f.strataOf(f.Covariates, false, max(n/filledCell, filledCell))
-	if !ok || n <= filledCell {
-		return strata, ok
-	}
-	cells := strata.Refine(f.Arms.Len(), func(row int) uint64 { return uint64(f.Arms.Of[row]) })
-	sizes, armSizes := strata.Sums(f.Copies), f.Arms.Sums(f.Copies)
-	small := func(stratum int32, arm int) bool {
-		return sizes[stratum] < math.Sqrt(n) && sizes[stratum]*armSizes[arm]/n < 4*filledCell
-	}
-	var thin float64
-	for stratum, size := range sizes {
-		for arm := range armSizes {
-			thin += float64(size * crossfit.Indicator(small(int32(stratum), arm)))
-		}
-	}
-	for cell, rows := range cells.Sums(f.recordedCopies()) {
-		row := cells.First[cell]
-		thin -= float64(sizes[strata.Of[row]] * crossfit.Indicator(rows >= filledCell && small(strata.Of[row], int(f.Arms.Of[row]))))
-	}
-	return strata, thin <= thinShare*n*float64(len(armSizes))*crossfit.Indicator(!f.Strict)
 }
 
 func (r *weightedRows) recordedCopies() []float64 {
@@ -95,10 +41,11 @@ func (r *weightedRows) recordedCopies() []float64 {
 }
 
 // newSaturated scales the rows' inverse weights so that those of each cell sum to its stratum's mass.
-func (f *Fit) newSaturated(strata crossfit.Partition) *saturated {
-	s := &saturated{fit: f, strata: strata, stratumMass: strata.Sums(f.Mass), cellAt: map[[2]int32]int32{},
+func (f *Fit) newSaturated(strata crossfit.Partition, by pag.Set) *saturated {
+	s := &saturated{fit: f, by: by, strata: strata, stratumMass: strata.Sums(f.Mass), cellAt: map[[2]int32]int32{},
 		sums: make([]float64, strata.Len()), weights: make([]float64, strata.Len()), places: make([]int32, strata.Len())}
-	s.cells = strata.Refine(f.Arms.Len(), func(row int) uint64 { return uint64(f.Arms.Of[row]) })
+	s.cells = f.cellsOf(strata)
+	f.clusterBlocks(strata, s.cells)
 	s.cellMass, s.cellRows = s.cells.Sums(f.Mass), s.cells.Sums(f.recordedCopies())
 	for cell, row := range s.cells.First {
 		s.cellAt[[2]int32{strata.Of[row], f.Arms.Of[row]}] = int32(cell)
@@ -140,19 +87,34 @@ func (s *saturated) means(_ context.Context, into []float64, y *estimand.Outcome
 	return nil
 }
 
-// unexplained returns the variance within cells as a share of the whole. Two imagined rows of which nothing is explained keep it positive.
+// unexplained returns the variance within cells, or in blocks what they and the arms leave, as a share of the whole.
+// Two imagined rows of which nothing is explained keep it positive.
 func (s *saturated) unexplained(y *estimand.Outcome) float64 {
-	f, means := s.fit, make([]float64, s.cells.Len())
-	rows, squares, freedom := f.recordedCopies(), float64(2*y.Variance), 2.0
-	for row, cell := range s.cells.Of {
+	f, by := s.fit, []crossfit.Partition{s.cells}
+	if f.blocked {
+		by = []crossfit.Partition{s.strata, f.Arms.Partition}
+	}
+	rows, residuals := f.recordedCopies(), make([]float64, f.Len())
+	for row, at := range f.Index {
 		if rows[row] > 0 {
-			means[cell] += rows[row] * y.Of(f.Index[row]) / s.cellRows[cell]
+			residuals[row] = y.Of(at)
 		}
 	}
-	for row, cell := range s.cells.Of {
-		if d := y.Of(f.Index[row]) - means[cell]; rows[row] > 0 {
-			squares, freedom = squares+float64(rows[row]*d*d), freedom+float64(rows[row]*(1-1/s.cellRows[cell]))
+	squares, freedom := float64(2*y.Variance), 2+portable.Sum(rows)
+	for _, parts := range by {
+		sizes, sums := parts.Sums(rows), make([]float64, parts.Len())
+		for row, part := range parts.Of {
+			sums[part] += float64(rows[row] * residuals[row])
 		}
+		for row, part := range parts.Of {
+			residuals[row] -= sums[part] / max(sizes[part], 1)
+		}
+		for _, size := range sizes {
+			freedom -= min(size, 1)
+		}
+	}
+	for row, d := range residuals {
+		squares += float64(rows[row] * d * d)
 	}
 	if !(squares < freedom*y.Variance) {
 		return 1
@@ -170,6 +132,7 @@ func (s *saturated) propensities(_ context.Context, into []float64, arm int32, r
 	return nil
 }
 
+// gap is nil, since the mean of an empty cell is NaN.
 func (s *saturated) gap(int32) gap { return nil }
 
 // benchmark compares each cell's odds with those in the stratum that leaves the covariate out.
@@ -177,10 +140,10 @@ func (s *saturated) gap(int32) gap { return nil }
 func (s *saturated) benchmark(v dataset.Var) float64 {
 	f := s.fit
 	wider := crossfit.OnePart(len(f.Index))
-	for _, c := range f.ColumnsByName(f.Covariates.Union(f.Of.Given).Without(pag.Node(v))) {
+	for _, c := range f.ColumnsByName(s.by.Without(pag.Node(v))) {
 		wider = wider.ByLevel(c, f.Index)
 	}
-	widerCells := wider.Refine(f.Arms.Len(), func(row int) uint64 { return uint64(f.Arms.Of[row]) })
+	widerCells := f.cellsOf(wider)
 	widerMass, widerCellMass := wider.Sums(f.Mass), widerCells.Sums(f.Mass)
 	type shift struct{ size, mass float64 }
 	shifts := make([]shift, s.strata.Len())
@@ -199,13 +162,4 @@ func (s *saturated) benchmark(v dataset.Var) float64 {
 		}
 	}
 	return 1
-}
-
-// Strata divides the rows by the conditions and, if the nuisances are saturated, by the covariates.
-func (f *Fit) Strata() crossfit.Partition {
-	if f.saturated != nil {
-		return f.saturated.strata
-	}
-	strata, _ := f.strataOf(pag.Set{}, false, math.Inf(1))
-	return strata
 }

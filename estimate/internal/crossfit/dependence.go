@@ -78,3 +78,13 @@ func Kish(weights []float64) float64 {
 	}
 	return sum * sum / squares
 }
+
+// ClusteredBy returns the same rows and folds, with each part of them as one cluster.
+func (r *Rows) ClusteredBy(parts Partition) *Rows {
+	other, units := *r, make([]int32, r.Frame.Len())
+	for row, at := range r.Index {
+		units[at] = parts.Of[row]
+	}
+	other.Dependence = &byUnit{units, make([]float64, parts.Len())}
+	return &other
+}

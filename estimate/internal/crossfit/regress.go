@@ -11,10 +11,14 @@ import (
 
 // Covariates returns some variables as the learners take them, in the order of their names. One whose many
 // levels spell numbers or dates comes a second time with those, so that a trend over them is learned as one.
+// Whole numbers that behave as codes come a second time as levels.
 func (r *Rows) Covariates(vars pag.Set) (covariates []learner.Covariate) {
 	const many = 12
 	for _, c := range r.ColumnsByName(vars) {
 		covariates = append(covariates, learner.Covariate{Var: c.Var, Codes: c.Codes, Levels: len(c.Labels), Numbers: c.Numbers, Index: r.Index})
+		if codes, ok := r.asCodes(c, r.responses.Minus(vars)); ok {
+			covariates = append(covariates, codes)
+		}
 		if c.Numbers != nil || len(c.Labels) <= many {
 			continue
 		}

@@ -36,8 +36,10 @@ type Selection struct {
 	Required pag.Set // those of them that a row must have
 	// Treatments are those whose spells in time matter, if they are not all of Required.
 	Treatments pag.Set
-	Logged     bool // it reads their logged probabilities too
-	Unfolded   bool // it learns nothing, so all rows may stay in the first fold
+	// Outcomes, with the treatments, show which whole numbers are codes.
+	Outcomes pag.Set
+	Logged   bool // it reads their logged probabilities too
+	Unfolded bool // it learns nothing, so all rows may stay in the first fold
 }
 
 // Rows are the rows to be scored, sorted by fold. Row i is row Index[i] of the frame, so that is where
@@ -54,8 +56,9 @@ type Rows struct {
 	// Lost counts the rows of the table that were left out.
 	Lost int64
 
-	designs map[pag.Set]*learner.Design
-	models  map[modelKey]*learner.Model
+	responses pag.Set // the treatments and the outcomes
+	designs   map[pag.Set]*learner.Design
+	models    map[modelKey]*learner.Model
 }
 
 // Cohort is some rows with their weights, which are scaled so that 1 carries the information of one row.
@@ -115,7 +118,8 @@ func RowsOf(s Sample, frame *dataset.Frame) *Rows { return selected(s, frame, Se
 func selected(s Sample, frame *dataset.Frame, selection Selection) *Rows {
 	Reclaim(frame.Len())
 	r := &Rows{Sample: s, Frame: frame, designs: map[pag.Set]*learner.Design{}, models: map[modelKey]*learner.Model{}}
-	r.Dependence = withTime(dependenceOf(frame), frame, r.Columns(cmp.Or(selection.Treatments, selection.Required)))
+	treatments := cmp.Or(selection.Treatments, selection.Required)
+	r.Dependence, r.responses = withTime(dependenceOf(frame), frame, r.Columns(treatments)), treatments.Union(selection.Outcomes)
 	required, usable := r.Columns(selection.Required), make([]int32, 0, frame.Len())
 	for row, n := range frame.Counts {
 		if n > 0 && Complete(required, int32(row)) && (frame.Weights == nil || frame.Weights[row] > 0) {

@@ -78,7 +78,7 @@ func Occurring(t *dataset.Table, s pag.Set) Axis {
 // CheckRows refuses a grid with too many rows: every level of some variables, in so many combinations of the conditions.
 func CheckRows(t *dataset.Table, every, given pag.Set, conditions float64) error {
 	all := every.Union(given)
-	if rows := conditions * Combinations(t, every); rows > MaxRows {
+	if rows := conditions * AnswerRows(t, every); rows > MaxRows {
 		return fmt.Errorf("%w: %q have %.6g, and the limit is %d; ask about fewer variables or merge levels",
 			ErrTooManyRows, all.Names(t.Names()), rows, MaxRows)
 	}
@@ -88,6 +88,16 @@ func CheckRows(t *dataset.Table, every, given pag.Set, conditions float64) error
 		}
 	}
 	return nil
+}
+
+// AnswerRows is [Combinations] with a measurement as one row, its mean. So it does not grow with the bins that more data bring.
+func AnswerRows(t *dataset.Table, s pag.Set) float64 {
+	for n := range s.All() {
+		if t.Scale(dataset.Var(n)) == dataset.Numeric {
+			s = s.Without(n)
+		}
+	}
+	return Combinations(t, s)
 }
 
 // Combinations returns the product of the numbers of levels.

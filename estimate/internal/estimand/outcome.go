@@ -44,6 +44,9 @@ type Outcome struct {
 	Variance float64
 	// surprise is how far from the others the outcome of one more row may be expected to lie.
 	surprise float64
+	// lightness is the sampling weight of the rows that deviate, over that of all rows, or 1 if that is less.
+	// It is small where all the buyers were kept, and few of the rest.
+	lightness float64
 	// Unexplained is the share of the variance that the covariates and the arm leave, once the nuisances have seen y.
 	Unexplained *float64
 	event       []dataset.Level // if it is one
@@ -61,9 +64,9 @@ func (y *Outcome) CostOf(levels []dataset.Level) float64 {
 // One more row can have any level, however well the others were predicted.
 func (y *Outcome) Residual() (variance, surprise float64) {
 	if !y.Measured || y.Unexplained == nil {
-		return y.Variance, y.surprise
+		return y.Variance * y.lightness, y.surprise * y.lightness
 	}
-	return y.Variance * *y.Unexplained, y.surprise * math.Sqrt(*y.Unexplained)
+	return y.Variance * y.lightness * *y.Unexplained, y.surprise * y.lightness * math.Sqrt(*y.Unexplained)
 }
 
 // Possible returns what the utility can be after costs.
@@ -158,7 +161,7 @@ func (r *Reader) OtherEvents(y *Outcome) []*Outcome {
 // describe sets the spread of y. A number can be anything from the least to the greatest that the rows show.
 // Its surprise is that of an event scaled alike: twice the standard deviation, or more if its tails are long.
 func (r *Reader) describe(y *Outcome) {
-	var mass, mean, squares, cubes float64
+	var mass, mean, squares, cubes, weights, weightsOfSquares float64
 	seen := inference.Interval{Low: math.Inf(1), High: math.Inf(-1)}
 	for row, at := range r.rows.Index {
 		if v := y.Of(at); !math.IsNaN(v) {
@@ -166,7 +169,8 @@ func (r *Reader) describe(y *Outcome) {
 		}
 	}
 	for row, at := range r.rows.Index {
-		if d := math.Abs(y.Of(at) - mean/mass); d > 0 {
+		if d := math.Abs(y.Of(at) - mean/mass); d >= 0 {
+			weights, weightsOfSquares = weights+r.rows.Squares[row], weightsOfSquares+float64(r.rows.Squares[row]*d*d)
 			squares += float64(r.rows.Mass[row] * d * d)
 			cubes += float64(r.rows.Mass[row] * d * d * d)
 		}
@@ -178,6 +182,12 @@ func (r *Reader) describe(y *Outcome) {
 		if y.Variance = squares / mass; y.Measured {
 			y.surprise = min(y.surprise, max(2*math.Sqrt(y.Variance), cubes/squares))
 		}
+	}
+	if y.lightness = 1; squares > 0 && r.rows.Frame.Weights != nil {
+		// One imagined surprise of the usual weight keeps a few light ones from counting for much.
+		usual := weights / mass
+		imagined := float64(usual * y.surprise * y.surprise)
+		y.lightness = min(1, (weightsOfSquares/usual+imagined)/(squares+imagined))
 	}
 }
 

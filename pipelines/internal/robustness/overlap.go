@@ -32,7 +32,7 @@ func checkOverlap(ctx context.Context, a *Case, targets []estimate.Target) (*Dou
 		return checkComparisons(a, fit.Rollout, values[worst].Unsupported), nil
 	}
 	if len(values) == 0 || values[worst].Unsupported <= UnsupportedShare {
-		return nil, nil
+		return checkEffectiveRows(ctx, a, fit.Adjustment, targets)
 	}
 	names, share := a.Names(), fmt.Sprintf("%.3g%%", 100*values[worst].Unsupported)
 	var gap *estimate.Gap
@@ -60,6 +60,29 @@ func checkOverlap(ctx context.Context, a *Case, targets []estimate.Target) (*Dou
 		names.Reason(Unsupported, a.Do.Union(about), "By the data, %s of the units %s%s. The interval allows for any outcome among them.", share, what, who),
 		names.Reason(Unsupported, a.Do.Union(about), "Ask about the other units alone, with data.where, or %s.", remedy),
 	}, nil
+}
+
+// checkEffectiveRows doubts an answer of which one arm rests on so few rows, once they are weighted, that they cannot show how outcomes vary.
+func checkEffectiveRows(ctx context.Context, a *Case, fit *estimate.AdjustmentFit, targets []estimate.Target) (*Doubt, error) {
+	const fewest = 5
+	if fit == nil || len(targets) == 0 {
+		return nil, nil
+	}
+	weights, err := fit.Weights(ctx, targets[0])
+	for _, w := range weights {
+		if w.EffectiveRows >= fewest || w.EffectiveRows > 0.9*float64(w.Rows) {
+			continue
+		}
+		arm := "that follow the policy"
+		if w.Do != nil {
+			arm = "with " + a.setting(a.Do, w.Do)
+		}
+		return &Doubt{
+			a.Names().Reason(Unsupported, a.Do, "Weighted to stand for the units in question, the %d rows %s count as only %.1f.", w.Rows, arm, w.EffectiveRows),
+			a.Names().Reason(Unsupported, a.Do, "Ask about units of a kind that had each treatment, with data.where, or add rows."),
+		}, nil
+	}
+	return nil, err
 }
 
 // describeGap words the units of a gap as the end of a sentence, and returns the variables that it names.

@@ -18,6 +18,7 @@ const (
 	MissingEdge        result.Code = "missing_edge"
 	SearchCutShort     result.Code = "search_cut_short"
 	AssignmentDisputed result.Code = "assignment_disputed"
+	ConfounderGaps     result.Code = "confounder_gaps"
 	CoarseInput        result.Code = "coarse_input"
 	copiedTreatment    result.Code = "copied_treatment"
 	OwnGraph           result.Code = "own_graph"

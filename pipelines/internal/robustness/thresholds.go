@@ -1,8 +1,10 @@
 package robustness
 
+import "github.com/dopag/dopag/estimate"
+
 const (
 	// UnsupportedShare is the most of the units that may lack overlap in an identified answer.
-	UnsupportedShare = 0.02
+	UnsupportedShare = estimate.UnsupportedShare
 	// FitLevel is the chance that a true graph fails some test of its fit.
 	FitLevel = 0.01
 	// KnowledgeLevel is the same for true knowledge. It is low, since only strong evidence

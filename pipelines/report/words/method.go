@@ -70,6 +70,9 @@ func Method(v result.Verdict) string {
 	} else if v.RowsLost > 0 {
 		text += "; " + Whole(v.RowsLost) + " more had missing values"
 	}
+	if v.Adjustment != nil && len(v.Adjustment.Predictors) > 0 {
+		text += ". It is sharpened by " + few(v.Adjustment.Predictors) + ", which came first"
+	}
 	return text + "."
 }
 

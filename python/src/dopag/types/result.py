@@ -89,6 +89,8 @@ class Adjustment(TypedDict):
     """Adjustment is what an analyst checks about an adjustment for covariates."""
 
     covariates: list[str]
+    predictors: NotRequired[list[str]]
+    """Predictors come before the treatment, and serve only to narrow the intervals."""
     estimator: str
     logged: NotRequired[bool]
     """the propensities are the log's own"""

@@ -1,0 +1,100 @@
+package crossfit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/learner"
+	"github.com/dopag/dopag/internal/portable"
+	"github.com/dopag/dopag/pag"
+)
+
+// asCodes returns a column of whole numbers as levels, if some response does not follow them smoothly.
+// That is how a store's number behaves, and not an age.
+func (r *Rows) asCodes(c *dataset.FrameColumn, responses pag.Set) (_ learner.Covariate, ok bool) {
+	values, ok := r.wholeNumbers(c)
+	if !ok || values.Len() >= int(dataset.Missing) || 2*float64(values.Len()) > portable.Sum(r.Copies) {
+		return learner.Covariate{}, false
+	}
+	order := make([]int32, values.Len())
+	for i := range order {
+		order[i] = int32(i)
+	}
+	number := func(part int32) float64 { return c.Numbers[r.Index[values.First[part]]] }
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(number(a), number(b)) })
+	if !slices.ContainsFunc(r.Columns(responses), func(y *dataset.FrameColumn) bool { return r.jagged(y, values, order) }) {
+		return learner.Covariate{}, false
+	}
+	codes := make([]dataset.Level, r.Len())
+	for row, part := range values.Of {
+		codes[row] = dataset.Level(part)
+	}
+	return learner.Covariate{Var: c.Var, Codes: codes, Levels: values.Len()}, true
+}
+
+// wholeNumbers divides the rows by the numbers of a column, if it has only whole ones.
+func (r *Rows) wholeNumbers(c *dataset.FrameColumn) (_ Partition, ok bool) {
+	least, greatest := math.Inf(1), math.Inf(-1)
+	for _, x := range c.Numbers {
+		if math.IsNaN(x) {
+			continue
+		} else if x != math.Trunc(x) {
+			return Partition{}, false
+		} else if x < least || x > greatest {
+			least, greatest = min(least, x), max(greatest, x)
+		}
+	}
+	if greatest-least > float64(r.Len()) {
+		return OnePart(r.Len()).ByNumber(c, r.Index), true
+	} else if least > greatest {
+		return Partition{}, false
+	}
+	return OnePart(r.Len()).Refine(int(greatest-least)+2, func(row int) uint64 {
+		if x := c.Numbers[r.Index[row]]; !math.IsNaN(x) {
+			return uint64(x-least) + 1
+		}
+		return 0
+	}), true
+}
+
+// jagged tests whether the mean of y departs from a line within each three neighbouring parts (Gasser, Sroka and
+// Jennen-Steinmetz 1986). Each χ² is capped, so that neither a jump nor a few extreme outcomes decide.
+func (r *Rows) jagged(y *dataset.FrameColumn, parts Partition, order []int32) bool {
+	const (
+		limit, nullMean, nullVariance = 6, 0.975, 1.57 // the moments are those of a χ² that is capped at the limit
+		standardErrors                = 4
+	)
+	sums, masses, squares := make([]float64, parts.Len()), make([]float64, parts.Len()), make([]float64, parts.Len())
+	origin, spread := math.NaN(), 0.0
+	for row, at := range r.Index {
+		if y.Codes[at] == dataset.Missing {
+			continue
+		}
+		v, part := float64(y.Codes[at]), parts.Of[row]
+		if y.Numbers != nil {
+			v = y.Numbers[at]
+		}
+		if math.IsNaN(origin) {
+			origin = v // keeps the digits of the variance
+		}
+		v -= origin
+		sums[part], masses[part], squares[part] = sums[part]+float64(r.Mass[row]*v), masses[part]+r.Mass[row], squares[part]+r.Squares[row]
+		spread += float64(r.Mass[row] * v * v)
+	}
+	mean := portable.Sum(sums) / portable.Sum(masses)
+	variance := spread/portable.Sum(masses) - float64(mean*mean)
+	var excess, triples float64
+	for triple := range slices.Chunk(order[:len(order)/3*3], 3) {
+		var bend, noise float64
+		for i, weight := range []float64{1, -2, 1} {
+			part := triple[i]
+			bend, noise = bend+weight*sums[part]/masses[part], noise+weight*weight*variance*squares[part]/(masses[part]*masses[part])
+		}
+		if noise > 0 {
+			excess, triples = excess+min(bend*bend/noise, limit)-nullMean, triples+1
+		}
+	}
+	return excess > standardErrors*math.Sqrt(nullVariance*triples)
+}
