@@ -45,7 +45,7 @@ func binAll(codes []Level, numbers, cuts []float64, gap Level) {
 	g := newGrid(0, 1, steps)
 	if len(cuts) > 0 { // a margin keeps the outer cuts out of the outer steps, which take all that lies beyond
 		low, high := cuts[0], cuts[len(cuts)-1]
-		margin := (high - low + math.Abs(low)/steps + 0x1p-100) / 8
+		margin := float64((high - low + float64(math.Abs(low)/steps) + 0x1p-100) / 8)
 		g = newGrid(low-margin, high+margin, steps)
 	}
 	var passed [steps + 1]Level // the cuts in earlier steps

@@ -3,6 +3,7 @@ package dataset_test
 import (
 	"bytes"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -60,6 +61,11 @@ func TestDamagedBytes(t *testing.T) {
 				damaged[at] ^= byte(1 + rng.IntN(255))
 				if table, _, err := read(damaged, dataset.Options{}); err == nil && table.Total() != rows {
 					t.Errorf("with %#x at byte %d, there are %d rows of %d", damaged[at], at, table.Total(), rows)
+				}
+				// A copy may keep the damage or report it, and must not end the process.
+				if s, err := dataset.NewStream(t.Context(), bytes.NewReader(damaged), "input", dataset.Options{}); err == nil {
+					format := map[bool]dataset.Format{true: dataset.Parquet, false: dataset.ArrowStream}[bytes.HasPrefix(content, []byte("PAR1"))]
+					_, _ = s.Extend(t.Context(), io.Discard, format, nil, nil, func(dataset.Batch) ([]dataset.Cells, error) { return nil, nil })
 				}
 			}
 		})

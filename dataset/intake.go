@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -195,86 +194,6 @@ func tooManyLabels(seen []sighting) bool {
 		labels[s.text] = true
 		return len(labels) > MaxFoundLevels+1
 	})
-}
-
-func (in *intake) tooManyFractions(seen []sighting) bool {
-	if len(seen) <= mostFractionalCodes {
-		return false
-	}
-	fractions := map[string]bool{}
-	return slices.ContainsFunc(seen, func(s sighting) bool {
-		if strings.ContainsAny(s.text, ".,") {
-			if x, _, err := parseNumber(s.text, in.decimal); err == nil && x != math.Trunc(x) {
-				fractions[s.text] = true
-			}
-		}
-		return len(fractions) > mostFractionalCodes
-	})
-}
-
-// readNumbers gives p the number of each row, and leaves only the missing cells in p.seen.
-func (in *intake) readNumbers(p *piece, column cells.Column, origin *cells.Origin, counts []int64) {
-	var values []float64
-	values, p.spelling = parseAll(p.seen, in.decimal)
-	direct := column.Numbers()
-	if p.numbers = slices.Clone(direct); direct == nil {
-		p.numbers = slices.Repeat([]float64{math.NaN()}, len(column.Codes))
-	} else if column.Direct.Mark == 0 && !in.typed { // the whole numbers that came without their texts are evidence too
-		for _, least := range []float64{0, 100} {
-			if row := slices.IndexFunc(direct, func(x float64) bool { return least <= math.Abs(x) && math.Abs(x) < 1000 }); row >= 0 {
-				p.styles.note(unmarked, &sighting{text: formatNumber(direct[row]), origin: origin, position: column.Position(row)})
-			}
-		}
-	}
-	var missing sighting
-	for row := 0; row < len(p.numbers) && len(values) > 0; row++ {
-		if !math.IsNaN(p.numbers[row]) {
-			continue
-		}
-		code := column.Codes[row]
-		s := &p.seen[code]
-		if p.numbers[row] = values[code]; math.IsNaN(values[code]) && (p.stray == nil || s.text == "" || slices.Contains(usualMarkers, s.text)) {
-			if missing.rows == 0 {
-				missing.origin, missing.position = s.origin, s.position
-			}
-			missing.rows += countOf(counts, row)
-		}
-	}
-	p.seen = []sighting{missing}
-}
-
-// parseAll returns the number of each text, or NaN. Among numbers, a usual marker can only mean missing.
-func parseAll(seen []sighting, decimal rune) (values []float64, found spelling) {
-	values = make([]float64, len(seen))
-	for i, s := range seen {
-		if values[i] = math.NaN(); s.text == "" {
-			continue
-		}
-		switch value, style, err := parseQuantity(s.text, decimal); {
-		case err == nil:
-			values[i] = value
-			found.styles.note(style, &seen[i])
-		case found.stray == nil && !slices.Contains(usualMarkers, s.text):
-			found.stray, found.cause = new(s), err
-		}
-	}
-	return values, found
-}
-
-// ask lets the source parse the numbers of later blocks, in the style that p has put beyond doubt.
-func (in *intake) ask(direct *cells.Direct, p piece) {
-	if direct == nil || direct.Mark != 0 || p.numbers == nil || p.styles[dated] != nil {
-		return
-	}
-	direct.Except = in.meanings.numbers(in.notation)
-	switch direct.Asked = true; {
-	case in.decimal != 0:
-		direct.Mark = byte(in.decimal)
-	case p.styles[surePoint] != nil, in.typed:
-		direct.Mark = '.'
-	case p.styles[sureComma] != nil:
-		direct.Mark = ','
-	}
 }
 
 // merge adds the next piece.

@@ -24,6 +24,7 @@ func (a *analysis) graphResult() *result.Result {
 	for v := range dataset.Var(a.Table.Width()) {
 		r.Data.Variables = append(r.Data.Variables, result.Variable{
 			Name: a.Table.Name(v), Levels: a.Table.Labels(v), Missing: a.Table.MissingRows(v), Numeric: a.Table.Scale(v) == dataset.Numeric,
+			Derived: a.Job.Data.Derive[a.Table.Name(v)],
 		})
 	}
 	if a.learned == nil {

@@ -219,6 +219,7 @@ type Variable struct {
 	Levels  []string `json:"levels"`
 	Missing int64    `json:"missing,omitempty"`
 	Numeric bool     `json:"numeric,omitempty"` // its levels serve only the search for the graph
+	Derived string   `json:"derived,omitempty"` // its expression, from data.derive
 }
 
 // Graph is a PAG, with the marks that knowledge adds.

@@ -132,6 +132,9 @@ func variables(r *result.Result) map[string]string {
 		if v.Numeric { // its bins follow the data, and serve only the search
 			levels[v.Name] = "numeric"
 		}
+		if v.Derived != "" {
+			levels[v.Name] += ", derived as " + v.Derived
+		}
 	}
 	return levels
 }

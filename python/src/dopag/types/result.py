@@ -549,6 +549,8 @@ class Variable(TypedDict):
     missing: NotRequired[int]
     numeric: NotRequired[bool]
     """its levels serve only the search for the graph"""
+    derived: NotRequired[str]
+    """its expression, from data.derive"""
 
 
 class Data(TypedDict):
