@@ -23,7 +23,10 @@ func (a *analysis) answerMetric(q plan.Query) (r result.Query, err error) {
 	y := dataset.Var(q.Outcome.Nodes()[0])
 	var limit *float64
 	if q.Cap != nil {
-		limit = new(capOf(a.Table, y, *q.Cap))
+		at, least := capOf(a.Table, y, *q.Cap)
+		if limit = &at; at <= least {
+			return r, fmt.Errorf("no value of %s is below the cap of %v, so all would be the same; raise it", a.Table.Name(y), at)
+		}
 		a = a.withOutcome(y, func(rows *dataset.Frame) []float64 {
 			numbers := slices.Clone(a.Table.Numbers(rows.Column(y)))
 			for row, x := range numbers {
@@ -48,27 +51,28 @@ func (a *analysis) withOutcome(y dataset.Var, compute func(rows *dataset.Frame) 
 	return &changed
 }
 
-// capOf returns the limit. A quantile is that of all arms together, so that each is capped alike.
-func capOf(t *dataset.Table, y dataset.Var, c config.Cap) float64 {
-	if c.At != nil {
-		return *c.At
-	}
+// capOf returns the limit, and the least value. A quantile is that of all arms together, so that each is capped alike.
+// It leaves out zeros, since those who bought nothing would often fill it.
+func capOf(t *dataset.Table, y dataset.Var, c config.Cap) (limit, least float64) {
 	f := t.Frame(y)
-	numbers, total := t.Numbers(&f.Columns[0]), 0.0
+	numbers, total, least := t.Numbers(&f.Columns[0]), 0.0, math.Inf(1)
 	var rows []int
 	for row, x := range numbers {
-		if !math.IsNaN(x) {
+		if x < least {
+			least = x
+		}
+		if x != 0 && !math.IsNaN(x) && c.At == nil {
 			rows, total = append(rows, row), total+f.Mass(row)
 		}
 	}
 	slices.SortFunc(rows, func(i, j int) int { return cmp.Or(cmp.Compare(numbers[j], numbers[i]), i-j) })
-	above, limit := 0.0, 0.0
+	above := 0.0
 	for _, row := range rows {
 		if above, limit = above+f.Mass(row), numbers[row]; above > (1-c.Quantile+1e-12)*total {
 			break
 		}
 	}
-	return limit
+	return *cmp.Or(c.At, &limit), least
 }
 
 // answerRatio answers E[Y | do(x), z] / E[V | do(x), z] by the delta method. With first estimates R of the ratio and D of its
@@ -91,8 +95,9 @@ func (a *analysis) answerRatio(q plan.Query, y, per dataset.Var) (r result.Query
 			return r, err
 		}
 	}
-	if !slices.ContainsFunc(means[denominator], func(d float64) bool { return d > 0 }) {
-		return r, fmt.Errorf("the mean of %s is not above 0, so it cannot be divided by; choose another column for `per`", a.Table.Name(per))
+	// Under a condition, some of the ratios may be lacking.
+	if d := means[denominator]; !slices.ContainsFunc(d, func(d float64) bool { return d > 0 }) || q.Given.Empty() && slices.ContainsFunc(d, func(d float64) bool { return d <= 0 }) {
+		return r, fmt.Errorf("the mean of %s is not above 0 in every arm, so it cannot be divided by; choose another column for `per`", a.Table.Name(per))
 	}
 	cell := slices.Concat(estimate.Columns(q.Do), estimate.Columns(q.Given))
 	r, err = a.withOutcome(y, func(rows *dataset.Frame) []float64 {

@@ -78,6 +78,19 @@ queries: [{do: X, outcome: Y}, {do: X, outcome: Y, cap: 90}, {do: X, outcome: Ca
 	}
 }
 
+func TestACapLeavesARareOutcomeItsValues(t *testing.T) {
+	table := drawn("Z,X,Y", 20000, func(rng *rand.Rand, i int) string {
+		return fmt.Sprintf("%d,%d,%g", coin(rng, 0.5), coin(rng, 0.5), float64(max(0, i-19899))/2)
+	})
+	if r := analyse(t, must(prepared(t, table, "", randomX+"queries: [{do: X, outcome: Y, cap: {quantile: 0.99}}]"))); *r.Queries[0].Cap != 49.5 {
+		t.Errorf("the cap is %v", *r.Queries[0].Cap)
+	}
+	_, err := pipelines.Analyse(t.Context(), must(prepared(t, table, "", randomX+"queries: [{do: X, outcome: Y, cap: 0}]")), pipelines.Options{})
+	if !strings.Contains(fmt.Sprint(err), "raise it") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAScorecardAllowsForItsMetrics(t *testing.T) {
 	table := drawn("Z,X,A,B,C", 3000, func(rng *rand.Rand, i int) string {
 		return fmt.Sprintf("%d,%d,%d,%.2f,%d", coin(rng, 0.5), i%3, coin(rng, 0.3), 5+rng.NormFloat64(), rng.IntN(3))

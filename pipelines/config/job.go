@@ -187,7 +187,7 @@ type Query struct {
 	Cap *Cap `json:"cap,omitzero"`
 }
 
-// Cap is a number, or a quantile of the outcome over all rows.
+// Cap is a number, or a quantile of the outcome's values other than 0.
 type Cap struct {
 	At       *float64 `json:"at,omitzero" job:"short"`
 	Quantile float64  `json:"quantile,omitzero" jsonschema:"exclusiveMinimum=0,exclusiveMaximum=1"`

@@ -183,7 +183,7 @@ class Knowledge(TypedDict):
 
 
 class CapKeys(TypedDict):
-    """Cap is a number, or a quantile of the outcome over all rows."""
+    """Cap is a number, or a quantile of the outcome's values other than 0."""
 
     at: NotRequired[float]
     quantile: NotRequired[float]
