@@ -104,10 +104,15 @@ func (s *search) moments(t *dataset.Table) (*moments.Moments, error) {
 
 // conclude returns the result that has the class of a MAG. plain is the graph that the data gave without the knowledge.
 func (s *search) conclude(mag, plain *pag.Graph, refined *refine.Search, level float64) (*Result, error) {
+	if s.Lagged {
+		mag = repeatLinks(mag)
+	}
 	final := pag.OrientClass(mag)
 	class := s.restore(final.Graph)
 	s.Knowledge.Mark(final)
-	final.Close()
+	if final.Close(); s.Lagged {
+		repeatMarks(final)
+	}
 	reversed, err := s.rejectedMarks(plain, mag, level)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,8 @@ type Options struct {
 	// Refine lets [Learn] improve FCI's graph by its likelihood. Without it, the graph is only made legal.
 	Refine    bool
 	Knowledge *knowledge.Knowledge
+	// Lagged says that variables with names such as X[-1] are earlier values. [Learn] then gives a link the same edge at every lag.
+	Lagged bool
 	// Workers changes the speed and nothing else. 0 uses every core.
 	Workers int
 	// Progress, if set, is called often, from one goroutine at a time.

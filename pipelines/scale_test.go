@@ -36,7 +36,10 @@ func benchmarkJob(b *testing.B, job, header string, rows int, row func(w *bufio.
 		row(w, rng)
 	}
 	path := filepath.Join(folder, "job.yaml")
-	if err := errors.Join(w.Flush(), file.Close(), os.WriteFile(path, []byte("data: {path: data.csv}\n"+job), 0o600)); err != nil {
+	if !strings.HasPrefix(job, "data:") {
+		job = "data: {path: data.csv}\n" + job
+	}
+	if err := errors.Join(w.Flush(), file.Close(), os.WriteFile(path, []byte(job), 0o600)); err != nil {
 		b.Fatal(err)
 	}
 	before, _ := usage()

@@ -152,7 +152,7 @@ func askedIn(questions []identify.Query) (asked pag.Set) {
 func (b *binder) functions() (nodes pag.Set) {
 	for _, d := range b.derived() {
 		if d.inputs.Len() == len(d.names) {
-			nodes = nodes.With(d.node)
+			nodes = nodes.Union(b.atAllTimes(d.node))
 		}
 	}
 	return nodes

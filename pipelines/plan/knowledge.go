@@ -66,7 +66,7 @@ func (b *binder) knowledge() (*knowledge.Knowledge, error) {
 		}
 		statements = slices.Insert(statements, 0, filed)
 	}
-	if len(statements) == 0 {
+	if statements = append(statements, b.overTime(statements)...); len(statements) == 0 {
 		return nil, nil
 	}
 	statements = append(statements, b.inheritedTiers())
@@ -104,15 +104,7 @@ func (b *binder) filed() (statement, error) {
 	}
 	if len(b.job.Knowledge.Tiers) > 0 {
 		// The job's own tiers are another order, so the file's are spelt out.
-		var earlier pag.Set
-		for _, tier := range read.Tiers {
-			for from := range tier.All() {
-				for to := range earlier.All() {
-					read.NotCauses = append(read.NotCauses, knowledge.Link{From: from, To: to})
-				}
-			}
-			earlier = earlier.Union(tier)
-		}
+		read.NotCauses = append(read.NotCauses, spellTiers(read.Tiers)...)
 		read.Tiers = nil
 	}
 	return statement{at, func(s *knowledge.Statements) { *s = read }}, nil
@@ -257,7 +249,9 @@ func (b *binder) hiddenOdds() map[pag.Node]float64 {
 	odds := map[pag.Node]float64{}
 	for _, a := range b.job.Knowledge.Assignments {
 		if v, ok := lookup(b.table, a.Variable); ok && a.HiddenOdds > 1 {
-			odds[pag.Node(v)] = a.HiddenOdds
+			for n := range b.atAllTimes(pag.Node(v)).All() {
+				odds[n] = max(odds[n], a.HiddenOdds)
+			}
 		}
 	}
 	return odds

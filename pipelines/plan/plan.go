@@ -153,6 +153,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 		Resampling:  estimate.Resampling{Resamples: job.Uncertainty.Resamples, Level: job.Uncertainty.Level, Seed: job.Seed},
 		HalfSamples: job.Uncertainty.HalfSamples,
 	}
+	p.Discovery.Lagged = job.Data.Lags > 0
 	graph, err := b.named(g)
 	if err == nil && g != nil && g.drawn != nil {
 		err = b.draw(graph, *g.drawn)

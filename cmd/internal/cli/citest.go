@@ -69,7 +69,7 @@ trend), with a p-value that allows for all of them. The verdict is this test's.`
 			z = append(z, pag.Node(n))
 		}
 		d := job.Discovery
-		plain, search := citest.Plain(byValue(t), d.Test, 0, 1, z), citest.New(t, d.Test, d.Alpha).Test(0, 1, z)
+		plain, search := citest.Plain(byValue(t), d.Test, 0, 1, z), citest.New(t.InBlocks(), d.Test, d.Alpha).Test(0, 1, z)
 		used := t.Complete().Total()
 		if a.JSON {
 			return a.PrintJSON(testOutput{

@@ -69,7 +69,7 @@ func (a *App) fit(ctx context.Context, job config.Job) (fitOutput, error) {
 	}
 	a.logNotices(p.Notices)
 	t := p.Table
-	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t, p.Statistic, p.Alpha),
+	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t.InBlocks(), p.Statistic, p.Alpha),
 		discovery.FitOptions{Level: p.Alpha, Budget: p.Discovery.Budget, Workers: a.Workers, Progress: meter.Update})
 	if err != nil {
 		return fitOutput{}, err

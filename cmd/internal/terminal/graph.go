@@ -22,7 +22,7 @@ func Graph(w io.Writer, g result.Graph, o Options) error {
 
 func (p *page) graph(g result.Graph) {
 	p.paragraph(bold, "", "A graph of "+words.Size(g))
-	edges, rest := first(g.Edges, mostEdges)
+	edges, rest := first(g.Links(), mostEdges)
 	var kinds []result.Edge
 	if len(edges) > 0 {
 		p.gap()
@@ -37,6 +37,9 @@ func (p *page) graph(g result.Graph) {
 		}
 	}
 	p.more(rest, "edge")
+	if earlier := len(g.Edges) - len(edges) - rest; earlier > 0 {
+		p.paragraph(faint, "  ", "Among earlier values alone: "+words.Count(earlier, "edge")+", which repeat these or stand for what came before.")
+	}
 	linked := map[string]bool{}
 	for _, e := range g.Edges {
 		linked[e.From], linked[e.To] = true, true

@@ -34,7 +34,7 @@ func arrange(g Graph) (layout, error) {
 		return layout{}, fmt.Errorf("a picture holds at most %d variables and %d edges, and this graph has %d and %d", mostNodes, mostEdges, len(g.Nodes), len(g.Edges))
 	case len(g.Nodes) == 0:
 		return layout{size: point{2 * margin, 2 * margin}}, nil
-	case len(g.Nodes) > 60:
+	case len(g.Nodes) > 60, len(g.byLag()) > 1:
 		return layered(g, true)
 	}
 	l, err := layered(g, false)
@@ -50,7 +50,9 @@ func arrange(g Graph) (layout, error) {
 func (g Graph) downwards(e Edge) (upper, lower pag.Node) {
 	depth := [...]int{pag.Tail: 0, pag.Circle: 1, pag.Arrow: 2}
 	from, to := e.Marks.Ends()
-	if depth[from] > depth[to] || from == to && (g.Nodes[e.To].Role == Action || g.Nodes[e.From].Role == Outcome) {
+	if a, b := g.Nodes[e.From].lag(), g.Nodes[e.To].lag(); a > b {
+		return e.From, e.To
+	} else if a < b || depth[from] > depth[to] || from == to && (g.Nodes[e.To].Role == Action || g.Nodes[e.From].Role == Outcome) {
 		return e.To, e.From
 	}
 	return e.From, e.To
@@ -78,7 +80,7 @@ func layered(g Graph, sideways bool) (layout, error) {
 	}
 	settle := func(p point) point { return turn(point{p.x - left, p.y}) }
 	l.size = settle(point{right, placed.Height})
-	for _, n := range placed.Nodes {
+	for _, n := range placed.Nodes[:len(g.Nodes)] {
 		l.boxes = append(l.boxes, box{settle(point{n.X, n.Y}), turn(point{n.Width, n.Height})})
 	}
 	for _, r := range l.routes {
@@ -104,6 +106,10 @@ func dagreInput(g Graph, turn func(point) point) *dagro.LayoutInput {
 	for i, n := range g.Nodes {
 		size := turn(nameSize(n.Name))
 		in.Nodes = append(in.Nodes, dagro.LayoutNode{ID: "n" + strconv.Itoa(i), Parent: -1, Width: max(size.x, portGap*(max(above[i], below[i])+1)), Height: size.y})
+	}
+	if times := g.byLag(); len(times) > 1 {
+		in.RankSep *= 0.8
+		orderInTime(&in, times)
 	}
 	return &in
 }

@@ -142,7 +142,7 @@ func variables(r *result.Result) map[string]string {
 // edges writes each edge one way, whichever end the result has first.
 func edges(g result.Graph) map[string]string {
 	found := map[string]string{}
-	for _, e := range g.Edges {
+	for _, e := range g.Links() {
 		first, second := min(e.From, e.To), max(e.From, e.To)
 		if _, err := pag.ParseMarks(string(e.Marks)); err == nil {
 			if left, right := e.Marks.Ends(); left == right {
