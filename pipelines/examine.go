@@ -6,7 +6,6 @@ import (
 
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/internal/portable"
-	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -62,10 +61,18 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	}
 	adjustment := own
 	if v.Status != result.Identified && fit.Rollout == nil && fit.Sequential == nil && (own == nil || len(found.Doubts) > 0) {
-		adjustment, err = a.adjustForAll(found, own)
+		supposed, err := a.adjustForAll(found, own)
+		if err != nil {
+			return nil, err
+		}
+		if adjustment = supposed.Adjustment; supposed.Sequential != nil {
+			v.Adjustment = describeStages(supposed.Sequential, a.names)
+			_, err = a.addAdjusted(companions, supposed.Valuer, comparisons)
+			return companions, err
+		}
 	}
 	if adjustment == nil {
-		return companions, err
+		return companions, nil
 	}
 	if v.Adjustment, err = diagnose(a.ctx, a.Table, adjustment, arms[0]); err != nil {
 		return nil, err
@@ -75,7 +82,11 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 		v.Adjustment.HiddenOdds, v.Reasons = own.HiddenOdds, slices.Insert(v.Reasons, 0, found.HiddenOddsReason())
 	}
 	if v.Status != result.Identified {
-		return companions, a.addAdjusted(v.Adjustment, companions, adjustment, comparisons)
+		values, err := a.addAdjusted(companions, adjustment.Under(1), comparisons)
+		if err != nil {
+			return nil, err
+		}
+		return companions, a.addTippingOdds(v.Adjustment, companions, adjustment, comparisons, values, a.Resampling)
 	}
 	if own.Logged || a.isTrial(found.Do) {
 		return companions, nil // known propensities leave hidden causes no room
@@ -83,21 +94,6 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	r := a.Resampling
 	r.Level = found.level
 	return companions, a.addTippingOdds(v.Adjustment, companions, own, comparisons, found.values[from:to], r)
-}
-
-// addAdjusted gives each comparison its adjusted value, with the tipping odds of that.
-func (a *analysis) addAdjusted(d *result.Adjustment, companions []result.Companions, fit *estimate.AdjustmentFit, comparisons []estimate.Target) error {
-	values, err := fit.Under(1).Estimate(a.ctx, comparisons, a.Resampling)
-	for i, v := range values {
-		if v.Unsupported > robustness.UnsupportedShare {
-			v.Estimate = nil // it would be that of other units
-		}
-		companions[i].Adjusted = new(valueOf(v))
-	}
-	if err != nil {
-		return err
-	}
-	return a.addTippingOdds(d, companions, fit, comparisons, values, a.Resampling)
 }
 
 func estimatorName(fit *estimate.AdjustmentFit, hasFormula bool) result.Estimator {
@@ -121,47 +117,6 @@ func (a *analysis) addOverlapping(companions []result.Companions, fit *estimate.
 		}
 	}
 	return err
-}
-
-// adjustForAll adjusts for every column that the treatments are known not to cause. It returns nil if a
-// condition is known to come after them, since the adjusted effect would then not be the one asked for.
-func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (*estimate.AdjustmentFit, error) {
-	earlier, err := found.Earlier(a.ctx)
-	if err != nil {
-		return nil, err
-	}
-	instruments, _, err := found.BackedInstruments(a.ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, z := range instruments {
-		earlier = earlier.Without(z.Variable) // it removes no bias, and amplifies what is left (Pearl 2010)
-	}
-	k, known := a.Discovery.Knowledge, pag.Set{}
-	for n := range earlier.All() {
-		if found.Do.SubsetOf(k.NotCauses(n)) {
-			known = known.With(n)
-		}
-	}
-	for x := range found.Do.All() {
-		for z := range found.Given.All() {
-			if !earlier.Empty() && k.NotCause(z, x) && !k.NotCause(x, z) {
-				return nil, nil
-			}
-		}
-	}
-	if earlier.Len()*a.Table.Distinct() > robustness.SafeValues {
-		earlier = known.Union(earlier.Intersect(a.evidence.Around(found.Do.Union(found.Outcome))))
-	}
-	if own != nil {
-		earlier = earlier.Union(own.Covariates.Minus(found.Given))
-	}
-	e := adjustmentFor(a.Plan, found.Query, earlier, found.Given)
-	fit, err := found.fits.Of(a.ctx, e)
-	if err != nil {
-		return nil, err
-	}
-	return fit.Adjustment, nil
 }
 
 // addTippingOdds gives each comparison its tipping odds, and the adjustment the curve of the one that holds out longest.

@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/dopag/dopag/identify"
@@ -34,5 +35,23 @@ func TestAGivenGraphIsTrustedAsALearnedOneIs(t *testing.T) {
 	p.Graph = given(table, "A o-> X; B o-> X; X --> Y")
 	if q := analyse(t, p).Queries[0]; len(q.Witnesses) != 1 || !reflect.DeepEqual(q, learned) {
 		t.Errorf("the given graph gives %+v, and the learned one %+v", q, learned)
+	}
+}
+
+func TestAnAdjustedSequenceAllowsForWhatComesBetween(t *testing.T) {
+	m := model(3, "A --> X1; A --> Y; X1 --> M; M --> X2; M --> Y; X1 --> X2; X1 --> Y; X2 --> Y; A --> X2; A --> M")
+	p := bind(t, m.Population(), "queries: [{do: [X1, X2], outcome: Y}]\nknowledge: {tiers: [[A], [X1], [M], [X2], [Y]]}")
+	q := analyse(t, p).Queries[0]
+	exact, c := truths(m, p, p.Queries[0], q), q.Contrasts[len(q.Contrasts)-1]
+	if want := exact[len(exact)-1] - exact[1]; q.Status != result.NotIdentified || math.Abs(*c.Adjusted.Estimate-want) > 1e-6 || math.Abs(*c.Naive-want) < 0.01 {
+		t.Errorf("%s, adjusted for %v: %v, want %v; the naive value is %v", q.Status, q.Adjustment.Covariates, *c.Adjusted.Estimate, want, *c.Naive)
+	}
+}
+
+func TestAdjustedNeverHoldsALaterTierFixed(t *testing.T) {
+	// By the graph, X does not cause C.
+	table := model(1, "X --> Y; C --> Y; A --> X").Population()
+	if q := run(t, table, xOnY+"knowledge: {tiers: [[X], [C], [Y]]}").Queries[0]; q.Status != result.NotIdentified || slices.Contains(q.Adjustment.Covariates, "C") {
+		t.Errorf("%s, adjusted for %v", q.Status, q.Adjustment.Covariates)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -115,7 +116,7 @@ func (d *design) factorise() {
 	}
 	for j, row := range d.lower {
 		d.forward(row[:j])
-		left := row[j] - dot(row[:j], row[:j])
+		left := row[j] - linear.Dot(row[:j], row[:j])
 		if left <= redundant*row[j] {
 			left = 0
 		}
@@ -127,7 +128,7 @@ func (d *design) factorise() {
 func (d *design) forward(products []float64) {
 	for j := range products {
 		if pivot := d.lower[j][j]; pivot > 0 {
-			products[j] = (products[j] - dot(d.lower[j][:j], products[:j])) / pivot
+			products[j] = (products[j] - linear.Dot(d.lower[j][:j], products[:j])) / pivot
 		} else {
 			products[j] = 0
 		}
@@ -154,7 +155,7 @@ func (d *design) coefficients(coordinates []float64) []float64 {
 	for j := d.size - 1; j >= 0; j-- {
 		if pivot := d.lower[j][j]; pivot > 0 {
 			c[j] /= pivot
-			addScaled(c[:j], -c[j], d.lower[j][:j])
+			linear.AddScaled(c[:j], -c[j], d.lower[j][:j])
 		} else {
 			c[j] = 0
 		}
@@ -196,17 +197,4 @@ func (d *design) rank(from, to int) (n int) {
 // variance returns that of the weighted sum of some terms, one for each row.
 func (d *design) variance(term func(i int) float64) float64 {
 	return d.Dependence.Variance(d.Rows, &d.Cohort, term)
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += float64(a[i] * b[i])
-	}
-	return sum
-}
-
-func addScaled(to []float64, times float64, from []float64) {
-	for i := range to {
-		to[i] += float64(times * from[i])
-	}
 }

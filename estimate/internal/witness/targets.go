@@ -8,6 +8,7 @@ import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
+	"github.com/dopag/dopag/internal/linear"
 )
 
 // PerDose returns the value of adding some amount to a dose, with the interval that the witnesses give it as instruments.
@@ -54,7 +55,7 @@ func (f *Fit) changes(t estimand.Target, u *estimand.Utility) []float64 {
 			continue
 		}
 		had, byRule := f.population(t, term.Policy)
-		addScaled(changes, -term.Weight, had)
+		linear.AddScaled(changes, -term.Weight, had)
 		for rule, share := range byRule {
 			for levels, chance := range term.Choices(int32(rule)) {
 				changes[levels[place]] += float64(term.Weight * share * chance)

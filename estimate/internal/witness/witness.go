@@ -13,6 +13,7 @@ import (
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
@@ -88,7 +89,7 @@ func (d *design) bestScore() []float64 {
 	explained := func(level int) []float64 { return rows[level][d.witnesses:d.treatment] }
 	score, start := make([]float64, len(rows)), 0
 	for level := range rows {
-		if dot(explained(level), explained(level)) > dot(explained(start), explained(start)) {
+		if linear.Dot(explained(level), explained(level)) > linear.Dot(explained(start), explained(start)) {
 			start = level
 		}
 	}
@@ -97,7 +98,7 @@ func (d *design) bestScore() []float64 {
 		variance := 0.0
 		for level := range rows {
 			if score[level] = 0; d.shares[level] > 0 {
-				score[level] = dot(explained(level), index) / d.shares[level]
+				score[level] = linear.Dot(explained(level), index) / d.shares[level]
 			}
 			variance += float64(d.shares[level] * score[level] * score[level])
 		}
@@ -106,7 +107,7 @@ func (d *design) bestScore() []float64 {
 			if variance > 0 {
 				score[level] /= math.Sqrt(variance)
 			}
-			addScaled(index, score[level], explained(level))
+			linear.AddScaled(index, score[level], explained(level))
 		}
 	}
 	return score
@@ -116,9 +117,9 @@ func (d *design) bestScore() []float64 {
 func (d *design) partOf(score []float64, from, to int) part {
 	coordinates := make([]float64, d.size)
 	for level, a := range score {
-		addScaled(coordinates[from:to], a, d.lower[d.treatment+level][from:to])
+		linear.AddScaled(coordinates[from:to], a, d.lower[d.treatment+level][from:to])
 	}
-	return part{coordinates, d.evaluate(d.coefficients(coordinates)), dot(coordinates, coordinates)}
+	return part{coordinates, d.evaluate(d.coefficients(coordinates)), linear.Dot(coordinates, coordinates)}
 }
 
 // contrast is the instrumental estimate of an effect minus the least-squares one, for one unit of the treatment's score.
@@ -149,9 +150,9 @@ func (f *Fit) contrastOf(u *estimand.Utility, level float64) (contrast, error) {
 		residuals[i] = outcome(row) - residuals[i]
 	}
 	// This is what the witnesses seem to do to the outcome while the treatment is held fixed.
-	direct := dot(f.moved.coordinates, coordinates)
+	direct := linear.Dot(f.moved.coordinates, coordinates)
 	for j := f.treatment; j < f.size; j++ {
-		direct -= float64(coefficients[j] * dot(f.moved.coordinates, f.lower[j]))
+		direct -= float64(coefficients[j] * linear.Dot(f.moved.coordinates, f.lower[j]))
 	}
 	// Many witnesses fit some of the treatment's noise, which draws two-stage least squares towards ordinary ones (Nagar 1959).
 	concentration := f.moved.squared * f.strength / f.chiSquared

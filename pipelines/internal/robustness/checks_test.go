@@ -151,3 +151,12 @@ func TestWitnessesSpeakToTheOutcomeOrToEachStepTowardsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestACovariateThatMayBeAMediatorIsHeldBothWays(t *testing.T) {
+	j := newJob("A --> X; M --> X; M --> Y; X --> Y", 300, "A o-> X; M o-> X; M --> Y; X --> Y")
+	j.knowing(knowledge.Statements{Tiers: []pag.Set{pag.SetOf(j.node("A")), pag.SetOf(j.node("X"), j.node("M")), pag.SetOf(j.node("Y"))}})
+	a, judged := j.assess(t, checks)
+	if m := j.node("M"); judged.Status != result.Identified || !a.Estimator.Variables().Has(m) || len(a.Others) != 1 || a.Others[0].Variables().Has(m) {
+		t.Errorf("%s for %v, by %v and %v", judged.Status, judged.Doubts, a.Estimator, a.Others)
+	}
+}

@@ -144,7 +144,7 @@ func safeCovariates(c *Case, m *Candidate, answer identify.Answer) pag.Set {
 		safe, needed = backed, needed.Intersect(backed)
 	}
 	linked := needed.Union(safe.Intersect(around(m.PAG, c.Do.Union(c.Outcome))))
-	if safe.Len()*c.Table.Distinct() > SafeValues && answer.Adjusts(linked) {
+	if safe.Len()*c.Table.Distinct() > safeValues && answer.Adjusts(linked) {
 		return linked
 	}
 	return safe

@@ -10,6 +10,6 @@ const (
 	// KnowledgeLevel is the same for true knowledge. It is low, since only strong evidence
 	// outweighs a statement of how the data came about.
 	KnowledgeLevel = 0.001
-	// SafeValues is the most distinct rows times covariates at which a learned graph adjusts for all that is safe.
-	SafeValues = 400_000
+	// safeValues is the most distinct rows times covariates at which a learned graph adjusts for all that is safe.
+	safeValues = 400_000
 )

@@ -9,28 +9,18 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// Earlier returns the columns outside the question that its treatments do not cause, by knowledge or in every model that fits.
-// It serves conditional claims, and so asks for no positive evidence. It has nothing from a later tier than a treatment's.
-func (c *Case) Earlier(ctx context.Context) (pag.Set, error) {
-	among := c.PAG.All().Minus(c.Variables())
-	for x := range c.Do.All() {
-		among = among.Minus(c.Knowledge.Later(x))
-	}
-	return notCaused(ctx, c, among, pag.Set{})
-}
-
 // Unaffected returns those of some variables that the treatments cannot cause, by knowledge, by the diagram or by backed marks.
 func (c *Case) Unaffected(ctx context.Context, among pag.Set) (pag.Set, error) {
 	if c.Diagram != nil || among.Empty() {
-		return notCaused(ctx, c, among, pag.Set{})
+		return notCaused(ctx, c, c.Do, among, pag.Set{})
 	}
-	return notCaused(ctx, c, among, c.proven().mayCause(c.Do))
+	return notCaused(ctx, c, c.Do, among, c.proven().mayCause(c.Do))
 }
 
-// notCaused takes no model's word for the variables in doubted.
-func notCaused(ctx context.Context, c *Case, among, doubted pag.Set) (known pag.Set, _ error) {
+// notCaused returns those of some variables that the treatments in do cannot cause. It takes no model's word for the variables in doubted.
+func notCaused(ctx context.Context, c *Case, do, among, doubted pag.Set) (known pag.Set, _ error) {
 	for n := range among.All() {
-		if c.Do.SubsetOf(c.Knowledge.NotCauses(n)) {
+		if do.SubsetOf(c.Knowledge.NotCauses(n)) {
 			known = known.With(n)
 		}
 	}
@@ -43,7 +33,7 @@ func notCaused(ctx context.Context, c *Case, among, doubted pag.Set) (known pag.
 		return known, err
 	}
 	for _, m := range models {
-		modelled = modelled.Minus(m.Affected(c.Do))
+		modelled = modelled.Minus(m.Affected(do))
 	}
 	return known.Union(modelled), nil
 }

@@ -60,16 +60,23 @@ func tooWeak(names Names, w identify.Witnesses) Doubt {
 	}
 }
 
-// checkCovariates doubts an adjustment for what may be an effect of the treatments.
+// checkCovariates looks for covariates that may be effects of a treatment. If knowledge puts the treatment before
+// the outcomes, the intervals hold the adjustment without them too. Otherwise that order is in doubt as well.
 func checkCovariates(_ context.Context, c *Case) ([]finding, error) {
+	var unbacked pag.Set
 	for x := range c.acting.All() {
 		treatment := pag.SetOf(x)
-		covariates := formula.Variables(c.Answer.Formula).Minus(c.Variables()).Minus(c.Main.Model.Affected(treatment))
-		if unbacked := covariates.Intersect(c.backed().mayCause(treatment)); !unbacked.Empty() {
-			return certain(unordered(c, x, unbacked)), nil
+		own := formula.Variables(c.Answer.Formula).Minus(c.Variables()).Minus(c.Main.Model.Affected(treatment)).Intersect(c.backed().mayCause(treatment))
+		if !own.Empty() && (!c.Outcome.SubsetOf(c.Knowledge.NotCauses(x)) || len(c.Answer.Adjustments) == 0 || c.Estimator == nil) {
+			return certain(unordered(c, x, own)), nil
 		}
+		unbacked = unbacked.Union(own)
 	}
-	return nil, nil
+	if unbacked.Empty() {
+		return nil, nil
+	}
+	rest := c.Answer.Adjustments[0].Minus(unbacked)
+	return []finding{alsoHold(c.EstimatorFor(c.Query, identify.Answer{Formula: identify.AdjustmentFormula(c.Query, rest), Adjustments: []pag.Set{rest}}))}, nil
 }
 
 func unordered(c *Case, x pag.Node, others pag.Set) Doubt {
