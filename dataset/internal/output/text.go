@@ -48,21 +48,21 @@ func Text(w io.Writer, style Style, fields []Field) (Encoder, error) {
 	var names []string
 	for i, f := range fields {
 		if i > 0 || !e.RowNames {
-			names = append(names, e.text(f, cells.Entry{Text: f.Name, Raw: e.Header[f.Name]}))
+			names = append(names, e.text(&f, &cells.Entry{Text: f.Name, Raw: e.Header[f.Name]}))
 		}
 	}
 	_, err := e.output.WriteString(start + strings.Join(names, string(e.Delimiter)) + e.lineEnd)
 	return e, err
 }
 
-func (e *textEncoder) text(f Field, entry cells.Entry) string {
+func (e *textEncoder) text(f *Field, entry *cells.Entry) string {
 	if e.Escaped != nil {
 		if escaped := spreadsheet.Escape(entry.Text); escaped != entry.Text {
 			e.Escaped(f.Name, entry.Text)
 			return e.quote(escaped)
 		}
 	}
-	if e.Header != nil && entry.Raw != "" && (entry.Quoted() || strings.IndexByte(entry.Raw, e.Delimiter) < 0) {
+	if e.Header != nil && entry.Raw != "" && (strings.IndexByte(entry.Raw, e.Delimiter) < 0 || entry.Quoted()) {
 		return entry.Raw
 	}
 	return e.quote(entry.Text)
@@ -77,7 +77,7 @@ func (e *textEncoder) quote(text string) string {
 }
 
 // cell spells a value so that other programs find its type: a timestamp keeps its time and zone, and a stored float its point.
-func (e *textEncoder) cell(f Field, entry cells.Entry) string {
+func (e *textEncoder) cell(f *Field, entry *cells.Entry) string {
 	text := entry.Text
 	switch kind := f.Type.Kind; {
 	case kind == cells.Binary && !cells.IsText(text):
@@ -105,8 +105,8 @@ func (e *textEncoder) cell(f Field, entry cells.Entry) string {
 func (e *textEncoder) Encode(block cells.Block) error {
 	for j, column := range block.Columns {
 		e.written[j] = e.written[j][:0]
-		for _, entry := range column.Entries {
-			e.written[j] = append(e.written[j], e.cell(e.fields[j], entry))
+		for code := range column.Entries {
+			e.written[j] = append(e.written[j], e.cell(&e.fields[j], &column.Entries[code]))
 		}
 	}
 	for row := range block.Rows {
