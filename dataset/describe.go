@@ -27,7 +27,7 @@ func (in *intake) profile(l *loader, treatment bool) ColumnProfile {
 	p.Missing = in.missing.rows
 	switch {
 	case in.numeric || in.declared != nil || in.segment:
-		p.Quantiles, p.Exclude, p.Reason = 0, false, "" // the caller has decided
+		p.Exclude, p.Reason = false, "" // the caller has decided
 	case p.Exclude:
 	case p.Kind == KindEmpty:
 		p.Exclude, p.Reason = true, "it has no values"
@@ -73,7 +73,7 @@ func (in *intake) profileNumbers(p *ColumnProfile, l *loader, treatment bool) {
 	mayBeCodes := p.Whole && 2*int64(p.Distinct) <= r.total() &&
 		(p.Distinct <= mostRepeatedIDs || p.Distinct <= MaxFoundLevels && idName.MatchString(in.name))
 	switch {
-	case treatment && mayBeCodes && !in.numeric:
+	case treatment && mayBeCodes && !in.numeric && NamesCode(in.name):
 		p.Kind = KindCategorical
 	case errors.Is(err, errLikeID) || errors.Is(err, errLikeText):
 		p.Kind = KindIdentifier
@@ -81,8 +81,6 @@ func (in *intake) profileNumbers(p *ColumnProfile, l *loader, treatment bool) {
 		p.Exclude, p.Reason = true, errors.Unwrap(err).Error()
 	case c.dates:
 		p.Exclude, p.Reason = true, "it holds dates, by which `where` can choose rows"
-	case treatment:
-		p.Quantiles, p.Reason = SuggestedQuantiles, "a treatment needs levels"
 	}
 }
 

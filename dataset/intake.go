@@ -27,19 +27,20 @@ func (s *sighting) String() string { return fmt.Sprintf("%.60q (%s)", s.text, s.
 // An intake gathers one column. A column's levels are known only once all of
 // it is read, so its cells wait in pieces, packed under each block's own codes.
 type intake struct {
-	name     string
-	at       int     // its position in a block
-	markers  markers // nil unless the job lists them
-	meanings meanings
-	recode   map[string]string
-	declared []string
-	order    []string // of the levels, if it is not that of their texts
-	bins     *Bins
-	segment  bool
-	nominal  bool // the job uses its levels
-	ranged   bool // rules are to be learned on it
-	derived  bool // its numbers are computed, so that none is a marker or a code
-	numeric  bool // the job says that it holds numbers
+	name         string
+	at           int     // its position in a block
+	markers      markers // nil unless the job lists them
+	meanings     meanings
+	recode       map[string]string
+	declared     []string
+	order        []string // of the levels, if it is not that of their texts
+	bins         *Bins
+	segment      bool
+	nominal      bool // the job uses its levels
+	preferLevels bool
+	ranged       bool // rules are to be learned on it
+	derived      bool // its numbers are computed, so that none is a marker or a code
+	numeric      bool // the job says that it holds numbers
 	notation
 	// anyLength lets a profile pass over long texts and codes for missing.
 	anyLength bool
@@ -97,7 +98,7 @@ func (o Options) intakes(source opened) func(name string, at int) *intake {
 		}
 		in := &intake{
 			name: name, at: at, derived: d != nil, markers: markers, recode: byCleanName(recode), declared: cleanAll(levels[name]),
-			segment: segments[name], nominal: nominal[name], numeric: numeric[name], ranged: slices.Contains(ranged, name), notation: n, index: map[string]int32{},
+			segment: segments[name], nominal: nominal[name], preferLevels: slices.Contains(cleanAll(o.PreferLevels), name), numeric: numeric[name], ranged: slices.Contains(ranged, name), notation: n, index: map[string]int32{},
 		}
 		for _, from := range slices.Sorted(maps.Keys(in.recode)) {
 			in.meanings.add(n, from, meaning{label: Clean(in.recode[from])})

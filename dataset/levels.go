@@ -107,7 +107,7 @@ func (in *intake) kind() Kind {
 	scattered := unique || c.distinct > mostFractions && 2*int64(c.distinct) > c.rows || len(in.labels) > MaxFoundLevels
 	numbers := c.numbers == c.distinct
 	codes := c.styles[padded] != nil || c.styles[dated] != nil && !in.ranged ||
-		c.fractions == 0 && (in.nominal || codeName.MatchString(in.name) || idName.MatchString(in.name) && c.distinct <= mostRepeatedIDs)
+		c.fractions == 0 && (in.nominal || in.preferLevels || codeName.MatchString(in.name) || idName.MatchString(in.name) && c.distinct <= mostRepeatedIDs)
 	switch {
 	case c.distinct == 0:
 		return KindEmpty
@@ -115,7 +115,7 @@ func (in *intake) kind() Kind {
 		return KindConstant
 	case numbers && scattered,
 		in.mayBeMeasured() && c.fractions > mostFractionalCodes && c.styles[dated] == nil,
-		numbers && !codes && !in.nominal && c.distinct > mostCodes,
+		numbers && !codes && !in.nominal && !in.preferLevels && c.distinct > mostCodes,
 		!codes && c.fractions > 0 && c.numbers > mostFractions && 2*c.numbers > c.distinct,
 		errors.Is(c.cause, errGrouped) && c.distinct > mostFractions:
 		return KindMeasurement
@@ -127,7 +127,7 @@ func (in *intake) kind() Kind {
 
 func (in *intake) errNotCategorical(distinct string) error {
 	if in.kind() == KindMeasurement {
-		return in.errorf("it holds %s distinct numbers, but the job needs its levels, as for a treatment or a condition; "+
+		return in.errorf("it holds %s distinct numbers, but the job needs its levels; "+
 			"cut it with data.bins, as in {%s: {quantiles: 4}}, or list its categories in data.levels", distinct, in.name)
 	}
 	return in.errorf("it holds %s distinct values, so it looks like an id or free text; leave it out with data.exclude, "+

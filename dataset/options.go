@@ -61,6 +61,8 @@ type Options struct {
 	Nominal []string
 	// ByLevel is like Nominal, for the columns that questions use level by level. It may name columns that the data lack.
 	ByLevel []string
+	// PreferLevels is like ByLevel, but leaves a column its numbers if they are plainly measurements, or if it is in Numeric.
+	PreferLevels []string
 	// ByRange names the columns that rules are learned on. Many dates in one are a measurement, since tomorrow has new ones.
 	ByRange []string
 	// Bins [data.bins] turns columns of numbers into ranges.
@@ -177,7 +179,7 @@ func (o Options) Validate() error {
 	byLevel := setOf(slices.Concat(o.Segments, o.Nominal, o.ByLevel, slices.Collect(maps.Keys(o.Levels)), slices.Collect(maps.Keys(o.OneHot))))
 	for _, name := range o.Numeric {
 		if _, binned := o.Bins[name]; !binned && byLevel[Clean(name)] {
-			return fmt.Errorf("%q is in data.numeric, but the job needs its levels, as for a treatment or a condition; take it out, or cut it with data.bins", name)
+			return fmt.Errorf("%q is in data.numeric, but the job needs its levels; take it out, or cut it with data.bins", name)
 		}
 	}
 	return cmp.Or(o.validateLags(), o.validateRoles())

@@ -30,21 +30,17 @@ type ColumnProfile struct {
 	Markers  []string // texts in it that usually mean missing
 	Whole    bool     // it is a measurement of whole numbers, which may yet be codes
 
-	Quantiles int               // the suggested number of quantile bins, or 0
-	Exclude   bool              // whether it is best left out
-	Recode    map[string]string // rarer spellings with the commonest of each, and codes for missing with ""
-	Reason    string            // for the suggestion, if there is one
+	Exclude bool              // whether it is best left out
+	Recode  map[string]string // rarer spellings with the commonest of each, and codes for missing with ""
+	Reason  string            // for the suggestion, if there is one
 }
-
-// SuggestedQuantiles is the number of bins that a survey suggests for a measurement in [Options.ByLevel].
-const SuggestedQuantiles = 4
 
 // subjectName matches the names of what a log or a panel has several rows about.
 var subjectName = regexp.MustCompile(`(?i)^((customer|client|user|member|account|visitor|patient|subject|participant|respondent|person|student|household)` +
 	`[ _.-]?(id|key|no|nr|number)?|id)$`)
 
 // Profile reads a file as Load does, but describes the columns that Load would refuse, and
-// suggests settings for them. It takes o.ByLevel for the treatments, which need levels.
+// suggests settings for them. It takes o.ByLevel for the treatments, which it never leaves out as sparse.
 func Profile(ctx context.Context, path string, o Options) (*Survey, error) {
 	s, err := surveyFile(ctx, path, o)
 	if err != nil || !s.mayHaveStructure() {
@@ -118,6 +114,7 @@ func surveyFile(ctx context.Context, path string, o Options) (*Survey, error) {
 
 func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 	s := &Survey{Options: o}
+	s.Options.ByLevel, s.Options.PreferLevels = nil, slices.DeleteFunc(slices.Clone(o.ByLevel), func(name string) bool { return !NamesCode(name) })
 	s.Options.Exclude, s.Options.MissingMarkers = slices.Clone(o.Exclude), slices.Clone(o.MissingMarkers)
 	s.Options.Bins, s.Options.Recode = byCleanName(o.Bins), byCleanName(o.Recode)
 	for i, name := range cleanAll(source.Names()) {
@@ -126,7 +123,7 @@ func survey(ctx context.Context, source opened, o Options) (*Survey, error) {
 		}
 	}
 	lenient, unreadable := s.Options, len(s.Columns)
-	lenient.ByLevel = nil
+	lenient.PreferLevels = nil
 	l, err := newLoader(source, lenient)
 	if err != nil {
 		return nil, err
@@ -229,9 +226,6 @@ func (s *Survey) adopt(p ColumnProfile, recoded map[string]string) {
 	if p.Exclude {
 		o.Exclude = append(o.Exclude, p.Name)
 		return
-	}
-	if p.Quantiles > 0 {
-		o.Bins[p.Name] = Bins{Quantiles: p.Quantiles}
 	}
 	if p.Recode != nil {
 		maps.Copy(recoded, p.Recode)

@@ -29,7 +29,7 @@ func TestProfileTellsQuantitiesFromCodes(t *testing.T) {
 	for v := range table.Names() {
 		scales = append(scales, table.Scale(dataset.Var(v)))
 	}
-	if got := fmt.Sprintf("%s%v %d", survey.Options.Unit, table.Names(), scales); got != "customer[store_id item dose age n] [0 0 1 2 0]" {
+	if got := fmt.Sprintf("%s%v %d", survey.Options.Unit, table.Names(), scales); got != "customer[store_id item dose age n] [0 2 2 2 0]" {
 		t.Error(got)
 	}
 }

@@ -26,13 +26,15 @@ type Estimator interface {
 // Fit is an estimator with its data. It is not safe for concurrent use.
 type Fit struct {
 	Valuer
-	// Adjustment, Instrument, Sequential and Rollout are set for those estimators. They have the scores, and what else only they can tell.
+	// Adjustment, Instrument, Sequential, Rollout and Dose are set for those estimators. They have the scores, and what else only they can tell.
 	Adjustment *AdjustmentFit
 	Instrument *InstrumentalFit
 	Sequential *SequentialFit
 	Rollout    *RolloutFit
+	Dose       *DoseFit
 
-	hasFormula bool // it is a [PlugIn]
+	hasFormula bool   // it is a [PlugIn]
+	along      *along // set if it is an [Along], whose inner fit the fields above are of
 }
 
 // Valuer is what every fit can do.

@@ -58,7 +58,7 @@ type (
 	// Gap describes the units for which no row shows what a treatment does.
 	Gap = adjustment.Gap
 	// Sensitivity is a target's value as a function of the strength of hidden confounding.
-	Sensitivity = adjustment.Sensitivity
+	Sensitivity = inference.Sensitivity
 	// InstrumentalFit is an [Instrumental] with its data.
 	InstrumentalFit = instrument.Fit
 	// Compliers are the units whose treatment an instrument changes.

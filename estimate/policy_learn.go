@@ -22,6 +22,9 @@ func LearnPolicy(ctx context.Context, fits *Fits, e Estimator, p Policy, budget 
 	if err != nil {
 		return nil, err
 	}
+	if fit.Dose != nil {
+		return learnDoses(ctx, fit, p)
+	}
 	problem := rulelist.Problem{Context: e.Query().Given, Cost: make([]float64, len(fits.Table.Labels(p.Action))), Budget: budget}
 	copy(problem.Cost, p.Utility.Cost)
 	switch {

@@ -12,14 +12,12 @@ import (
 // adjustForAll adjusts for every column that the treatments do not cause, and for those of the answer's own adjustment.
 // It goes by stages if some column comes between two treatments. It returns no fit if a condition is known
 // to come after the treatments, since the adjusted effect would then not be the one asked for.
-func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (estimate.Fit, error) {
+func (a *analysis) adjustForAll(found *answer, own pag.Set) (estimate.Fit, error) {
 	stages, err := found.SupposedStages(a.ctx)
 	if err != nil {
 		return estimate.Fit{}, err
 	}
-	if own != nil {
-		stages[0].Covariates = stages[0].Covariates.Union(own.Covariates.Minus(found.Given))
-	}
+	stages[0].Covariates = stages[0].Covariates.Union(own.Minus(found.Given))
 	for x := range found.Do.All() {
 		for z := range found.Given.All() {
 			if k := found.Knowledge; k.NotCause(z, x) && !k.NotCause(x, z) && (len(stages) > 1 || !stages[0].Covariates.Empty()) {
@@ -28,9 +26,9 @@ func (a *analysis) adjustForAll(found *answer, own *estimate.AdjustmentFit) (est
 		}
 	}
 	if len(stages) == 1 {
-		return found.fits.Of(a.ctx, adjustmentFor(a.Plan, found.Query, stages[0].Covariates, found.Given))
+		return found.fits.Of(a.ctx, found.numbers.adjusting(adjustmentFor(a.Plan, found.Query, stages[0].Covariates, found.Given)))
 	}
-	if slices.ContainsFunc(found.targets, func(t estimate.Target) bool { return t.Among != nil }) {
+	if found.numbers.any() || slices.ContainsFunc(found.targets, func(t estimate.Target) bool { return t.Among != nil }) {
 		return estimate.Fit{}, nil
 	}
 	return found.fits.Of(a.ctx, sequentialFor(a.Plan, found.Query, stages))

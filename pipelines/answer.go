@@ -40,6 +40,7 @@ type assessed struct {
 	estimators []estimate.Estimator
 	instrument instrumentChoice
 	plain      estimate.Estimator // of the naive value
+	numbers    numbers
 }
 
 // answer is a question with its numbers, which lie beside its targets.
@@ -60,6 +61,8 @@ type answer struct {
 	level float64
 	// floor is the least sampling error, in multiples of the naive one's.
 	floor float64
+	// adjusted gives the adjusted values, once the answer is examined and if it has any.
+	adjusted *estimate.Fit
 }
 
 // fits returns a place for the fits of one question to the job's table.
@@ -78,7 +81,7 @@ func (a *analysis) asked(q question, fits *estimate.Fits) robustness.Question {
 	return robustness.Question{
 		Query: q.Query, Targets: q.targets, Fits: fits,
 		EstimatorFor: func(query identify.Query, answer identify.Answer) estimate.Estimator {
-			return estimatorFor(a.Plan, query, q.earlier, answer)
+			return a.numbersOf(query, q.earlier).instead(estimatorFor(a.Plan, query, q.earlier, answer), answer)
 		},
 	}
 }
@@ -92,7 +95,14 @@ func (a *analysis) assess(q question, fits *estimate.Fits) (s assessed, err erro
 		s.estimators = append(s.estimators, s.Estimator)
 	}
 	s.estimators = append(s.estimators, s.Others...)
-	if s.plain = naiveEstimator(q.Query); q.assumed != nil && q.assumed.naive != nil {
+	s.numbers = a.numbersOf(q.Query, q.earlier)
+	if s.plain = s.numbers.naive(q.Query); s.numbers.any() {
+		if s.NeedsBounds {
+			s.estimators = append(s.estimators, s.numbers.bounds(q.Query))
+		}
+		return s, nil
+	}
+	if q.assumed != nil && q.assumed.naive != nil {
 		if s.plain = q.assumed.naive; s.NeedsBounds {
 			s.estimators = append(s.estimators, q.assumed.bounds)
 		}

@@ -22,10 +22,16 @@ const (
 )
 
 // diagnose describes an adjustment, with the weights of a target's policy or else of each treatment.
-func diagnose(ctx context.Context, t *dataset.Table, fit *estimate.AdjustmentFit, target estimate.Target) (*result.Adjustment, error) {
-	d := &result.Adjustment{Covariates: append([]string{}, fit.Covariates.Names(t.Names())...), Estimator: estimatorName(fit, true), Logged: fit.Logged}
-	if fit.Asked != estimate.Saturated {
-		d.Predictors = fit.Predictors.Minus(fit.Of.Given).Names(t.Names())
+func diagnose(ctx context.Context, t *dataset.Table, adjusted estimate.Fit, target estimate.Target) (*result.Adjustment, error) {
+	e, _ := adjusted.Adjusted()
+	d := &result.Adjustment{Covariates: append([]string{}, e.Covariates.Names(t.Names())...), Estimator: estimatorName(e, true), Logged: e.Logged}
+	fit := adjusted.Adjustment
+	if fit == nil || fit.Asked != estimate.Saturated {
+		d.Predictors = e.Predictors.Minus(e.Of.Given).Names(t.Names())
+	}
+	if fit == nil {
+		d.Explained = new(short(adjusted.Dose.Explained()))
+		return d, nil
 	}
 	found, err := fit.Diagnose(ctx, target)
 	if err != nil {
@@ -79,7 +85,8 @@ func allShort(values []float64) []float64 {
 }
 
 // confounderGaps says what an adjustment assumed of the rows that lack a covariate, if there are any.
-func (a *analysis) confounderGaps(fit *estimate.AdjustmentFit) []result.Reason {
+func (a *analysis) confounderGaps(adjusted estimate.Fit) []result.Reason {
+	fit, _ := adjusted.Adjusted()
 	var gappy pag.Set
 	for n := range fit.Covariates.All() {
 		if a.Table.MissingRows(dataset.Var(n)) > 0 && !fit.Logged {

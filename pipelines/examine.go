@@ -14,7 +14,10 @@ import (
 const curvePoints = 9
 
 // examineQuery adds to a query's result its overlap, its companions and its diagnostics.
-func (a *analysis) examineQuery(r *result.Query, found *answer) error {
+func (a *analysis) examineQuery(r *result.Query, l *layout, found *answer) error {
+	if l.any() {
+		return a.examineNumbers(r, l, found)
+	}
 	// Overlap is judged for each treatment over all the conditions together, so that a rare one is not material.
 	var arms []estimate.Target
 	for _, t := range found.targets[:len(r.Effects)] {
@@ -46,7 +49,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if err != nil {
 		return nil, err
 	}
-	own := fit.Adjustment
+	own, adjusts := fit.Adjusted()
 	v.Estimator = cmp.Or(v.Estimator, estimatorName(own, found.Estimator != nil))
 	a.reportStages(v, fit.Sequential)
 	judged, err := a.judge(v, found.Assessment, arms)
@@ -55,33 +58,33 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	}
 	companions, comparisons := make([]result.Companions, to-from), found.targets[from:to]
 	if slices.ContainsFunc(judged.Doubts, func(d robustness.Doubt) bool { return d.Reason.Code == robustness.Unsupported }) {
-		if err := a.addOverlapping(companions, own, comparisons); err != nil {
+		if err := a.addOverlapping(companions, fit.Adjustment, comparisons); err != nil {
 			return nil, err
 		}
 	}
-	adjustment := own
-	if v.Status != result.Identified && fit.Rollout == nil && fit.Sequential == nil && (own == nil || len(found.Doubts) > 0) {
-		supposed, err := a.adjustForAll(found, own)
-		if err != nil {
+	adjustment := fit
+	if v.Status != result.Identified && fit.Rollout == nil && fit.Sequential == nil && (!adjusts || len(found.Doubts) > 0) {
+		if adjustment, err = a.adjustForAll(found, own.Covariates); err != nil {
 			return nil, err
 		}
-		if adjustment = supposed.Adjustment; supposed.Sequential != nil {
-			v.Adjustment = describeStages(supposed.Sequential, a.names)
-			_, err = a.addAdjusted(companions, supposed.Valuer, comparisons)
+		if adjustment.Sequential != nil {
+			v.Adjustment = describeStages(adjustment.Sequential, a.names)
+			_, err = a.addAdjusted(companions, adjustment.Valuer, comparisons)
 			return companions, err
 		}
 	}
-	if adjustment == nil {
+	if _, ok := adjustment.Adjusted(); !ok {
 		return companions, nil
 	}
 	if v.Adjustment, err = diagnose(a.ctx, a.Table, adjustment, arms[0]); err != nil {
 		return nil, err
 	}
 	v.Reasons = append(v.Reasons, a.confounderGaps(adjustment)...)
-	if own != nil && own.HiddenOdds > 1 {
+	if own.HiddenOdds > 1 {
 		v.Adjustment.HiddenOdds, v.Reasons = own.HiddenOdds, slices.Insert(v.Reasons, 0, found.HiddenOddsReason())
 	}
 	if v.Status != result.Identified {
+		found.adjusted = &adjustment
 		values, err := a.addAdjusted(companions, adjustment.Under(1), comparisons)
 		if err != nil {
 			return nil, err
@@ -93,14 +96,14 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	}
 	r := a.Resampling
 	r.Level = found.level
-	return companions, a.addTippingOdds(v.Adjustment, companions, own, comparisons, found.values[from:to], r)
+	return companions, a.addTippingOdds(v.Adjustment, companions, fit, comparisons, found.values[from:to], r)
 }
 
-func estimatorName(fit *estimate.AdjustmentFit, hasFormula bool) result.Estimator {
+func estimatorName(e estimate.Adjustment, hasFormula bool) result.Estimator {
 	switch {
 	case !hasFormula:
 		return result.Bounds
-	case fit != nil && (fit.Nuisance == estimate.Learned || fit.Logged):
+	case e.Nuisance == estimate.Learned || e.Logged:
 		return result.DoublyRobust
 	}
 	return result.PlugIn
@@ -120,9 +123,9 @@ func (a *analysis) addOverlapping(companions []result.Companions, fit *estimate.
 }
 
 // addTippingOdds gives each comparison its tipping odds, and the adjustment the curve of the one that holds out longest.
-func (a *analysis) addTippingOdds(d *result.Adjustment, companions []result.Companions, fit *estimate.AdjustmentFit,
+func (a *analysis) addTippingOdds(d *result.Adjustment, companions []result.Companions, fit estimate.Fit,
 	comparisons []estimate.Target, values []estimate.Value, r estimate.Resampling) error {
-	var clearest *estimate.Sensitivity
+	var clearest estimate.Sensitivity
 	most := 1.0
 	for i, v := range values {
 		if companions[i].TippingOdds = new(1.0); cmp.Or(v.Interval, &v.Range).Contains(0) {

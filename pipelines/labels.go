@@ -73,10 +73,29 @@ func byLabel(t *dataset.Table, v dataset.Var, amounts []float64) map[string]floa
 // choice names the actions that a rule may choose.
 func choice(t *dataset.Table, action dataset.Var, rule estimate.Rule) map[string]float64 {
 	choose := map[string]float64{}
+	if d := rule.Dose; d != nil && d.Fixed() {
+		choose[spelled(d.Plus)] = 1
+	}
 	for level, chance := range rule.Chances() {
 		if chance = rounded(chance); chance > 0 {
 			choose[t.Labels(action)[level]] = chance
 		}
 	}
 	return choose
+}
+
+// shiftOf returns how a rule changes a dose, or nil if it sets one or chooses a level.
+func shiftOf(rule estimate.Rule) *result.Shift {
+	d := rule.Dose
+	if d == nil || d.Fixed() {
+		return nil
+	}
+	s := &result.Shift{Times: d.Times, Plus: d.Plus}
+	if !math.IsInf(d.AtLeast, 0) {
+		s.AtLeast = &d.AtLeast
+	}
+	if !math.IsInf(d.AtMost, 0) {
+		s.AtMost = &d.AtMost
+	}
+	return s
 }

@@ -141,7 +141,9 @@ func (a *analysis) learnRules(p *valuedPolicy, fits *estimate.Fits) (*estimate.P
 	if err != nil {
 		return nil, err
 	}
-	if e == nil {
+	if n := a.numbersOf(q, q.Given); e == nil && n.any() {
+		e = n.bounds(q)
+	} else if e == nil {
 		e = estimate.Bounds(q, q.Given)
 	}
 	rules, err := estimate.LearnPolicy(a.ctx, fits, e, p.Policy.Policy, p.Budget)
@@ -158,10 +160,10 @@ func (p *valuedPolicy) kind() policyKind {
 // wrap says which policy an error is about.
 func (p *valuedPolicy) wrap(err error) error { return fmt.Errorf("policy %q: %w", p.Name, err) }
 
-// grouped sorts policies by a key, in the order in which the keys first occur.
-func grouped[K comparable](policies []*valuedPolicy, key func(*valuedPolicy) K) (groups [][]*valuedPolicy) {
+// grouped sorts items by a key, in the order in which the keys first occur.
+func grouped[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	places := map[K]int{}
-	for _, p := range policies {
+	for _, p := range items {
 		k := key(p)
 		if _, seen := places[k]; !seen {
 			places[k], groups = len(groups), append(groups, nil)

@@ -30,12 +30,12 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decision {
 	rules := p.term.Policy
 	shares := rules.Shares(p.group.units)
-	d := result.Decision{Cost: byLabel(a.Table, rules.Action, rules.Utility.Cost), Budget: p.Budget, Bins: map[string]result.Bins{}}
+	d := result.Decision{Dose: rules.Rules[0].Dose != nil, Cost: byLabel(a.Table, rules.Action, rules.Utility.Cost), Budget: p.Budget, Bins: map[string]result.Bins{}}
 	if rules.Utility.Cost != nil {
 		d.MeanCost = new(rounded(rules.MeanCost(shares)))
 	}
 	for i, rule := range rules.Rules {
-		r := result.Rule{When: map[string]dataset.Condition{}, Choose: choice(a.Table, rules.Action, rule), Share: rounded(shares[i])}
+		r := result.Rule{When: map[string]dataset.Condition{}, Choose: choice(a.Table, rules.Action, rule), Shift: shiftOf(rule), Share: rounded(shares[i])}
 		for _, c := range rule.When {
 			name := a.Table.Name(c.Var)
 			if p.Best {

@@ -10,28 +10,41 @@ import (
 
 // answerQuery takes a query through the steps from identify to report.
 func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
-	targets, err := estimate.EffectTargets(a.Table, q.Query, q.Among)
+	l, err := a.layOut(q)
 	if err != nil {
 		return result.Query{}, err
 	}
 	fits := a.fits()
-	s, err := a.assess(question{Query: q.Query, targets: targets, assumed: byTrends(q)}, fits)
+	s, err := a.assess(l.question, fits)
+	if err == nil {
+		err = a.addNumbers(l, q, s, fits)
+	}
 	if err != nil {
 		return result.Query{}, err
 	}
-	found, err := a.estimate(s, fits, targets)
+	found, err := a.estimate(s, fits, l.targets)
 	if err != nil {
 		return result.Query{}, err
 	}
-	r := a.reportQuery(q, found)
-	if err := a.examineQuery(&r, found); err != nil {
+	r := a.reportQuery(q, found.upTo(l.rows))
+	a.reportNumbers(&r, q, l, found)
+	if err := a.examineQuery(&r, l, found); err != nil {
 		return r, err
 	}
 	if err := a.reportRollout(&r, q, found); err != nil {
 		return r, err
 	}
-	if err := a.completeReadout(&r, q, found); err != nil {
+	if err := a.completeReadout(&r, q, found.upTo(l.rows)); err != nil {
 		return r, err
+	}
+	if err := a.addDifferences(&r, l, found); err != nil {
+		return r, err
+	}
+	if err := a.addVariation(&r, q, l, found); err != nil {
+		return r, err
+	}
+	if l.any() {
+		return r, a.addSlopeCompliers(&r, l, found)
 	}
 	return r, a.addCompliers(&r, found)
 }

@@ -19,8 +19,10 @@ import (
 func TestALoneJobsFiles(t *testing.T) {
 	s := newSite(t, oneJob+"output: {parquet: true}")
 	s.run(Ran)
-	want := "contrasts.csv contrasts.parquet drivers.csv drivers.parquet effects.csv effects.parquet events.csv events.parquet manifest.json policies.csv policies.parquet " +
-		"policy_contexts.csv policy_contexts.parquet policy_differences.csv policy_differences.parquet policy_rules.csv policy_rules.parquet report.html result.json"
+	want := "contrasts.csv contrasts.parquet curves.csv curves.parquet drivers.csv drivers.parquet effect_differences.csv effect_differences.parquet effects.csv " +
+		"effects.parquet events.csv events.parquet manifest.json modifiers.csv modifiers.parquet policies.csv policies.parquet policy_contexts.csv " +
+		"policy_contexts.parquet policy_differences.csv policy_differences.parquet policy_rules.csv policy_rules.parquet report.html result.json slopes.csv slopes.parquet " +
+		"uplift.csv uplift.parquet"
 	names := func() string { return strings.Join(slices.Sorted(maps.Keys(s.files("out"))), " ") }
 	if names() != want {
 		t.Errorf("got %s", names())
@@ -35,7 +37,7 @@ func TestALoneJobsFiles(t *testing.T) {
 	// Files that are no longer asked for would contradict the new result.
 	s.write("job.yaml", oneJob+"output: {report: false}")
 	s.run(Ran)
-	if names() != "contrasts.csv drivers.csv effects.csv events.csv manifest.json policies.csv policy_contexts.csv policy_differences.csv policy_rules.csv result.json" {
+	if names() != "contrasts.csv curves.csv drivers.csv effect_differences.csv effects.csv events.csv manifest.json modifiers.csv policies.csv policy_contexts.csv policy_differences.csv policy_rules.csv result.json slopes.csv uplift.csv" {
 		t.Errorf("got %s", names())
 	}
 }

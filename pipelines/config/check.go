@@ -201,6 +201,9 @@ func (j Job) checkQueries() error {
 		if c := q.Cap; c != nil && (c.At != nil && c.Quantile != 0 || c.At == nil && !(c.Quantile > 0 && c.Quantile < 1)) {
 			return j.Errorf(At("queries").Item(i).At("cap"), "want a number such as 500, or a quantile between 0 and 1 as in {quantile: 0.99}")
 		}
+		if err := j.checkShape(At("queries").Item(i), q); err != nil {
+			return err
+		}
 		for _, name := range slices.Sorted(maps.Keys(q.Among)) {
 			if roles[name] != "do" {
 				return j.Errorf(At("queries").Item(i).At("among", name), "%q is not in `do`; `among` takes the treatment that units in fact got, and `given` any other column", name)
@@ -236,7 +239,10 @@ func (j Job) checkPolicy(key Key, p Policy) error {
 		if err := j.checkConditions(key.At("rules").Item(n).At("when"), rule.When); err != nil {
 			return err
 		}
-		if err := rule.Choose.Check(); err != nil {
+		if err := j.checkAction(key.At("rules").Item(n), rule); err != nil {
+			return err
+		}
+		if err := rule.Choose.Check(); err != nil && rule.Shift == nil {
 			return j.Errorf(key.At("rules").Item(n).At("choose"), "rule %d of policy %q: %v", n+1, p.Name, err)
 		}
 	}

@@ -51,8 +51,11 @@ func (j Job) DataOptions() dataset.Options {
 		Columns: d.Columns, Exclude: d.Exclude, Segments: j.By, Count: d.Count, Levels: d.Levels, Recode: d.Recode,
 		Missing: d.Missing, MissingMarkers: d.MissingMarkers, SkipLines: d.SkipLines, Encoding: d.Encoding,
 		Delimiter: character(d.Delimiter), Decimal: character(d.Decimal), Bins: map[string]dataset.Bins{},
-		Sheet: d.Sheet, Weight: d.Weight, Unit: d.Unit, Where: d.Where, Numeric: d.Numeric,
-		Nominal: d.Nominal, ByLevel: j.namedByLevel(), OneHot: d.OneHot, Derive: d.Derive, Probabilities: map[string]string{},
+		Sheet: d.Sheet, Weight: d.Weight, Unit: d.Unit, Where: d.Where, Numeric: slices.Concat(d.Numeric, j.namedByNumber()),
+		Nominal: d.Nominal, ByLevel: j.namedByLevel(), PreferLevels: j.likelyLevels(), OneHot: d.OneHot, Derive: d.Derive, Probabilities: map[string]string{},
+	}
+	for _, q := range j.Queries {
+		o.ByRange = append(o.ByRange, q.VariesBy...)
 	}
 	for _, p := range j.Policies {
 		if p.Best != nil {
@@ -73,14 +76,13 @@ func (j Job) DataOptions() dataset.Options {
 // namedByLevel lists the columns that the job uses level by level.
 func (j Job) namedByLevel() []string {
 	var names []string
-	for _, q := range j.Queries {
-		names = slices.Concat(names, q.Do, q.Given)
-	}
 	for _, a := range j.Knowledge.Assignments {
-		names = append(names, a.Variable)
+		if a.Probability != "" || a.Shares != nil {
+			names = append(names, a.Variable)
+		}
 	}
 	for _, p := range j.AllStages() {
-		if names = append(names, p.Action); !p.Utility.Numeric {
+		if !p.Utility.Numeric {
 			names = append(names, p.Outcome)
 		}
 		for _, rule := range p.Rules {

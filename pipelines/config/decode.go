@@ -172,7 +172,7 @@ func fieldsOf(t reflect.Type) (fields []field, names []string) {
 	return fields, names
 }
 
-// decodeStruct leaves an optional key whose value is null as it is.
+// decodeStruct leaves an optional key whose value is null as it is, unless that may be a label.
 func (s *source) decodeStruct(node *yaml.Node, key Key, v reflect.Value) error {
 	fields, names := fieldsOf(v.Type())
 	if node.Kind != yaml.MappingNode {
@@ -186,7 +186,7 @@ func (s *source) decodeStruct(node *yaml.Node, key Key, v reflect.Value) error {
 		if i < 0 {
 			return s.errorf(name, key, "unknown key %q%s", name.Value, hintForKey(name.Value, names))
 		}
-		if isNull(value) && !fields[i].required {
+		if isNull(value) && !fields[i].required && fields[i].Tag.Get("job") != "label" {
 			continue
 		}
 		if err := s.decode(value, key.At(name.Value), v.FieldByIndex(fields[i].Index)); err != nil {

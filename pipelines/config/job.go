@@ -181,6 +181,10 @@ type Query struct {
 	Given   []string `json:"given,omitzero"`
 	// Among keeps the units that in fact got these levels of columns of Do.
 	Among map[string]string `json:"among,omitzero"`
+	// At picks the doses of a numeric treatment, of which the first is the reference, or the numbers of a numeric condition.
+	At map[string][]float64 `json:"at,omitzero"`
+	// VariesBy asks how the effect differs with these columns, which must come before the treatment.
+	VariesBy []string `json:"varies_by,omitzero"`
 	// Per names a column by whose mean that of the outcome is divided.
 	Per string `json:"per,omitzero"`
 	// Cap limits the outcome from above, before its mean is taken.
@@ -217,7 +221,9 @@ type Utility struct {
 // Rule chooses the action where each column of When meets its condition. The first match wins.
 type Rule struct {
 	When   map[string]Condition `json:"when,omitzero"`
-	Choose Choice               `json:"choose" job:"required"`
+	Choose Choice               `json:"choose,omitzero" job:"label"`
+	// Shift changes a numeric action, in place of Choose.
+	Shift *Shift `json:"shift,omitzero"`
 }
 
 // Condition selects values of a column, in `where` and in a rule's `when`.

@@ -11,7 +11,7 @@ import (
 func (j Job) withTime(o dataset.Options) dataset.Options {
 	o.Time, o.Lags = j.Data.Time, j.Data.Lags
 	o.KeepTime = o.Time != "" && slices.Contains(j.conditions(), o.Time)
-	for _, names := range []*[]string{&o.ByLevel, &o.ByRange} {
+	for _, names := range []*[]string{&o.ByLevel, &o.PreferLevels, &o.ByRange} {
 		for _, lagged := range *names {
 			if name, lag := dataset.SplitLag(lagged); lag > 0 && o.Lags > 0 {
 				*names = append(*names, name) // a lag has the levels of its variable

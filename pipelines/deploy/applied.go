@@ -12,6 +12,8 @@ import (
 type Applied struct {
 	Rows    int64            `json:"rows"`
 	Actions map[string]int64 `json:"actions"`
+	// Means has that of each column of doses or effects.
+	Means map[string]float64 `json:"means,omitempty"`
 	// Unmatched counts the rows that met no rule. Their action and probability are empty.
 	Unmatched int64 `json:"unmatched"`
 	// Missing counts the empty cells of each column that the rules read.

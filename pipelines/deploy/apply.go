@@ -14,7 +14,7 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// Apply copies the rows of a stream in their order, adding the action chosen for each and its probability.
+// Apply copies the rows of a stream in their order, adding the action chosen for each and its probability, or else its dose or its effect.
 // Open the stream with p.Options. A missing value or an unseen level meets no condition, so its row goes on
 // to the next rule. The draws depend only on the policy, its Seed and the rows' positions.
 // After an error, what was written is not to be used.
@@ -30,9 +30,6 @@ func (p *Policy) Apply(ctx context.Context, units *dataset.Stream, w io.Writer, 
 		return nil, fmt.Errorf("the policy needs the column %q, so the probabilities cannot go there; choose another name", p.Probability)
 	}
 	a := &application{Policy: p, chooser: c, random: rand.New(rand.NewPCG(p.Seed, p.digest)), unseen: make([]Unseen, len(c.columns)), missing: map[string]int64{}}
-	if err := a.listOptions(); err != nil {
-		return nil, err
-	}
 	var inputs []dataset.Input
 	for _, column := range c.columns {
 		if column.readsLabels() {
@@ -41,6 +38,12 @@ func (p *Policy) Apply(ctx context.Context, units *dataset.Stream, w io.Writer, 
 		if column.readsNumbers() {
 			inputs = append(inputs, dataset.Input{Name: column.name, Numeric: true})
 		}
+	}
+	if p.dose || p.parts[0].effects != nil {
+		return a.writeNumbers(ctx, units, w, format, inputs)
+	}
+	if err := a.listOptions(); err != nil {
+		return nil, err
 	}
 	notices, err := units.Extend(ctx, w, format, inputs, []dataset.Output{{Name: p.Action, Labels: a.actions, Type: p.actionType}, {Name: p.Probability}}, a.choose)
 	if err != nil {
@@ -120,7 +123,8 @@ func chancesOf(rule result.Rule) (actions []string, chances []float64) {
 	return actions, chances
 }
 
-func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
+// firstRules returns the first rule that each row meets, and the inputs that the rules do not read.
+func (a *application) firstRules(b dataset.Batch) (rules []int32, rest []dataset.Cells, _ error) {
 	labels, numbers, inputs := make([]dataset.Cells, len(a.columns)), make([]dataset.Cells, len(a.columns)), b.Columns
 	for j, column := range a.columns {
 		if column.readsLabels() {
@@ -130,13 +134,21 @@ func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
 		if column.readsNumbers() {
 			numbers[j], inputs = inputs[0], inputs[1:]
 			if err := column.checkKind(numbers[j]); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		a.countMissing(column, labels[j], numbers[j])
 	}
+	return a.match(b.Rows, labels, numbers), inputs, nil
+}
+
+func (a *application) choose(b dataset.Batch) ([]dataset.Cells, error) {
+	rules, _, err := a.firstRules(b)
+	if err != nil {
+		return nil, err
+	}
 	actions, chances := make([]uint16, b.Rows), make([]uint16, b.Rows)
-	for row, rule := range a.match(b.Rows, labels, numbers) {
+	for row, rule := range rules {
 		// Every row takes a draw, so that none depends on the content of another.
 		options, draw := a.options[rule], a.random.Float64()
 		for len(options) > 1 && draw >= options[0].upTo {

@@ -1,12 +1,14 @@
 package deploy
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 )
 
@@ -85,7 +87,9 @@ func choices(p *result.Policy, units *result.Population) (byCell []map[string]fl
 	byCell = make([]map[string]float64, len(units.Cells))
 	for i, rule := range c.match(len(units.Cells), cells, cells) {
 		if int(rule) < len(c.rules) {
-			byCell[i] = c.rules[rule].Choose
+			if byCell[i] = c.rules[rule].Choose; c.rules[rule].Shift != nil {
+				byCell[i] = map[string]float64{fmt.Sprint(*plan.DoseOf(*c.rules[rule].Shift)): 1}
+			}
 		}
 	}
 	return byCell, true

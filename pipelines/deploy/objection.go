@@ -42,7 +42,7 @@ func (p *Policy) Allow(grounds ...Ground) (overruled []Objection) {
 }
 
 // objections passes over the gates of the run's other policies, since a job often compares a few to deploy one.
-func (r Run) objections(p *result.Policy) (found []Objection) {
+func (r Run) objections(answer, subject string, status result.Status) (found []Objection) {
 	add := func(ground Ground, format string, args ...any) {
 		message := fmt.Sprintf(format, args...)
 		if r.Job.Name != "" {
@@ -54,15 +54,15 @@ func (r Run) objections(p *result.Policy) (found []Objection) {
 		add(FailedRun, "%s", r.Stale)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.FailedGates)) {
-		if name == p.Name || !slices.ContainsFunc(r.Result.Policies, func(other result.Policy) bool { return other.Name == name }) {
+		if name == answer || !slices.ContainsFunc(r.Result.Policies, func(other result.Policy) bool { return other.Name == name }) {
 			add(FailedGate, "a gate failed: %s", r.FailedGates[name])
 		}
 	}
-	switch p.Status {
+	switch status {
 	case result.Uncertain:
-		add(Uncertain, "the value of policy %q is uncertain", p.Name)
+		add(Uncertain, "%s is uncertain", subject)
 	case result.NotIdentified:
-		add(NotIdentified, "the value of policy %q is not identified", p.Name)
+		add(NotIdentified, "%s is not identified", subject)
 	}
 	return found
 }

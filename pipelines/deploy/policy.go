@@ -41,6 +41,7 @@ type Policy struct {
 	Objections []Objection
 
 	parts      []part
+	dose       bool // the action is a number
 	actionType dataset.StoredType
 	binned     binning
 	// seen has, by column, the labels that the log had.
@@ -52,6 +53,8 @@ type Policy struct {
 type part struct {
 	segment map[string]string
 	rules   []result.Rule
+	// effects has, by the column to write, the models of a query. Its one rule then only finds the segment's rows.
+	effects map[string]result.EffectModel
 }
 
 // New finds a policy by its name, which may be empty if there is only one.
@@ -75,21 +78,29 @@ func New(name string, runs ...Run) (*Policy, error) {
 	case !slices.Contains(names, name):
 		return nil, fmt.Errorf("there is no policy %q%s", name, suggest.Hint(name, names))
 	}
+	return gather(fmt.Sprintf("policy %q", name), runs, func(p *Policy, run Run) error {
+		if i := slices.IndexFunc(run.Result.Policies, func(stored result.Policy) bool { return stored.Name == name }); i >= 0 {
+			return p.add(run, run.Result.Policies[i].ByStage()[stage])
+		}
+		return nil
+	})
+}
+
+// gather lets each run add its part, if it has one, and checks that those are the segments of one job.
+func gather(subject string, runs []Run, add func(*Policy, Run) error) (*Policy, error) {
 	p, segments := &Policy{binned: binning{}, seen: map[string]map[string]bool{}}, map[string]string{}
 	for _, run := range runs {
-		i := slices.IndexFunc(run.Result.Policies, func(stored result.Policy) bool { return stored.Name == name })
-		if i < 0 {
+		before, by := len(p.parts), p.Options.Segments
+		if err := add(p, run); err != nil {
+			return nil, err
+		} else if len(p.parts) == before {
 			continue
 		}
 		key := fmt.Sprintf("%q", run.Job.Segment)
-		if other, taken := segments[key]; taken || len(p.parts) > 0 && !slices.Equal(p.Options.Segments, run.Job.By) {
-			return nil, fmt.Errorf("policy %q is in %s and in %s, which are not two segments of one job; name the folder of one",
-				name, cmp.Or(other, runs[0].Job.Name), run.Job.Name)
+		if other, taken := segments[key]; taken || before > 0 && !slices.Equal(by, run.Job.By) {
+			return nil, fmt.Errorf("%s is in %s and in %s, which are not two segments of one job; name the folder of one", subject, cmp.Or(other, runs[0].Job.Name), run.Job.Name)
 		}
 		segments[key] = run.Job.Name
-		if err := p.add(run, run.Result.Policies[i].ByStage()[stage]); err != nil {
-			return nil, err
-		}
 	}
 	return p, nil
 }
@@ -108,10 +119,9 @@ func cutStage(name string, runs []Run) (policy string, stage int) {
 	return name, 0
 }
 
-func (p *Policy) add(run Run, stored *result.Policy) error {
-	p.Action, p.Seed, p.Options = stored.Action, run.Job.Seed, run.Job.DataOptions()
-	p.Probability = cmp.Or(p.Options.Probabilities[p.Action], p.Action+"_probability")
-	p.actionType, p.Objections = run.ActionTypes[p.Action], append(p.Objections, run.objections(stored)...)
+// adopt takes over how a run read its table.
+func (p *Policy) adopt(run Run) {
+	p.Seed, p.Options = run.Job.Seed, run.Job.DataOptions()
 	for name, bins := range run.Job.Data.Bins {
 		if len(bins.Cuts) > 0 {
 			p.binned[dataset.Clean(name)] = result.Bins{Cuts: bins.Cuts, Levels: cleanAll(run.Job.Data.Levels[name])}
@@ -119,20 +129,28 @@ func (p *Policy) add(run Run, stored *result.Policy) error {
 			p.binned[dataset.Clean(name)] = result.Bins{}
 		}
 	}
-	maps.Copy(p.binned, stored.Bins)
 	for _, v := range run.Result.Data.Variables {
 		p.see(v.Name, v.Levels...)
 	}
 	for name, level := range run.Job.Segment {
 		p.see(name, level)
 	}
+}
+
+func (p *Policy) add(run Run, stored *result.Policy) error {
+	p.adopt(run)
+	p.Action = stored.Action
+	p.Probability = cmp.Or(p.Options.Probabilities[p.Action], p.Action+"_probability")
+	p.actionType, p.Objections = run.ActionTypes[p.Action], append(p.Objections, run.objections(stored.Name, fmt.Sprintf("the value of policy %q", stored.Name), stored.Status)...)
+	p.dose = stored.Dose
+	maps.Copy(p.binned, stored.Bins)
 	rules := rulesOf(stored)
 	// A result that records no rules has only the contexts that occurred, and its job may have rules for more.
 	if i := slices.IndexFunc(run.Job.Policies, func(written config.Policy) bool { return written.Name == stored.Name }); i >= 0 &&
 		len(stored.Rules) == 0 && len(run.Job.Policies[i].Rules) > 0 {
 		rules = writtenRules(run.Job.Policies[i].Rules, run.Job.Segment)
 	}
-	p.parts = append(p.parts, part{run.Job.Segment, rules})
+	p.parts = append(p.parts, part{segment: run.Job.Segment, rules: rules})
 	content, err := json.Marshal(stored)
 	p.digest = xxh3.HashSeed(content, p.digest)
 	return err
@@ -187,7 +205,7 @@ func (p *Policy) rulesFor(columns []string) (rules []result.Rule) {
 		for _, rule := range part.rules {
 			when := maps.Clone(within)
 			maps.Copy(when, rule.When)
-			rules = append(rules, result.Rule{When: when, Choose: rule.Choose})
+			rules = append(rules, result.Rule{When: when, Choose: rule.Choose, Shift: rule.Shift})
 		}
 	}
 	return rules

@@ -102,7 +102,11 @@ func windows(job config.Job) (names []string) {
 	for _, a := range k.Assignments {
 		named = append(named, a.DependsOn...)
 	}
+	for _, q := range job.Queries {
+		named = slices.Concat(named, q.Do, q.Given, q.VariesBy)
+	}
 	for _, p := range job.AllStages() {
+		named = append(named, p.Action)
 		for _, rule := range p.Rules {
 			named = slices.AppendSeq(named, maps.Keys(rule.When))
 		}

@@ -165,7 +165,7 @@ func (b *binder) plan(g *given) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Queries, err = b.queries(); err != nil {
+	if p.Queries, err = b.queries(known); err != nil {
 		return nil, err
 	}
 	if err := b.bindMetrics(p.Queries, known); err != nil {

@@ -132,6 +132,9 @@ func (b *binder) policy(d draft) (Policy, error) {
 	if err := cmp.Or(actionErr, outcomeErr); err != nil {
 		return Policy{}, err
 	}
+	if len(d.Cost) > 0 && b.table.Scale(dataset.Var(action)) == dataset.Numeric {
+		return Policy{}, b.job.Errorf(d.key.At("cost"), "%s is a number, so it has no levels to give costs to; take the cost off the outcome with data.derive", d.Action)
+	}
 	worth, worthErr := b.worth(d, outcome)
 	cost, costErr := b.byLevel(d.key.At("cost"), action, d.Cost)
 	if err := cmp.Or(worthErr, costErr); err != nil {

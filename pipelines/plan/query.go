@@ -11,6 +11,7 @@ import (
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -22,6 +23,7 @@ type Query struct {
 	// Among has the level of each treatment that the units in fact got, or is nil for everyone.
 	Among []dataset.Level
 	Metric
+	Shape
 	// Rollout is set if parallel trends answer it.
 	Rollout *estimate.Rollout
 }
@@ -32,9 +34,10 @@ func (q Query) AsksForDrivers() bool { return q.Do.Empty() }
 func (q *Query) renumber(to []pag.Node) {
 	q.Do, q.Outcome, q.Given = q.Do.Relabel(to), q.Outcome.Relabel(to), q.Given.Relabel(to)
 	q.Per = q.Per.Relabel(to)
+	q.VariesBy = q.VariesBy.Relabel(to)
 }
 
-func (b *binder) queries() ([]Query, error) {
+func (b *binder) queries(known *knowledge.Knowledge) ([]Query, error) {
 	var queries []Query
 	for i, q := range b.job.Queries {
 		key := config.At("queries").Item(i)
@@ -45,9 +48,10 @@ func (b *binder) queries() ([]Query, error) {
 			return nil, err
 		}
 		query := Query{Name: q.Name, Query: identify.Query{Do: do, Outcome: outcome, Given: given}}
-		var amongErr error
+		var amongErr, shapeErr error
+		query.Shape, shapeErr = b.shape(key, q, query, known)
 		query.Among, amongErr = b.among(key.At("among"), q.Among, do)
-		if err := cmp.Or(amongErr, b.checkScales(key, query), b.checkSize(key, query.Variables())); err != nil {
+		if err := cmp.Or(shapeErr, amongErr, b.checkScales(key, query), b.checkSize(key, query.Variables())); err != nil {
 			return nil, err
 		}
 		queries = append(queries, query)
@@ -81,11 +85,9 @@ func (b *binder) among(key config.Key, got map[string]string, do pag.Set) ([]dat
 
 // checkScales refuses a measurement where levels are needed.
 func (b *binder) checkScales(key config.Key, q Query) error {
-	for _, v := range estimate.Columns(q.Variables()) {
+	for _, v := range estimate.Columns(q.Outcome) {
 		switch name := b.table.Name(v); {
 		case b.table.Scale(v) != dataset.Numeric:
-		case !q.Outcome.Has(pag.Node(v)):
-			return b.job.Errorf(key, "%s is a measurement, and as a treatment or a condition it needs bins; add, say, `bins: {%[1]s: {quantiles: 4}}` under data", name)
 		case q.Outcome.Len() > 1:
 			return b.job.Errorf(key.At("outcome"), "%s is a measurement, which gives a mean, so it must be the only outcome; ask a query for each, or bin it in data.bins", name)
 		}
@@ -107,14 +109,14 @@ func (b *binder) checkSize(key config.Key, nodes pag.Set) error {
 	return nil
 }
 
-// keepGapsOfMeans exempts the outcomes whose mean is asked for from `missing: level`, since that level has no number.
+// keepGapsOfMeans exempts the outcomes whose mean is asked for, and the doses and numeric conditions, from `missing: level`, since that level has no number.
 func (b *binder) keepGapsOfMeans() {
 	var outcomes, paid []string
 	for _, q := range b.job.Queries {
-		outcomes = append(outcomes, q.Outcome...)
+		outcomes = slices.Concat(outcomes, q.Outcome, q.Do, q.Given)
 	}
 	for _, p := range b.job.Policies {
-		if p.Utility.Numeric {
+		if outcomes = append(outcomes, p.Action); p.Utility.Numeric {
 			outcomes, paid = append(outcomes, p.Outcome), append(paid, p.Outcome)
 		}
 	}
@@ -132,7 +134,7 @@ func (b *binder) keepGapsOfMeans() {
 		b.table = b.table.WithGaps(v)
 		for i, n := range b.notices {
 			if n.Code == result.Code(dataset.MissingValues) && n.Variables[0] == b.table.Name(v) {
-				b.notices[i].Message = fmt.Sprintf("column %q: missing in %d of the rows; they form no level, since its mean is asked for", b.table.Name(v), b.table.MissingRows(v))
+				b.notices[i].Message = fmt.Sprintf("column %q: missing in %d of the rows; they form no level, since the job needs its numbers", b.table.Name(v), b.table.MissingRows(v))
 			}
 		}
 	}

@@ -37,6 +37,12 @@ func (b *binder) addRule(p *Policy, r rule) error {
 		}
 		bound.When, when[b.name(n)] = append(bound.When, condition), written
 	}
+	var err error
+	if bound.Dose, err = b.dose(r, action); err != nil {
+		return err
+	} else if bound.Dose != nil {
+		bound.Choose, r.Choose = nil, nil
+	}
 	for _, label := range slices.Sorted(maps.Keys(r.Choose)) {
 		level, err := b.level(r.at("choose", label), action, label)
 		if err != nil {

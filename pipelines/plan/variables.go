@@ -58,7 +58,7 @@ func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 		}
 	}
 	for i, q := range p.Queries {
-		for n := range q.Per.All() {
+		for n := range q.Per.Union(q.VariesBy).All() {
 			needs = append(needs, need{n, b.question(i), true})
 		}
 	}

@@ -24,6 +24,7 @@ type answerView struct {
 	Valued         []int // the numbers of the rivals that have values
 	Values         excerpt[rivalRow]
 	Figure         figure
+	shapeView
 }
 
 type companionView struct {
@@ -51,6 +52,7 @@ func detail(r *result.Result, a summaryLine, graph *drawable) answerView {
 	v := answerView{
 		summaryLine: a, Why: first(a.Reasons, mostItems),
 		Help: excerpt[result.Reason]{Items: help}, MoreHelp: first(a.Suggestions[len(help):], mostItems),
+		shapeView:   newShapeView(a.Answer),
 		HiddenCause: newSensitivityView(a.Answer), Checks: newChecksView(a.Answer), Course: newEventsView(a.Answer),
 		Typeset: typeset(a.Formula), Agreement: words.Agreement(a.Verdict, r.Evidence.HalfSamples),
 	}

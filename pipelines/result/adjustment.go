@@ -8,12 +8,14 @@ type Adjustment struct {
 	Estimator  Estimator `json:"estimator"`
 	Logged     bool      `json:"logged,omitempty"`      // the propensities are the log's own
 	HiddenOdds float64   `json:"hidden_odds,omitempty"` // as declared
-	Weights    []Weights `json:"weights,omitempty"`
-	Overlap    []Overlap `json:"overlap,omitempty"`
-	Balance    []Balance `json:"balance,omitempty"` // the least balanced before weighting come first
+	// Explained is the share of a numeric treatment's variance that the covariates account for.
+	Explained *float64  `json:"explained,omitempty"`
+	Weights   []Weights `json:"weights,omitempty"`
+	Overlap   []Overlap `json:"overlap,omitempty"`
+	Balance   []Balance `json:"balance,omitempty"` // the least balanced before weighting come first
 	// Benchmarks put the strongest covariates on the scale of tipping_odds, strongest first.
 	Benchmarks []Benchmark `json:"benchmarks,omitempty"`
-	// Sensitivity is the interval of the clearest contrast, or of the lift, as hidden_odds grows from 1.
+	// Sensitivity is the interval of the clearest contrast, or of the slope or the lift, as hidden_odds grows from 1.
 	Sensitivity []SensitivityPoint `json:"sensitivity,omitempty"`
 	// SensitivityOf is the index of that contrast.
 	SensitivityOf int `json:"sensitivity_of,omitempty"`

@@ -4,6 +4,8 @@ import "github.com/dopag/dopag/dataset"
 
 // Decision is what it takes to deploy a policy.
 type Decision struct {
+	// Dose says that the action is a number, which each rule chooses or shifts.
+	Dose     bool               `json:"dose,omitempty"`
 	Cost     map[string]float64 `json:"cost,omitempty"`      // by action; values and lifts are net of it
 	MeanCost *float64           `json:"mean_cost,omitempty"` // of the rules, for each unit
 	Budget   *float64           `json:"budget,omitempty"`    // the greatest mean cost allowed
@@ -19,7 +21,8 @@ type Decision struct {
 type Rule struct {
 	When   map[string]dataset.Condition `json:"when,omitempty"` // empty: everyone who is left
 	Choose map[string]float64           `json:"choose"`
-	Share  float64                      `json:"share"` // of the units, for which it is the first that they meet
+	Shift  *Shift                       `json:"shift,omitempty"` // in place of a choice
+	Share  float64                      `json:"share"`           // of the units, for which it is the first that they meet
 	// Value and Lift are the policy's, among those units.
 	Value *Value `json:"value,omitempty"`
 	Lift  *Value `json:"lift,omitempty"`

@@ -125,6 +125,7 @@ type Query struct {
 	Verdict
 	Effects   []Effect   `json:"effects"`
 	Contrasts []Contrast `json:"contrasts"`
+	Shape
 }
 
 // Effect is one probability or mean of a query.

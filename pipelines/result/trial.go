@@ -8,10 +8,19 @@ func (q *Query) Metric() (level string, ok bool) {
 		return "", false
 	}
 	var levels []string
-	for _, e := range q.Effects {
-		if level := e.Outcome[q.Outcome[0]]; len(levels) <= 2 && !slices.Contains(levels, level) {
+	see := func(outcome Levels) {
+		if level := outcome[q.Outcome[0]]; len(levels) <= 2 && !slices.Contains(levels, level) {
 			levels = append(levels, level)
 		}
+	}
+	for _, e := range q.Effects {
+		see(e.Outcome)
+	}
+	for _, s := range q.Slopes {
+		see(s.Outcome)
+	}
+	if q.Slope != nil {
+		see(q.Slope.Outcome)
 	}
 	if len(levels) == 2 || slices.Equal(levels, []string{Mean}) {
 		return levels[len(levels)-1], true

@@ -19,22 +19,27 @@ import (
 
 func (a *App) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "apply DIR DATA --policy NAME --out FILE",
-		Short: "Write a policy's action for each row of a table",
+		Use:   "apply DIR DATA (--policy NAME | --query NAME) --out FILE",
+		Short: "Write a policy's action, or a query's effect, for each row of a table",
 		Long: `Copy the rows of DATA in their order, and add the action that a policy chooses for each, with
 the probability of that choice. DIR is the folder of a finished job, or of all its segments.
 DATA needs only the columns that the rules read. Memory does not grow with the rows.
+
+For a numeric action it writes the dose. A rule that shifts one reads it from DATA's own column.
+With --query, it adds each row's estimated effect, for a query that has varies_by.
 
 It refuses a policy that failed a gate, is not identified, or is left from before a failed run, unless --allow says so.
 
 A missing value, or a level that the log never had, meets no condition, so its row goes on
 to the next rule. A row that meets no rule gets an empty action.`,
 		Example: `  dopag apply results customers.csv --policy learned --out offers.csv
-  dopag apply results customers.parquet --policy learned --seed 20270102 --out offers.parquet`,
+  dopag apply results customers.parquet --policy learned --seed 20270102 --out offers.parquet
+  dopag apply results customers.csv --query offer --out effects.csv`,
 		Args: Arguments("DIR", "DATA"),
 	}
 	flags := cmd.Flags()
 	name := flags.String("policy", "", "`NAME` of the policy, if the job has several")
+	query := flags.String("query", "", "`NAME` of a query with varies_by, whose effects to write instead")
 	out := flags.String("out", "", "`FILE` to write: .csv, .tsv, .xlsx, .arrow, .arrows, .feather or .parquet, which .gz or .zst may follow; - is CSV on standard output")
 	probability := flags.String("probability", "", "`COLUMN` for the probabilities (default that of the job's log, or ACTION_probability)")
 	seed := flags.Uint64("seed", 0, "`SEED` of the draws, where a rule randomises (default the job's)")
@@ -42,6 +47,7 @@ to the next rule. A row that meets no rule gets an empty action.`,
 	verbatim := flags.Bool("verbatim", false, "copy a text such as =1+1 to CSV as it is, without the apostrophe that keeps a spreadsheet from running it")
 	config.AddFlags(flags, "data.delimiter", "data.decimal", "data.skip_lines", "data.encoding", "data.sheet")
 	require(cmd, "out")
+	cmd.MarkFlagsMutuallyExclusive("policy", "query")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format, formatErr := dataset.CSV, error(nil)
 		if !toStandardOutput(*out) {
@@ -55,7 +61,7 @@ to the next rule. A row that meets no rule gets an empty action.`,
 		if err := cmp.Or(flagError("out", formatErr), checkOutput(*out, inputs...)); err != nil {
 			return err
 		}
-		p, err := a.storedPolicy(cmd, args[0], *name)
+		p, err := a.storedPolicy(cmd, args[0], *name, *query)
 		if err != nil {
 			return err
 		}
@@ -78,12 +84,16 @@ to the next rule. A row that meets no rule gets an empty action.`,
 }
 
 // storedPolicy reads a policy, and lays the command's flags over its job's way of reading data.
-func (a *App) storedPolicy(cmd *cobra.Command, dir, name string) (*deploy.Policy, error) {
+func (a *App) storedPolicy(cmd *cobra.Command, dir, name, query string) (*deploy.Policy, error) {
 	runs, err := batch.Runs(dir)
 	if err != nil {
 		return nil, usage(err)
 	}
-	p, err := deploy.New(name, runs...)
+	find := deploy.New
+	if query != "" {
+		find, name = deploy.NewEffects, query
+	}
+	p, err := find(name, runs...)
 	if err != nil {
 		return nil, Usagef("%s: %w", dir, err)
 	}
@@ -156,6 +166,12 @@ func (a *App) apply(ctx context.Context, p *deploy.Policy, data, out string, for
 func describeApplied(p *deploy.Policy, applied *deploy.Applied, out string) *page {
 	var text page
 	text.linef("Wrote %s to %s.", count(applied.Rows, "row", "rows"), out)
+	for _, name := range slices.Sorted(maps.Keys(applied.Means)) {
+		text.linef("The mean of %s is %.4g.", name, applied.Means[name])
+	}
+	if applied.Means != nil {
+		return &text
+	}
 	var rows [][]string
 	for _, action := range slices.Sorted(maps.Keys(applied.Actions)) {
 		n := applied.Actions[action]

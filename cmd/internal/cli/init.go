@@ -92,14 +92,9 @@ columns are left out, and markers such as NA are declared. No file is overwritte
 	return cmd
 }
 
-// adapt gives the survey bins for the query's numeric conditions, and returns the query with joined variables in place of their columns.
+// adapt returns the query with joined variables in place of their columns.
 func adapt(survey *dataset.Survey, q config.Query) config.Query {
 	o := &survey.Options
-	for _, c := range survey.Columns {
-		if _, binned := o.Bins[c.Name]; !binned && c.Kind == dataset.KindMeasurement && slices.Contains(q.Given, c.Name) {
-			o.Bins[c.Name] = dataset.Bins{Quantiles: dataset.SuggestedQuantiles}
-		}
-	}
 	joined := func(columns []string) (names []string) {
 		for _, name := range columns {
 			for variable, indicators := range o.OneHot {

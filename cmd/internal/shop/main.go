@@ -105,5 +105,6 @@ func tables() map[string]string {
 	}
 	tables["customers.csv"], tables["checkout.csv"] = next.String(), checkoutTest()
 	tables["stores.csv"], tables["daily.csv"] = storeWeeks(), shopDays()
+	tables["prices.csv"] = priceLog()
 	return tables
 }

@@ -99,8 +99,16 @@ func (p *page) details(a words.Answer, most extent) {
 	if a.Events != nil {
 		tables = append(tables, a.Events.Table)
 	}
+	for _, f := range a.Findings {
+		if most.everyTable || len(f.Charts) > 0 {
+			tables = append(tables, f.Tables...)
+		}
+	}
 	p.numbers(tables)
 	p.gap()
+	for _, f := range a.Findings {
+		p.labelled(f.Label, f.Sentence)
+	}
 	if a.Events != nil {
 		p.labelled("Trends", a.Events.Sentence)
 	}

@@ -117,7 +117,7 @@ func (f *Fit) Diagnose(ctx context.Context, t estimand.Target) (d Diagnostics, e
 	for _, column := range f.ColumnsByName(f.Covariates) {
 		c := Covariate{Var: column.Var}
 		if c.Before, c.After = f.imbalance(column, w); !f.Logged {
-			c.Odds = min(f.nuisances.benchmark(column.Var), MaxTippingOdds)
+			c.Odds = min(f.nuisances.benchmark(column.Var), inference.MaxTippingOdds)
 		}
 		d.Covariates = append(d.Covariates, c)
 	}

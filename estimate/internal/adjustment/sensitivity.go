@@ -8,11 +8,7 @@ import (
 
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
-	"github.com/dopag/dopag/internal/portable"
 )
-
-// MaxTippingOdds is the tipping odds of a value that no hidden cause of lesser strength would erase.
-const MaxTippingOdds = 10_000
 
 // tilt turns the scores of one arm into those of the sharp bounds under the marginal sensitivity
 // model (Tan 2006), in the doubly valid form of Dorn, Guo and Kallus (2025).
@@ -137,63 +133,12 @@ func quantile(sorted []treatedRow, mass float64) (y float64) {
 	return y
 }
 
-// Sensitivity is a target's value as a function of the strength of hidden confounding.
-type Sensitivity struct {
-	scored *scored
-	r      inference.Resampling
-}
-
 // Sensitivity prepares the bounds of a target.
-func (f *Fit) Sensitivity(ctx context.Context, t estimand.Target, r inference.Resampling) (*Sensitivity, error) {
+func (f *Fit) Sensitivity(ctx context.Context, t estimand.Target, r inference.Resampling) (inference.Sensitivity, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
 	t.Paired = false
 	scores, err := f.score(ctx, t, true)
-	return &Sensitivity{scores, r}, err
-}
-
-// At returns the interval, or without resamples the range, if hidden causes move the odds of a treatment by at most some factor.
-func (s *Sensitivity) At(hiddenOdds float64) inference.Interval {
-	return s.scored.value(hiddenOdds, s.r).Widest()
-}
-
-// TippingOdds returns the least hidden odds at which the interval reaches zero, to within 0.1%.
-func (s *Sensitivity) TippingOdds() float64 {
-	start := s.At(1)
-	if start.Contains(0) {
-		return 1
-	}
-	// The search is by false position (the Illinois method), on the logarithm of the odds.
-	distance := func(a inference.Interval) float64 {
-		if start.Low > 0 {
-			return a.Low
-		}
-		return -a.High
-	}
-	at := func(logOdds float64) float64 { return distance(s.At(portable.Exp(logOdds))) }
-	limit := portable.Log(MaxTippingOdds)
-	a, atA, b, atB := 0.0, distance(start), 0.5, at(0.5)
-	for atB > 0 {
-		if b == limit {
-			return MaxTippingOdds
-		}
-		a, atA, b = b, atB, min(2*b, limit)
-		atB = at(b)
-	}
-	const tolerance = 1e-3
-	for kept := 0; b-a > tolerance; {
-		next := min(max((float64(a*atB)-float64(b*atA))/(atB-atA), a+tolerance/2), b-tolerance/2)
-		if atB == 0 {
-			next = (a + b) / 2
-		}
-		if d := at(next); d > 0 {
-			if a, atA, kept = next, d, max(kept, 0)+1; kept > 1 {
-				atB /= 2
-			}
-		} else if b, atB, kept = next, d, min(kept, 0)-1; kept < -1 {
-			atA /= 2
-		}
-	}
-	return portable.Exp(b)
+	return func(odds float64) inference.Interval { return scores.value(odds, r).Widest() }, err
 }

@@ -25,14 +25,33 @@ func OccurringEffectTargets(t *dataset.Table, q identify.Query) ([]Target, error
 }
 
 func effectTargets(t *dataset.Table, q identify.Query, given Axis, among []dataset.Level) []Target {
-	do, utilities := EveryLevel(t, q.Do), utilitiesOf(t, q.Outcome)
-	var rows, contrasts []Target
+	return crossed(settingsOf(t, q.Do), subgroupsOf(given, among), utilitiesOf(t, q.Outcome))
+}
+
+func settingsOf(t *dataset.Table, treatments pag.Set) (settings []Intervention) {
+	do := EveryLevel(t, treatments)
 	for x := range do.Size {
-		for z := range given.Size {
+		settings = append(settings, Intervention{Do: do.At(x)})
+	}
+	return settings
+}
+
+func subgroupsOf(given Axis, among []dataset.Level) (subgroups []Target) {
+	for z := range given.Size {
+		subgroups = append(subgroups, Target{Given: given.At(z), Among: among})
+	}
+	return subgroups
+}
+
+// crossed returns a target for each setting, subgroup and utility, and then the contrasts with the first setting.
+func crossed(settings []Intervention, subgroups []Target, utilities []*Utility) []Target {
+	var rows, contrasts []Target
+	for x, setting := range settings {
+		for _, target := range subgroups {
 			for _, u := range utilities {
-				target := Target{Terms: []Term{{Weight: 1, Intervention: Intervention{Do: do.At(x)}, Utility: u}}, Given: given.At(z), Among: among}
+				target.Terms = []Term{{Weight: 1, Intervention: setting, Utility: u}}
 				if rows = append(rows, target); x > 0 {
-					target.Terms = []Term{target.Terms[0], {Weight: -1, Intervention: Intervention{Do: do.At(0)}, Utility: u}}
+					target.Terms = []Term{target.Terms[0], {Weight: -1, Intervention: settings[0], Utility: u}}
 					contrasts = append(contrasts, target)
 				}
 			}

@@ -196,6 +196,7 @@ type Choices struct {
 	Rule    []int32     // of each row
 	Chances [][]float64 // by rule and action; nil for rows that meet no rule
 	Chosen  []bool      // by action: whether any rule gives it a chance
+	Doses   []*Dose     // by rule, where the action is a number
 }
 
 // Choices reads a policy.
@@ -208,12 +209,12 @@ func (r *Reader) Choices(p *Policy) (*Choices, error) {
 	}
 	c := &Choices{Rule: crossfit.Gather(p.Match(r.rows.Frame), r.rows.Index), Chosen: make([]bool, len(r.rows.Table.Labels(p.Action)))}
 	for _, rule := range p.Rules {
-		c.Chances = append(c.Chances, rule.Chances())
+		c.Chances, c.Doses = append(c.Chances, rule.Chances()), append(c.Doses, rule.Dose)
 		for action, chance := range rule.Choose {
 			c.Chosen[action] = c.Chosen[action] || chance > 0
 		}
 	}
-	c.Chances = append(c.Chances, nil)
+	c.Chances, c.Doses = append(c.Chances, nil), append(c.Doses, nil)
 	r.choices[p] = c
 	return c, nil
 }

@@ -34,6 +34,8 @@ type Rule struct {
 	When []Condition
 	// Choose is the probability of each level of the action.
 	Choose []float64
+	// Dose is set instead, if the action is a number.
+	Dose *Dose
 	// Optimism is the policy's among the units of this rule.
 	Optimism float64
 }
@@ -181,6 +183,11 @@ func (p *Policy) checkRule(t *dataset.Table, rule Rule) error {
 				return fmt.Errorf("%q has no level %d", t.Name(c.Var), l)
 			}
 		}
+	}
+	if numeric := t.Scale(p.Action) == dataset.Numeric; numeric != (rule.Dose != nil) {
+		return fmt.Errorf("a rule has a dose just if its action is a number, and for %q that is %t", t.Name(p.Action), numeric)
+	} else if numeric {
+		return nil
 	}
 	actions := t.Labels(p.Action)
 	if len(rule.Choose) != len(actions) {

@@ -16,6 +16,8 @@ type Target struct {
 	Terms []Term
 	// Given has the levels of the query's conditions, in node order. If it is nil, the target is about everyone.
 	Given []dataset.Level
+	// At, if set, has the number of a numeric condition, whose level in Given then says nothing.
+	At *Point
 	// Among, if set, keeps only the units that in fact got these levels of the treatments.
 	Among []dataset.Level
 	// Within, if set, keeps only the units for which one rule of a policy is the first that they meet.

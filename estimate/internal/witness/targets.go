@@ -11,13 +11,6 @@ import (
 	"github.com/dopag/dopag/internal/linear"
 )
 
-// PerDose returns the value of adding some amount to a dose, with the interval that the witnesses give it as instruments.
-// The amount is 1 for a slope.
-func (f *Fit) PerDose(v inference.Value, amount float64, u *estimand.Utility, level float64) (inference.Value, error) {
-	c, err := f.contrastOf(u, level)
-	return v.Shifted(amount*c.shift, amount*amount*c.variance).At(level), err
-}
-
 // Instrumented returns the values of some targets, with the intervals that the witnesses give them as instruments.
 //
 // With more than two levels the witnesses may move the treatment along one scale only. A hidden cause is
@@ -34,6 +27,11 @@ func (f *Fit) Instrumented(values []inference.Value, targets []estimand.Target, 
 			if err != nil {
 				return nil, err
 			}
+			if f.shares == nil {
+				added := f.added(t, term.Utility)
+				shift, deviation = shift+float64(c.shift*added), deviation+float64(math.Abs(added)*math.Sqrt(c.variance))
+				continue
+			}
 			distance := 0.0
 			for x, change := range f.changes(t, term.Utility) {
 				if shift += float64(c.shift * change * f.score[x]); f.shares[x] > 0 {
@@ -45,6 +43,33 @@ func (f *Fit) Instrumented(values []inference.Value, targets []estimand.Target, 
 		values[i] = values[i].Shifted(shift, deviation*deviation).At(level)
 	}
 	return values, nil
+}
+
+// added returns how much the terms of a target that have some utility add to the mean dose, which is 1 for a slope.
+func (f *Fit) added(t estimand.Target, u *estimand.Utility) (added float64) {
+	if t.At != nil {
+		t.Given = nil
+	}
+	doses, within := f.Frame.Column(dataset.Var(f.Treatment)).Numbers, t.Within.On(f.Frame)
+	for _, term := range t.Terms {
+		if term.Utility != u || term.Natural() {
+			continue
+		} else if term.Slope {
+			return term.Weight
+		}
+		var sum, mass float64
+		for _, i := range f.stratum(t.Given) {
+			row, dose := f.Index[i], term.Dose
+			if p := term.Policy; p != nil && int(f.rulesOf(p)[row]) < len(p.Rules) {
+				dose = p.Rules[f.rulesOf(p)[row]].Dose
+			}
+			if dose != nil && within(row) {
+				sum, mass = sum+float64(f.Mass[i]*(dose.Of(doses[row])-doses[row])), mass+f.Mass[i]
+			}
+		}
+		added += term.Weight * sum / max(mass, 1e-300)
+	}
+	return added
 }
 
 // changes returns how the terms of a target that have some utility change the share of each level of the treatment.

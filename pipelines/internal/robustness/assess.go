@@ -37,6 +37,8 @@ type Case struct {
 	Adjustment *estimate.AdjustmentFit
 	// Sequential is its fit, if it adjusts in stages.
 	Sequential *estimate.SequentialFit
+	// adjusted is what it adjusts for, also if its treatment is a dose, or else the zero value.
+	adjusted estimate.Adjustment
 
 	// acting and idle are the treatments that, by a graph and not by knowledge, do and do not have an effect.
 	acting, idle pag.Set

@@ -35,6 +35,9 @@ func checkOverlap(ctx context.Context, a *Case, targets []estimate.Target) (*Dou
 		return checkEffectiveRows(ctx, a, fit.Adjustment, targets)
 	}
 	names, share := a.Names(), fmt.Sprintf("%.3g%%", 100*values[worst].Unsupported)
+	if fit.Dose != nil || targets[worst].At != nil {
+		return unsupportedNumber(a, fit.Dose, targets[worst], share), nil
+	}
 	var gap *estimate.Gap
 	if fit.Adjustment != nil {
 		if gap, err = fit.Adjustment.Gap(ctx, targets[worst]); err != nil {

@@ -17,18 +17,10 @@ const (
 	inexactAssignment     result.Code = "inexact_assignment"
 )
 
-// adjustment returns the answer's estimator if it is an adjustment, and otherwise the zero value.
-func (a *Case) adjustment() estimate.Adjustment {
-	if a.Adjustment == nil {
-		return estimate.Adjustment{}
-	}
-	return estimate.Adjustment(a.Adjustment.Options)
-}
-
 // logged returns the answer's adjustment, or that of each of its stages, if they take the logged probabilities.
 func (a *Case) logged() []*estimate.AdjustmentFit {
 	switch {
-	case a.adjustment().Logged:
+	case a.adjusted.Logged:
 		return []*estimate.AdjustmentFit{a.Adjustment}
 	case a.Sequential != nil && a.Sequential.Logged:
 		return a.Sequential.Adjustments()
@@ -39,7 +31,7 @@ func (a *Case) logged() []*estimate.AdjustmentFit {
 // HiddenOddsReason says why an answer under hidden_odds has only bounds.
 func (a *Case) HiddenOddsReason() result.Reason {
 	return a.Names().Reason(HiddenCauses, a.Do, "The job allows hidden causes to move the odds of %s by a factor of %g. The bounds hold under any that are no stronger.",
-		a.Do.InWords(a.Names()), a.adjustment().HiddenOdds)
+		a.Do.InWords(a.Names()), a.adjusted.HiddenOdds)
 }
 
 // checkLoggedProbabilities doubts an answer from probabilities that the treatments contradict.
@@ -66,7 +58,7 @@ func checkLoggedProbabilities(_ context.Context, a *Case) ([]finding, error) {
 
 // checkInexactAssignments doubts a formula that takes an assignment as complete, though the job leaves room for unrecorded causes.
 func checkInexactAssignments(_ context.Context, a *Case) (findings []finding, _ error) {
-	if a.logged() != nil || a.adjustment().HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged) {
+	if a.logged() != nil || a.adjusted.HiddenOdds > 1 && !slices.ContainsFunc(estimate.Columns(a.Do), a.Table.Logged) {
 		return nil, nil
 	}
 	for n := range assignmentsUsed(a).All() {

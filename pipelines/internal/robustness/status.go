@@ -30,7 +30,7 @@ func (a *Assessment) Judge(ctx context.Context, arms []estimate.Target, own ...D
 		}
 	}
 	switch {
-	case a.Answer.Basis == "", a.adjustment().HiddenOdds > 1:
+	case a.Answer.Basis == "", a.adjusted.HiddenOdds > 1:
 		j.Status = result.NotIdentified
 	case len(j.Doubts) > 0:
 		j.Status = result.Uncertain

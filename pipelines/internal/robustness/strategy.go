@@ -43,6 +43,7 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 		if err == nil && len(c.Answer.Adjustments) == 0 {
 			_, err = fit.Estimate(ctx, q.Targets, estimate.Resampling{})
 		}
+		c.adjusted, _ = fit.Adjusted()
 		if c.Adjustment, c.Sequential = fit.Adjustment, fit.Sequential; err != nil {
 			c.Estimator = nil
 		}
@@ -78,7 +79,11 @@ func splitTreatments(c *Case, f formula.Formula) (acting, idle pag.Set) {
 }
 
 func lacksOverlap(ctx context.Context, c *Case) (bool, error) {
-	arms, err := estimate.EffectTargets(c.Table, identify.Query{Do: c.Do, Outcome: c.Outcome}, nil)
+	q := identify.Query{Do: c.Do, Outcome: c.Outcome}
+	arms, err := estimate.EffectTargets(c.Table, q, nil)
+	if !estimate.Measured(c.Table, c.Do).Empty() {
+		arms = estimate.SlopeTargets(c.Table, q, nil)
+	}
 	if err != nil {
 		return false, err
 	}

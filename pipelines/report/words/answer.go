@@ -19,6 +19,9 @@ type Answer struct {
 	Companions  []Companion
 	Sensitivity Sensitivity
 	Events      *EventStudy // nil unless it is about a rollout
+	// Charts are its curves, and AdjustedCharts those of its adjusted value.
+	Charts, AdjustedCharts []Chart
+	Findings               []Finding
 }
 
 // Answers returns the queries and then the policies, each table cut to so many rows.

@@ -48,7 +48,7 @@ func (a Answer) companion(kind CompanionKind, c change, t Table) Companion {
 	switch kind {
 	case Compliers:
 		n.Title, n.Caveat = "Among compliers only", "The effect is theirs, and not everyone's."
-		n.Sentence = sentences(c.after("among the units whose "+a.compliance()+", "), a.complierShare(c.level))
+		n.Sentence = sentences(c.after("among the units whose "+a.compliance()+", "), a.complierShare(c.level), strength(a.Instrument))
 	case Overlapping:
 		premise := "among the units that could have had each compared level of " + List(a.Do) + ", "
 		if a.Formula == nil {
@@ -91,7 +91,9 @@ func (a Answer) unconfounded() string {
 // compliance says which units are the compliers.
 func (a Answer) compliance() string {
 	i := a.Instrument
-	if i == nil || i.From == i.To {
+	if i != nil && i.Strength != nil {
+		return List(a.Do) + " follows " + List(append([]string{i.Variable}, i.Others...))
+	} else if i == nil || i.From == i.To {
 		return List(a.Do) + " follows the instrument"
 	}
 	return fmt.Sprintf("%s would change if %s went from %s to %s", List(a.Do), i.Variable, quoted(i.From), quoted(i.To))

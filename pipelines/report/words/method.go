@@ -57,6 +57,8 @@ func Method(v result.Verdict) string {
 		text = "Doubly robust " + noun + ", with the logged probabilities,"
 	case v.Estimator == result.DoublyRobust:
 		text = "Doubly robust " + noun
+	case v.Instrument != nil && v.Instrument.Strength != nil:
+		text = "Bounds, and an instrumental slope,"
 	case v.Instrument != nil && len(v.Instrument.Given) > 0:
 		text = fmt.Sprintf("Bounds with %s as an instrument, given %s,", v.Instrument.Variable, few(v.Instrument.Given))
 	case v.Instrument != nil:
@@ -118,6 +120,9 @@ func Imbalance(x float64) string { return strconv.FormatFloat(math.Abs(x), 'f', 
 func Checks(a *result.Adjustment) string {
 	if a == nil || len(a.Covariates) == 0 && !a.Logged {
 		return ""
+	}
+	if a.Explained != nil {
+		return "The covariates explain " + Share(*a.Explained) + " of the dose's variance."
 	}
 	var weights, balance string
 	if len(a.Weights) > 0 {

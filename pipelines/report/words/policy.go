@@ -94,7 +94,7 @@ func (p *policy) question() string {
 	}
 	switch {
 	case len(p.Rules) == 1:
-		return text + " to " + choice(p.Rules[0].Choose)
+		return text + " to " + action(p.Rules[0])
 	case len(p.Context) > 0:
 		return text + " by " + List(p.inputs())
 	case len(p.Contexts) == 1:

@@ -75,7 +75,10 @@ func (q *query) arrange(n int, row func(i int) (given, outcome result.Levels)) [
 func (q *query) answer() Answer {
 	a := Answer{
 		Name: q.Name, Question: q.question(), Verdict: q.Verdict, Do: q.Do, Outcome: q.Outcome, Given: q.Given,
-		Tables: []Table{q.effectTable()},
+		Tables: []Table{q.effectTable()}, Charts: q.charts(false), Findings: q.findings(), AdjustedCharts: q.charts(true),
+	}
+	if q.Slope != nil {
+		return q.doseAnswer(a)
 	}
 	own := func(c *result.Contrast) *result.Value { return &c.Value }
 	clearest, c := q.clearest(own, q.Status)
@@ -180,11 +183,7 @@ func (q *query) phrases(c *result.Contrast) (scope, cause, object string) {
 	for i, label := range versus {
 		versus[i] = quoted(label)
 	}
-	object = "the chance that " + each(c.Outcome, q.Outcome, " is ")
-	if q.mean {
-		object = "the " + q.measure()
-	}
-	return scope, fmt.Sprintf("setting %s rather than %s", each(c.Do, q.Do, " to "), List(versus)), object
+	return scope, fmt.Sprintf("setting %s rather than %s", each(c.Do, q.Do, " to "), List(versus)), q.object(c.Outcome)
 }
 
 func (q *query) estimateAt(c *result.Contrast, do result.Levels) *float64 {

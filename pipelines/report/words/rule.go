@@ -19,7 +19,7 @@ func (p *policy) ruleTable() Table {
 		t.Title = "The rules, and what each one's action adds where it is the first to apply"
 	}
 	for i, r := range p.Rules[:min(len(p.Rules), p.most)] {
-		row := Row{Labels: []string{p.when(r, i == 0), Share(r.Share), choice(r.Choose)}, Unit: unit, Index: i}
+		row := Row{Labels: []string{p.when(r, i == 0), Share(r.Share), action(r)}, Unit: unit, Index: i}
 		if r.Effect != nil {
 			row.Value, row.Labels[2] = *r.Effect, row.Labels[2]+" vs "+r.Versus
 		} else if r.Lift != nil {

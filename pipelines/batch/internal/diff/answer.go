@@ -49,6 +49,11 @@ func (a answer) numbers(yield func(number) bool) {
 		return
 	}
 	q := a.query
+	for _, s := range q.AllSlopes() {
+		if !yield(number{kind: Slope, subject: "the slope of " + quantity(q, s.Outcome, result.Levels{q.Do[0]: "x"}, s.Given), Value: &s.Value, companions: &s.Companions}) {
+			return
+		}
+	}
 	for i, e := range q.Effects {
 		if !yield(number{Effect, quantity(q, e.Outcome, e.Do, e.Given), &q.Effects[i].Value, nil, nil, nil}) {
 			return
@@ -159,7 +164,7 @@ func actions(before, after *result.Policy) []Change {
 	}
 	c := Change{Kind: Actions, Answer: after.Name}
 	sameRules := func(a, b result.Rule) bool {
-		return reflect.DeepEqual(a.When, b.When) && maps.Equal(a.Choose, b.Choose)
+		return reflect.DeepEqual(a.When, b.When) && maps.Equal(a.Choose, b.Choose) && reflect.DeepEqual(a.Shift, b.Shift)
 	}
 	switch share, known := deploy.Changed(before, after); {
 	case known && share > Rounding:

@@ -26,6 +26,8 @@ const (
 	Estimator   Kind = "estimator"
 	Lift        Kind = "lift"
 	Value       Kind = "value" // of a policy
+	Slope       Kind = "slope"
+	Variation   Kind = "variation" // whether an effect varies, and with which column most
 	Contrast    Kind = "contrast"
 	Effect      Kind = "effect"
 	Ratio       Kind = "ratio"
@@ -38,7 +40,7 @@ const (
 )
 
 var order = []Kind{
-	Answer, Status, Role, Basis, Actions, Setting, Formula, Estimator, Lift, Value, Contrast, Effect, Ratio, Adjusted, Overlapping, Compliers, Variable, Edge, Diagram,
+	Answer, Status, Role, Basis, Actions, Setting, Formula, Estimator, Lift, Value, Slope, Variation, Contrast, Effect, Ratio, Adjusted, Overlapping, Compliers, Variable, Edge, Diagram,
 }
 
 // Change is one difference. Before or After is empty where there was or is nothing.
@@ -98,6 +100,9 @@ func Compare(before, after *result.Result) []Change {
 			continue
 		}
 		changes = append(changes, grounds(a, b)...)
+		if was, is := varies(a.query, before.Level), varies(b.query, after.Level); was != is {
+			changes = append(changes, Change{Kind: Variation, Answer: name, Before: was, After: is})
+		}
 		changes = append(changes, actions(a.policy, b.policy)...)
 		changes = append(changes, moves(a, b, before.Level, after.Level)...)
 	}

@@ -69,6 +69,8 @@ func (t threshold) judge(v result.Verdict, all ...comparison) (passed bool, mess
 func (t threshold) judgeQuery(q result.Query) (passed bool, message string) {
 	level, ok := q.Metric()
 	switch {
+	case ok && q.Slope != nil && len(q.At[q.Do[0]]) < 2:
+		return t.judgeSlopes(q, level)
 	case len(q.Contrasts) == 0:
 		return false, "it has no second treatment to compare with"
 	case len(q.Moved) > 0:
@@ -86,6 +88,17 @@ func (t threshold) judgeQuery(q result.Query) (passed bool, message string) {
 			subject += " given " + spell(c.Given, q.Given)
 		}
 		all = append(all, comparison{subject, c.Value})
+	}
+	return t.judge(q.Verdict, all...)
+}
+
+// judgeSlopes judges a dose whose job picks no doses to compare: by its slope, overall and at each level of the conditions.
+func (t threshold) judgeSlopes(q result.Query, level string) (passed bool, message string) {
+	all := []comparison{{"the slope", q.Slope.Value}}
+	for _, s := range q.Slopes {
+		if len(s.Given) > 0 && s.Outcome[q.Outcome[0]] == level {
+			all = append(all, comparison{"the slope given " + spell(s.Given, q.Given), s.Value})
+		}
 	}
 	return t.judge(q.Verdict, all...)
 }

@@ -102,6 +102,7 @@ func rules(job string, policies []result.Policy) Table {
 	b.optional("lift", func(r row) *result.Value { return r.Lift })
 	b.optional("effect", func(r row) *result.Value { return r.Effect })
 	b.text("versus", func(r row) string { return r.Versus })
+	b.shift(func(r row) *result.Shift { return r.Shift })
 	return b.Table
 }
 

@@ -27,7 +27,7 @@ type column struct {
 }
 
 // Names lists the tables that [Tables] returns.
-var Names = []string{"effects", "contrasts", "policies", "policy_differences", "policy_contexts", "policy_rules", "events", "drivers"}
+var Names = append([]string{"effects", "contrasts", "policies", "policy_differences", "policy_contexts", "policy_rules", "events", "drivers"}, shapeNames...)
 
 // Tables returns the tables of a job's result. Readers may count on the order of the columns, so new ones go before
 // only those of the job's segment and parameters.
@@ -37,6 +37,7 @@ func Tables(job config.Job, r *result.Result) []Table {
 		differences(job.Name, r.Differences), contexts(job.Name, r.Policies), rules(job.Name, r.Policies), events(job.Name, r.Queries),
 		drivers(job.Name, r.Drivers),
 	}
+	tables = append(tables, shapes(job.Name, r.Queries)...)
 	for i, name := range Names {
 		t := &tables[i]
 		t.Name = name

@@ -48,6 +48,7 @@ func TestRowsOfEachTable(t *testing.T) {
 		Adjustment: &result.Adjustment{HiddenOdds: 1.5, Weights: []result.Weights{{EffectiveRows: 70, Largest: 9}}},
 	}
 	do, given, outcome := result.Levels{"X": "a|b", "W": "c"}, result.Levels{"Z": "z"}, result.Levels{"Y": "y"}
+	slope := result.Comparison{Outcome: outcome}
 	r := &result.Result{
 		Queries: []result.Query{{
 			Name: "q", Do: []string{"X", "W"}, Given: []string{"Z"}, Outcome: []string{"Y"}, Among: result.Levels{"X": "d"}, Verdict: verdict,
@@ -57,6 +58,15 @@ func TestRowsOfEachTable(t *testing.T) {
 				Do:     do, Versus: result.Levels{"X": "d", "W": "e"}, Given: given, Outcome: outcome, Value: value,
 				Ratio: other, Simultaneous: &result.Interval{-0.6, 0.1}, Companions: result.Companions{Compliers: &value, TippingOdds: new(1.2)},
 			}},
+			Shape: result.Shape{
+				Slope:       &result.Slope{Outcome: outcome, Value: value, Companions: result.Companions{Compliers: other}},
+				Curves:      []result.Curve{{Along: "X", Given: given, Comparison: slope, Points: []result.Point{{At: 9.5, Share: 0.2, Value: value}}}},
+				Differences: &result.Differences{P: 0.04, Rows: []result.DifferenceRow{{Comparison: slope, Given: given, Reference: result.Levels{"Z": "a"}, Value: value}}},
+				Variation: &result.Variation{Status: result.Uncertain, Effects: []result.VariedEffect{{
+					Comparison: slope, P: 0.01, Uplift: []result.Uplift{{Share: 0.3, Effect: *other, Gain: value}},
+					Ranking: []result.Modifier{{Column: "Age", Share: 0.9, P: 0.02, Groups: []result.Group{{When: &dataset.Condition{Below: "30"}, Share: 0.25, Value: value}}}},
+				}}},
+			},
 		}},
 		Policies: []result.Policy{{
 			Name: "p", Action: "X", Outcome: "Y", Context: []string{"Z"}, Verdict: verdict, Value: bounded, Lift: value, Logged: 2,
@@ -78,6 +88,8 @@ func TestRowsOfEachTable(t *testing.T) {
 	const (
 		query      = "job=j query=q status=uncertain do=X|W do_level=a\\|b|c "
 		cell       = "given=Z given_level=z outcome=Y outcome_level=y "
+		shaped     = "job=j query=q status=uncertain do=X|W "
+		overall    = shaped + "given=Z outcome=Y outcome_level=y "
 		rows       = "rows_used=368 rows_lost=552 "
 		method     = "estimator=doubly_robust hidden_odds=1.5 "
 		policy     = "job=j policy=p status=uncertain action=X "
@@ -94,6 +106,11 @@ func TestRowsOfEachTable(t *testing.T) {
 		policy + "rule=1 when=Age is below 30; Z is y or z choose=d choose_probability=1 share=0.6 lift=2 lift_low=1 lift_high=3 ",
 		"job=j query=q status=uncertain given=Z given_level=z outcome=Y outcome_level=y step=week from=-4 to=-3 units=7 estimate=-0.25 low=-0.5 high=0 earlier_trends_p=0.5 ",
 		"job=j query=d outcome=Y outcome_level=y rank=1 do=X role=possible_cause measure=adjusted do_level=b versus_level=a " + difference,
+		overall + difference + "compliers=2 compliers_low=1 compliers_high=3 " + method,
+		shaped + cell + "along=X at=9.5 share=0.2 " + difference,
+		shaped + cell + "reference_level=a " + difference + "query_p=0.04 ",
+		overall + "varies_p=0.01 column=Age rank=1 explains=0.9 column_p=0.02 group=below 30 share=0.25 " + difference,
+		overall + "share=0.3 effect=2 effect_low=1 effect_high=3 gain=-0.25 gain_low=-0.5 gain_high=0 ",
 	}
 	unsplit := Tables(config.Job{Output: job.Output, Parameters: job.Parameters}, &result.Result{})
 	for i, table := range Tables(job, r) {

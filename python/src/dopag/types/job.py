@@ -202,17 +202,34 @@ class Query(TypedDict):
     given: NotRequired[Texts]
     among: NotRequired[Mapping[Any, Text]]
     """Among keeps the units that in fact got these levels of columns of Do."""
+    at: NotRequired[Mapping[Any, Sequence[float]]]
+    """At picks the doses of a numeric treatment, of which the first is the reference, or the numbers of a numeric condition."""
+    varies_by: NotRequired[Texts]
+    """VariesBy asks how the effect differs with these columns, which must come before the treatment."""
     per: NotRequired[Text]
     """Per names a column by whose mean that of the outcome is divided."""
     cap: NotRequired[Cap]
     """Cap limits the outcome from above, before its mean is taken."""
 
 
+class Shift(TypedDict):
+    """Shift changes the dose x that a unit would have got to Times·x + Plus."""
+
+    times: NotRequired[float]
+    """1 unless set"""
+    plus: NotRequired[float]
+    at_least: NotRequired[float]
+    """AtLeast and AtMost stop the change. A unit that is already beyond one is moved no further."""
+    at_most: NotRequired[float]
+
+
 class Rule(TypedDict):
     """Rule chooses the action where each column of When meets its condition."""
 
     when: NotRequired[Mapping[Any, Condition]]
-    choose: Text | Mapping[Any, float]
+    choose: NotRequired[Text | Mapping[Any, float]]
+    shift: NotRequired[Shift]
+    """Shift changes a numeric action, in place of Choose."""
 
 
 class Best(TypedDict):

@@ -2,7 +2,7 @@
 # fmt: off
 """The keys of a result, as in result.schema.json."""
 
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 Levels: TypeAlias = dict[str, str]
 
@@ -96,6 +96,8 @@ class Adjustment(TypedDict):
     """the propensities are the log's own"""
     hidden_odds: NotRequired[float]
     """as declared"""
+    explained: NotRequired[float]
+    """Explained is the share of a numeric treatment's variance that the covariates account for."""
     weights: NotRequired[list[Weights]]
     overlap: NotRequired[list[Overlap]]
     balance: NotRequired[list[Balance]]
@@ -103,7 +105,7 @@ class Adjustment(TypedDict):
     benchmarks: NotRequired[list[Benchmark]]
     """Benchmarks put the strongest covariates on the scale of tipping_odds, strongest first."""
     sensitivity: NotRequired[list[SensitivityPoint]]
-    """Sensitivity is the interval of the clearest contrast, or of the lift, as hidden_odds grows from 1."""
+    """Sensitivity is the interval of the clearest contrast, or of the slope or the lift, as hidden_odds grows from 1."""
     sensitivity_of: NotRequired[int]
     """SensitivityOf is the index of that contrast."""
 
@@ -126,6 +128,8 @@ class Value(TypedDict):
 Instrument = TypedDict("Instrument", {
     "variable": str,
     "given": list[str],
+    "others": NotRequired[list[str]],
+    "strength": NotRequired[float],
     "from": NotRequired[str],
     "to": NotRequired[str],
     "compliers": NotRequired[Value],
@@ -288,6 +292,191 @@ class Contrast(TypedDict):
     """Compliers is the value among the units whose treatment follows the instrument."""
 
 
+class Slope(TypedDict):
+    """Slope is the change in a mean or a chance for one unit more of the treatment."""
+
+    given: NotRequired[Levels]
+    outcome: Levels
+    estimate: float | None
+    """nil without a formula, or without rows to support it"""
+    interval: Interval | None
+    """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
+    bounds: NotRequired[Interval]
+    """Bounds is what the value is confined to before sampling error, where that is more than a point."""
+    unsupported: NotRequired[float]
+    """Unsupported is the share of the value's weight that falls on cells without rows."""
+    naive: NotRequired[float]
+    adjusted: NotRequired[Value]
+    """Adjusted is the value if the covariates of the answer's Adjustment hold all the confounding."""
+    tipping_odds: NotRequired[float]
+    """TippingOdds is the least hidden_odds at which the interval of the adjusted or identified value reaches zero."""
+    overlapping: NotRequired[Value]
+    """Overlapping is the value among the units that could have had each of the actions, where some could not."""
+    compliers: NotRequired[Value]
+    """Compliers is the value among the units whose treatment follows the instrument."""
+
+
+class Point(TypedDict):
+    """Point is a curve at one number."""
+
+    at: float
+    share: float
+    """Share is the part of all units whose number is nearer to it than to the points beside it."""
+    estimate: float | None
+    """nil without a formula, or without rows to support it"""
+    interval: Interval | None
+    """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
+    bounds: NotRequired[Interval]
+    """Bounds is what the value is confined to before sampling error, where that is more than a point."""
+    unsupported: NotRequired[float]
+    """Unsupported is the share of the value's weight that falls on cells without rows."""
+    naive: NotRequired[float]
+    adjusted: NotRequired[Value]
+
+
+class Curve(TypedDict):
+    """Curve is the mean outcome along a dose, or a comparison along a numeric condition."""
+
+    along: str
+    given: NotRequired[Levels]
+    """the other conditions"""
+    do: NotRequired[Levels]
+    versus: NotRequired[Levels]
+    outcome: Levels
+    points: list[Point]
+
+
+class DifferenceRow(TypedDict):
+    """DifferenceRow is a comparison at Given minus the same at Reference."""
+
+    do: NotRequired[Levels]
+    versus: NotRequired[Levels]
+    outcome: Levels
+    given: Levels
+    reference: Levels
+    estimate: float | None
+    """nil without a formula, or without rows to support it"""
+    interval: Interval | None
+    """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
+    bounds: NotRequired[Interval]
+    """Bounds is what the value is confined to before sampling error, where that is more than a point."""
+    unsupported: NotRequired[float]
+    """Unsupported is the share of the value's weight that falls on cells without rows."""
+
+
+class Differences(TypedDict):
+    """Differences says whether the effect is the same at all levels of the conditions."""
+
+    p: float
+    """tests that it is"""
+    rows: list[DifferenceRow]
+
+
+class ConditionKeys(TypedDict):
+    """A Condition selects the values of one column: those among Levels, or those in a range of numbers or of dates."""
+
+    at_least: NotRequired[float | str]
+    above: NotRequired[float | str]
+    at_most: NotRequired[float | str]
+    below: NotRequired[float | str]
+
+
+Condition: TypeAlias = list[str] | ConditionKeys
+
+
+class Group(TypedDict):
+    """Group is the effect among the units whose column meets a condition or, without one, among the rest."""
+
+    when: NotRequired[Condition]
+    share: float
+    estimate: float | None
+    """nil without a formula, or without rows to support it"""
+    interval: Interval | None
+    """nil without resamples"""
+    anytime: NotRequired[Interval]
+    """Anytime is an interval that holds at every look, as the rows pile up. Contrasts, lifts and differences have one."""
+    bounds: NotRequired[Interval]
+    """Bounds is what the value is confined to before sampling error, where that is more than a point."""
+    unsupported: NotRequired[float]
+    """Unsupported is the share of the value's weight that falls on cells without rows."""
+
+
+class Modifier(TypedDict):
+    """Modifier is a column with which an effect may vary."""
+
+    column: str
+    share: float
+    """of the variation that all the columns explain"""
+    p: float
+    """tests that the effect has no link with it, taken alone"""
+    groups: NotRequired[list[Group]]
+
+
+class Uplift(TypedDict):
+    """Uplift is what it does to treat only the share of the units whose effect is predicted to be greatest."""
+
+    share: float
+    effect: Value
+    """among them"""
+    gain: Value
+    """in the mean over all units, beyond treating as many at random"""
+
+
+class Axis(TypedDict):
+    """Axis has a cell for each of Levels or, without those, for each range that Cuts make, with its lower end."""
+
+    column: str
+    cuts: NotRequired[list[float]]
+    dates: NotRequired[bool]
+    """the cuts are days since 1970"""
+    levels: NotRequired[list[str]]
+
+
+class EffectTable(TypedDict):
+    """EffectTable has a value for each combination of the cells of its axes, of which the last changes fastest."""
+
+    axes: list[Axis]
+    values: list[float]
+
+
+class EffectModel(TypedDict):
+    """EffectModel gives a unit's effect, as the intercept plus a value from each table."""
+
+    intercept: float
+    tables: list[EffectTable]
+
+
+class VariedEffect(TypedDict):
+    """VariedEffect is how one comparison differs between units."""
+
+    do: NotRequired[Levels]
+    versus: NotRequired[Levels]
+    outcome: Levels
+    p: float
+    ranking: list[Modifier]
+    """the most telling column first"""
+    uplift: list[Uplift]
+    model: EffectModel
+
+
+class Variation(TypedDict):
+    """Variation says how the effect differs with the columns of `varies_by`."""
+
+    by: list[str]
+    p: float
+    """P tests that the effect is the same for all."""
+    status: Literal["identified", "uncertain", "not_identified"]
+    """Status is the answer's or, where it rests on the adjusted value, at best uncertain."""
+    effects: list[VariedEffect]
+    """Effects has one entry for a slope or for two levels, and otherwise one for each contrast."""
+
+
 class Query(TypedDict):
     """Query is the answer to P(outcome | do, given)."""
 
@@ -329,6 +518,16 @@ class Query(TypedDict):
     """to missing values"""
     effects: list[Effect]
     contrasts: list[Contrast]
+    at: NotRequired[dict[str, list[float]]]
+    """At has the doses, or the numbers of a condition, that the job asked for. Any others were picked from the data."""
+    slope: NotRequired[Slope]
+    """Slope is that of a numeric treatment among all units, for the mean or the last level of the outcome."""
+    slopes: NotRequired[list[Slope]]
+    """Slopes has one for each level of the conditions and of the outcome, where there are several."""
+    curves: NotRequired[list[Curve]]
+    differences: NotRequired[Differences]
+    """Differences compares the effects at the levels of the conditions."""
+    variation: NotRequired[Variation]
 
 
 class ContextValue(TypedDict):
@@ -340,16 +539,13 @@ class ContextValue(TypedDict):
     value: Value
 
 
-class ConditionKeys(TypedDict):
-    """A Condition selects the values of one column: those among Levels, or those in a range of numbers or of dates."""
+class Shift(TypedDict):
+    """Shift changes a unit's dose x to Times·x + Plus, but not beyond AtLeast or AtMost."""
 
-    at_least: NotRequired[float | str]
-    above: NotRequired[float | str]
-    at_most: NotRequired[float | str]
-    below: NotRequired[float | str]
-
-
-Condition: TypeAlias = list[str] | ConditionKeys
+    times: float
+    plus: float
+    at_least: NotRequired[float]
+    at_most: NotRequired[float]
 
 
 class Rule(TypedDict):
@@ -358,6 +554,8 @@ class Rule(TypedDict):
     when: NotRequired[dict[str, Condition]]
     """empty: everyone who is left"""
     choose: dict[str, float]
+    shift: NotRequired[Shift]
+    """in place of a choice"""
     share: float
     """of the units, for which it is the first that they meet"""
     value: NotRequired[Value]
@@ -404,6 +602,8 @@ class LaterAction(TypedDict):
 
     action: str
     context: list[str]
+    dose: NotRequired[bool]
+    """Dose says that the action is a number, which each rule chooses or shifts."""
     cost: NotRequired[dict[str, float]]
     """by action; values and lifts are net of it"""
     mean_cost: NotRequired[float]
@@ -468,6 +668,8 @@ class Policy(TypedDict):
     learned: NotRequired[bool]
     """its rules were learned, and its value allows for the luck that chose them"""
     contexts: list[ContextValue]
+    dose: NotRequired[bool]
+    """Dose says that the action is a number, which each rule chooses or shifts."""
     cost: NotRequired[dict[str, float]]
     """by action; values and lifts are net of it"""
     mean_cost: NotRequired[float]

@@ -1,0 +1,23 @@
+package crossfit
+
+import "slices"
+
+// CentreFolds takes each fold's own mean off some predictions. The folds' means
+// differ by the luck of the rows that each left out, and so run against those rows.
+func (r *Rows) CentreFolds(predictions []float64) {
+	start := 0
+	for _, end := range r.Ends {
+		var sum, mass float64
+		for row := start; row < end; row++ {
+			sum, mass = sum+float64(r.Mass[row]*predictions[row]), mass+r.Mass[row]
+		}
+		if own := predictions[start:end]; start < end && slices.Min(own) == slices.Max(own) {
+			clear(own) // exactly
+		} else {
+			for i := range own {
+				own[i] -= sum / mass
+			}
+		}
+		start = end
+	}
+}

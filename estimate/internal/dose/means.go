@@ -1,0 +1,201 @@
+package dose
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/smooth"
+	"github.com/dopag/dopag/internal/portable"
+)
+
+var unchanged = *estimand.ShiftDose(1, 0)
+
+// piece is the part of a term in which all rows' doses are changed in one way.
+type piece struct {
+	estimand.Dose
+	weight float64
+	y      *estimand.Outcome
+	*group
+	places []int32 // of its rows, in the target's cohort
+}
+
+// pending is all that a target reads off one curve. The errors of its pieces cancel in it.
+type pending struct {
+	*smooth.Sum
+	curve    *smooth.Curve
+	surprise float64
+	places   []int32
+}
+
+// scoreMeans scores a sum of means under doses that are set, shifted or left alone.
+func (f *Fit) scoreMeans(ctx context.Context, s *scored, t estimand.Target) error {
+	policies, choices := []*estimand.Choices(nil), make([]*estimand.Choices, len(t.Terms))
+	for i, term := range t.Terms {
+		if term.Policy != nil {
+			c, err := f.Reader.Choices(term.Policy)
+			if err != nil {
+				return err
+			}
+			policies, choices[i] = append(policies, c), c
+		}
+	}
+	s.start(f.cohortOf(t, policies))
+	var sums []*pending
+	for i, term := range t.Terms {
+		y, err := f.Reader.Outcome(term.Utility)
+		if err != nil {
+			return err
+		}
+		if term.Slope {
+			return errors.New("a slope is a target of its own")
+		}
+		pieces, lacking := f.piecesOf(s.Cohort, term, choices[i], y), make([]bool, s.Len())
+		for _, p := range pieces {
+			f.markLacking(lacking, p)
+		}
+		if f.Premise != Unknown {
+			share := material(s.Cohort, lacking)
+			if s.Unsupported = max(s.Unsupported, share); share == 0 {
+				clear(lacking)
+			}
+		}
+		for _, p := range pieces {
+			if sums, err = f.addPiece(ctx, s, p, lacking, sums); err != nil {
+				return err
+			}
+		}
+		s.Possible.Add(term.Weight, y.Gross)
+	}
+	for _, sum := range sums {
+		r := sum.Resolve()
+		for k, score := range r.Scores {
+			s.add(int(sum.places[k]), score)
+		}
+		s.Leverage += r.Leverage(sum.curve.Cohort, portable.Sum(s.Mass), sum.surprise)
+		s.addPart(part{sum.places, r.Weights, sum.curve.Residuals})
+	}
+	return ctx.Err()
+}
+
+// piecesOf parts a cohort by what a term does to it. Rules that choose the same share a piece.
+func (f *Fit) piecesOf(c *crossfit.Cohort, term estimand.Term, choices *estimand.Choices, y *estimand.Outcome) (pieces []piece) {
+	doses, parts := []estimand.Dose{unchanged}, crossfit.OnePart(c.Len())
+	if term.Dose != nil {
+		doses[0] = *term.Dose
+	}
+	first := func(int32) int { return 0 }
+	if choices != nil {
+		byRule := make([]int, len(choices.Doses))
+		for rule, dose := range choices.Doses {
+			if dose != nil {
+				if !slices.Contains(doses, *dose) {
+					doses = append(doses, *dose)
+				}
+				byRule[rule] = slices.Index(doses, *dose)
+			}
+		}
+		first = func(k int32) int { return byRule[choices.Rule[c.At[k]]] }
+		parts = parts.Refine(len(doses), func(k int) uint64 { return uint64(first(int32(k))) })
+	}
+	for _, places := range parts.Members() {
+		own := c
+		if len(places) < c.Len() {
+			own = f.Subset(crossfit.Gather(c.At, places))
+		}
+		pieces = append(pieces, piece{doses[first(places[0])], term.Weight, y, f.groupOf(own), places})
+	}
+	return pieces
+}
+
+// markLacking marks the rows whose outcome under a piece is unknown, since like units never get its dose.
+func (f *Fit) markLacking(lacking []bool, p piece) {
+	shows := p.shows()
+	for k, row := range p.At {
+		switch dose := p.Of(p.doses[k]); {
+		case dose == p.doses[k] && f.recorded[row] > 0 && (!p.Fixed() || f.Premise == Unknown):
+		case len(p.quantiles) == 0, f.Premise == Unknown:
+			lacking[p.places[k]] = true
+		case f.Premise != Idle:
+			lacking[p.places[k]] = !shows(k, dose) || f.design != nil && dose != p.doses[k] && !f.within(row, dose)
+		}
+	}
+}
+
+// material returns the share of a cohort that is marked, or 0 if that is less than 2/√n: about the margin of error that n rows leave anyway.
+func material(c *crossfit.Cohort, marked []bool) float64 {
+	var mass float64
+	for k, is := range marked {
+		mass += float64(c.Mass[k] * crossfit.Indicator(is))
+	}
+	if share := mass / portable.Sum(c.Mass); share > min(2/math.Sqrt(portable.Sum(c.Copies)), 0.5) {
+		return share
+	}
+	return 0
+}
+
+// addPiece adds what the outcome's model says to the scores, and what its curve has to add to the sums.
+func (f *Fit) addPiece(ctx context.Context, s *scored, p piece, lacking []bool, sums []*pending) ([]*pending, error) {
+	if f.Premise == Idle {
+		p.Dose = unchanged
+	}
+	seen := f.Premise == Unknown || len(p.quantiles) == 0 || p.Dose == unchanged && !slices.Contains(p.masses, 0)
+	for k, place := range p.places {
+		if lacking[place] || len(p.quantiles) == 0 {
+			s.addUnknown(int(place), p.weight, p.y.Gross)
+		} else if seen {
+			s.add(int(place), p.weight*p.y.Of(f.Index[p.At[k]]))
+		}
+	}
+	if seen {
+		return sums, nil
+	}
+	m, err := f.wholeModel(ctx, p.y)
+	if err != nil {
+		return nil, err
+	}
+	curve := p.curve(m, p.Fixed())
+	at := slices.IndexFunc(sums, func(sum *pending) bool { return sum.curve == curve })
+	if at < 0 {
+		at, sums = len(sums), append(sums, &pending{curve.NewSum(), curve, m.surprise, p.places})
+	}
+	sum, mass := sums[at], 0.0
+	for k, row := range p.At {
+		if dose, weight := p.Of(p.doses[k]), float64(p.weight*p.Mass[k]); !lacking[p.places[k]] {
+			s.add(int(p.places[k]), p.weight*f.at(m, row, dose))
+			if sum.AddLevel(k, weight); !p.Fixed() {
+				sum.AddCurve(dose, weight)
+			}
+			mass += weight
+		}
+	}
+	if p.Fixed() {
+		sum.AddCurve(p.Plus, mass)
+	} else {
+		f.addDensityRatio(sum.Sum, p, lacking)
+	}
+	return sums, nil
+}
+
+// addDensityRatio adds the residuals, each weighted by the density of its dose after a shift over that before. The ratio is taken to
+// first order, 1 + shift·surprise/variance, which mends any error of a unit's slope. The curve mends the rest.
+func (f *Fit) addDensityRatio(sum *smooth.Sum, p piece, lacking []bool) {
+	var moved, mended float64
+	slopes := make([]float64, p.Len())
+	for k, row := range p.At {
+		slopes[k] = (p.Of(f.usual[row]) - f.usual[row]) * f.perDose(row)
+		size := math.Abs(p.Of(f.usual[row]) - f.usual[row])
+		if mended += float64(p.Mass[k] * size * f.perDose(row) * f.surprise[row]); !lacking[p.places[k]] {
+			moved += float64(p.Mass[k] * min(size, math.Abs(p.Of(p.doses[k])-p.doses[k])))
+		}
+	}
+	scale := moved / max(mended, moved/2, 1e-300)
+	for k, mass := range p.masses {
+		if mass > 0 {
+			sum.AddResidual(k, p.weight*(crossfit.Indicator(!lacking[p.places[k]])+float64(scale*slopes[k])))
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package smooth
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/linear"
+	"github.com/dopag/dopag/internal/portable"
+)
+
+// Sample is what a curve is fitted to. Its slices lie beside those of the cohort.
+type Sample struct {
+	*crossfit.Cohort
+	X, Y []float64
+	// Weights multiply the masses, and are 0 for a row that is not to be learned from. Some row must have one.
+	Weights []float64
+	// Strata, which may be nil, each get a level of their own. They are numbered from 0.
+	Strata []int32
+}
+
+func (s Sample) stratum(k int) int32 {
+	if s.Strata == nil {
+		return 0
+	}
+	return s.Strata[k]
+}
+
+// Curve is the fit of Y = level(stratum) + h(X).
+type Curve struct {
+	Sample
+	// Residuals are 0 for the rows without a weight.
+	Residuals []float64
+
+	basis       *basis
+	places      []place
+	strata      []stratum
+	information linear.Matrix
+	noise       float64 // the standard deviation of a row of unit weight
+	posterior
+	// correction makes up for the degrees of freedom that the residuals lost.
+	correction float64
+}
+
+// stratum has the weighted means of its rows.
+type stratum struct {
+	weight, y float64
+	basis     []float64
+}
+
+// Fit fits a curve.
+func Fit(s Sample) *Curve {
+	weights := make([]float64, s.Len())
+	var rows, squares float64
+	for k, w := range s.Weights {
+		weights[k] = s.Mass[k] * w
+		rows, squares = rows+float64(s.Copies[k]*crossfit.Indicator(w > 0)), squares+float64(s.Squares[k]*w*w)
+	}
+	c := &Curve{Sample: s, basis: newBasis(NewQuantiles(s.X, weights), rows), places: make([]place, s.Len())}
+	scores, total := c.accumulate(weights)
+
+	// The noise is what a free coefficient at each knot leaves, or the whole spread where rows are too few for that.
+	free, whole := linear.Factor(c.information), portable.Sum(weights)
+	variance := total / whole
+	if left := rows - float64(free.Rank()+len(c.strata)); left > rows/2 {
+		variance = max(total-linear.Dot(free.Solve(scores), scores), 1e-9*total) / whole * rows / left
+	}
+	c.noise = math.Sqrt(max(variance*squares/whole, 1e-300))
+	for j := range scores {
+		scores[j] /= c.noise
+	}
+	c.posterior = c.basis.average(c.information, scores, 1/whole, 100*max(total/whole/(c.noise*c.noise), 1))
+	used := float64(len(c.strata))
+	for j := range c.mean {
+		c.mean[j] *= c.noise
+		used += linear.Dot(c.covariance[j], c.information[j])
+	}
+	c.correction = math.Sqrt(rows / max(rows-used, 1))
+	levels := c.levels()
+	c.Residuals = make([]float64, s.Len())
+	for k, w := range s.Weights {
+		if w > 0 {
+			c.Residuals[k] = s.Y[k] - levels[s.stratum(k)] - c.places[k].of(c.mean)
+		}
+	}
+	return c
+}
+
+// accumulate sets the strata and the information within them. It returns the coefficients' scores, and the sum of squares.
+func (c *Curve) accumulate(weights []float64) (scores []float64, total float64) {
+	size := c.basis.size()
+	if c.strata = make([]stratum, 1); c.Strata != nil {
+		c.strata = make([]stratum, slices.Max(c.Strata)+1)
+	}
+	for s := range c.strata {
+		c.strata[s].basis = make([]float64, size)
+	}
+	for k, w := range weights {
+		if c.places[k] = c.basis.locate(c.X[k]); w > 0 {
+			s := &c.strata[c.stratum(k)]
+			s.weight += w
+			s.y += (c.Y[k] - s.y) * w / s.weight
+		}
+	}
+	scores, c.information = make([]float64, size), linear.Square(size)
+	for k, w := range weights {
+		if p, s := c.places[k], &c.strata[c.stratum(k)]; w > 0 {
+			y := c.Y[k] - s.y
+			total += float64(w * y * y)
+			p.add(s.basis, w/s.weight)
+			p.add(scores, w*y)
+			p.add(c.information[p.low], w*(1-p.share))
+			p.add(c.information[p.high], w*p.share)
+		}
+	}
+	for _, s := range c.strata {
+		c.information.AddOuter(-s.weight, s.basis)
+	}
+	return scores, total
+}
+
+func (c *Curve) levels() []float64 {
+	levels := make([]float64, len(c.strata))
+	for i, s := range c.strata {
+		levels[i] = s.y - linear.Dot(s.basis, c.mean)
+	}
+	return levels
+}
+
+// Sum is a weighted sum of a curve's fitted values and residuals.
+type Sum struct {
+	curve                      *Curve
+	coefficients, strata, rows []float64
+}
+
+// NewSum returns an empty sum.
+func (c *Curve) NewSum() *Sum {
+	return &Sum{c, make([]float64, c.basis.size()), make([]float64, len(c.strata)), make([]float64, c.Len())}
+}
+
+// AddCurve adds weight·h(x). The same weight in all must go to the levels.
+func (s *Sum) AddCurve(x, weight float64) { s.curve.basis.locate(x).add(s.coefficients, weight) }
+
+// AddLevel adds a multiple of the level of the stratum of the row at place k.
+func (s *Sum) AddLevel(k int, weight float64) { s.strata[s.curve.stratum(k)] += weight }
+
+// AddResidual adds a multiple of the residual of a row that has a weight, for each unit of its mass.
+func (s *Sum) AddResidual(k int, times float64) {
+	weight := float64(times * s.curve.Mass[k])
+	s.rows[k] += times
+	s.AddLevel(k, -weight)
+	s.curve.places[k].add(s.coefficients, -weight)
+}
+
+// Resolved is a [Sum] as a linear function of the responses.
+type Resolved struct {
+	// Weights has that of each row's response, for each unit of its mass.
+	Weights []float64
+	// Scores add up to the sum, each times its mass, and vary as it would from sample to sample.
+	Scores []float64
+	// Bias is the variance, under the posterior, of what the smoothing took off the sum.
+	Bias float64
+}
+
+// Resolve ends a sum.
+func (s *Sum) Resolve() Resolved {
+	c, value := s.curve, 0.0
+	for i, stratum := range c.strata {
+		linear.AddScaled(s.coefficients, -s.strata[i], stratum.basis)
+		value += float64(s.strata[i] * stratum.y)
+	}
+	value += linear.Dot(s.coefficients, c.mean)
+	kernel := c.covariance.Times(s.coefficients)
+	bias := linear.Dot(s.coefficients, kernel) - linear.Dot(kernel, c.information.Times(kernel)) + linear.Dot(s.coefficients, c.between.Times(s.coefficients))
+	for i, stratum := range c.strata {
+		s.strata[i] = s.strata[i]/max(stratum.weight, 1e-300) - linear.Dot(kernel, stratum.basis)
+	}
+	r := Resolved{s.rows, make([]float64, c.Len()), max(bias, 0) * c.noise * c.noise}
+	for k, w := range c.Weights {
+		if w > 0 {
+			value += float64(c.Mass[k] * s.rows[k] * c.Y[k])
+			r.Weights[k] += float64(w * (s.strata[c.stratum(k)] + c.places[k].of(kernel)))
+			r.Scores[k] = float64(r.Weights[k] * c.Residuals[k] * c.correction)
+			value -= float64(c.Mass[k] * r.Scores[k])
+		}
+	}
+	value /= portable.Sum(c.Mass)
+	for k := range r.Scores {
+		r.Scores[k] += value
+	}
+	return r
+}
+
+// Leverage returns what a margin must add to the variance of the sum's scores, once divided by some mass: the bias,
+// and how far one more row would move it whose response lies some way from the others.
+func (r Resolved) Leverage(c *crossfit.Cohort, mass, surprise float64) float64 {
+	var moved, whole float64
+	for k, w := range r.Weights {
+		moved, whole = moved+float64(c.Squares[k]*w*w), whole+float64(c.Mass[k]*math.Abs(w))
+	}
+	moved *= surprise / max(whole, 1e-300)
+	// The margin multiplies the leverage by about z⁴, where a variance needs z².
+	return (float64(moved*moved) + r.Bias/4) / (mass * mass)
+}
