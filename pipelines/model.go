@@ -20,7 +20,7 @@ func modelled(ctx context.Context, p *plan.Plan, o Options) (*analysis, error) {
 	in := robustness.Inputs{
 		Table: p.Table, Test: a.test, Knowledge: p.Discovery.Knowledge, HiddenOdds: p.HiddenOdds, Copies: p.Copies,
 		PAG: p.Graph, Learned: a.learned, Diagram: p.Diagram, SelectionBias: p.Discovery.SelectionBias,
-		Level: p.Resampling.Level, Seed: p.Resampling.Seed, Budget: a.budget(), Workers: o.Workers, Progress: o.Progress,
+		Level: p.Resampling.Level, Budget: a.budget(), Workers: o.Workers, Progress: o.Progress,
 	}
 	if a.learned != nil {
 		in.PAG = a.learned.Class

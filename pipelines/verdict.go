@@ -92,8 +92,8 @@ func (a *analysis) obstructed(v *result.Verdict, s *robustness.Assessment) error
 }
 
 // judge gives the verdict on some treatments or a policy (the arms) its status, and puts the doubts before its other reasons.
-func (a *analysis) judge(v *result.Verdict, s *robustness.Assessment, arms []estimate.Target, own ...robustness.Doubt) (robustness.Judgement, error) {
-	j, err := s.Judge(a.ctx, arms, own...)
+func (a *analysis) judge(v *result.Verdict, s *robustness.Assessment, arms []estimate.Target) (robustness.Judgement, error) {
+	j, err := s.Judge(a.ctx, arms)
 	var reasons []result.Reason
 	for _, d := range slices.Concat(s.Doubts[:min(len(s.Doubts), maxReasons)], j.Doubts[len(s.Doubts):]) {
 		v.Reasons = slices.DeleteFunc(v.Reasons, func(r result.Reason) bool { return r.Code == d.Reason.Code })

@@ -95,10 +95,10 @@ func judge(m *manifest.Manifest, found, baseline *stored) {
 		m.FirstWarnings = append(m.FirstWarnings, warning.Message)
 	}
 	for _, q := range found.Queries {
-		m.Answers = append(m.Answers, manifest.Answer{Name: q.Name, Status: q.Status})
+		m.Answers = append(m.Answers, manifest.Answer{Name: q.Name, Status: q.Status, Basis: q.Basis})
 	}
 	for _, p := range found.Policies {
-		m.Answers = append(m.Answers, manifest.Answer{Name: p.Name, Status: p.Status})
+		m.Answers = append(m.Answers, manifest.Answer{Name: p.Name, Status: p.Status, Basis: p.Basis})
 	}
 	var before *result.Result
 	if baseline != nil {

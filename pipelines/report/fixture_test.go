@@ -112,7 +112,7 @@ func manyLevels(n int) *result.Result {
 }
 
 func batch() Index {
-	answers := []Answer{{"offer", result.Identified}, {"usage", result.Uncertain}}
+	answers := []Answer{{Name: "offer", Status: result.Identified}, {Name: "usage", Status: result.Uncertain}}
 	return Index{Title: "nightly", Version: "v1.0.0", When: "2026-03-01 02:00 UTC", Gone: []string{"R&D"}, Jobs: []Job{
 		{Name: "north", Link: "north/report.html", Answers: answers, Compared: true, ChangeCount: 3, Changes: []string{"usage: status was identified, and is now uncertain"}},
 		{Name: "south", Link: "a:b #1?/100%/report.html", Answers: answers, Compared: true, Gates: []Gate{{false, "usage is uncertain"}, {true, "offer is identified"}}},

@@ -37,6 +37,7 @@ type Job struct {
 type Answer struct {
 	Name   string
 	Status result.Status
+	Basis  string
 }
 
 // WriteIndex writes index.html.

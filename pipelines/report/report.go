@@ -52,7 +52,7 @@ var files embed.FS
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"status": words.Status, "promise": words.Promise, "share": words.Share,
-		"basis": words.Basis, "disagreement": words.Disagreement, "method": words.Method, "data": words.Data, "list": words.List, "lower": strings.ToLower,
+		"basis": words.Basis, "restsOn": words.RestsOn, "disagreement": words.Disagreement, "method": words.Method, "data": words.Data, "list": words.List, "lower": strings.ToLower,
 		"count": words.Count[int], "count64": words.Count[int64], "whole": words.Whole[int], "whole64": words.Whole[int64],
 		"declaration": words.Declaration, "split": words.Split,
 		"statistic": words.Statistic, "change": words.Change, "fit": words.Fit, "search": words.Search,

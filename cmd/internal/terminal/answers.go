@@ -45,9 +45,12 @@ func Answers(w io.Writer, r *result.Result, o Options) error {
 		p.headline(a)
 		if len(all) <= mostDetailed {
 			p.details(a, brief)
-		} else if len(a.Companions) > 0 {
+			continue
+		}
+		if len(a.Companions) > 0 {
 			p.paragraph(faint, "  ", a.Companions[0].Sentence)
 		}
+		p.paragraph(faint, "  ", words.RestsOn(a.Basis))
 	}
 	if len(all) > mostDetailed {
 		p.gap()

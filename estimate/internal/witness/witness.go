@@ -51,7 +51,8 @@ type part struct {
 func New(s crossfit.Sample, q identify.Query, w identify.Witnesses, read pag.Set) *Fit {
 	s.Shared = pag.Set{}
 	rows := crossfit.NewRows(s, crossfit.Selection{
-		Read: q.Variables().Union(w.Variables).Union(w.Given).Union(w.Effect), Required: q.Do.Union(q.Outcome).Union(w.Effect), Unfolded: true,
+		Read: q.Variables().Union(w.Variables).Union(w.Given).Union(w.Effect), Required: q.Do.Union(q.Outcome).Union(w.Effect),
+		Treatments: q.Do, Unfolded: true,
 	})
 	f := &Fit{
 		Witnesses: w, query: q, adjusted: w.Variables.SubsetOf(read), score: []float64{1},

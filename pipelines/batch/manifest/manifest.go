@@ -85,6 +85,7 @@ type Timings struct {
 type Answer struct {
 	Name   string        `json:"name"`
 	Status result.Status `json:"status"`
+	Basis  string        `json:"basis,omitempty"` // what its formula rests on
 }
 
 // Changes is a difference in brief.

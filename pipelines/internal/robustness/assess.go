@@ -18,7 +18,6 @@ type Question struct {
 	Targets []estimate.Target
 	Fits    *estimate.Fits
 	// EstimatorFor picks the way to compute an answer that has a formula.
-	// If it is nil, the asker computes the answer, and every Estimator here is nil.
 	EstimatorFor func(identify.Query, identify.Answer) estimate.Estimator
 	// Assumed, if it has a Basis, is the answer. It follows from an assumption that no graph can state.
 	Assumed identify.Answer
@@ -169,7 +168,7 @@ func (a *Assessment) rivalFrom(ctx context.Context, c *Candidate) (*Rival, error
 	}
 	r := &Rival{Candidate: c, Answer: answer}
 	a.Rivals = append(a.Rivals, r)
-	if answer.Formula == nil || a.EstimatorFor == nil {
+	if answer.Formula == nil {
 		return r, nil
 	}
 	estimator := a.EstimatorFor(a.Query, answer)

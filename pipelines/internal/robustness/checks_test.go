@@ -65,7 +65,7 @@ func (j *job) assess(t *testing.T, checks []check) (*Assessment, Judgement) {
 	for _, half := range j.halves {
 		e.AddHalfSample(half)
 	}
-	q := Question{Query: identify.Query{Do: pag.SetOf(j.node("X")), Outcome: pag.SetOf(j.node("Y"))}, Fits: estimate.NewFits(e.sample())}
+	q := Question{Query: identify.Query{Do: pag.SetOf(j.node("X")), Outcome: pag.SetOf(j.node("Y"))}, Fits: estimate.NewFits(estimate.Sample{Table: j.Table})}
 	q.Targets = must(estimate.EffectTargets(j.Table, q.Query, nil))
 	q.EstimatorFor = func(q identify.Query, answer identify.Answer) estimate.Estimator {
 		if len(answer.Adjustments) == 0 {

@@ -5,7 +5,4 @@
 // rival models that the data do not rule out. [Assessment.Judge] turns the doubts into a status.
 //
 // To add a check, write it in a file of its own and list it in checks.go.
-//
-// To answer a question with an estimator that is no [estimate.Estimator], leave [Question.EstimatorFor]
-// nil, compute the assessment's Answer, and pass any doubts of that computation to Judge.
 package robustness

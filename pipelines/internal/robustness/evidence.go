@@ -8,7 +8,6 @@ import (
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
-	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
@@ -33,7 +32,6 @@ type Inputs struct {
 
 	Level    float64 // of the intervals
 	Budget   int64   // of each check of a fit
-	Seed     uint64
 	Workers  int
 	Progress func(discovery.Progress)
 }
@@ -91,10 +89,6 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 
 func (e *Evidence) fitOptions() discovery.FitOptions {
 	return discovery.FitOptions{Level: FitLevel, Budget: e.Budget, Workers: e.Workers, Progress: e.Progress}
-}
-
-func (e *Evidence) sample() estimate.Sample {
-	return estimate.Sample{Table: e.Table, Seed: e.Seed, Workers: e.Workers}
 }
 
 // separator returns a set given which the graph makes two variables independent, whatever the order of the columns.

@@ -11,11 +11,7 @@ import (
 // checkNoEffect asks for positive evidence where the graph rules out the effect of a treatment. Without an association, the intervals
 // need only hold the plain conditional too. Otherwise the graph explains an association away, and the marks that do so must be backed.
 func checkNoEffect(_ context.Context, c *Case) (findings []finding, _ error) {
-	hold := func(answer identify.Answer) {
-		if c.Estimator != nil {
-			findings = append(findings, alsoHold(c.EstimatorFor(c.Query, answer)))
-		}
-	}
+	hold := func(answer identify.Answer) { findings = append(findings, alsoHold(c.EstimatorFor(c.Query, answer))) }
 	// The answer may estimate the edge that the graph lacks, but has no grounds to rule out the graph's own zero.
 	hold(identify.Answer{Formula: c.zero, Basis: c.Answer.Basis})
 	reached := c.proven().mayCause(c.idle)

@@ -15,10 +15,9 @@ type Judgement struct {
 	Doubts []Doubt
 }
 
-// Judge gives a query or a policy its status. Nothing else sets one. The arms are
-// its treatments or its rules, and own has any doubts that the asker's own estimator raised.
-func (a *Assessment) Judge(ctx context.Context, arms []estimate.Target, own ...Doubt) (Judgement, error) {
-	j := Judgement{Status: result.Identified, Doubts: slices.Concat(a.Doubts, own)}
+// Judge gives a query or a policy its status. Nothing else sets one. The arms are its treatments or its rules.
+func (a *Assessment) Judge(ctx context.Context, arms []estimate.Target) (Judgement, error) {
+	j := Judgement{Status: result.Identified, Doubts: slices.Clone(a.Doubts)}
 	for _, check := range armChecks {
 		if a.Estimator == nil {
 			break

@@ -33,7 +33,7 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 			needed = answer.Adjustments[0]
 		}
 	}
-	if c.Answer.Basis == "" || q.EstimatorFor == nil {
+	if c.Answer.Basis == "" {
 		return c, nil
 	}
 	// Covariates that the graph does not need are dropped again if they leave some treatment without overlap.

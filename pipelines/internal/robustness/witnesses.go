@@ -26,7 +26,7 @@ func checkWitnesses(_ context.Context, c *Case) (findings []finding, _ error) {
 			continue
 		}
 		for _, w := range all {
-			if fit := estimate.FitWitnesses(c.sample(), c.Query, w, read); fit.Weak(c.Level) {
+			if fit := estimate.FitWitnesses(c.Fits.Sample, c.Query, w, read); fit.Weak(c.Level) {
 				findings = append(findings, certain(tooWeak(c.Names(), w))...)
 			} else {
 				findings = append(findings, finding{witnesses: fit})
@@ -67,7 +67,7 @@ func checkCovariates(_ context.Context, c *Case) ([]finding, error) {
 	for x := range c.acting.All() {
 		treatment := pag.SetOf(x)
 		own := formula.Variables(c.Answer.Formula).Minus(c.Variables()).Minus(c.Main.Model.Affected(treatment)).Intersect(c.backed().mayCause(treatment))
-		if !own.Empty() && (!c.Outcome.SubsetOf(c.Knowledge.NotCauses(x)) || len(c.Answer.Adjustments) == 0 || c.Estimator == nil) {
+		if !own.Empty() && (!c.Outcome.SubsetOf(c.Knowledge.NotCauses(x)) || len(c.Answer.Adjustments) == 0) {
 			return certain(unordered(c, x, own)), nil
 		}
 		unbacked = unbacked.Union(own)

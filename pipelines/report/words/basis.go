@@ -7,8 +7,16 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// Source names what an answer's formula rests on, in a few words, or nothing.
-func Source(v result.Verdict) string {
+// RestsOn says in one short sentence what an answer's formula rests on, or nothing.
+func RestsOn(basis string) string {
+	if source(basis) == "" {
+		return ""
+	}
+	return "It rests on " + source(basis) + "."
+}
+
+// source names what an answer's formula rests on, in a few words, or nothing.
+func source(basis string) string {
 	return map[identify.Basis]string{
 		identify.ByAssignment:        "the declared assignment",
 		identify.ByNotCause:          "what the job declares cannot be a cause",
@@ -17,12 +25,12 @@ func Source(v result.Verdict) string {
 		identify.ByGraphAndKnowledge: "the data and the job's knowledge",
 		identify.ByParallelTrends:    "parallel trends: without the treatment, those that got it would have moved as the others did",
 		identify.ByDiagram:           "the job's diagram, taken as drawn",
-	}[identify.Basis(v.Basis)]
+	}[identify.Basis(basis)]
 }
 
 // Basis says what an answer's formula rests on, or nothing. It names the witnesses in a claim that an analyst can dispute.
 func Basis(v result.Verdict) string {
-	text := Source(v)
+	text := source(v.Basis)
 	if text == "" {
 		return ""
 	}
