@@ -190,6 +190,16 @@ func TestGroupsThatShareATreatmentAreUnits(t *testing.T) {
 			}
 		}
 	}
+	spend := drawn("Market,X,Y", 40, func(rng *rand.Rand, market int) string {
+		x, base, lines := 5*rng.Float64(), rng.NormFloat64(), []string{}
+		for range 60 {
+			lines = append(lines, fmt.Sprintf("%d,%.2f,%.2f", 500+market, x, base+rng.NormFloat64()))
+		}
+		return strings.Join(lines, "\n")
+	})
+	if got, want := trialOf(t, spend, "", "depends_on: []", ""), trialOf(t, spend, "unit: Market", "depends_on: []", ""); !reflect.DeepEqual(got.Queries, want.Queries) {
+		t.Errorf("a dose for each market: got %v, want %v", got.Queries[0].Slope.Interval, want.Queries[0].Slope.Interval)
+	}
 	doses := drawn("Dose,Arm,Store,X,Y", 2000, func(rng *rand.Rand, _ int) string {
 		x := coin(rng, 0.7)
 		return fmt.Sprintf("%d,a%d,%d,%d,%.2f", x*(1+rng.IntN(30)), x*(1+rng.IntN(4)), rng.IntN(50), x, rng.NormFloat64())

@@ -62,11 +62,9 @@ func (b *binder) finestGroups(t *dataset.Table, treatments, candidates pag.Set, 
 	// In a declared trial a few rows may have crossed over. Elsewhere that is the mark of a strong confounder.
 	const strayShare = 0.05
 	for x := range treatments.All() {
-		if t.Scale(dataset.Var(x)) == dataset.Numeric {
-			continue
-		}
+		// The bins of a dose stand in for its values. Any column that rises with it is alike in them, so it gets no benefit of the doubt.
 		inputs, assigned := known.Assigned(x)
-		atRandom, mixing := assigned && inputs.Empty(), 0.0
+		atRandom, mixing := assigned && inputs.Empty() && t.Scale(dataset.Var(x)) != dataset.Numeric, 0.0
 		for _, n := range t.Count(dataset.Var(x)).N {
 			if share := float64(n) / float64(t.Total()); atRandom {
 				mixing += float64(strayShare * share * (1 - share))

@@ -77,7 +77,9 @@ func (q *query) answer() Answer {
 		Name: q.Name, Question: q.question(), Verdict: q.Verdict, Do: q.Do, Outcome: q.Outcome, Given: q.Given,
 		Tables: []Table{q.effectTable()}, Charts: q.charts(false), Findings: q.findings(), AdjustedCharts: q.charts(true),
 	}
-	if q.Slope != nil {
+	if len(q.Moved) > 0 {
+		a.Charts, a.Findings, a.AdjustedCharts = nil, nil, nil // they speak of effects
+	} else if q.Slope != nil {
 		return q.doseAnswer(a)
 	}
 	own := func(c *result.Contrast) *result.Value { return &c.Value }

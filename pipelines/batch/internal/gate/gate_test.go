@@ -88,25 +88,32 @@ func TestJudgeEffectsAndLeads(t *testing.T) {
 	beats := func(policy, rival string, by float64) config.Gates {
 		return config.Gates{Beats: map[string]map[string]float64{policy: {rival: by}}}
 	}
+	dose := func(moved ...string) *result.Result {
+		r := effects(mean, -5)
+		r.Queries[0].Slope, r.Queries[0].Moved = &result.Slope{Value: result.Value{Anytime: &result.Interval{1, 2}}}, moved
+		return r
+	}
 	lead := &result.Result{Differences: []result.Difference{{Policy: "new", Versus: "live", Value: result.Value{Anytime: &result.Interval{1, 3}}}}}
 	for name, c := range map[string]struct {
 		gates  config.Gates
 		r      *result.Result
 		passes bool
 	}{
-		"a mean rises":               {above(0), effects(mean, 2), true},
-		"the second level rises":     {above(0), effects(two, 2), true},
-		"one arm of two may not":     {above(0), effects(two, 2, 0.5), false},
-		"a guardrail with room":      {below(2), effects(mean, 0.5), true},
-		"a guardrail without":        {below(1), effects(mean, 0.5), false},
-		"no worse than a margin":     {above(-2), effects(two, -0.5), true},
-		"three levels are no metric": {above(-9), effects([]string{"a", "b", "c"}, 2), false},
-		"one arm":                    {above(-9), effects(mean), false},
-		"a lead":                     {beats("new", "live", 0), lead, true},
-		"too small a lead":           {beats("new", "live", 1.5), lead, false},
-		"behind":                     {beats("live", "new", 0), lead, false},
-		"not far behind":             {beats("live", "new", -4), lead, true},
-		"not compared":               {beats("new", "old", -9), lead, false},
+		"a mean rises":                 {above(0), effects(mean, 2), true},
+		"the second level rises":       {above(0), effects(two, 2), true},
+		"one arm of two may not":       {above(0), effects(two, 2, 0.5), false},
+		"a guardrail with room":        {below(2), effects(mean, 0.5), true},
+		"a guardrail without":          {below(1), effects(mean, 0.5), false},
+		"no worse than a margin":       {above(-2), effects(two, -0.5), true},
+		"three levels are no metric":   {above(-9), effects([]string{"a", "b", "c"}, 2), false},
+		"a slope":                      {above(0), dose(), true},
+		"a slope at a moved condition": {above(0), dose("M"), false},
+		"one arm":                      {above(-9), effects(mean), false},
+		"a lead":                       {beats("new", "live", 0), lead, true},
+		"too small a lead":             {beats("new", "live", 1.5), lead, false},
+		"behind":                       {beats("live", "new", 0), lead, false},
+		"not far behind":               {beats("live", "new", -4), lead, true},
+		"not compared":                 {beats("new", "old", -9), lead, false},
 	} {
 		if got := Judge(c.gates, c.r, nil); len(got) != 1 || got[0].Passed != c.passes {
 			t.Errorf("%s: got %+v", name, got)

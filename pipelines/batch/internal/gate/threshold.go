@@ -69,12 +69,12 @@ func (t threshold) judge(v result.Verdict, all ...comparison) (passed bool, mess
 func (t threshold) judgeQuery(q result.Query) (passed bool, message string) {
 	level, ok := q.Metric()
 	switch {
+	case len(q.Moved) > 0:
+		return false, fmt.Sprintf("the treatment may change %s, so its contrasts compare different units and are no effects", strings.Join(q.Moved, ", "))
 	case ok && q.Slope != nil && len(q.At[q.Do[0]]) < 2:
 		return t.judgeSlopes(q, level)
 	case len(q.Contrasts) == 0:
 		return false, "it has no second treatment to compare with"
-	case len(q.Moved) > 0:
-		return false, fmt.Sprintf("the treatment may change %s, so its contrasts compare different units and are no effects", strings.Join(q.Moved, ", "))
 	case !ok:
 		return false, "its outcome is neither a number nor of two levels; list it in data.numeric, or merge its levels with data.recode"
 	}
