@@ -125,6 +125,7 @@ func (s *Scores) samplingError(low, high *end, paired bool) *SamplingError {
 	e.DF = min(e.DF, crossfit.TimeDF(s.Rows, s.Cohort, low.influence, e.Variance.Low/correction))
 	if paired {
 		e.Paired = &Deviations{Basis: s.basis(), Low: low.deviations(correction), Series: crossfit.SeriesOf(s.Rows, s.Cohort, low.influence)}
+		e.Paired.clusters, _ = s.Rows.Dependence.Clusters()
 		if e.Paired.High = e.Paired.Low; high != low {
 			e.Paired.High = high.deviations(correction)
 		}

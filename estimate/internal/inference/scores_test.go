@@ -73,3 +73,22 @@ func TestScoresCoverWithTheRightWidth(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsCancelOnlyWithinOneClustering(t *testing.T) {
+	anything, r := inference.Interval{Low: -100, High: 100}, inference.Resampling{Resamples: 1, Level: 0.95}
+	rows, y := rowsOf(t, rand.New(rand.NewPCG(1, 1)), 200, 1)
+	pairs := crossfit.Partition{Of: make([]int32, len(y)), First: make([]int32, len(y)/2)}
+	for row := range pairs.Of {
+		pairs.Of[row], pairs.First[row/2] = int32(row/2), int32(row/2*2)
+	}
+	byRow := inference.NewScores(rows, y, anything).PairedValue(r)
+	byPair := inference.NewScores(rows.ClusteredBy(pairs), y, anything).PairedValue(r)
+	if width := byPair.Minus(byPair, r.Level).Interval.Width(); width > 1e-9 {
+		t.Errorf("a value less itself has an interval of width %g", width)
+	}
+	for _, d := range []inference.Value{byRow.Minus(byPair, r.Level), byPair.Minus(byRow, r.Level)} {
+		if sum := byRow.Interval.Width() + byPair.Interval.Width(); math.Abs(d.Interval.Width()/sum-1) > 0.02 {
+			t.Errorf("width %g, want about %g", d.Interval.Width(), sum)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package inference
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/dopag/dopag/estimate/internal/crossfit"
@@ -40,9 +41,10 @@ type SamplingError struct {
 }
 
 // Deviations are independent parts of a sampling error, whose squares sum to its variance: scaled
-// bootstrap draws, or influence values. Those of one basis belong together index by index.
+// bootstrap draws, or influence values. Those of one basis and the same clusters belong together index by index.
 type Deviations struct {
 	Basis     string
+	clusters  []int32
 	Low, High []float64
 	Series    crossfit.Series // of the low end, where the rows depend on each other over time
 }
@@ -146,7 +148,7 @@ func (v Value) Minus(other Value, level float64) Value {
 			DF:       min(a.DF, b.DF), Leverage: atWorst(a.Leverage, b.Leverage), added: atWorst(a.added, b.added),
 			Allowance: Interval{a.Allowance.Low + b.Allowance.High, a.Allowance.High + b.Allowance.Low},
 		}
-		if a.Paired != nil && b.Paired != nil && a.Paired.Basis == b.Paired.Basis {
+		if a.Paired != nil && b.Paired != nil && a.Paired.Basis == b.Paired.Basis && slices.Equal(a.Paired.clusters, b.Paired.clusters) {
 			e.Variance = Interval{squaredDistance(a.Paired.Low, b.Paired.High), squaredDistance(a.Paired.High, b.Paired.Low)}
 			longRun, df := a.Paired.Series.Minus(b.Paired.Series).LongRun()
 			e.DF = min(e.DF, crossfit.Satterthwaite(longRun, longRun-e.Variance.Low, df))
