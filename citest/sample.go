@@ -17,13 +17,26 @@ type Sample struct {
 	rows    *dataset.Table
 	numbers pag.Set
 
+	// doubt is the p-value of the likelihood ratio from which on a test with numbers reads the rows.
+	doubt float64
+	*measured
+}
+
+type measured struct {
 	measuring sync.Mutex
 	moments   *moments.Moments
 }
 
 // New returns a test that finds dependence when p ≤ alpha. The statistic is that for labels.
 func New(t *dataset.Table, s Statistic, alpha float64) *Sample {
-	return &Sample{discrete: newDiscrete(t, s, alpha), rows: t, numbers: moments.Numbers(t)}
+	return &Sample{discrete: newDiscrete(t, s, alpha), rows: t, numbers: moments.Numbers(t), doubt: alpha, measured: &measured{}}
+}
+
+// Below implements [Screened].
+func (s *Sample) Below(level float64) Metered {
+	strict := *s
+	strict.doubt = min(level, s.doubt)
+	return &strict
 }
 
 // Moments returns those of the table. The first call that succeeds computes them, on so many workers.
@@ -107,7 +120,7 @@ func (s *Sample) question(x, y pag.Node, given []pag.Node) question {
 // so it settles the question if it finds no dependence even among independent rows, and there is no interaction to miss.
 func (s *Sample) screen(q question) (r Result, settled bool) {
 	statistics := q.LikelihoodRatio(q.x, q.y, q.given)
-	if r = s.strongest(statistics, 1); r.P <= s.alpha || q.MayInteract(q.x, q.y, q.given) || q.Sparse(q.x, q.y, q.given) {
+	if r = s.strongest(statistics, 1); r.P < s.doubt || q.MayInteract(q.x, q.y, q.given) || q.Sparse(q.x, q.y, q.given) {
 		return r, false
 	}
 	if effect := q.DesignEffect(q.x, q.y); effect > 1 {

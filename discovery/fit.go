@@ -37,13 +37,16 @@ type FitOptions struct {
 }
 
 // CheckFit tests whether a DAG or MAG is an I-map of the data; for a PAG, pass
-// its [pag.Member]. Each pair without an edge is tested given the minimal
-// separating set nearest to either end. Pairs with a common neighbour, whose
-// sets decide the graph's marks, are also tested with each further neighbour
-// that keeps them separated, where the rows allow.
+// its [pag.Member]. Each pair without an edge is tested given the minimal separating set nearest
+// to one end. Pairs with a common neighbour, whose sets decide the graph's marks, are tested from both ends,
+// and also with each further neighbour that keeps them separated, where the rows allow.
 func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOptions) (*Fit, error) {
 	// The tasks go in the test's order, so that a budget reaches the same pairs whatever the order of the columns.
 	order := test.Order()
+	if screened, ok := test.(citest.Screened); ok && o.Near.Empty() {
+		// Nearly every pair without an edge has a test, so the threshold will be lower than this.
+		test = screened.Below(2 * o.Level / float64(max(mag.Len()*(mag.Len()-1)/2-len(mag.Edges()), 1)))
+	}
 	t := newTester(test, slices.Collect(mag.Nodes()), Options{Budget: o.Budget, Workers: o.Workers, Progress: o.Progress})
 	if t.walks(mag); o.Near.Empty() {
 		o.Near = mag.All()
@@ -100,11 +103,17 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 		return !r.Thin
 	}
 	minimal := []pag.Set{{}}
-	if connected {
+	near := slices.ContainsFunc(mag.Neighbours(a), func(v pag.Node) bool { return mag.Adjacent(v, b) })
+	switch {
+	case connected && near:
 		minimal = slices.Compact([]pag.Set{w.separator(mag, a, b), w.separator(mag, b, a)})
+	case connected && len(mag.Neighbours(a)) < len(mag.Neighbours(b)):
+		minimal[0] = w.separator(mag, a, b)
+	case connected:
+		minimal[0] = w.separator(mag, b, a)
 	}
 	minimal = slices.DeleteFunc(minimal, func(given pag.Set) bool { return !try(given) })
-	if slices.ContainsFunc(mag.Neighbours(a), func(v pag.Node) bool { return mag.Adjacent(v, b) }) {
+	if near {
 		neighbours := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...)
 		for _, given := range minimal {
 			for v := range neighbours.Minus(given).All() {

@@ -3,11 +3,11 @@ package discovery
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/citest/moments"
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/discovery/internal/score"
 	"github.com/dopag/dopag/pag"
 )
@@ -19,15 +19,30 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	if t.Width() == 0 {
 		return nil, errors.New("there are no variables to learn a graph of")
 	}
+	if t.Width() > MaxVariables {
+		return nil, &TooWideError{t.Width()}
+	}
+	measure := sync.OnceValues(func() (*moments.Moments, error) {
+		if sample, ok := test.(*citest.Sample); ok {
+			return sample.Moments(ctx, o.Workers) // so that they are computed once
+		}
+		return moments.Of(ctx, t, o.Workers)
+	})
+	labels := moments.Numbers(t).Empty()
+	if !labels {
+		if _, err := measure(); err != nil {
+			return nil, err
+		}
+	}
 	s, err := newSearch(ctx, test, o)
 	if err != nil {
 		return nil, err
 	}
 	s.stepwise = o.Refine && !o.SelectionBias
-	if complete := t.Complete(); moments.Numbers(t).Empty() && 10*complete.Total() >= 9*t.Total() {
-		return s.ofLabels(t, score.NewTables(complete, t.CanonicalOrder()))
+	if labels && 10*t.Complete().Total() >= 9*t.Total() {
+		return s.ofLabels(score.NewTables(t.Complete(), t.CanonicalOrder()), measure)
 	}
-	m, err := s.moments(t)
+	m, err := measure()
 	if err != nil {
 		return nil, err
 	}
@@ -43,14 +58,14 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 
 // ofLabels runs FCI, and goes on by the score that suits what it found. Full tables see every kind of dependence, but
 // spend their rows on cells. So where rows are short, a covariance takes their place, unless FCI's tests contradict it.
-func (s *search) ofLabels(t *dataset.Table, tables *score.Tables) (*Result, error) {
+func (s *search) ofLabels(tables *score.Tables, measure func() (*moments.Moments, error)) (*Result, error) {
 	found, err := s.fciFirst()
 	if err != nil {
 		return nil, err
 	}
 	known, short := s.Knowledge, !s.fills(tables)
 	if s.stepwise && (short || s.g.Len() <= fewVariables) {
-		m, err := s.moments(t)
+		m, err := measure()
 		if err != nil {
 			return nil, err
 		}
@@ -94,16 +109,8 @@ func (s *search) contradicts(by *score.Covariance) bool {
 	return false
 }
 
-// moments returns those of the test if it has them, so that they are computed once.
-func (s *search) moments(t *dataset.Table) (*moments.Moments, error) {
-	if sample, ok := s.source.(*citest.Sample); ok {
-		return sample.Moments(s.ctx, s.Workers)
-	}
-	return moments.Of(s.ctx, t, s.Workers)
-}
-
 // conclude returns the result that has the class of a MAG. plain is the graph that the data gave without the knowledge.
-func (s *search) conclude(mag, plain *pag.Graph, refined *refine.Search, level float64) (*Result, error) {
+func (s *search) conclude(mag, plain *pag.Graph, level float64) (*Result, error) {
 	if s.Lagged {
 		mag = repeatLinks(mag)
 	}
@@ -118,19 +125,6 @@ func (s *search) conclude(mag, plain *pag.Graph, refined *refine.Search, level f
 		return nil, err
 	}
 	r := s.result(final, s.conflicts(plain, reversed))
-	r.Class, r.mag, r.refined = class, mag, refined
+	r.Class, r.mag = class, mag
 	return r, nil
-}
-
-// markUnsettled records the edges at the nodes whose trials the budget did not allow.
-func (s *search) markUnsettled(refined *refine.Search, first []pag.Edge) {
-	unsettled := refined.Unsettled()
-	if unsettled.Empty() {
-		return
-	}
-	for _, e := range append(refined.Diagram().MAG(s.g.Names()).Edges(), first...) {
-		if unsettled.Has(e.From) || unsettled.Has(e.To) {
-			s.cutShort(e.From, e.To)
-		}
-	}
 }

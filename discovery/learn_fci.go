@@ -35,13 +35,12 @@ func (s *search) fromFCI(found oriented, by score.Score, k *knowledge.Knowledge)
 	if !s.Refine && !slices.Contains(s.unfinished, true) && pag.CheckPAG(found.plain.Graph) == nil && len(s.unrefined(found).Conflicts) == 0 {
 		mag = pag.Member(found.plain.Graph)
 	}
-	r, err := s.conclude(mag, found.plain.Graph, refined, by.Level())
+	r, err := s.conclude(mag, found.plain.Graph, by.Level())
 	if err != nil {
 		return nil, err
 	}
 	r.Repairs = Changes(s.restore(found.informed.Graph), r.Graph)
 	r.Repairs = slices.DeleteFunc(r.Repairs, func(c Change) bool { return s.unfinished[pairIndex(s.rank[c.A], s.rank[c.B])] })
-	r.Overruled = s.overruled(mag)
 	return r, nil
 }
 
@@ -130,13 +129,15 @@ func (s *search) keepClear(refined *refine.Search, edges []pag.Edge, level float
 	return nil
 }
 
-func (s *search) overruled(mag *pag.Graph) []Separation {
-	var tests []Separation
-	for _, e := range mag.Edges() {
-		if set := s.sepset(e.From, e.To); set.separates() && !s.required(e.From, e.To) {
-			tests = append(tests, s.separation(e.From, e.To, set))
+// markUnsettled records the edges at the nodes whose trials the budget did not allow.
+func (s *search) markUnsettled(refined *refine.Search, first []pag.Edge) {
+	unsettled := refined.Unsettled()
+	if unsettled.Empty() {
+		return
+	}
+	for _, e := range append(refined.Diagram().MAG(s.g.Names()).Edges(), first...) {
+		if unsettled.Has(e.From) || unsettled.Has(e.To) {
+			s.cutShort(e.From, e.To)
 		}
 	}
-	slices.SortStableFunc(tests, func(t, u Separation) int { return cmp.Compare(u.P, t.P) })
-	return tests
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/citest/moments"
+	"github.com/dopag/dopag/discovery/internal/latent"
 	"github.com/dopag/dopag/discovery/internal/order"
 	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/discovery/internal/score"
@@ -27,12 +28,8 @@ func (s *search) fromOrder(m *moments.Moments) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	refined, err := s.refineDAG(by, dag, known)
+	diagram, err := s.withHiddenCauses(m, by, dag, known)
 	if err != nil {
-		return nil, err
-	}
-	diagram := refined.Diagram()
-	if err := s.confirm(m, diagram, known); err != nil {
 		return nil, err
 	}
 	mag := diagram.MAG(s.g.Names())
@@ -40,7 +37,7 @@ func (s *search) fromOrder(m *moments.Moments) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.conclude(mag, plain, refined, by.Level())
+	return s.conclude(mag, plain, by.Level())
 }
 
 func (s *search) bestOrder(by *score.Covariance, k *knowledge.Knowledge) (order.DAG, error) {
@@ -48,36 +45,38 @@ func (s *search) bestOrder(by *score.Covariance, k *knowledge.Knowledge) (order.
 	return order.Search(s.ctx, by, k, &s.budget)
 }
 
-// refineDAG improves a DAG as a diagram, which may have hidden causes.
-func (s *search) refineDAG(by *score.Covariance, dag order.DAG, k *knowledge.Knowledge) (*refine.Search, error) {
-	promising := map[pag.Pair]bool{}
-	for v, near := range dag.Near {
-		for _, u := range near {
-			promising[pag.PairOf(u, pag.Node(v))] = true
+// withHiddenCauses makes a DAG a diagram that obeys the knowledge, and looks for hidden causes that explain it better.
+func (s *search) withHiddenCauses(m *moments.Moments, by *score.Covariance, dag order.DAG, k *knowledge.Knowledge) (pag.Diagram, error) {
+	edges, diagram := dag.Edges(), pag.DiagramOf(dag.Graph(s.g.Names()))
+	var left []pag.Edge
+	if k != nil {
+		s.enter(Repair, 0)
+		repaired := refine.New(refine.Data{Score: by, Hint: func(_, _ pag.Node) refine.Hint { return refine.Hint{} }}, k, &s.budget)
+		var err error
+		if left, err = repaired.Adopt(s.ctx, edges, func(pag.Edge) bool { return false }); err != nil {
+			return diagram, err
 		}
-	}
-	refined := refine.New(refine.Data{Score: by, BestDAG: true, Hint: func(a, b pag.Node) refine.Hint {
-		return refine.Hint{Promising: promising[pag.PairOf(a, b)], Marginal: 2 * score.Gain(by, min(a, b), max(a, b), nil)}
-	}}, k, &s.budget)
-	s.enter(Refinement, 0)
-	edges := dag.Edges()
-	left, err := refined.Adopt(s.ctx, edges, func(pag.Edge) bool { return false })
-	if !dag.Settled {
-		left = edges
-		for p := range promising {
-			s.cutShort(p.A, p.B)
-		}
+		diagram = repaired.Diagram()
 	}
 	for _, e := range left {
 		s.cutShort(e.From, e.To)
 	}
-	if err != nil {
-		return nil, err
+	if !dag.Settled {
+		// Any edge may be wrong, and so may the lack of any.
+		for b := range s.g.Nodes() {
+			for a := range b {
+				s.cutShort(a, b)
+			}
+		}
+		return diagram, nil
 	}
-	defer s.budget.Reserve(2)()
-	err = refined.Improve(s.ctx)
-	s.markUnsettled(refined, edges)
-	return refined, err
+	s.enter(Refinement, 0)
+	release := s.budget.Reserve(7)
+	diagram, direct, err := latent.Search(s.ctx, m, by, diagram, k, &s.budget)
+	if release(); err != nil {
+		return diagram, err
+	}
+	return diagram, s.confirm(m, diagram, slices.DeleteFunc(direct, func(e pag.Edge) bool { return k.DirectCause(e.From, e.To) }))
 }
 
 // weighKnowledge returns the PAG that the data give without the knowledge, and stores the tests on which a conflict could rest.

@@ -1,7 +1,6 @@
 package discovery
 
 import (
-	"github.com/dopag/dopag/discovery/internal/refine"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -20,14 +19,11 @@ type Result struct {
 
 	// Class is Graph without the marks of knowledge: a legal PAG. Only [Learn] sets it.
 	Class *pag.Graph
-	// Repairs leads from FCI's graph to Graph, but for the unfinished pairs. Only [Learn] sets it.
+	// Repairs leads from FCI's graph to Graph, but for the unfinished pairs. Only [Learn] sets it, and only if it starts from FCI's graph.
 	Repairs []Change
-	// Overruled lists, highest p first, the tests that separated a pair which a repair then joined. Only [Learn] sets it.
-	Overruled []Separation
 
-	search  *search
-	mag     *pag.Graph // of Class, in the search's numbers
-	refined *refine.Search
+	search *search
+	mag    *pag.Graph // of Class, in the search's numbers
 }
 
 // Change is one pair's edge in two graphs. Marks read from A to B, and are empty for no edge.

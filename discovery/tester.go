@@ -40,13 +40,22 @@ func newTester(test citest.Test, order []pag.Node, o Options) *tester {
 
 // autoBudget grows with the table as the search of a sparse graph does, and is several times what that needs.
 func (t *tester) autoBudget() dataset.Work {
-	const base, perVariable, perPair = 3_000_000, 10_000, 6
+	const base, perVariable, perPair, readings = 3_000_000, 10_000, 6, 30
 	n := len(t.order)
-	var plain dataset.Work // a test without conditions for each variable
-	for i := 1; i < n; i++ {
-		plain += t.work(t.order[i-1], t.order[i], nil)
+	var screened citest.Metered
+	if test, ok := t.source.(citest.Screened); ok {
+		screened = test.Below(0)
 	}
-	return base*dataset.WorkUnit + plain*dataset.Work(perVariable+perPair*n/2)
+	// A test without conditions for each variable. Few of those with numbers read the rows.
+	var plain, whole dataset.Work
+	for i := 1; i < n; i++ {
+		work := t.work(t.order[i-1], t.order[i], nil)
+		if whole += work; screened != nil {
+			work = screened.Work(t.order[i-1], t.order[i], nil)
+		}
+		plain += work
+	}
+	return base*dataset.WorkUnit + whole*readings + plain*dataset.Work(perVariable+perPair*n/2)
 }
 
 // worker runs the tests of one task.

@@ -247,7 +247,13 @@ func (b *basis) locate(distances []float64, segments *[chunk]uint8, fractions *[
 		k += 4 * reached(x, starts[(k+4)&15])
 		k += 2 * reached(x, starts[(k+2)&15])
 		k += reached(x, starts[(k+1)&15])
-		segments[r], fractions[r] = k, min(max((x-starts[k&15])*inverses[k&15], 0), 1)
+		fraction := (x - starts[k&15]) * inverses[k&15]
+		if fraction < 0 {
+			fraction = 0
+		} else if fraction > 1 {
+			fraction = 1
+		}
+		segments[r], fractions[r] = k, fraction
 	}
 }
 

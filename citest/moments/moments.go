@@ -14,7 +14,6 @@ import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
-	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -115,14 +114,13 @@ func (m *Moments) Len() int { return len(m.chosen.bases) }
 // Features returns how many features a variable has.
 func (m *Moments) Features(v pag.Node) int { return m.chosen.starts[v+1] - m.chosen.starts[v] }
 
-// Plain reports whether a variable is a number that acts along straight lines only, as far as the rows show.
-func (m *Moments) Plain(v pag.Node) bool {
-	return m.chosen.bases[v].numbers != nil && m.Features(v) == 1 &&
-		!slices.ContainsFunc(m.Interactions(1), func(t Interaction) bool { return t.Nodes.Has(v) })
+// Normal reports whether nothing speaks against a normal distribution of some variables: they are
+// numbers that act along straight lines only, as far as the rows show, and the rows have no units or weights.
+func (m *Moments) Normal(nodes pag.Set) bool {
+	return m.frame.Units == nil && m.frame.Weights == nil &&
+		!slices.ContainsFunc(nodes.Nodes(), func(v pag.Node) bool { return m.chosen.bases[v].numbers == nil || m.Features(v) > 1 }) &&
+		!slices.ContainsFunc(m.Interactions(1), func(t Interaction) bool { return t.Nodes.Meets(nodes) })
 }
-
-// Clustered reports whether the rows have units or weights.
-func (m *Moments) Clustered() bool { return m.frame.Units != nil || m.frame.Weights != nil }
 
 // DesignEffect returns about how much gaps and units inflate a statistic of the dependence between two variables.
 func (m *Moments) DesignEffect(a, b pag.Node) float64 {
@@ -181,44 +179,47 @@ func (m *Moments) Entropy(nodes []pag.Node) float64 {
 	return m.factor(m.Positions(list[:0], nodes...), space[:0]).LogDiagonal(0)
 }
 
-// Information sets out[u] to the mutual information of v and u given some other variables, for every u outside them.
-func (m *Moments) Information(v pag.Node, given []pag.Node, out []float64) {
-	positions := m.Positions(m.Positions(nil, given...), v)
-	factor, width := m.factor(positions, nil), m.covariance.Size
-	// Row i of whitened is the covariance of every feature with the part of feature i that those before it leave.
-	whitened := make([]float64, len(positions)*width)
+// Information returns the entropy of v given some variables. For each other u, it sets
+// out[u] to the mutual information of v and u given all of those but u.
+func (m *Moments) Information(v pag.Node, given []pag.Node, out []float64, space *[]float64) float64 {
+	var list [32]int
+	positions := m.Positions(m.Positions(list[:0], given...), v)
+	size, width, conditions := len(positions), m.covariance.Size, len(positions)-m.Features(v)
+	*space = slices.Grow((*space)[:0], size*(size+width))[:size*(size+width)]
+	factor, solved := m.factor(positions, *space), (*space)[size*size:]
+	// For each feature, solved has a column that the factor has been solved for. That of a feature outside the
+	// set is its covariances with the set. That of one inside is a unit vector, which leads to its precision.
 	for i, p := range positions {
-		row := whitened[i*width:][:width]
+		row := solved[i*width:][:width]
 		copy(row, m.covariance.Row(p))
+		for _, q := range positions {
+			row[q] = 0
+		}
+		row[p] = 1
 		for j, l := range factor.Row(i)[:i] {
-			linear.AddScaled(row, -l, whitened[j*width:])
+			linear.AddScaled(row, -l, solved[j*width:])
 		}
 		linear.Scale(row, 1/factor.At(i, i))
 	}
-	conditions := len(positions) - m.Features(v)
-	var space []float64
+	var small [2 * 16]float64
 	for u := range pag.Node(m.Len()) {
-		start, size := m.chosen.starts[u], m.Features(u)
-		space = slices.Grow(space[:0], 2*size*size)[:2*size*size]
-		before, after := linear.In(space[:size*size], size), linear.In(space[size*size:], size)
-		for a := range size {
+		start, k, inside := m.chosen.starts[u], m.Features(u), slices.Contains(given, u)
+		before, after := linear.In(small[:16:16], k), linear.In(small[16:], k)
+		for a := range k {
 			for b := range a + 1 {
-				left := m.covariance.At(start+a, start+b)
-				for i := range positions {
-					if i == conditions {
-						before.Row(a)[b] = left
+				var sum, first float64
+				for i, at := 0, start; i < size; i, at = i+1, at+width {
+					if sum += float64(solved[at+a] * solved[at+b]); i < conditions {
+						first = sum
 					}
-					left -= float64(whitened[i*width+start+a] * whitened[i*width+start+b])
 				}
-				if after.Row(a)[b] = left; conditions == len(positions) {
-					before.Row(a)[b] = left
+				if before.Row(a)[b], after.Row(a)[b] = sum, first; !inside {
+					own := m.covariance.At(start+a, start+b)
+					before.Row(a)[b], after.Row(a)[b] = own-first, own-sum
 				}
 			}
 		}
-		if size == 1 {
-			out[u] = float64(portable.Log(max(space[0], linear.Singular)/max(space[1], linear.Singular)) / 2)
-		} else {
-			out[u] = before.Factorise().LogDiagonal(0) - after.Factorise().LogDiagonal(0)
-		}
+		out[u] = linear.LogRatio(before, after)
 	}
+	return factor.LogDiagonal(conditions)
 }

@@ -123,3 +123,11 @@ func Scale(x []float64, factor float64) {
 		x[i] *= factor
 	}
 }
+
+// LogRatio returns half the logarithm of the ratio of two covariances' determinants. It overwrites both.
+func LogRatio(a, b Matrix) float64 {
+	if a.Size == 1 {
+		return float64(portable.Log(max(a.Cells[0], Singular)/max(b.Cells[0], Singular)) / 2)
+	}
+	return a.Factorise().LogDiagonal(0) - b.Factorise().LogDiagonal(0)
+}

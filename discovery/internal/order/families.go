@@ -18,29 +18,28 @@ type family struct {
 	key     uint64
 	cost    float64
 
-	grown     bool
-	additions []addition // best first
-	wanted    pag.Set    // their nodes
-	shrunk    *family    // the best with a parent less, or the family itself
+	// The moves that lower its cost, best first.
+	additions, removals []move
 }
 
-type addition struct {
+// move adds or removes a parent.
+type move struct {
 	node   pag.Node
 	gain   float64
-	family *family
+	family *family // once it has been needed
 }
 
 // families scores each family once, within a budget.
 type families struct {
-	score     *score.Covariance
-	knowledge *knowledge.Knowledge
-	later     []pag.Set // by node: those of later tiers
-	budget    *work.Budget
-	exhausted bool
-	tolerance float64 // the rounding error of a difference of scores
-	keys      []uint64
-	known     []map[uint64]*family // by child
-	gains     []float64
+	score        *score.Covariance
+	knowledge    *knowledge.Knowledge
+	later        []pag.Set // by node: those of later tiers
+	budget       *work.Budget
+	exhausted    bool
+	tolerance    float64 // the rounding error of a difference of scores
+	keys         []uint64
+	known        []map[uint64]*family // by child
+	gains, space []float64
 }
 
 func newFamilies(s *score.Covariance, k *knowledge.Knowledge, budget *work.Budget) *families {
@@ -73,7 +72,7 @@ func (fs *families) toggled(f *family, u pag.Node) *family {
 	if known, ok := fs.known[f.child][f.key^fs.keys[u]]; ok {
 		return known
 	}
-	g := &family{child: f.child, parents: append(make([]pag.Node, 0, len(f.parents)+2), f.parents...), key: f.key ^ fs.keys[u]}
+	g := &family{child: f.child, parents: append(make([]pag.Node, 0, len(f.parents)+1), f.parents...), key: f.key ^ fs.keys[u]}
 	if i, found := slices.BinarySearch(g.parents, u); found {
 		g.parents = slices.Delete(g.parents, i, i+1)
 	} else {
@@ -82,67 +81,32 @@ func (fs *families) toggled(f *family, u pag.Node) *family {
 	return fs.scored(g)
 }
 
+// scored completes a family. A node that knowledge rules out as a direct cause may still stand for a hidden one.
 func (fs *families) scored(f *family) *family {
-	s, all := fs.score, append(f.parents, f.child)
-	f.cost = s.Misfit(all) - s.Misfit(f.parents) + (s.Size(all) - s.Size(f.parents))
-	for _, u := range f.parents {
-		f.cost += s.Edge(u, f.child)
+	k, v := fs.knowledge, f.child
+	cost, work := fs.score.Family(v, f.parents, fs.gains, &fs.space)
+	if f.cost, fs.known[v][f.key] = cost, f; !fs.spend(int(work)) || k.FullyAssigned(v) {
+		return f
 	}
-	fs.spend(int(2 * s.Work(all)))
-	fs.known[f.child][f.key] = f
+	for i, gain := range fs.gains {
+		switch u := pag.Node(i); {
+		case !(gain > fs.tolerance) || u == v || k.DirectCause(u, v):
+		case slices.Contains(f.parents, u):
+			f.removals = append(f.removals, move{node: u, gain: gain})
+		case !k.NotAdjacent(u, v) && (!k.NotDirectCause(u, v) || !k.Unconfounded(u, v)):
+			f.additions = append(f.additions, move{node: u, gain: gain})
+		}
+	}
+	for _, moves := range [...][]move{f.additions, f.removals} {
+		slices.SortFunc(moves, func(a, b move) int { return cmp.Or(cmp.Compare(b.gain, a.gain), cmp.Compare(a.node, b.node)) })
+	}
 	return f
 }
 
-// candidates returns the further parents that would lower a family's score by more than least, best first.
-// One that knowledge rules out as a direct cause may still stand for a hidden one.
-func (fs *families) candidates(f *family, least float64) (found []addition) {
-	k, v := fs.knowledge, f.child
-	if fs.exhausted || k.FullyAssigned(v) {
-		return nil
+// after returns the family to which a move leads.
+func (fs *families) after(f *family, m *move) *family {
+	if m.family == nil {
+		m.family = fs.toggled(f, m.node)
 	}
-	fs.spend(int(fs.score.Gains(v, f.parents, fs.gains)))
-	for i, gain := range fs.gains {
-		if u := pag.Node(i); gain > least && u != v && !slices.Contains(f.parents, u) && !k.NotAdjacent(u, v) && !(k.NotDirectCause(u, v) && k.Unconfounded(u, v)) {
-			found = append(found, addition{node: u, gain: gain})
-		}
-	}
-	slices.SortFunc(found, func(a, b addition) int { return cmp.Or(cmp.Compare(b.gain, a.gain), cmp.Compare(a.node, b.node)) })
-	return found
-}
-
-func (fs *families) additions(f *family) []addition {
-	if !f.grown {
-		f.grown, f.additions = true, fs.candidates(f, fs.tolerance)
-		f.wanted = pag.SetOf(nodesOf(f.additions)...)
-	}
-	return f.additions
-}
-
-// near returns the nodes that would nearly pay for an edge into a family, or more than pay.
-func (fs *families) near(f *family) []pag.Node {
-	const margin = 2
-	return nodesOf(fs.candidates(f, -margin))
-}
-
-func nodesOf(additions []addition) []pag.Node {
-	nodes := make([]pag.Node, len(additions))
-	for i, a := range additions {
-		nodes[i] = a.node
-	}
-	return nodes
-}
-
-func (fs *families) shrunk(f *family) *family {
-	if f.shrunk == nil {
-		f.shrunk = f
-		for _, u := range f.parents {
-			if fs.knowledge.DirectCause(u, f.child) {
-				continue
-			}
-			if g := fs.toggled(f, u); g.cost < f.shrunk.cost {
-				f.shrunk = g
-			}
-		}
-	}
-	return f.shrunk
+	return m.family
 }

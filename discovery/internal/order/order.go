@@ -20,8 +20,6 @@ import (
 type DAG struct {
 	Order   []pag.Node
 	Parents [][]pag.Node
-	// Near has, for each node, those that are within a few nats of paying for an edge into it.
-	Near [][]pag.Node
 	// Settled says that the budget did not end the search before every node was in its best place.
 	Settled bool
 }
@@ -62,7 +60,7 @@ func Search(ctx context.Context, s *score.Covariance, k *knowledge.Knowledge, bu
 	o.iterate()
 	dag := DAG{Order: o.order, Settled: settled}
 	for _, f := range o.of {
-		dag.Parents, dag.Near = append(dag.Parents, f.parents), append(dag.Near, o.near(f))
+		dag.Parents = append(dag.Parents, f.parents)
 	}
 	return dag, ctx.Err()
 }
@@ -92,7 +90,7 @@ func (o *search) begin() {
 		left = slices.DeleteFunc(left, func(u pag.Node) bool { return u == v })
 		o.position[v], o.order = len(o.order), append(o.order, v)
 		declared := o.declared(v)
-		for _, a := range o.additions(declared) {
+		for _, a := range declared.additions {
 			tie[a.node] = max(tie[a.node], a.gain)
 		}
 		for _, u := range left {
@@ -107,19 +105,14 @@ func (o *search) begin() {
 // fit grows and shrinks a family, among the nodes before its child, until neither helps.
 func (o *search) fit(f *family) *family {
 	for {
-		additions := o.additions(f)
-		i := slices.IndexFunc(additions, func(a addition) bool { return o.position[a.node] < o.position[f.child] })
 		next := f
-		if i >= 0 {
-			if additions[i].family == nil {
-				additions[i].family = o.toggled(f, additions[i].node)
-			}
-			next = additions[i].family
+		if i := slices.IndexFunc(f.additions, func(a move) bool { return o.position[a.node] < o.position[f.child] }); i >= 0 {
+			next = o.after(f, &f.additions[i])
+		} else if len(f.removals) > 0 {
+			next = o.after(f, &f.removals[0])
 		}
-		if next.cost >= f.cost {
-			if next = o.shrunk(f); next == f {
-				return f
-			}
+		if !(next.cost < f.cost) {
+			return f
 		}
 		f = next
 	}
@@ -133,7 +126,7 @@ func (o *search) swap(i int) float64 {
 	if slices.Contains(ofB.parents, a) {
 		o.of[b] = o.fit(o.toggled(ofB, a))
 	}
-	if o.additions(ofA); ofA.wanted.Has(b) {
+	if slices.ContainsFunc(ofA.additions, func(m move) bool { return m.node == b }) {
 		o.of[a] = o.fit(ofA)
 	}
 	return o.of[a].cost - ofA.cost + (o.of[b].cost - ofB.cost)
@@ -215,9 +208,11 @@ func (o *search) cost() (total float64) {
 
 // iterate is an iterated local search: it throws a node to a random place, descends, and keeps the result unless it is worse.
 func (o *search) iterate() {
+	const kicksPerNode = 3
+	defer o.budget.Reserve(7)()
 	var best state
 	n, rng := len(o.order), rand.New(rand.NewPCG(3, 3))
-	for range int(3 * float64(n)) {
+	for range kicksPerNode * n {
 		if o.exhausted || o.ctx.Err() != nil {
 			return
 		}

@@ -9,9 +9,6 @@ import (
 type Data struct {
 	score.Score
 	Hint func(a, b pag.Node) Hint
-	// BestDAG says that no other DAG nearby is better than the first diagram. Trials then only
-	// try hidden causes in place of edges, and other links at the nodes that have one.
-	BestDAG bool
 }
 
 // Hint is what the search for the first diagram found out about a pair. It tells which moves cannot succeed.

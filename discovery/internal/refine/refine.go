@@ -1,10 +1,8 @@
-// Package refine improves a causal diagram by its penalised likelihood, and
-// finds the diagrams that explain the data nearly as well.
+// Package refine improves a causal diagram by its penalised likelihood.
 //
 // It is an iterated local search, whose one step is the trial: force another link on a pair,
-// and let the links around it adapt. A trial that lowers the score is kept. One that raises
-// it a little is a rival. One that leaves it equal leads to an equivalent
-// diagram, from which other trials succeed.
+// and let the links around it adapt. A trial that lowers the score is kept. One that
+// leaves it equal leads to an equivalent diagram, from which other trials succeed.
 package refine
 
 import (
@@ -223,10 +221,7 @@ func (s *Search) round(ctx context.Context, deep bool) (variants []variant, whol
 	var pairs []pag.Pair
 	for b := range pag.Node(len(s.stale)) {
 		s.variants[b] = slices.DeleteFunc(s.variants[b], func(v variant) bool { return s.stale[b] || s.stale[v.moves[0].a] })
-		others := s.copies[0].neighbours(slices.Clone(s.distant[b]), b)
-		if !s.copies[0].BestDAG {
-			others = append(others, s.copies[0].withinTwo(b)...)
-		}
+		others := append(s.copies[0].withinTwo(b), s.distant[b]...)
 		others = slices.DeleteFunc(others, func(a pag.Node) bool { return a >= b || !s.stale[a] && !s.stale[b] })
 		slices.Sort(others)
 		for _, a := range slices.Compact(others) {

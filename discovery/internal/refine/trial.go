@@ -17,7 +17,7 @@ type variant struct {
 const (
 	// maxRepairs is the most moves that follow a forced one.
 	maxRepairs = 6
-	// reach is the most, in nats, that a rival may add to the score. A new edge that adds more at once is not followed up.
+	// reach is the most, in nats, that a new edge may add to the score and still be followed up.
 	reach = 7
 	// sparePenalty is how much a trial may enlarge the tables, unless a test speaks for the edge that does it.
 	sparePenalty = 100
@@ -61,9 +61,6 @@ func (d *diagram) try(a, b pag.Node, deep bool) (found []variant) {
 	for _, l := range links {
 		// A hidden cause would also show as a direct one, whose tables are smaller.
 		if l == now || now == absent && (l > hidden || l == hidden && direct > reach+hiddenPenalty) {
-			continue
-		}
-		if d.BestDAG && (l > hidden || l != hidden && len(d.siblings[a])+len(d.siblings[b]) == 0) {
 			continue
 		}
 		forced := move{a, b, l}
@@ -128,7 +125,7 @@ func (d *diagram) bestRepair(unsettled []pag.Node, forced move, spare float64) (
 			now, before, direct := d.link(a, b), d.score(unlimited, a, b), unlimited
 			for _, l := range links {
 				// A repair adds a hidden cause to a pair only beside its edge, or where a direct one would pay too.
-				if l == now || l > hidden && (d.BestDAG || now == absent || l&now != now) || l == hidden && now == absent && direct > 0 ||
+				if l == now || l > hidden && (now == absent || l&now != now) || l == hidden && now == absent && direct > 0 ||
 					l == absent && d.firm(a, b) {
 					continue
 				}

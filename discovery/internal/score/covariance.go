@@ -2,6 +2,7 @@ package score
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dopag/dopag/citest/moments"
 	"github.com/dopag/dopag/dataset"
@@ -32,6 +33,7 @@ func NewCovariance(m *moments.Moments) *Covariance {
 			s.overfit = append(s.overfit, s.overfit[len(s.overfit)-1]+gain)
 		}
 	}
+	// An edge costs more with the nodes, which add to a node's chances of a false edge, and like BIC with the rows.
 	s.clear = math.Sqrt(2 * (portable.Log(float64(max(m.Len(), 10))) + float64(portable.Log(min(max(m.Rows, 200), 1e6))/4)))
 	return s
 }
@@ -63,26 +65,52 @@ func (s *Covariance) Work(nodes []pag.Node) dataset.Work {
 // Size implements [Score].
 func (s *Covariance) Size(nodes []pag.Node) float64 { return s.overfit[s.features(nodes)] }
 
-// Edge implements [Score]. The root of a χ² variable is about as far above the root of its mean whatever
-// the degrees of freedom (Fisher 1922), so every edge is kept at about the same p-value.
+// Edge implements [Score]. [Covariance.Size] has already charged half a nat for each parameter.
 func (s *Covariance) Edge(a, b pag.Node) float64 {
-	df := float64(s.moments.Features(a) * s.moments.Features(b))
-	root := math.Sqrt(max(df, 1)) - 1 + s.clear
-	return (float64(s.moments.DesignEffect(a, b)*root*root) - df) / 2
+	df := s.moments.Features(a) * s.moments.Features(b)
+	return float64(s.moments.DesignEffect(a, b)*s.threshold(df)) - float64(float64(df)/2)
+}
+
+// Link returns the whole penalty for an edge between a node and a hidden one of one feature.
+func (s *Covariance) Link(v pag.Node) float64 {
+	return float64(s.moments.DesignEffect(v, v) * s.threshold(s.moments.Features(v)))
+}
+
+// threshold returns what so many parameters must gain. The root of a χ² variable is about as far above the root
+// of its mean whatever the degrees of freedom (Fisher 1922), so every edge is kept at about the same p-value.
+func (s *Covariance) threshold(df int) float64 {
+	root := s.clear
+	if df > 1 {
+		root += math.Sqrt(float64(df)) - 1
+	}
+	return float64(root * root / 2)
 }
 
 // Level implements [Score].
 func (s *Covariance) Level() float64 { return portable.ChiSquaredSurvival(s.clear*s.clear, 1) }
 
-// Gains sets gains[u] to how much the score falls if u joins the parents of v, for every other u. It returns its work.
-func (s *Covariance) Gains(v pag.Node, parents []pag.Node, gains []float64) dataset.Work {
-	s.moments.Information(v, parents, gains)
+// Lone is the function [Lone], without its allocations.
+func (s *Covariance) Lone(a, b pag.Node) float64 { return s.penalty(a, b, 0) }
+
+// penalty returns what an edge adds to those of a family whose other parents have so many features.
+func (s *Covariance) penalty(u, v pag.Node, others int) float64 {
+	overfit := func(features int) float64 { return s.overfit[min(others+features, len(s.overfit)-1)] }
+	ofU, ofV := s.moments.Features(u), s.moments.Features(v)
+	return s.Edge(u, v) + (overfit(ofU+ofV) - overfit(ofU) - overfit(ofV) + overfit(0))
+}
+
+// Family returns the score of a node given its parents, and the work. For each other node u, it sets gains[u] to how much
+// the score falls if u joins the parents or, being one, leaves them. It works in the space that it is given, and may enlarge that.
+func (s *Covariance) Family(v pag.Node, parents []pag.Node, gains []float64, space *[]float64) (cost float64, work dataset.Work) {
 	tail := s.features(parents)
-	family, all := tail+s.moments.Features(v), len(s.overfit)-1
+	family := tail + s.moments.Features(v)
+	cost = float64(s.Rows()*s.moments.Information(v, parents, gains, space)) + s.overfit[family] - s.overfit[tail]
 	for u := range pag.Node(len(gains)) {
-		k := s.moments.Features(u)
-		overfit := s.overfit[min(family+k, all)] - s.overfit[min(tail+k, all)] - s.overfit[family] + s.overfit[tail]
-		gains[u] = float64(s.moments.Rows*gains[u]) - overfit - s.Edge(u, v)
+		if gain := float64(s.Rows() * gains[u]); slices.Contains(parents, u) {
+			gains[u], cost = s.penalty(u, v, tail-s.moments.Features(u))-gain, cost+s.Edge(u, v)
+		} else {
+			gains[u] = gain - s.penalty(u, v, tail)
+		}
 	}
-	return dataset.Work(all * (40 + family*(family+8)/2))
+	return cost, dataset.Work(500 + len(s.overfit)*(40+family*(family+8)/2))
 }

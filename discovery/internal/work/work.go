@@ -35,6 +35,9 @@ func (a *Allowance) Spend(cost dataset.Work) bool {
 	return !a.exhausted
 }
 
+// Left returns what may still be spent.
+func (a *Allowance) Left() dataset.Work { return a.left }
+
 // Exhausted reports whether a step was refused.
 func (a *Allowance) Exhausted() bool { return a.exhausted }
 
