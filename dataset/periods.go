@@ -17,10 +17,14 @@ func (f *Frame) Periods(most int) (of []int32, count int) {
 	}
 	r := rank(times, rows)
 	defer r.release()
-	starts, few := r.quantileStarts(0, r.total(), int64(most)), r.distinct(most+1) <= most
+	var starts []int64
+	few := r.distinct(most+1) <= most
+	if !few {
+		starts = r.quantileStarts(0, r.total(), int64(most))
+	}
 	var below int64
 	for time, n := range rows {
-		if n > 0 && (below == 0 || few || slices.Contains(starts, below)) {
+		if _, starts := slices.BinarySearch(starts, below); n > 0 && (below == 0 || few || starts) {
 			count++
 		}
 		byTime[time], below = int32(count-1), below+n
@@ -28,11 +32,24 @@ func (f *Frame) Periods(most int) (of []int32, count int) {
 	return gather(byTime, f.Times), count
 }
 
+// spans is [Frame.Periods] with enough rows in each to show how alike they are.
+func (f *Frame) spans(most int) (of []int32, count int) {
+	const fewestRows = 6
+	return f.Periods(int(min(int64(most), max(2, f.total()/fewestRows))))
+}
+
+func (f *Frame) total() (rows int64) {
+	for row := range f.Len() {
+		rows += countOf(f.Counts, row)
+	}
+	return rows
+}
+
 // TimeClustering says how alike a column is among rows that are near in time.
 type TimeClustering struct {
-	P float64 // of Pearson's test that its levels are independent of the period
-	// ByPeriod and ByTime are its intraclass correlations. ByTime is 1 if no two rows share a time.
-	ByPeriod, ByTime float64
+	P float64 // of the test that it is independent of the period
+	// ByTime is its correlation among the rows of one time, or 1 if no two rows share one.
+	ByTime float64
 }
 
 // InSpells reports whether the column clearly runs in spells, or drifts.
@@ -43,37 +60,41 @@ const clusteringLevel = 0.01
 
 // TimeClustering measures a column of a frame that has times.
 func (f *Frame) TimeClustering(c *FrameColumn) (found TimeClustering) {
-	periods, count := f.Periods(MaxPeriods)
-	found.ByPeriod, found.P = f.intraclass(c, periods, count)
+	periods, count := f.spans(MaxPeriods)
+	_, found.P = f.intraclass(c, periods, count)
 	found.ByTime, _ = f.intraclass(c, f.Times, f.Calendar.Len())
 	return found
 }
 
-// intraclass returns the correlation of a column within groups of rows, by the moments of Pearson's statistic, and the p-value of that.
+// intraclass returns the correlation of a column within groups of rows, by the moments of a χ² statistic, and the p-value of that.
 func (f *Frame) intraclass(c *FrameColumn, groupOf []int32, groups int) (correlation, p float64) {
-	const width = 16 // further levels share these cells
+	const width = 16 // further labels share these cells, and further bins are joined
 	cells, byLevel := make([][width]float64, groups), [width]float64{}
 	for row, code := range c.Codes {
+		level := int(code) % width
+		if c.Scale != Nominal {
+			level = int(code) * width / max(width, len(c.Labels))
+		}
 		if code != Missing {
 			n := float64(countOf(f.Counts, row))
-			cells[groupOf[row]][code%width] += n
-			byLevel[code%width] += n
+			cells[groupOf[row]][level] += n
+			byLevel[level] += n
 		}
 	}
-	rows, statistic, betweenGroups, betweenLevels := portable.Sum(byLevel[:]), 0.0, -1.0, -1.0
+	measure, betweenLevels := pearson, -1.0
 	for _, n := range byLevel {
 		betweenLevels += min(n, 1)
 	}
-	for _, group := range cells {
-		size := portable.Sum(group[:])
-		betweenGroups += min(size, 1)
-		for level, n := range group {
-			if expected := size * byLevel[level] / rows; expected > 0 {
-				statistic += (n - expected) * (n - expected) / expected
-			}
+	if c.Scale != Nominal {
+		measure, betweenLevels = shift, min(betweenLevels, 1)
+	}
+	rows, statistic, betweenGroups := portable.Sum(byLevel[:]), 0.0, -1.0
+	for i := 0; i < groups && betweenLevels > 0; i++ {
+		if size := portable.Sum(cells[i][:]); size > 0 {
+			statistic, betweenGroups = statistic+measure(cells[i][:], byLevel[:], size/rows), betweenGroups+1
 		}
 	}
-	if betweenGroups < 1 || betweenLevels < 1 {
+	if betweenGroups < 1 {
 		return 0, 1
 	}
 	if correlation = 1; rows-1 > betweenGroups {
@@ -82,45 +103,28 @@ func (f *Frame) intraclass(c *FrameColumn, groupOf []int32, groups int) (correla
 	return correlation, portable.ChiSquaredSurvival(statistic, betweenGroups*betweenLevels)
 }
 
-// InBlocks returns the table for methods that know of units and not of time. If its columns move together over time,
-// blocks of consecutive times take the place of the units (Bester, Conley and Hansen 2011). Otherwise the times are dropped.
-func (t *Table) InBlocks() *Table {
-	if !t.HasTimes() {
-		return t
-	}
-	f := *t.rows
-	if f.needsBlocks() {
-		f.Units, _ = f.Periods(MaxPeriods / 2)
-	}
-	f.Times, f.Calendar = nil, nil
-	blocked := &Table{names: t.names, labels: t.labels, frame: t.frame}
-	if !f.plain() {
-		blocked.rows = &f
-	}
-	return blocked
-}
-
-// needsBlocks reports whether time inflates the variance of some pair's association, which it does by the product of
-// their intraclass correlations (Holt and Scott 1981). A time that is a variable is conditioned on instead,
-// and many units with few times are better clusters than the times are.
-func (f *Frame) needsBlocks() bool {
-	const negligible = 0.25
-	periods, count := f.Periods(MaxPeriods)
-	if f.HasTimeColumn() || len(f.Columns) < 2 || len(f.Units) > 0 && int(slices.Max(renumber(f.Units)))+1 >= count/2 {
-		return false
-	}
-	correlations, rows := make([]float64, len(f.Columns)), 0.0
-	for j := range f.Columns {
-		if correlation, p := f.intraclass(&f.Columns[j], periods, count); p < clusteringLevel/float64(len(f.Columns)) {
-			correlations[j] = correlation
+// pearson returns a group's part in Pearson's statistic, given its counts, those of all the rows, and its share of those.
+func pearson(group, all []float64, share float64) (statistic float64) {
+	for level, n := range group {
+		if expected := float64(share * all[level]); expected > 0 {
+			statistic += (n - expected) * (n - expected) / expected
 		}
 	}
-	for row := range periods {
-		rows += float64(countOf(f.Counts, row))
+	return statistic
+}
+
+// shift is pearson for ordered bins: the square of the group's mean bin, in standard errors from that of all.
+func shift(group, all []float64, share float64) float64 {
+	var mean, squares, excess float64
+	for bin, n := range all {
+		mean += float64(float64(bin) * n)
 	}
-	slices.Sort(correlations)
-	top := correlations[len(correlations)-2:]
-	return (rows/float64(count)-1)*top[0]*top[1] > negligible
+	mean /= portable.Sum(all)
+	for bin, n := range all {
+		d := float64(bin) - mean
+		squares, excess = squares+float64(n*d*d), excess+float64(group[bin]*d)
+	}
+	return excess * excess / (share * squares)
 }
 
 // HasTimeColumn reports whether the time is one of the frame's variables too.

@@ -104,3 +104,18 @@ func TestOnlySeriesThatMoveTogetherNeedBlocks(t *testing.T) {
 		}
 	}
 }
+
+func TestShocksThatADaySharesMakeEachDayABlock(t *testing.T) {
+	const days = 300
+	rng := rand.New(rand.NewPCG(5, 6))
+	var records [][]string
+	for day := range days {
+		a, b := rng.NormFloat64(), rng.NormFloat64()
+		for unit := range 40 {
+			records = append(records, []string{dayOf(day), fmt.Sprint(unit), fmt.Sprint(a + rng.NormFloat64()), fmt.Sprint(b + rng.NormFloat64())})
+		}
+	}
+	if got := mustRead(t, fileOf("Day,id,A,B", records), dataset.Options{Time: "Day", Unit: "id"}).InBlocks().Units(); got != days {
+		t.Errorf("there are %d blocks", got)
+	}
+}

@@ -14,7 +14,7 @@ import (
 const Material = 0.02
 
 // allowForGap withdraws the learned means in the arm's gap if that is a material share of the target and no chance, or
-// a share of more than 2/√n, about the margin of error that n rows leave anyway. It withdraws them all if the target has no row of the arm.
+// a share of more than 2/√n, about the margin of error that n rows or clusters leave anyway. It withdraws them all if the target has no row of the arm.
 func (s *scored) allowForGap(p *armTerm) {
 	gap := s.nuisances.gap(p.arm)
 	var shown, counted, inGap, evident, whole float64
@@ -30,7 +30,7 @@ func (s *scored) allowForGap(p *armTerm) {
 			}
 		}
 	}
-	if p.gap = nil; evident > Material*whole || inGap*math.Sqrt(min(shown, counted)) > 2*whole {
+	if p.gap = nil; evident > Material*whole || inGap*math.Sqrt(min(shown, counted)/s.rowsPerCluster()) > 2*whole {
 		p.gap = gap
 	}
 	for i, k := range s.at {

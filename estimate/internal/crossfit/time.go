@@ -22,16 +22,16 @@ type overTime struct {
 // withTime allows for the times of a frame. If they are only a guess, it does so only where a treatment clusters in
 // time, since a treatment that is drawn afresh for each row makes the scores independent however the outcomes move.
 func withTime(base Dependence, f *dataset.Frame, treatments []*dataset.FrameColumn) Dependence {
-	if f.Calendar == nil || f.Calendar.Guessed && f.HasTimeColumn() || f.Len() == 0 {
+	if f.Calendar == nil || f.Len() == 0 {
 		return base
 	}
 	t, clusters := &overTime{Dependence: base, units: f.Units}, false
 	for _, c := range treatments {
-		if found := f.TimeClustering(c); found.InSpells() {
-			clusters, t.inSpells = true, t.inSpells || found.ByTime > 0.5 && !f.HasTimeColumn()
+		if found := f.TimeClustering(c); found.InSpells() && c.Name != f.Calendar.Name {
+			clusters, t.inSpells = true, t.inSpells || found.ByTime > 0.5
 		}
 	}
-	if f.Calendar.Guessed && !clusters {
+	if drifts := clusters && !f.HasTimeColumn(); f.Calendar.Guessed && !t.inSpells && !drifts {
 		return base
 	}
 	periods, count := f.Periods(dataset.MaxPeriods)
