@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -74,7 +75,7 @@ func (c *clock) read(block cells.Block) (t ticks, err error) {
 	}
 	for _, entry := range column.Entries {
 		s := sighting{text: c.label(entry.Text), origin: block.Origin, position: entry.First}
-		instant, style, err := parseTime(s.text, c.decimal)
+		instant, style, err := parseQuantity(firstDay(s.text), c.decimal)
 		switch {
 		case c.guess && (err != nil || style != dated):
 			return t, errNoDate
@@ -93,13 +94,15 @@ func (c *clock) read(block cells.Block) (t ticks, err error) {
 
 var partOfYear = regexp.MustCompile(`^(\d{4})(-|-?[QW])(\d\d?)$`)
 
-// parseTime is parseQuantity for a cell that may also name a month, a quarter or an ISO week, each of which stands for its first day.
-func parseTime(text string, decimal rune) (float64, numberStyle, error) {
-	instant, style, err := parseQuantity(text, decimal)
-	if err == nil || !partOfYear.MatchString(text) {
-		return instant, style, err
+// firstDay returns the date on which a month, a quarter or an ISO week begins, and any other text as it is.
+func firstDay(text string) string {
+	if len(text) > len("2026-W53") || !strings.ContainsAny(text, "-QW") {
+		return text
 	}
 	parts := partOfYear.FindStringSubmatch(text)
+	if parts == nil {
+		return text
+	}
 	year, _ := strconv.Atoi(parts[1])
 	n, _ := strconv.Atoi(parts[3])
 	month, day, most := n, 1, 12
@@ -111,9 +114,9 @@ func parseTime(text string, decimal rune) (float64, numberStyle, error) {
 		month, day, most = 1, 4-sinceMonday+7*(n-1), 53
 	}
 	if n < 1 || n > most {
-		return 0, style, err
+		return text
 	}
-	return float64(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix()) / cells.Day.Seconds(), dated, nil
+	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 }
 
 func (l *loader) mergeClocks(all []ticks) {

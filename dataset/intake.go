@@ -42,6 +42,8 @@ type intake struct {
 	derived      bool // its numbers are computed, so that none is a marker or a code
 	numeric      bool // the job says that it holds numbers
 	notation
+	// byFirstDay reads a month, a quarter or a week as the date on which it begins.
+	byFirstDay bool
 	// anyLength lets a profile pass over long texts and codes for missing.
 	anyLength bool
 	// measured is set once the column is known to be either numbers or a fault. From then on, no label is kept.
@@ -132,6 +134,9 @@ func (in *intake) errorf(format string, arguments ...any) error {
 // label returns what a cell says, or "" if it is missing.
 func (in *intake) label(cell string) string {
 	text := cells.Clean(cell)
+	if in.byFirstDay {
+		text = firstDay(text)
+	}
 	means, ok := in.meanings.find(in.notation, text)
 	if !ok {
 		return text

@@ -108,6 +108,7 @@ func (l *loader) openRoles(o Options, open func(name string) *intake) {
 		if i := slices.IndexFunc(l.variables, func(in *intake) bool { return in.name == name }); i >= 0 {
 			l.variables[i].spellAs(f.condition.Levels)
 		}
+		f.byFirstDay = name == Clean(o.Time) && where[name].IsRange()
 		l.filters = append(l.filters, f)
 	}
 }

@@ -71,6 +71,11 @@ func (c *FrameColumn) valueAt(row int) float64 {
 
 var timeName = regexp.MustCompile(`(?i)(^|[ _.-])(t|time|date|day|week|month|quarter|year|period|wave)([ _.-](id|no|nr|number|index))?$`)
 
+// isNamedTime reports whether a column may hold times, by its name. A T of two levels is a treatment.
+func (t *Table) isNamedTime(v Var) bool {
+	return timeName.MatchString(t.names[v]) && (len(t.names[v]) > 1 || len(t.labels[v]) > 2) && t.MissingRows(v) == 0
+}
+
 // AsPanel returns the table with units and times, if it has them or if its columns show them: a column of dates or
 // one that is named like a time, and a column of ids in which no id has the same time twice.
 // It also returns the name of the units' column, if it had to be found.
@@ -78,7 +83,7 @@ func (t *Table) AsPanel() (panel *Table, unit string, ok bool) {
 	if t.HasUnits() && t.HasTimes() {
 		return t, "", true
 	}
-	if !t.HasTimes() && !slices.ContainsFunc(t.names, timeName.MatchString) {
+	if !t.HasTimes() && !slices.ContainsFunc(t.allVars(), t.isNamedTime) {
 		return nil, "", false
 	}
 	whole, byName := t.rows, slices.Sorted(slices.Values(t.names))
@@ -109,7 +114,7 @@ func (t *Table) timings(f *Frame, byName []string) (timed []Frame) {
 	}
 	for _, name := range byName {
 		v, _ := t.Var(name)
-		if !timeName.MatchString(name) || t.MissingRows(v) > 0 {
+		if !t.isNamedTime(v) {
 			continue
 		}
 		numbers := f.Columns[v].Numbers
@@ -130,6 +135,9 @@ func (t *Table) timings(f *Frame, byName []string) (timed []Frame) {
 
 // idsOf numbers the values of a column, or returns nil if they are no ids that rows share.
 func (f *Frame) idsOf(c *FrameColumn) []int32 {
+	if c.Numbers == nil && len(c.Labels)*f.Calendar.Len() < f.Len() {
+		return nil
+	}
 	values := make([]float64, 0, min(f.Len(), 1<<10))
 	for row := range f.Len() {
 		if values = append(values, c.valueAt(row)); values[row] != math.Trunc(values[row]) {

@@ -32,6 +32,13 @@ func TestStepsFollowTheCalendar(t *testing.T) {
 	}
 }
 
+func TestMonthsAreFilteredByTheirFirstDay(t *testing.T) {
+	o := dataset.Options{Time: "T", Where: map[string]dataset.Condition{"T": {AtLeast: "2024-02-01"}}}
+	if c := mustRead(t, "T,X\n2024-01,a\n2024-02,b\n2024-03,a\n", o).Calendar(); c.Len() != 2 || c.Label(0) != "2024-02-01" || c.StepName() != "month" {
+		t.Errorf("the calendar is %+v", c)
+	}
+}
+
 func TestOneColumnOfDatesIsTheTime(t *testing.T) {
 	for text, want := range map[string]bool{
 		"D,X\n2024-01-01,a\n2024-01-02,b\n":                       true,

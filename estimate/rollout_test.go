@@ -52,7 +52,7 @@ func (r rollout) draw(rng *rand.Rand) (table *dataset.Table, y [][weeks]float64,
 	return must(dataset.FromFrame(f)), y, effect / treated
 }
 
-func (r rollout) fit(t *testing.T, table *dataset.Table, detrended bool) *estimate.RolloutFit {
+func (r rollout) fit(t testing.TB, table *dataset.Table, detrended bool) *estimate.RolloutFit {
 	e := estimate.Rollout{Of: identify.Query{Do: pag.SetOf(0), Outcome: pag.SetOf(1)}, On: 1, Detrended: detrended}
 	if r.pull != 0 {
 		e.Covariates = pag.SetOf(2)
@@ -152,5 +152,13 @@ func TestRowsWithNobodyLeftToCompareWithAreUnsupported(t *testing.T) {
 	part := must(fit.Overlapping(t.Context(), []estimate.Target{onTheTreated()}, estimate.Resampling{Resamples: 1, Level: 0.95}))[0]
 	if !near(whole.Unsupported, 0.6) || !whole.Range.Contains(effect) || math.Abs(*part.Estimate-1.75) > 0.6 || part.Interval.Width() > 1.3 {
 		t.Errorf("the whole is %+v, and the weeks before the last start give %v in %v", whole, *part.Estimate, part.Interval)
+	}
+}
+
+func BenchmarkRollout(b *testing.B) {
+	r := rollout{starts: slices.Repeat([]int{2, 3, 4, 5, 6, 7, 8, 9, never, never}, 10_000), holes: 0.1, pull: 0.2}
+	table, _, _ := r.draw(seeded(1))
+	for b.Loop() {
+		estimated(r.fit(b, table, false), onTheTreated())
 	}
 }

@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dopag/dopag/dataset"
@@ -110,6 +111,7 @@ func (a *analysis) suggestRollout(r *result.Query, q plan.Query) {
 
 func (a *analysis) rolloutSuggestion(q plan.Query, panel *dataset.Table, unit string, on dataset.Level, adoption dataset.Adoption) result.Reason {
 	x := estimate.Columns(q.Do)[0]
+	const code = result.Code(identify.ByParallelTrends)
 	var roles []string
 	if unit != "" {
 		roles = append(roles, "`unit: "+config.Quote(unit)+"`")
@@ -122,9 +124,13 @@ func (a *analysis) rolloutSuggestion(q plan.Query, panel *dataset.Table, unit st
 		setUp = "set " + strings.Join(roles, " and ") + " under data, "
 	}
 	name := config.Quote(a.Table.Name(x))
-	suggestion := a.names.Reason(result.Code("parallel_trends"), q.Do,
-		"The table looks like a rollout: %d of its %d units start %s and keep it. If they would otherwise have moved as the rest did, %sask with `among: {%s: %s}`, and declare it.",
-		adoption.Started, len(adoption.Starts), a.Table.Name(x), setUp, name, config.Quote(a.Table.Labels(x)[on]))
+	among := fmt.Sprintf("`among: {%s: %s}`", name, config.Quote(a.Table.Labels(x)[on]))
+	if slices.ContainsFunc(a.Job.Knowledge.ParallelTrends, func(t config.Trend) bool { return t.Variable == a.Table.Name(x) }) {
+		return a.names.Reason(code, q.Do, "Parallel trends tell only what %s did to the rows that got it. Ask about those, with %s.", a.Table.Name(x), among)
+	}
+	suggestion := a.names.Reason(code, q.Do,
+		"The table looks like a rollout: %d of its %d units start %s and keep it. If they would otherwise have moved as the rest did, %sask with %s, and declare it.",
+		adoption.Started, len(adoption.Starts), a.Table.Name(x), setUp, among)
 	suggestion.Declare = "parallel_trends: [" + name + "]\n"
 	return suggestion
 }

@@ -49,6 +49,7 @@ func (b *binder) bindRollout(q *Query) {
 		return
 	}
 	traits, groups := b.traits(adoption.Starts)
+	traits = traits.Minus(q.Outcome)
 	if named := b.job.Knowledge.ParallelTrends[i].Given; named != nil {
 		traits = pag.Set{}
 		for _, name := range named {
@@ -57,7 +58,7 @@ func (b *binder) bindRollout(q *Query) {
 			}
 		}
 	}
-	q.Rollout = &estimate.Rollout{Of: q.Query, On: q.Among[0], Covariates: traits.Minus(q.Do).Minus(q.Outcome), Groups: groups}
+	q.Rollout = &estimate.Rollout{Of: q.Query, On: q.Among[0], Covariates: traits.Minus(q.Do), Groups: groups}
 }
 
 // IsRollout reports whether parallel trends answer all of the job's queries that ask q.

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"iter"
 	"math"
 	"slices"
 
@@ -79,13 +80,13 @@ func (f *Fit) newStudy(ctx context.Context, y *estimand.Outcome, given []dataset
 }
 
 // others yields the units that start after a cohort and are seen at its base, each with its cell there.
-func (s *study) others(c cohort) func(yield func(unit, base int) bool) {
+func (s *study) others(c cohort) iter.Seq2[int, int] {
 	return func(yield func(unit, base int) bool) {
-		for i, u := range s.units {
-			if u.start <= c.start || !s.inside[i] {
+		for _, i := range s.byCells {
+			if s.units[i].start <= c.start || !s.inside[i] {
 				continue
 			}
-			if base, seen := s.cellAt(u, c.base); seen && !yield(i, base) {
+			if base, seen := s.cellAt(s.units[i], c.base); seen && !yield(i, base) {
 				return
 			}
 		}

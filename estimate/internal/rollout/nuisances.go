@@ -47,8 +47,7 @@ func newNuisances(ctx context.Context, rows *crossfit.Rows, p *panel, o Options)
 		}
 	}
 	n := &nuisances{Rows: crossfit.RowsOf(rows.Sample, frame), residuals: map[string][]float64{}}
-	p.units = crossfit.Gather(p.units, n.Index)
-	p.formCohorts()
+	p.arrange(n.Index)
 	if n.index = earliness(p, n.Covariates(covariates)); covariates.Empty() || len(p.cohorts) == 0 {
 		return n, nil
 	}

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -17,6 +18,7 @@ type panel struct {
 	frame   *dataset.Frame
 	steps   []int64 // by time
 	units   []unit
+	byCells []int // the units in the order of their cells, which is the quickest to read
 	cells   []cell
 	rows    []int32 // of the frame, by cell
 	cohorts []cohort
@@ -108,7 +110,7 @@ func newPanel(rows *crossfit.Rows, o Options) (*panel, Counts) {
 }
 
 // runs yields the stretches of rows that have the same key.
-func runs(rows, keys []int32) func(yield func([]int32) bool) {
+func runs(rows, keys []int32) iter.Seq[[]int32] {
 	return func(yield func([]int32) bool) {
 		for from, to := 0, 1; to <= len(rows); to++ {
 			if to == len(rows) || keys[rows[to]] != keys[rows[from]] {
@@ -133,7 +135,12 @@ func (p *panel) addCell(moment []int32, treatment *dataset.FrameColumn, outcomes
 	}
 }
 
-func (p *panel) formCohorts() {
+// arrange puts the units in another order, and sorts them into cohorts.
+func (p *panel) arrange(order []int32) {
+	p.units, p.byCells = crossfit.Gather(p.units, order), make([]int, len(order))
+	for i, before := range order {
+		p.byCells[before] = i
+	}
 	members := map[[2]int32][]int{}
 	for i, u := range p.units {
 		if key := [2]int32{u.start, p.cells[u.on-1].time}; u.start != never {
@@ -148,7 +155,7 @@ func (p *panel) formCohorts() {
 
 // chooseWindows keeps the times since the start few enough to read, and to test one by one.
 func (p *panel) chooseWindows() {
-	const mostWindows = 30
+	const mostWindows = 50
 	var before, after int64
 	for _, u := range p.units {
 		if u.start != never {
@@ -186,6 +193,9 @@ func (p *panel) means(y *estimand.Outcome) []float64 {
 
 // cellAt returns a unit's untreated cell at a time, if it has one.
 func (p *panel) cellAt(u unit, time int32) (int, bool) {
+	if guess := u.from + int(time); guess < u.on && p.cells[guess].time == time {
+		return guess, true
+	}
 	i, found := slices.BinarySearchFunc(p.cells[u.from:u.on], time, func(c cell, time int32) int { return cmp.Compare(c.time, time) })
 	return u.from + i, found
 }

@@ -63,7 +63,10 @@ func earlierTrends(r *result.Rollout, status result.Status) string {
 
 // rolloutMethod says which units were compared.
 func rolloutMethod(r *result.Rollout) string {
-	text := fmt.Sprintf(" of %s with %s and %s with none", Count(r.Started, "unit"), Count(r.Starts, "start"), Whole(r.Others))
+	text := fmt.Sprintf(" of %s with %s", Count(r.Started, "unit"), Count(r.Starts, "start"))
+	if r.Others > 0 {
+		text += " and " + Whole(r.Others) + " with none"
+	}
 	if len(r.Covariates) > 0 {
 		text += ", allowing for " + few(r.Covariates)
 	}
