@@ -21,14 +21,18 @@ func (s *search) fromOrder(m *moments.Moments) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	known, err := s.withInteractions(m, dag.Graph(s.g.Names()), by.Level())
+	tests := &confirmation{s, m, map[question]citest.Result{}}
+	known, err := s.corrected(tests, dag, by.Level())
 	if err == nil && known != s.Knowledge {
 		dag, err = s.bestOrder(by, known)
 	}
 	if err != nil {
 		return nil, err
 	}
-	diagram, err := s.withHiddenCauses(m, by, dag, known)
+	diagram, direct, err := s.withHiddenCauses(m, by, dag, known)
+	if err == nil {
+		err = tests.prune(diagram, undeclared(direct, known))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +49,30 @@ func (s *search) bestOrder(by *score.Covariance, k *knowledge.Knowledge) (order.
 	return order.Search(s.ctx, by, k, &s.budget)
 }
 
+// corrected returns the knowledge with what tests say against a DAG: the edges that it lacks for an interaction, and those that are false.
+func (s *search) corrected(tests *confirmation, dag order.DAG, level float64) (*knowledge.Knowledge, error) {
+	g := dag.Graph(s.g.Names())
+	known, err := s.withInteractions(tests.moments, g, level)
+	if err != nil || !dag.Settled {
+		return known, err
+	}
+	refuted, err := tests.inEquivalentDAGs(g, undeclared(dag.Edges(), known))
+	var apart knowledge.Statements
+	for _, e := range refuted {
+		apart.NotAdjacent = append(apart.NotAdjacent, knowledge.Link{From: e.From, To: e.To})
+	}
+	if refuted == nil {
+		return known, err
+	}
+	if more, contradiction := knowledge.New(g.Names(), known.Statements().With(apart)); contradiction == nil {
+		known = more
+	}
+	return known, err
+}
+
 // withHiddenCauses makes a DAG a diagram that obeys the knowledge, and looks for hidden causes that explain it better.
-func (s *search) withHiddenCauses(m *moments.Moments, by *score.Covariance, dag order.DAG, k *knowledge.Knowledge) (pag.Diagram, error) {
+// It also returns the edges that owe nothing to those.
+func (s *search) withHiddenCauses(m *moments.Moments, by *score.Covariance, dag order.DAG, k *knowledge.Knowledge) (pag.Diagram, []pag.Edge, error) {
 	edges, diagram := dag.Edges(), pag.DiagramOf(dag.Graph(s.g.Names()))
 	var left []pag.Edge
 	if k != nil {
@@ -54,7 +80,7 @@ func (s *search) withHiddenCauses(m *moments.Moments, by *score.Covariance, dag 
 		repaired := refine.New(refine.Data{Score: by, Hint: func(_, _ pag.Node) refine.Hint { return refine.Hint{} }}, k, &s.budget)
 		var err error
 		if left, err = repaired.Adopt(s.ctx, edges, func(pag.Edge) bool { return false }); err != nil {
-			return diagram, err
+			return diagram, nil, err
 		}
 		diagram = repaired.Diagram()
 	}
@@ -68,15 +94,11 @@ func (s *search) withHiddenCauses(m *moments.Moments, by *score.Covariance, dag 
 				s.cutShort(a, b)
 			}
 		}
-		return diagram, nil
+		return diagram, nil, nil
 	}
 	s.enter(Refinement, 0)
-	release := s.budget.Reserve(7)
-	diagram, direct, err := latent.Search(s.ctx, m, by, diagram, k, &s.budget)
-	if release(); err != nil {
-		return diagram, err
-	}
-	return diagram, s.confirm(m, diagram, slices.DeleteFunc(direct, func(e pag.Edge) bool { return k.DirectCause(e.From, e.To) }))
+	defer s.budget.Reserve(7)()
+	return latent.Search(s.ctx, m, by, diagram, k, &s.budget)
 }
 
 // weighKnowledge returns the PAG that the data give without the knowledge, and stores the tests on which a conflict could rest.

@@ -15,13 +15,15 @@ type chooser struct {
 	features
 	covariance linear.Matrix
 	rows       float64
+	// designEffects has, by variable, the most by which its units inflate a statistic.
+	designEffects []float64
 	// leads has the functions that every variable keeps: a number itself or its normal score, and all of a label's.
 	leads [][]int
 }
 
 // choose returns the bases with only the functions that matter, given the covariance of all in so many rows.
-func choose(all features, covariance linear.Matrix, rows float64) []basis {
-	c := &chooser{features: all, covariance: covariance, rows: rows}
+func choose(all features, covariance linear.Matrix, rows float64, designEffects []float64) []basis {
+	c := &chooser{features: all, covariance: covariance, rows: rows, designEffects: designEffects}
 	for v, b := range all.bases {
 		if c.leads = append(c.leads, all.of(v)); b.ordered {
 			c.leads[v] = c.leads[v][:1]
@@ -154,11 +156,11 @@ func (c *chooser) functions(v int, leads []int, precision linear.Matrix) []funct
 		}
 	}
 	for i, lead := range leads {
-		if lead != order[0] {
+		if u, _ := slices.BinarySearch(c.starts, lead+1); lead != order[0] {
 			// That is what all the other leads leave unexplained of this one.
 			signal := make([]float64, len(rest))
 			for k := range rest {
-				signal[k] = linear.Dot(withLeads[k], precision.Row(i)) / math.Sqrt(precision.At(i, i))
+				signal[k] = linear.Dot(withLeads[k], precision.Row(i)) / math.Sqrt(precision.At(i, i)*c.designEffects[u-1])
 			}
 			signals = append(signals, signal)
 		}
@@ -171,7 +173,7 @@ func (c *chooser) functions(v int, leads []int, precision linear.Matrix) []funct
 				signal[k] = with(d, other) / math.Sqrt(c.variance(other))
 			}
 			if size, known := math.Sqrt(linear.Dot(signal, signal)), math.Abs(c.correlate(order[0], c.leads[u][0])); size > known {
-				linear.Scale(signal, 1-known/size)
+				linear.Scale(signal, (1-known/size)/math.Sqrt(c.designEffects[u]))
 				signals = append(signals, signal)
 			}
 		}

@@ -100,8 +100,8 @@ func (s sample) sandwich(f *dataset.Frame, width int, fill filler) (means []floa
 			}
 		}
 	}
-	for _, sum := range totals {
-		means = append(means, float64(sum)/(fine<<12))
+	for _, total := range totals {
+		means = append(means, float64(total)/(fine<<12))
 	}
 	covariance = total([]*accumulator{a}, width)
 	linear.Scale(covariance.Cells, greatest*greatest)
@@ -124,6 +124,7 @@ func (m *Moments) measureClustering() {
 	}
 	precision := m.covariance.Inverse(ridge(width, m.Rows))
 	for v := range m.intraclass {
+		m.intraclass[v] = 0
 		for _, i := range m.chosen.of(v) {
 			weights, between, within := precision.Row(i), 0.0, 0.0
 			for j, weight := range weights {

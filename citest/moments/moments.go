@@ -99,11 +99,29 @@ func (m *Moments) chooseFeatures(ctx context.Context, t *dataset.Table, workers 
 	if m.rich, m.chosen = join(bases), join(bases); err != nil || !slices.ContainsFunc(bases, func(b basis) bool { return b.ordered }) {
 		return err
 	}
+	if len(m.frame.Units) > 0 {
+		// Rows that are alike show curves by chance, so first find out how alike they are.
+		plain := slices.Clone(bases)
+		for i, b := range plain {
+			if b.ordered {
+				plain[i].functions = b.functions[:1]
+			}
+		}
+		m.chosen = join(plain)
+		if m.means, m.covariance, err = m.all.covariance(ctx, workers, m.chosen.width(), m.chosen.fill); err != nil {
+			return err
+		}
+		m.measureClustering()
+	}
 	width := m.rich.width()
 	wanted := min(max(int(2*choosingWork/float64(width*width+1)), knotRows), choosingRows)
 	_, covariance, err := m.thinned(wanted, m.frame.Weights).covariance(ctx, workers, width, m.rich.fill)
 	if err == nil {
-		m.chosen = join(choose(m.rich, covariance, m.Rows*min(float64(wanted)/float64(t.Total()), 1)))
+		share, effects := min(float64(wanted)/float64(t.Total()), 1), make([]float64, len(bases))
+		for v, intraclass := range m.intraclass {
+			effects[v] = 1 + float64(max(float64(share*m.clusterSize)-1, 0)*intraclass)
+		}
+		m.chosen = join(choose(m.rich, covariance, m.Rows*share, effects))
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package moments
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -53,77 +52,11 @@ func (m *Moments) LikelihoodRatio(x, y pag.Node, given []pag.Node) Statistics {
 	return s
 }
 
-// regression is the features of one test: those of the conditions, products of two of them, and then those of x and y.
-type regression struct {
-	conditions features
-	products   [][2]int
-	modifiers  []int // the features of the conditions with which the dependence may change
-	tested     features
-}
-
-// The most features of a tested variable, and the most products of features.
-const (
-	mostTested   = 8
-	mostProducts = 45
-)
-
-// regression gives the conditions all their functions and their products, as far as the rows allow.
-func (m *Moments) regression(x, y pag.Node, given []pag.Node) (r regression) {
-	const rowsPerFeature = 20
-	tested := []basis{m.chosen.bases[x], m.chosen.bases[y]}
-	for i := range tested {
-		tested[i].functions = tested[i].functions[:min(len(tested[i].functions), mostTested)]
-	}
-	room, conditions := int(min(m.Rows/rowsPerFeature, math.MaxInt32)), make([]basis, len(given))
-	for i, z := range given {
-		conditions[i], room = m.chosen.bases[z], room-m.Features(z)
-	}
-	for i, z := range given {
-		if more := m.rich.bases[z].functions; conditions[i].ordered && len(more) <= room {
-			conditions[i].functions, room = slices.Concat(conditions[i].functions[:min(1, len(more))], more), room-len(more)
-		}
-	}
-	r.conditions, r.tested = join(conditions), join(tested)
-	var owners []int
-	for i, b := range conditions {
-		for j, feature := range r.conditions.of(i) {
-			if j == 0 || !b.ordered {
-				r.modifiers, owners = append(r.modifiers, feature), append(owners, i)
-			}
-		}
-	}
-	for i, a := range r.modifiers {
-		for j, b := range r.modifiers[:i] {
-			if owners[i] != owners[j] && len(r.products) < min(room, mostProducts) {
-				r.products = append(r.products, [2]int{a, b})
-			}
-		}
-	}
-	r.modifiers = r.modifiers[:min(len(r.modifiers), mostTested)]
-	return r
-}
-
-func (r *regression) regressors() int { return r.conditions.width() + len(r.products) }
-func (r *regression) width() int      { return r.regressors() + r.tested.width() }
-
-func (r *regression) fill(worker int, rows []int32, b block) {
-	r.conditions.fill(worker, rows, b)
-	for i, p := range r.products {
-		multiply(b.column(r.conditions.width() + i)[:len(rows)], b.column(p[0]), b.column(p[1]))
-	}
-	r.tested.fill(worker, rows, b.from(r.regressors()))
-}
-
-func multiply(products, a, b []float64) {
-	for i := range products {
-		products[i] = a[i] * b[i]
-	}
-}
-
 // ResidualWork returns the work of [Moments.Residuals].
 func (m *Moments) ResidualWork(x, y pag.Node, given []pag.Node) dataset.Work {
 	r := m.regression(x, y, given)
-	return dataset.Work(20_000 + len(m.all.rows)*(20+r.width()*(4+r.tested.width()+r.width()/40)))
+	width := r.width() + 2*indexCurves
+	return dataset.Work(20_000 + len(m.all.rows)*(20+width*(8+r.tested.width()/2+width/20)))
 }
 
 // Residuals returns the statistics of the generalised covariance measure (Shah and Peters 2020), from the rows that have
@@ -134,44 +67,18 @@ func (m *Moments) Residuals(x, y pag.Node, given []pag.Node) Statistics {
 	r := m.regression(x, y, given)
 	rows := m.all.having(slices.Concat(r.conditions.bases, r.tested.bases))
 	s := Statistics{Spare: rows.effectiveRows(m.frame) - float64(r.regressors()) - 1}
-	if s.Spare <= 0 || m.Features(x) == 0 || m.Features(y) == 0 {
+	if s.Spare <= 2*indexCurves || m.Features(x) == 0 || m.Features(y) == 0 {
 		return s
 	}
-	means, covariance, _ := rows.covariance(context.Background(), 1, r.width(), r.fill)
-	for i := range covariance.Size {
-		covariance.Row(i)[i] += linear.Singular
-	}
-	factor, regressors := covariance.Factorise(), r.regressors()
-	// A residual is a sum of the features less a constant. One that is next to nothing stays 0.
-	weights, constants := make([][]float64, r.tested.width()), make([]float64, r.tested.width())
-	for i := range weights {
-		row := factor.Row(regressors + i)
-		weights[i] = slices.Clone(row[:regressors])
-		factor.SolveTransposed(weights[i])
-		weights[i] = append(weights[i], make([]float64, len(weights))...)
-		weights[i][regressors+i] = -1
-		if variance := linear.Dot(row[regressors:regressors+i+1], row[regressors:]); variance > 100*linear.Singular {
-			linear.Scale(weights[i], 1/math.Sqrt(variance))
-		} else {
-			clear(weights[i])
-		}
-		constants[i] = linear.Dot(weights[i], means)
-	}
+	sums := r.residuals(rows)
+	s.Spare -= float64(indexCurves * len(r.indexes))
 	ofX, ofY := r.tested.of(0), r.tested.of(1)
 	pairs, modified := len(ofX)*len(ofY), len(r.modifiers)
-	features, residuals := make(block, r.width()*chunk), make(block, len(weights)*chunk)
+	features, residuals := make(block, r.width()*chunk), make(block, len(sums)*chunk)
 	mean, variance, _ := rows.sandwich(m.frame, pairs+modified, func(worker int, rows []int32, b block) {
 		r.fill(worker, rows, features)
-		for i, weights := range weights {
-			residual := residuals.column(i)[:len(rows)]
-			for row := range residual {
-				residual[row] = -constants[i]
-			}
-			for j, weight := range weights {
-				if weight != 0 {
-					linear.AddScaled(residual, weight, features.column(j))
-				}
-			}
+		for i, residual := range sums {
+			residual.fill(residuals.column(i)[:len(rows)], features)
 		}
 		for k := range pairs {
 			multiply(b.column(k)[:len(rows)], residuals.column(ofX[k/len(ofY)]), residuals.column(ofY[k%len(ofY)]))
@@ -181,27 +88,27 @@ func (m *Moments) Residuals(x, y pag.Node, given []pag.Node) Statistics {
 		}
 	})
 	// Cholesky's method turns the means into uncorrelated scores. The residuals have lost some of their variance to the fit.
-	var sum ChiSquared
+	var total ChiSquared
 	linear.Scale(mean, math.Sqrt(m.Rows))
-	linear.Scale(variance.Cells, m.Rows*(1+float64(regressors+1)/s.Spare))
+	linear.Scale(variance.Cells, m.Rows*(1+float64(r.regressors()+1)/s.Spare))
 	for i := range variance.Size {
 		row := variance.Row(i)
 		variance.Solve(row[:i])
 		if left := row[i] - linear.Dot(row[:i], row); left > 1000*linear.Singular {
 			row[i] = math.Sqrt(left)
 			mean[i] = (mean[i] - linear.Dot(mean[:i], row)) / row[i]
-			sum = ChiSquared{sum.Value + float64(mean[i]*mean[i]), sum.DF + 1}
+			total = ChiSquared{total.Value + float64(mean[i]*mean[i]), total.DF + 1}
 		} else {
 			row[i], mean[i] = math.Inf(1), 0
 		}
 		if i == 0 {
-			s.Linear = sum
+			s.Linear = total
 		}
 		if i < pairs {
-			s.Curved = sum
+			s.Curved = total
 		}
 	}
-	s.Interaction = sum
+	s.Interaction = total
 	return s
 }
 

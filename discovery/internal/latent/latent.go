@@ -169,9 +169,7 @@ func (s *search) trial(task task, a *work.Allowance) outcome {
 			return outcome{}
 		}
 		t.h = t.sow(0, 1)
-		if m := t.clone(); len(task.seed) > 2 && t.attach(m, 2) {
-			t.model = m
-		}
+		t.begin(len(task.seed) > 2)
 	}
 	t.improve(task.seed == nil, int(a.Left()))
 	if !a.Spend(dataset.Work(t.work)) {

@@ -209,6 +209,16 @@ func (t *trial) rearrangeAt(v pag.Node) bool {
 	}))
 }
 
+// begin gives a new hidden node the window's third node as a child too, unless that is clearly worse. Three children fix the loadings.
+func (t *trial) begin(third bool) {
+	if m := t.clone(); third && t.attach(m, 2) {
+		t.score = math.Inf(1)
+		if t.score = t.settle(t.model); t.settle(m) < t.score+1 {
+			t.model = m
+		}
+	}
+}
+
 // improve makes moves until none gains, or its work passes a limit. Only a thorough search looks beyond the hidden node's own links.
 func (t *trial) improve(thorough bool, limit int) {
 	t.score = math.Inf(1)

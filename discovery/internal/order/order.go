@@ -208,11 +208,11 @@ func (o *search) cost() (total float64) {
 
 // iterate is an iterated local search: it throws a node to a random place, descends, and keeps the result unless it is worse.
 func (o *search) iterate() {
-	const kicksPerNode = 3
+	const kicksPerNode, fewestKicks = 3, 100
 	defer o.budget.Reserve(7)()
 	var best state
 	n, rng := len(o.order), rand.New(rand.NewPCG(3, 3))
-	for range kicksPerNode * n {
+	for range max(kicksPerNode*n, fewestKicks) {
 		if o.exhausted || o.ctx.Err() != nil {
 			return
 		}
