@@ -84,7 +84,10 @@ func (q *query) answer() Answer {
 	}
 	own := func(c *result.Contrast) *result.Value { return &c.Value }
 	clearest, c := q.clearest(own, q.Status)
-	if clearest < 0 {
+	if clearest < 0 && len(q.Moved) > 0 {
+		a.Sentence = fmt.Sprintf("Setting %s may change %s, so no effect is given within its levels.", List(q.Do), List(q.Moved))
+		return a
+	} else if clearest < 0 {
 		a.Sentence = fmt.Sprintf("There is no second level of %s to compare with.", List(q.Do))
 		return a
 	}
