@@ -63,6 +63,9 @@ func Run(ctx context.Context, net *bayesnet.Network, job config.Job, o Options) 
 	if len(job.By) > 0 {
 		return nil, job.Errorf(config.At("by"), "a calibration has no segments; remove `by`, or move its columns to `given`")
 	}
+	if i := slices.IndexFunc(job.Queries, func(q config.Query) bool { return q.Per != "" || q.Cap != nil }); i >= 0 {
+		return nil, job.Errorf(config.At("queries").Item(i), "a calibration knows the truth only of plain chances and means; remove `per` and `cap`")
+	}
 	hidden, err := unread(net, job)
 	if err != nil {
 		return nil, err

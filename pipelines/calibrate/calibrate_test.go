@@ -170,9 +170,11 @@ func TestRefusals(t *testing.T) {
 	const asked = "queries: [{do: Grade, outcome: Letter}]\n"
 	o := Options{Rows: []int64{100}, Repeats: 1}
 	for text, want := range map[string]string{
-		asked + "data: {numeric: [SAT]}": "not all numbers",
-		asked + "by: [SAT]":              "no segments",
-		asked + "data: {exclude: [Sat]}": `did you mean "SAT"`,
+		asked + "data: {numeric: [SAT]}":                    "not all numbers",
+		"queries: [{do: Grade, outcome: Letter, cap: 1}]":   "remove `per` and `cap`",
+		"queries: [{do: Grade, outcome: Letter, per: SAT}]": "remove `per` and `cap`",
+		asked + "by: [SAT]":                                 "no segments",
+		asked + "data: {exclude: [Sat]}":                    `did you mean "SAT"`,
 		"policies: [{action: Grade, outcome: SAT, utility: {s1: 1}, rules: [{when: {Letter: l0}, choose: g1}, {choose: g2}]}]": "Grade causes Letter",
 	} {
 		net, job := student(t, text)
