@@ -44,7 +44,7 @@ func scriptOf(page string) string {
 func TestDocumentedCommandsRun(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{
-		"README", "docs/commands", "docs/diagrams", "docs/doses", "docs/drivers", "docs/experiments", "docs/formats", "docs/ladder", "docs/identification", "docs/networks", "docs/nightly", "docs/results", "docs/time", "docs/tutorial",
+		"README", "docs/diagrams", "docs/doses", "docs/drivers", "docs/experiments", "docs/formats", "docs/graph", "docs/ladder", "docs/identification", "docs/networks", "docs/nightly", "docs/observational", "docs/results", "docs/time", "docs/tutorial",
 	} {
 		script := scriptOf(readPage(t, name))
 		if err := os.WriteFile(filepath.Join(dir, filepath.Base(name)+".txtar"), []byte(script), 0o600); err != nil || script == "" {
