@@ -94,3 +94,20 @@ func TestDiagnosticsOfAKnownAssignment(t *testing.T) {
 		}
 	}
 }
+
+// A large table's sensitivity comes from a sample, and its declared bounds from all rows.
+func TestSampledSensitivityIsNearlyExact(t *testing.T) {
+	f := family{rows: 70_000, covariates: 2, arms: 2, index: spread, mean: same, draw: noisy}
+	s := f.sample(seeded(1))
+	data := must(dataset.FromFrame(s.frame))
+	fit, target := prepared(data, forAll(data)), against(1, number)
+	if v := estimated(fit, target); math.Abs(*v.Estimate-s.oracle) > s.bound/2 {
+		t.Errorf("%g is far from the oracle's %g", *v.Estimate, s.oracle)
+	}
+	for _, odds := range []float64{1, 1.5, 4} {
+		got, want := must(fit.Sensitivity(t.Context(), target, usual))(odds), *estimated(fit.Under(odds), target).Interval
+		if math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 0.01*want.Width() {
+			t.Errorf("odds %g: got %v, want %v", odds, got, want)
+		}
+	}
+}

@@ -1,8 +1,6 @@
 package pipelines
 
 import (
-	"slices"
-
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/identify/formula"
@@ -154,19 +152,38 @@ func (a *analysis) estimate(s assessed, fits *estimate.Fits, targets []estimate.
 		}
 		found.byEstimator = append(found.byEstimator, values)
 	}
-	if !s.omitsATreatment() && !slices.ContainsFunc(targets, func(t estimate.Target) bool { return t.Paired }) {
-		r = estimate.Resampling{} // the naive number is shown without an interval
-	}
-	var err error
-	if found.naive, err = fits.Estimate(a.ctx, s.plain, targets, r); err != nil {
+	if err := a.addNaive(found); err != nil {
 		return nil, err
-	}
-	if s.omitsATreatment() {
-		// A graph rules an effect out only as sharply as its rows could have shown one.
-		found.floor = 1
 	}
 	found.values = found.hull(found.level)
 	return found, a.addVerdict(found)
+}
+
+// addNaive computes the naive values that are shown: those of effects, contrasts and lifts, without intervals.
+// But a graph rules an effect out only as sharply as its rows could have shown one, so then all are needed, with theirs.
+func (a *analysis) addNaive(found *answer) (err error) {
+	if found.omitsATreatment() {
+		found.floor = 1
+		found.naive, err = found.fits.Estimate(a.ctx, found.plain, found.targets, a.Resampling)
+		return err
+	}
+	var places []int
+	var shown []estimate.Target
+	for i, t := range found.targets {
+		if t.Terms[0].Policy == nil || t.Within == nil && len(t.Terms) == 2 && t.Terms[1].Natural() {
+			places, shown = append(places, i), append(shown, t)
+		}
+	}
+	fits := found.fits
+	if !fits.Shared.Empty() {
+		fits = a.fits() // whose rows merge
+	}
+	values, err := fits.Estimate(a.ctx, found.plain, shown, estimate.Resampling{})
+	found.naive = make([]estimate.Value, len(found.targets))
+	for i, v := range values {
+		found.naive[places[i]] = v
+	}
+	return err
 }
 
 // hull returns the first estimator's values, with intervals at a level that hold those of all the others.

@@ -1,8 +1,11 @@
 package adjustment
 
 import (
+	"slices"
+
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
 )
 
 // otherArms is the arm of a row that stands for all those of a stratum whose arms a target does not name.
@@ -51,10 +54,43 @@ func (r *weightedRows) cohortOf(given []dataset.Level) *cohort {
 	if rows := r.members[group]; c == nil {
 		c = &cohort{Cohort: r.Subset(rows), arms: crossfit.Gather(r.all.arms, rows)}
 	}
-	if len(r.Index) < 1<<20 { // more would cost much memory, and save little time
+	if !crossfit.Many(r.Len()) {
 		r.byGroup[group] = c
 	}
 	return c
+}
+
+// thinned returns a systematic sample of at most so many rows, which stand for all.
+func (c *cohort) thinned(most int) *cohort {
+	places := make([]int32, c.Len())
+	for k := range places {
+		places[k] = int32(k)
+	}
+	places, masses := crossfit.Thin(places, c.Mass, most)
+	thin := emptyCohort()
+	for i, k := range places {
+		thin.append(c, k)
+		thin.merge(int32(i), masses[i]/c.Mass[k]-1, c, k)
+	}
+	return thin
+}
+
+// subgroup returns the rows of c that follow one rule of a policy.
+func (f *Fit) subgroup(c *cohort, g estimand.Subgroup) (*cohort, error) {
+	last := &f.lastSubgroup
+	if c == &f.all && last.Subgroup == g {
+		return last.rows, nil
+	}
+	choices, err := f.Reader.Choices(g.Policy)
+	if err != nil {
+		return nil, err
+	}
+	rows := slices.DeleteFunc(slices.Clone(c.At), func(row int32) bool { return int(choices.Rule[row]) != g.Rule })
+	within := &cohort{Cohort: f.Subset(rows), arms: crossfit.Gather(f.all.arms, rows)}
+	if c == &f.all {
+		last.Subgroup, last.rows = g, within
+	}
+	return within, nil
 }
 
 // pooled returns c with rows of equal scores merged: in each stratum, those of all the arms but some, and those of

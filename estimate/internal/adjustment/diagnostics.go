@@ -43,30 +43,35 @@ func (f *Fit) Levels() [][]dataset.Level {
 	return slices.SortedFunc(slices.Values(f.Arms.Levels[:f.Arms.Len()]), slices.Compare)
 }
 
-// groupShare returns the group that a row belongs to, and how much of it does.
-type groupShare func(row int) (group int32, share float64)
-
 // weighting is the groups that an estimate compares, and the inverse weights that make each of them look like its population.
 type weighting struct {
 	groups  int
-	of      groupShare
+	of      []int32   // the group of each row, or nil if there is one
+	shares  []float64 // how much of each row belongs to it, or nil for all
 	inverse []float64
 	among   int32 // the arm that is the population, or everyArm
 }
 
+func (w *weighting) member(row int) (group int32, share float64) {
+	if w.of == nil {
+		return 0, w.shares[row]
+	}
+	return w.of[row], 1
+}
+
 // weightingOf returns that of a target's policy or, if it has none, of each treatment.
 func (f *Fit) weightingOf(ctx context.Context, t estimand.Target) (weighting, error) {
-	w := weighting{f.Arms.Len(), func(row int) (int32, float64) { return f.Arms.Of[row], 1 }, f.Inverse, everyArm}
+	w := weighting{f.Arms.Len(), f.Arms.Of, nil, f.Inverse, everyArm}
 	if p := t.Terms[0].Policy; p != nil {
 		c, err := f.Reader.Choices(p)
 		if err != nil {
 			return w, err
 		}
-		w.groups, w.of = 1, func(row int) (int32, float64) {
-			if chances := c.Chances[c.Rule[row]]; chances != nil {
-				return 0, chances[f.Arms.Levels[f.Arms.Of[row]][0]]
+		w.groups, w.of, w.shares = 1, nil, make([]float64, f.Len())
+		for row, rule := range c.Rule {
+			if chances := c.Chances[rule]; chances != nil {
+				w.shares[row] = chances[f.Arms.Levels[f.Arms.Of[row]][0]]
 			}
-			return 0, 0
 		}
 	}
 	if t.Among == nil {
@@ -129,7 +134,7 @@ func (f *Fit) describeWeights(by weighting) []Weights {
 	groups := by.groups
 	weights, sums, squares := make([]Weights, groups), make([]float64, groups), make([]float64, groups)
 	for row, inverse := range by.inverse {
-		group, share := by.of(row)
+		group, share := by.member(row)
 		if w := share * inverse * f.responseOf(int32(row)); w > 0 {
 			weights[group].Rows += int64(f.Copies[row])
 			weights[group].Largest = max(weights[group].Largest, w)
@@ -153,11 +158,10 @@ func (w *weighings) add(x, inverse float64) { w[0], w[1] = w[0]+x, w[1]+float64(
 // imbalance compares some groups, and all rows, on a column's numbers or on the indicator of each level that has 1% of the units.
 func (f *Fit) imbalance(column *dataset.FrameColumn, by weighting) (before, after float64) {
 	groups := by.groups
-	features, read := len(column.Labels), func(at int32) (feature int, x float64) { return int(column.Codes[at]), 1 }
+	features, origin := len(column.Labels), 0.0
 	if column.Numbers != nil && len(f.Index) > 0 {
 		// Measuring from one of the numbers keeps the digits of a variance that is small beside its mean.
-		origin := column.Numbers[max(0, slices.IndexFunc(column.Numbers, func(x float64) bool { return !math.IsNaN(x) }))]
-		features, read = 1, func(at int32) (int, float64) { return 0, column.Numbers[at] - origin }
+		features, origin = 1, column.Numbers[max(0, slices.IndexFunc(column.Numbers, func(x float64) bool { return !math.IsNaN(x) }))]
 	}
 	sums, masses, means, squares := make([][]weighings, features), make([]weighings, groups), make([]float64, features), make([]float64, features)
 	var whole float64
@@ -165,8 +169,11 @@ func (f *Fit) imbalance(column *dataset.FrameColumn, by weighting) (before, afte
 		if column.Codes[at] == dataset.Missing {
 			continue
 		}
-		feature, x := read(at)
-		group, share := by.of(row)
+		feature, x := int(column.Codes[at]), 1.0
+		if column.Numbers != nil {
+			feature, x = 0, column.Numbers[at]-origin
+		}
+		group, share := by.member(row)
 		mass := f.Mass[row]
 		whole, means[feature], squares[feature] = whole+mass, means[feature]+float64(mass*x), squares[feature]+float64(mass*x*x)
 		if sums[feature] == nil {

@@ -25,32 +25,41 @@ func (s *scored) side(c float64) *side {
 	return &s.sides[0]
 }
 
-// noteWeight records that the outcome of the row at place k enters with some weight, for the leverage of one more row.
+// noteWeights records the weights with which the outcomes of a part enter, for the leverage of one more row.
 //
 // Saturated residuals are zero in a cell that has shown one outcome, so the typical row is nearly the heaviest.
 // Cross-fitted residuals hide nothing, so there it is the row that a unit of the population is represented by.
 // With logged probabilities, which can be as small as the logger likes, it is the average row.
-func (s *scored) noteWeight(p *armTerm, k int32, weight, ownRows float64) {
-	row, side := s.At[k], s.side(weight)
-	copies := s.Copies[k]
-	w := math.Abs(weight) * s.Mass[k] / copies / s.population
-	emphasis, cellRows := w, ownRows
-	if saturated := s.saturated; saturated != nil {
-		emphasis, cellRows = w*w*w, saturated.cellRows[saturated.cells.Of[row]]
-	} else if s.Logged {
-		emphasis, cellRows = 1, math.Inf(1)
-	}
+func (s *scored) noteWeights(p *armTerm) {
 	variance, surprise := p.y.Residual()
-	side.moved += copies * emphasis * surprise * w / (1 + w)
-	side.rows += float64(copies * emphasis)
-	if !p.observed && !s.blocked {
-		side.unseen += copies * w * w * variance / cellRows
+	if p.observed || s.blocked || s.Logged && s.saturated == nil {
+		variance = 0
 	}
-	if s.clusters != nil {
-		if side.byCluster == nil {
-			side.byCluster = make([]float64, s.clusterCount)
+	perUnit, perCellRow := 1/s.population, 1/s.ownRows
+	for i, own := range s.own {
+		if own == 0 || s.c[i] == 0 {
+			continue
 		}
-		side.byCluster[s.clusters[s.Index[row]]] += float64(copies * w)
+		k, side := s.at[i], s.side(s.c[i])
+		copies, w := s.Copies[k], math.Abs(s.c[i])*own*perUnit
+		if s.Mass[k] != copies {
+			w *= s.Mass[k] / copies
+		}
+		emphasis := w
+		if saturated := s.saturated; saturated != nil {
+			emphasis, perCellRow = w*w*w, 1/saturated.cellRows[saturated.cells.Of[s.At[k]]]
+		} else if s.Logged {
+			emphasis = 1
+		}
+		side.moved += copies * emphasis * surprise * w / (1 + w)
+		side.rows += float64(copies * emphasis)
+		side.unseen += float64(copies * w * w * variance * perCellRow)
+		if s.clusters != nil {
+			if side.byCluster == nil {
+				side.byCluster = make([]float64, s.clusterCount)
+			}
+			side.byCluster[s.clusters[s.Index[s.At[k]]]] += float64(copies * w)
+		}
 	}
 }
 

@@ -17,6 +17,9 @@ const Material = 0.02
 // a share of more than 2/√n, about the margin of error that n rows or clusters leave anyway. It withdraws them all if the target has no row of the arm.
 func (s *scored) allowForGap(p *armTerm) {
 	gap := s.nuisances.gap(p.arm)
+	if p.gap = nil; gap == nil && slices.ContainsFunc(s.at, func(k int32) bool { return s.shows(int(k), p.arm) }) {
+		return
+	}
 	var shown, counted, inGap, evident, whole float64
 	for i, k := range s.at {
 		row := s.At[k]
@@ -30,7 +33,7 @@ func (s *scored) allowForGap(p *armTerm) {
 			}
 		}
 	}
-	if p.gap = nil; evident > Material*whole || inGap*math.Sqrt(min(shown, counted)/s.rowsPerCluster()) > 2*whole {
+	if evident > Material*whole || inGap*math.Sqrt(min(shown, counted)/s.rowsPerCluster()) > 2*whole {
 		p.gap = gap
 	}
 	for i, k := range s.at {

@@ -63,7 +63,11 @@ func (g *gapSearch) sorted(key func(row int32) float64, limit float64) []int32 {
 		key float64
 		row int32
 	}
-	var all []keyed
+	n := 0
+	for _, row := range g.At {
+		n += int(crossfit.Indicator(key(row) < limit))
+	}
+	all := make([]keyed, 0, n)
 	for _, row := range g.At {
 		if k := key(row); k < limit {
 			all = append(all, keyed{k, row})
@@ -99,7 +103,7 @@ func (g *gapSearch) tryTails(numbers []float64) {
 		}
 	}
 	for _, tail := range []struct{ sign, mass, edge float64 }{{1, below, least}, {-1, above, -greatest}} {
-		if tail.mass*g.usual < fewestMissed {
+		if tail.mass*g.usual < portable.Log(g.tests/edgeLevel) { // too few to be any evidence
 			continue
 		}
 		key := func(row int32) float64 { return tail.sign * numbers[g.Index[row]] }
@@ -142,9 +146,8 @@ func (g *gapSearch) tryChances(chances []float64, least float64) {
 }
 
 const (
-	// fewestMissed and surelyMissed count the rows of an arm that a gap would have at the usual rate.
-	// The first is too few to be any evidence, and the second shows that the rate there is under a quarter of the usual.
-	fewestMissed, surelyMissed = 5, 12
+	// surelyMissed is how many rows of an arm a gap must lack, to show that its rate there is under a quarter of the usual.
+	surelyMissed = 12
 	// wide is the share of the units at which that is enough. Chances that fade smoothly leave a smaller gap in many a sound study.
 	wide = 0.05
 	// edgeLevel is the chance that an edge is seen where there is none.

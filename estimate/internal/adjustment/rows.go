@@ -5,6 +5,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
+	"github.com/dopag/dopag/estimate/internal/estimand"
 )
 
 // weightedRows are the rows of an adjustment, with their arms and their inverse weights.
@@ -20,7 +21,13 @@ type weightedRows struct {
 	clusters     []int32
 	clusterCount int
 
-	all        cohort
+	*scratch
+	all cohort
+	// lastSubgroup keeps the rows of a rule, whose targets come together.
+	lastSubgroup struct {
+		estimand.Subgroup
+		rows *cohort
+	}
 	conditions []*dataset.FrameColumn
 	groups     *crossfit.Combinations // of the conditions' levels, once a target asks
 	members    [][]int32              // of each group
@@ -30,7 +37,7 @@ type weightedRows struct {
 }
 
 func newWeightedRows(rows *crossfit.Rows, o Options) *weightedRows {
-	r := &weightedRows{Rows: rows, conditions: rows.Columns(o.Of.Given), byGroup: map[int32]*cohort{}, lost: rows.Lost}
+	r := &weightedRows{Rows: rows, scratch: &scratch{}, conditions: rows.Columns(o.Of.Given), byGroup: map[int32]*cohort{}, lost: rows.Lost}
 	treatments, outcomes := rows.Columns(o.Of.Do), rows.Columns(o.Of.Outcome)
 	r.Arms, r.Inverse = crossfit.NewCombinations(treatments, r.Index), slices.Repeat([]float64{1}, r.Len())
 	r.all = cohort{Cohort: &rows.Cohort, arms: r.Arms.Of}

@@ -32,7 +32,11 @@ type saturated struct {
 	places        []int32
 }
 
+// recordedCopies returns the copies of each row that have an outcome. The caller must not change them.
 func (r *weightedRows) recordedCopies() []float64 {
+	if r.response == nil {
+		return r.Copies
+	}
 	copies := slices.Clone(r.Copies)
 	for row, response := range r.response {
 		copies[row] *= crossfit.Indicator(response > 0)

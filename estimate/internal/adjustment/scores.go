@@ -3,8 +3,8 @@ package adjustment
 import (
 	"context"
 	"math"
+	"slices"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
@@ -31,15 +31,27 @@ type scored struct {
 	sides      [2]side
 	sensitive  bool
 	tilts      []*tilt
+}
 
-	at        []int32   // scratch for one part: places in the cohort, with
-	c, m, own []float64 // their coefficients, means and inverse weights
+// scratch serves one part of one target at a time: places in the cohort, with their coefficients, means and inverse weights.
+type scratch struct {
+	at        []int32
+	c, m, own []float64
+	ownRows   float64 // that have a weight
 }
 
 // score returns the scores of a target. If sensitive, they can be turned into bounds for any hidden odds.
 func (f *Fit) score(ctx context.Context, t estimand.Target, sensitive bool) (*scored, error) {
-	s := &scored{Fit: f, cohort: f.cohortOf(t.Given), target: t, among: everyArm, sensitive: sensitive}
-	if err := s.gatherTerms(); err != nil {
+	return f.scoreOn(ctx, f.cohortOf(t.Given), t, sensitive)
+}
+
+func (f *Fit) scoreOn(ctx context.Context, c *cohort, t estimand.Target, sensitive bool) (*scored, error) {
+	s := &scored{Fit: f, cohort: c, target: t, among: everyArm, sensitive: sensitive}
+	err := s.gatherTerms()
+	if err == nil && t.Within != nil {
+		s.cohort, err = f.subgroup(s.cohort, *t.Within)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if f.saturated != nil && t.Within == nil && !f.Logged && f.clusters == nil && !t.Paired {
@@ -47,15 +59,10 @@ func (f *Fit) score(ctx context.Context, t estimand.Target, sensitive bool) (*sc
 			s.cohort = f.saturated.pooled(s.cohort, arms, s.worthless)
 		}
 	}
-	s.inside = make([]bool, len(s.At))
-	crossfit.Reclaim(len(s.At))
-	within := t.Within.On(f.Frame)
-	for k, row := range s.At {
-		s.inside[k] = within(f.Index[row])
-	}
+	s.inside = slices.Repeat([]bool{true}, len(s.At))
 	for _, term := range t.Terms {
-		if term.Policy != nil {
-			c, _ := f.Reader.Choices(term.Policy) // gatherTerms has read it
+		if p := term.Policy; p != nil && !p.MatchesAll() {
+			c, _ := f.Reader.Choices(p) // gatherTerms has read it
 			for k, row := range s.At {
 				s.inside[k] = s.inside[k] && c.Chances[c.Rule[row]] != nil
 			}
@@ -69,8 +76,10 @@ func (s *scored) counts(k int) bool { return s.counted[k] }
 
 func (s *scored) sum(ctx context.Context) error {
 	crossfit.Reclaim(len(s.At))
-	s.low, s.at, s.c = make([]float64, len(s.At)), make([]int32, 0, len(s.At)), make([]float64, 0, len(s.At))
-	s.m, s.own = make([]float64, len(s.At)), make([]float64, len(s.At))
+	n := len(s.At)
+	if s.low = make([]float64, n); cap(s.at) < n {
+		*s.scratch = scratch{at: make([]int32, n), c: make([]float64, n), m: make([]float64, n), own: make([]float64, n)}
+	}
 	if s.counted = s.inside; s.among != everyArm {
 		s.counted = make([]bool, len(s.At))
 		for k, inside := range s.inside {
@@ -92,30 +101,41 @@ func (s *scored) sum(ctx context.Context) error {
 		}
 		s.add(p)
 	}
-	s.at, s.c, s.m, s.own = nil, nil, nil, nil
+	if crossfit.Many(n) {
+		*s.scratch = scratch{}
+	}
 	return ctx.Err()
 }
 
 // selectRows lists the rows in which a part has a coefficient, and those of its arm. It reports whether any has one.
 func (s *scored) selectRows(p *armTerm) (found bool) {
-	s.at, s.c = s.at[:0], s.c[:0]
-	var action dataset.Level
-	if p.policies != nil {
-		action = s.Arms.Levels[p.arm][0]
+	n := len(s.At)
+	at, cs := s.at[:n], s.c[:n]
+	for k := range cs {
+		cs[k] = p.weight
 	}
-	for k, row := range s.At {
-		own, c := p.has(s.arms[k]), 0.0
-		if s.counts(k) && (own || !p.observed) || s.inside[k] && own && !p.observed {
-			c = p.weight
-			for _, policy := range p.policies {
-				c += float64(policy.weight * policy.Chances[policy.Rule[row]][action])
+	for _, policy := range p.policies {
+		byRule := make([]float64, len(policy.Chances))
+		for rule, chances := range policy.Chances {
+			if chances != nil {
+				byRule[rule] = policy.weight * chances[s.Arms.Levels[p.arm][0]]
 			}
 		}
-		if c != 0 || own {
-			s.at, s.c = append(s.at, int32(k)), append(s.c, c)
-			found = found || c != 0 && s.counts(k)
+		for k, row := range s.At {
+			cs[k] += byRule[policy.Rule[row]]
 		}
 	}
+	kept, counted, inside := 0, s.counted[:n], s.inside[:n]
+	for k, arm := range s.arms {
+		own, c := p.has(arm), cs[k]
+		if p.observed && !(counted[k] && own) || !p.observed && !counted[k] && !(inside[k] && own) {
+			c = 0
+		}
+		if at[kept], cs[kept] = int32(k), c; c != 0 || own {
+			kept, found = kept+1, found || c != 0 && counted[k]
+		}
+	}
+	s.at, s.c = at[:kept], cs[:kept]
 	return found
 }
 
@@ -153,37 +173,45 @@ func (s *scored) weigh(ctx context.Context, p *armTerm) error {
 		}
 	}
 	var weights, residuals float64
+	arms, inside, rows, masses, m, own := s.arms, s.inside, s.At, s.Mass, s.m, s.own
+	s.ownRows = 0
 	for i, k := range s.at {
-		row, w := s.At[k], 0.0
-		if p.has(s.arms[k]) && s.inside[k] && !math.IsNaN(s.m[i]) {
-			switch w = s.responseOf(row); {
-			case p.observed:
-			case s.among == everyArm:
-				w *= s.Inverse[row]
-			case s.Logged:
-				w *= max(s.Inverse[row]-1, 0)
-			default:
-				w *= s.Inverse[row] * s.own[i]
-			}
+		if !p.has(arms[k]) || !inside[k] || math.IsNaN(m[i]) {
+			own[i] = 0
+			continue
 		}
-		if s.own[i] = w; w > 0 {
-			weights += float64(s.Mass[k] * w)
-			residuals += float64(s.Mass[k] * w * (p.y.Of(s.Index[row]) - s.m[i]))
+		row := rows[k]
+		w := s.responseOf(row)
+		switch {
+		case p.observed:
+		case s.among == everyArm:
+			w *= s.Inverse[row]
+		case s.Logged:
+			w *= max(s.Inverse[row]-1, 0)
+		default:
+			w *= s.Inverse[row] * own[i]
+		}
+		if own[i] = w; w > 0 {
+			weights, s.ownRows = weights+float64(masses[k]*w), s.ownRows+s.Copies[k]
+			residuals += float64(masses[k] * w * (p.y.Of(s.Index[row]) - m[i]))
 		}
 	}
 	if s.Nuisance == Saturated || s.Logged || weights == 0 || p.observed && s.response == nil {
 		return nil
 	}
-	reached := s.reachedMass(p)
-	for i := range s.at {
-		s.m[i] += residuals / weights
-		s.own[i] *= reached / weights
+	shift, scale := residuals/weights, s.reachedMass(p)/weights
+	for i := range m {
+		m[i] += shift
+		own[i] *= scale
 	}
 	return nil
 }
 
 // reachedMass returns the mass of the population whose outcome under the part's arm is known.
 func (s *scored) reachedMass(p *armTerm) (mass float64) {
+	if !p.observed && p.gap == nil {
+		return s.population
+	}
 	for k := range s.At {
 		if s.counts(k) && (!p.observed || s.arms[k] == p.arm) && !p.gap.holds(s.At[k]) {
 			mass += s.Mass[k]
@@ -194,33 +222,32 @@ func (s *scored) reachedMass(p *armTerm) (mass float64) {
 
 // add adds c·Γ to each row's score, where Γ = m + 1[A = a]·(Y − m)/e.
 func (s *scored) add(p *armTerm) {
-	var ownRows float64
-	for i, k := range s.at {
-		ownRows += float64(s.Copies[k] * crossfit.Indicator(s.own[i] > 0))
+	var cost float64
+	if p.arm != everyArm {
+		cost = p.y.CostOf(s.Arms.Levels[p.arm])
 	}
+	cs, ms, own, counted, low := s.c, s.m, s.own, s.counted, s.low
 	for i, k := range s.at {
-		c, m, row := s.c[i], s.m[i], s.At[k]
+		c, m := cs[i], ms[i]
 		if c == 0 {
 			continue
 		}
-		arm := p.arm
-		if arm == everyArm {
-			arm = s.arms[k]
+		if p.arm == everyArm {
+			cost = p.y.CostOf(s.Arms.Levels[s.arms[k]])
 		}
-		cost := p.y.CostOf(s.Arms.Levels[arm])
 		if math.IsNaN(m) {
-			if s.counts(int(k)) && s.Mass[k] > 0 {
+			if counted[k] && s.Mass[k] > 0 {
 				s.addUnknown(p, k, c, p.y.Gross.Minus(inference.Interval{Low: cost, High: cost}))
 			}
 			continue
 		}
-		score := float64((m - cost) * crossfit.Indicator(s.counts(int(k))))
-		if s.own[i] > 0 {
-			score += float64(s.own[i] * (p.y.Of(s.Index[row]) - m))
-			s.noteWeight(p, k, c*s.own[i], ownRows)
+		score := float64((m - cost) * crossfit.Indicator(counted[k]))
+		if own[i] > 0 {
+			score += float64(own[i] * (p.y.Of(s.Index[s.At[k]]) - m))
 		}
-		s.low[k] += float64(c * score)
+		low[k] += float64(c * score)
 	}
+	s.noteWeights(p)
 	if s.sensitive && !p.observed {
 		s.tilts = append(s.tilts, s.newTilt(p))
 	}

@@ -1,7 +1,6 @@
 package adjustment
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -33,7 +32,7 @@ type otherRow struct {
 }
 
 func (s *scored) newTilt(p *armTerm) *tilt {
-	t, cellOf := &tilt{}, s.likeUnits()
+	t, cellOf := &tilt{others: make([]otherRow, 0, len(s.at)-min(int(s.ownRows), len(s.at)))}, s.likeUnits()
 	for i, k := range s.at {
 		if math.IsNaN(s.m[i]) {
 			continue
@@ -56,7 +55,12 @@ func (s *scored) newTilt(p *armTerm) *tilt {
 		}
 	}
 	for _, cell := range t.cells {
-		slices.SortFunc(cell, func(a, b treatedRow) int { return cmp.Or(cmp.Compare(a.y, b.y), cmp.Compare(a.place, b.place)) })
+		slices.SortFunc(cell, func(a, b treatedRow) int {
+			if a.y < b.y || a.y == b.y && a.place < b.place {
+				return -1
+			}
+			return 1
+		})
 	}
 	return t
 }
@@ -77,9 +81,15 @@ func (s *scored) likeUnits() func(i int) int32 {
 	var rows float64
 	for i, w := range s.own {
 		if w > 0 {
-			means, rows = append(means, s.m[i]), rows+s.Rows.Copies[s.At[s.at[i]]]
+			means, rows = append(means, s.m[i]), rows+s.Copies[s.at[i]]
 		}
 	}
+	const enough = 2000 // means to find the cuts from
+	step, kept := 1+len(means)/enough, 0
+	for i := 0; i < len(means); i += step {
+		means[kept], kept = means[i], kept+1
+	}
+	means = means[:kept]
 	slices.Sort(means)
 	cells := int(min(math.Sqrt(rows)/4, 64))
 	for cell := 1; cell < cells; cell++ {
@@ -102,7 +112,8 @@ func (t *tilt) widen(low, high []float64, odds float64) {
 		low[k] -= float64(coefficient * down)
 		high[k] += float64(coefficient * up)
 	}
-	excess := func(above float64) float64 { return float64((1 - 1/odds) * max(odds*above, -above)) }
+	slopes := [2]float64{1/odds - 1, odds - 1}
+	excess := func(above float64) float64 { return float64(slopes[1-math.Float64bits(above)>>63] * above) }
 	downs, ups := make([]float64, len(t.cells)), make([]float64, len(t.cells))
 	for i, cell := range t.cells {
 		var whole float64
@@ -111,8 +122,11 @@ func (t *tilt) widen(low, high []float64, odds float64) {
 		}
 		lower, upper := quantile(cell, whole/(1+odds)), quantile(cell, whole*odds/(1+odds))
 		for _, r := range cell {
-			downs[i] += r.mass * excess(lower-r.y) / whole
-			ups[i] += r.mass * excess(r.y-upper) / whole
+			downs[i] += float64(r.mass * excess(lower-r.y))
+			ups[i] += float64(r.mass * excess(r.y-upper))
+		}
+		if whole > 0 {
+			downs[i], ups[i] = downs[i]/whole, ups[i]/whole
 		}
 		for _, r := range cell {
 			move(r.place, r.coefficient, excess(lower-r.y)-downs[i], excess(r.y-upper)-ups[i])
@@ -133,12 +147,40 @@ func quantile(sorted []treatedRow, mass float64) (y float64) {
 	return y
 }
 
-// Sensitivity prepares the bounds of a target.
+// Sensitivity prepares the bounds of a target. In a large table, it measures on a sample of the rows how far those spread.
 func (f *Fit) Sensitivity(ctx context.Context, t estimand.Target, r inference.Resampling) (inference.Sensitivity, error) {
+	const enough = 1 << 15
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
 	t.Paired = false
-	scores, err := f.score(ctx, t, true)
-	return func(odds float64) inference.Interval { return scores.value(odds, r).Widest() }, err
+	c := f.cohortOf(t.Given)
+	sampled := f.Nuisance == Learned && c.Len() >= 2*enough
+	all, err := f.scoreOn(ctx, c, t, !sampled)
+	if err != nil || !sampled {
+		return func(odds float64) inference.Interval { return all.value(odds, r).Widest() }, err
+	}
+	whole := all.value(1, r)
+	some, err := f.scoreOn(ctx, c.thinned(enough), t, true)
+	if err != nil {
+		return nil, err
+	}
+	before := some.value(1, r)
+	return func(odds float64) inference.Interval {
+		after := some.value(odds, r)
+		return inference.Interval{
+			Low:  movedAlike(whole, before, after, func(a inference.Interval) float64 { return a.Low }),
+			High: movedAlike(whole, before, after, func(a inference.Interval) float64 { return a.High }),
+		}
+	}, nil
+}
+
+// movedAlike moves one end of v's interval as that of another value moved: its range by as much, and its margin in proportion.
+func movedAlike(v, before, after inference.Value, end func(inference.Interval) float64) float64 {
+	margin := func(v inference.Value) float64 { return end(v.Widest()) - end(v.Range) }
+	times := 1.0
+	if margin(before) != 0 {
+		times = margin(after) / margin(before)
+	}
+	return end(v.Range) + (end(after.Range) - end(before.Range)) + float64(times*margin(v))
 }

@@ -55,10 +55,9 @@ func (f *Fit) Strata() crossfit.Partition {
 // strataOf divides the rows by the conditions' levels and the covariates' values, or gives up at more than most strata.
 // Only a plug-in that was asked for takes a covariate's bins in place of its numbers.
 func (f *Fit) strataOf(conditions, covariates pag.Set, bins bool, most float64) (crossfit.Partition, bool) {
-	// A few rows show at once that strata are too many, which saves dividing them all.
-	const glance = 4096
-	if f.Len() > 4*glance && most < float64(f.Len()) {
-		if few := f.divide(f.Index[:glance], conditions, covariates, bins, math.Inf(1)); few.Len() == glance && most < glance*glance/20 {
+	// If the strata held even two rows each, some of 8√n rows would share one. So those can save dividing all.
+	if glance := 8 * int(math.Sqrt(float64(f.Len()))); 4*glance < f.Len() && !math.IsInf(most, 1) {
+		if few := f.divide(f.Index[:glance], conditions, covariates, bins, most); few.Len() == glance {
 			return few, false
 		}
 	}

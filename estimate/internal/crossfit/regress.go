@@ -44,6 +44,18 @@ func (r *Rows) Design(ctx context.Context, covariates []learner.Covariate) (*lea
 	return learner.NewDesign(ctx, covariates, rows, r.Workers)
 }
 
+// DesignOn is [Rows.Design] on the [Rows.Covariates] of some variables. It is made once.
+func (r *Rows) DesignOn(ctx context.Context, vars pag.Set) (*learner.Design, error) {
+	if r.designs[vars] != nil {
+		return r.designs[vars], nil
+	}
+	design, err := r.Design(ctx, r.Covariates(vars))
+	if err == nil {
+		r.designs[vars] = design
+	}
+	return design, err
+}
+
 type modelKey struct {
 	on   pag.Set
 	name string
@@ -55,12 +67,9 @@ func (r *Rows) Regress(ctx context.Context, name string, response learner.Respon
 	if r.models[key] != nil {
 		return r.models[key], nil
 	}
-	design := r.designs[on]
-	if design == nil {
-		if design, err = r.Design(ctx, r.Covariates(on)); err != nil {
-			return nil, err
-		}
-		r.designs[on] = design
+	design, err := r.DesignOn(ctx, on)
+	if err != nil {
+		return nil, err
 	}
 	Reclaim(r.Len())
 	if model, err = design.Fit(ctx, response); err != nil {

@@ -144,7 +144,11 @@ func (c *Cohort) Len() int { return len(c.At) }
 
 // Subset returns the cohort of some rows, given in ascending order.
 func (r *Rows) Subset(rows []int32) *Cohort {
-	return &Cohort{rows, Gather(r.Copies, rows), Gather(r.Mass, rows), Gather(r.Squares, rows)}
+	copies := Gather(r.Copies, rows)
+	if r.Frame.Weights == nil {
+		return &Cohort{rows, copies, copies, copies}
+	}
+	return &Cohort{rows, copies, Gather(r.Mass, rows), Gather(r.Squares, rows)}
 }
 
 // Fold returns the fold of a row.
@@ -272,7 +276,10 @@ func Indicator(b bool) float64 {
 // Reclaim collects the garbage of a step over millions of rows. The heap has few pointers, so that
 // takes no time, and left alone the collector would let it grow to twice its size.
 func Reclaim(rows int) {
-	if rows > 1<<19 {
+	if Many(rows) {
 		runtime.GC()
 	}
 }
+
+// Many reports whether so many rows make memory dearer than time.
+func Many(rows int) bool { return rows > 1<<19 }

@@ -84,7 +84,7 @@ func (p *Policy) Check(t *dataset.Table) error {
 	if err := p.CheckRoles(t); err != nil {
 		return err
 	}
-	if err := p.CheckRules(t); err != nil || len(p.Rules[len(p.Rules)-1].When) == 0 {
+	if err := p.CheckRules(t); err != nil || p.MatchesAll() {
 		return err
 	}
 	f := t.Frame(Columns(p.Query().Given)...)
@@ -95,6 +95,9 @@ func (p *Policy) Check(t *dataset.Table) error {
 	}
 	return nil
 }
+
+// MatchesAll reports whether the last rule has no conditions.
+func (p *Policy) MatchesAll() bool { return len(p.Rules) > 0 && len(p.Rules[len(p.Rules)-1].When) == 0 }
 
 // HasRanges reports whether some rule has a condition on numbers.
 func (p *Policy) HasRanges() bool {

@@ -76,6 +76,7 @@ type end struct {
 	*Scores
 	scores           []float64
 	population, mean float64
+	perUnit          float64 // 1/population
 }
 
 func (s *Scores) end(scores []float64) *end {
@@ -83,10 +84,10 @@ func (s *Scores) end(scores []float64) *end {
 	for k, score := range scores {
 		population, sum = population+float64(s.Mass[k]*s.in(k)), sum+float64(s.Mass[k]*score)
 	}
-	return &end{s, scores, population, sum / population}
+	return &end{s, scores, population, sum / population, 1 / population}
 }
 
-func (e *end) influence(k int) float64 { return (e.scores[k] - float64(e.mean*e.in(k))) / e.population }
+func (e *end) influence(k int) float64 { return (e.scores[k] - float64(e.mean*e.in(k))) * e.perUnit }
 
 func (e *end) variance() float64 { return e.Rows.Dependence.Variance(e.Rows, e.Cohort, e.influence) }
 
@@ -133,9 +134,14 @@ func (s *Scores) samplingError(low, high *end, paired bool) *SamplingError {
 	return e
 }
 
-// basis is the same for scores whose frames have the same rows.
+// basis is the same for scores whose frames have the same rows, in the same clusters.
 func (s *Scores) basis() string {
-	basis := "influence"
+	clusters, count := s.Rows.Dependence.Clusters()
+	var hash uint64
+	for _, cluster := range clusters {
+		hash = hash*0x100000001b3 + uint64(cluster)
+	}
+	basis := fmt.Sprint("influence ", s.Rows.Frame.Len(), count, hash)
 	for _, c := range s.Rows.Frame.Columns {
 		basis += fmt.Sprint(" ", c.Var, c.Probabilities != nil)
 	}
@@ -151,13 +157,13 @@ func (e *end) deviations(correction float64) []float64 {
 	if clusters == nil {
 		parts = frame.Len()
 	}
-	sums := make([]float64, min(parts, most))
+	sums, scale := make([]float64, min(parts, most)), math.Sqrt(correction)
 	for k, row := range e.At {
-		part, d := e.Rows.Index[row], float64(e.Mass[k]*e.influence(k)*math.Sqrt(correction))
+		part, d := e.Rows.Index[row], float64(e.Mass[k]*e.influence(k)*scale)
 		if clusters != nil {
 			part = clusters[part]
-		} else {
-			d /= math.Sqrt(float64(frame.Counts[part]))
+		} else if n := frame.Counts[part]; n > 1 {
+			d /= math.Sqrt(float64(n))
 		}
 		if rand.NewPCG(uint64(part), uint64(part)).Uint64()&1 == 0 {
 			d = -d

@@ -47,16 +47,32 @@ func (c Covariate) at(row int) int {
 	return int(c.Index[row])
 }
 
-func (r Rows) fold(k int) (start, end int) {
-	if k > 0 {
-		start = r.Ends[k-1]
+// plenty is the number of rows, and a sixteenth of it that of clusters, from which half of them are enough to learn from.
+const plenty = 1 << 14
+
+// parts returns where each part stops that is held out in turn: each fold or, with plenty of rows, two groups of folds.
+// That takes a quarter of the work, and the bias of a doubly robust estimate falls faster with the rows than its standard error.
+func (r Rows) parts() []int {
+	if len(r.Weights) < plenty || r.Clusters != nil && slices.Max(r.Clusters) < plenty/16 {
+		return r.Ends[:]
 	}
-	return start, r.Ends[k]
+	return []int{r.Ends[Folds/2-1], r.Ends[Folds-1]}
+}
+
+// Ends returns where each of the parts stops. A part is one fold or several, and is predicted from the others.
+func (d *Design) Ends() []int { return d.ends }
+
+func (d *Design) part(k int) (start, end int) {
+	if k > 0 {
+		start = d.ends[k-1]
+	}
+	return start, d.ends[k]
 }
 
 // Design is a set of covariates, ready to learn from. It is safe for concurrent use.
 type Design struct {
 	rows     Rows
+	ends     []int
 	features []*feature
 	codes    [][]uint8 // by feature and row
 	workers  int
@@ -76,7 +92,7 @@ func NewDesign(ctx context.Context, covariates []Covariate, rows Rows, workers i
 		}
 		return nil
 	})
-	return &Design{rows, slices.Concat(features...), slices.Concat(codes...), workers}, err
+	return &Design{rows, rows.parts(), slices.Concat(features...), slices.Concat(codes...), workers}, err
 }
 
 // Response is what to predict.

@@ -3,6 +3,7 @@ package learner
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -12,7 +13,7 @@ import (
 const (
 	maxBins = 256
 	// binningRows is about how many rows choose the cut points of a column.
-	binningRows = 1 << 14
+	binningRows = 1 << 13
 	// rareLevel is the least weight of a level that has a bin to itself.
 	rareLevel = 3
 	// curveComponents is the most basis functions of a spline.
@@ -107,24 +108,26 @@ func (f *feature) encode(c Covariate, rows int) []uint8 {
 	for i := copy(padded[:], f.cuts); i < maxBins; i++ {
 		padded[i] = math.Inf(1)
 	}
-	codes := make([]uint8, rows)
-	for row := range codes {
-		if x := c.Numbers[c.at(row)]; math.IsNaN(x) {
-			codes[row] = uint8(f.bins - 1)
-		} else {
-			codes[row] = uint8(min(cutsBelow(&padded, x), len(f.cuts)))
+	codes, missing := make([]uint8, rows), uint8(f.bins-1)
+	// The search has no branches, which the processor could not predict, and it takes many numbers in step, so that their loads overlap.
+	var numbers [64]float64
+	for start := 0; start < rows; start += len(numbers) {
+		bins := codes[start:min(start+len(numbers), rows)]
+		for i := range bins {
+			numbers[i] = c.Numbers[c.at(start+i)]
+		}
+		for step := uint8(uint(1) << bits.Len8(missing-1) >> 1); step > 0; step >>= 1 {
+			for i, below := range bins {
+				bins[i] = below + step&-bit(padded[below+step-1] < numbers[i%len(numbers)])
+			}
+		}
+		for i, x := range numbers[:len(bins)] {
+			if math.IsNaN(x) {
+				bins[i] = missing
+			}
 		}
 	}
 	return codes
-}
-
-// cutsBelow is a binary search without branches, which the processor could not predict.
-func cutsBelow(cuts *[maxBins]float64, x float64) int {
-	var below uint8
-	for step := uint8(maxBins / 2); step > 0; step >>= 1 {
-		below += step * bit(cuts[below+step-1] < x)
-	}
-	return int(below)
 }
 
 func bit(b bool) uint8 {

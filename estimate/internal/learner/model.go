@@ -17,20 +17,22 @@ type Model struct {
 	arms     int
 	features []*feature // the design's, and then those of the arm
 	armBins  [][]uint8  // by feature of the arm, and arm
-	folds    [Folds]struct {
-		regression *regression
-		trees      []tree
-	}
-	stack [members]float64
+	folds    []learners // by the part that they did not see
+	stack    [members]float64
 	// Unexplained is the squared error on held-out rows, as a share of that of the plain mean.
 	Unexplained float64
 	// predicted has all the rows' means by arm, on the learners' scale, once they are needed.
 	predicted [][]float32
 }
 
+type learners struct {
+	regression *regression
+	trees      []tree
+}
+
 // Fit learns the mean of r. Predictions stay within the values that r has shown.
 func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
-	m := &Model{design: d, scale: d.scaleOf(r), features: d.features, Unexplained: 1}
+	m := &Model{design: d, scale: d.scaleOf(r), features: d.features, folds: make([]learners, len(d.ends)), Unexplained: 1}
 	if m.scale.unit == 0 {
 		return m, ctx.Err()
 	}
@@ -43,8 +45,8 @@ func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
 		features, bins := levelFeatures(weights)
 		m.features, m.armBins = slices.Concat(d.features, features), bins
 	}
-	var errors [Folds]errorProducts
-	err := parallel.For(ctx, d.workers, Folds, func(_, k int) (err error) {
+	errors := make([]errorProducts, len(d.ends))
+	err := parallel.For(ctx, d.workers, len(d.ends), func(_, k int) (err error) {
 		t, fold := m.newTraining(k, r), &m.folds[k]
 		var strongest []*strong
 		fold.regression, strongest = t.fitRegression(ctx, len(d.features))
@@ -144,7 +146,7 @@ func (m *Model) Reach(share float64) map[dataset.Var]float64 {
 		}
 		for _, fold := range m.folds {
 			if at := slices.IndexFunc(fold.regression.shared, func(e effect) bool { return e.feature == j }); at >= 0 {
-				addScaled(values, 1.0/Folds, fold.regression.shared[at].values)
+				addScaled(values, 1/float64(len(m.folds)), fold.regression.shared[at].values)
 			}
 		}
 		whole := portable.Sum(weights)

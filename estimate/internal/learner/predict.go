@@ -45,8 +45,8 @@ func (m *Model) unscaled(mean float32) float64 {
 // heldOut predicts each row by the learners that did not see its fold.
 func (m *Model) heldOut(ctx context.Context, rows []int32, arm int32) ([]float32, error) {
 	means := make([]float32, len(rows))
-	return means, parallel.For(ctx, m.design.workers, Folds, func(_, fold int) error {
-		first, last := m.design.rows.fold(fold)
+	return means, parallel.For(ctx, m.design.workers, len(m.folds), func(_, fold int) error {
+		first, last := m.design.part(fold)
 		start, _ := slices.BinarySearch(rows, int32(first))
 		end, _ := slices.BinarySearch(rows, int32(last))
 		m.stacked(means[start:end], fold, rows[start:end], arm)
@@ -70,7 +70,7 @@ func (m *Model) stacked(means []float32, fold int, rows []int32, arm int32) {
 	}
 }
 
-// Without returns the means of any rows by the learners that did not see one fold. The response must have had no arms.
+// Without returns the means of any rows by the learners that did not see one of the design's parts. The response must have had no arms.
 func (m *Model) Without(fold int, rows []int32) []float64 {
 	scaled, means := make([]float32, len(rows)), make([]float64, len(rows))
 	m.stacked(scaled, fold, rows, 0)
@@ -80,7 +80,7 @@ func (m *Model) Without(fold int, rows []int32) []float64 {
 	return means
 }
 
-// Uses reports whether the learners that did not see a fold found that a covariate matters.
+// Uses reports whether the learners that did not see a part found that a covariate matters.
 func (m *Model) Uses(fold int, v dataset.Var) bool {
 	learned := m.folds[fold]
 	for j, f := range m.design.features {

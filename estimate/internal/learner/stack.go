@@ -18,9 +18,9 @@ type errorProducts [members][members]float64
 
 // heldOutErrors measures the members on the fold that they did not see.
 func (m *Model) heldOutErrors(fold int, r Response) (products errorProducts) {
-	start, end := m.design.rows.fold(fold)
+	start, end := m.design.part(fold)
 	var rows []int32
-	for row := start; row < end; row += 1 + (end-start)/trainingRows {
+	for row := start; row < end; row += 1 + (end-start)/(trainingRows/8) {
 		rows = append(rows, int32(row))
 	}
 	p := m.newPredictor(len(rows))

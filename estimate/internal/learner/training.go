@@ -50,9 +50,9 @@ type training struct {
 func (m *Model) newTraining(fold int, r Response) *training {
 	t := &training{features: m.features, logistic: m.scale.logistic, dispersion: 1, final: r.Final}
 	all, byArm := m.design.rows, make([][]int32, max(m.arms, 1))
-	start, end := all.fold(fold)
+	start, end := m.design.part(fold)
 	// Thinning by weight (priority sampling) never drops a row that stands for many.
-	rate, rng := min(1, trainingRows/(float64(m.scale.rows)*(Folds-1)/Folds)), rand.New(rand.NewPCG(1, uint64(fold)))
+	rate, rng := min(1, trainingRows/(float64(m.scale.rows)*(1-float64(end-start)/float64(len(all.Weights))))), rand.New(rand.NewPCG(1, uint64(fold)))
 	least := float64(bit(rate < 1))
 	for i, w := range all.Weights {
 		if (i < start || i >= end) && w > 0 && (rate == 1 || rng.Float64() < w*rate) && !math.IsNaN(r.Value(i)) {

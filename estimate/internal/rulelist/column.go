@@ -22,7 +22,7 @@ func newColumn(rows *crossfit.Rows, f *dataset.FrameColumn, quantiles float64) *
 	const enough = 20_000 // rows to find the quantiles from
 	c := &column{FrameColumn: f, size: len(f.Labels) + 1, bins: make([]uint16, rows.Len())}
 	if c.ordered() {
-		some, weights := Thin(rows.At, rows.Mass, enough)
+		some, weights := crossfit.Thin(rows.At, rows.Mass, enough)
 		c.cuts = cutsAt(crossfit.Gather(f.Numbers, crossfit.Gather(rows.Index, some)), weights, quantiles)
 		c.size = len(c.cuts) + 2
 	}

@@ -19,19 +19,20 @@ type regression struct {
 
 const searchRows = 2000
 
-// regress returns, for each fold, a regression of the scores that did not see it.
+// regress divides the rows into parts, and returns for each a regression of the scores that did not see it.
 func (s *sample) regress(ctx context.Context) ([]*regression, error) {
-	rows, weights := Thin(s.Rows.At, s.Rows.Mass, searchRows)
-	fits := make([]*regression, crossfit.Folds)
-	for fold := range fits {
-		fits[fold] = &regression{sample: s, rows: rows, units: make([]group, len(rows))}
-		for i, w := range weights {
-			fits[fold].units[i] = group{w, make([]float64, s.actions)}
-		}
-	}
-	design, err := s.Rows.Design(ctx, s.Rows.Covariates(s.Context))
+	rows, weights := crossfit.Thin(s.Rows.At, s.Rows.Mass, searchRows)
+	design, err := s.Rows.DesignOn(ctx, s.Context)
 	if err != nil {
 		return nil, err
+	}
+	s.ends = design.Ends()
+	fits := make([]*regression, len(s.ends))
+	for part := range fits {
+		fits[part] = &regression{sample: s, rows: rows, units: make([]group, len(rows))}
+		for i, w := range weights {
+			fits[part].units[i] = group{w, make([]float64, s.actions)}
+		}
 	}
 	var models []*learner.Model
 	for a, scores := range s.Scores {
@@ -44,8 +45,8 @@ func (s *sample) regress(ctx context.Context) ([]*regression, error) {
 			return nil, err
 		}
 		// The penalty is taken off only here, since the regression would blur the edge of the region that has it.
-		for fold, fit := range fits {
-			for i, mean := range model.Without(fold, rows) {
+		for part, fit := range fits {
+			for i, mean := range model.Without(part, rows) {
 				fit.units[i].means[a] = mean - s.penalty(a, rows[i])
 			}
 		}
@@ -54,8 +55,8 @@ func (s *sample) regress(ctx context.Context) ([]*regression, error) {
 	anyUnknown := slices.ContainsFunc(s.unknown, func(rows []bool) bool { return rows != nil })
 	for _, f := range s.Rows.ColumnsByName(s.Context) {
 		binned := sync.OnceValue(func() *column { return newColumn(s.Rows, f, quantiles) })
-		for fold, fit := range fits {
-			if anyUnknown || slices.ContainsFunc(models, func(m *learner.Model) bool { return m.Uses(fold, f.Var) }) {
+		for part, fit := range fits {
+			if anyUnknown || slices.ContainsFunc(models, func(m *learner.Model) bool { return m.Uses(part, f.Var) }) {
 				fit.columns = append(fit.columns, binned())
 			}
 		}

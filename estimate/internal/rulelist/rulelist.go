@@ -48,8 +48,8 @@ func Learn(ctx context.Context, p Problem) (rules []estimand.Rule, optimism floa
 	}
 	// paths has, by fold, the lists of 1, 2, … rules that did not see it.
 	paths := make([][]list, len(fits))
-	err = parallel.For(ctx, p.Rows.Workers, len(fits), func(_, fold int) error {
-		paths[fold] = fits[fold].lists(maxRules)
+	err = parallel.For(ctx, p.Rows.Workers, len(fits), func(_, part int) error {
+		paths[part] = fits[part].lists(maxRules)
 		return nil
 	})
 	if err != nil {
@@ -77,8 +77,8 @@ func (s *sample) chooseLength(paths [][]list) int {
 	length, most, needed, gains := 1, 0.0, 0.0, make([]float64, s.Rows.Len())
 	for n := 2; slices.ContainsFunc(paths, func(path []list) bool { return n <= len(path) }); n++ {
 		gain, row := 0.0, int32(0)
-		for fold, path := range paths {
-			for l := upTo(path, n); int(row) < s.Rows.Ends[fold]; row++ {
+		for part, path := range paths {
+			for l := upTo(path, n); int(row) < s.ends[part]; row++ {
 				gains[row] = s.earned(l, row) - s.earned(path[0], row)
 				gain += float64(s.Rows.Mass[row] * gains[row])
 			}
@@ -99,10 +99,11 @@ func (s *sample) chooseLength(paths [][]list) int {
 func (s *sample) measureOptimism(rules []estimand.Rule, best list, paths [][]list, length int) (optimism float64) {
 	sums, masses := make([]float64, len(best)), make([]float64, len(best))
 	for _, row := range s.Rows.At {
-		rule, own := best.first(row), s.Rows.Fold(int(row))
-		for fold, path := range paths {
+		rule := best.first(row)
+		own, _ := slices.BinarySearch(s.ends, int(row)+1)
+		for part, path := range paths {
 			weight := 1 / float64(len(paths)-1)
-			if fold == own {
+			if part == own {
 				weight = -1
 			}
 			sums[rule] += float64(s.Rows.Mass[row] * weight * s.earnedIfKnown(upTo(path, length), row))

@@ -13,6 +13,7 @@ import (
 type sample struct {
 	Problem
 	actions int
+	ends    []int // of the parts that are held out in turn
 	// unknown marks, by action and row, the scores that were NaN. It is nil for an action that has all.
 	unknown [][]bool
 	spread  float64 // the greatest standard deviation of an action's scores

@@ -1,7 +1,6 @@
 package rulelist
 
 import (
-	"math"
 	"slices"
 
 	"github.com/dopag/dopag/estimate/internal/estimand"
@@ -110,29 +109,6 @@ func (s *search) path(most int) []list {
 		path = append(path, s.polish(longer))
 	}
 	return path
-}
-
-// Thin returns at most so many of some items, by systematic sampling in proportion to their
-// weights, and the weight that each then stands for. If there are few enough, it returns them all.
-func Thin(items []int32, weights []float64, most int) (kept []int32, standsFor []float64) {
-	total := 0.0
-	for _, item := range items {
-		total += weights[item]
-	}
-	step := total / float64(most)
-	carried := float64(step / 2)
-	for _, item := range items {
-		weight := weights[item]
-		if len(items) > most {
-			carried += weight
-			weight = float64(step * math.Floor(carried/step))
-			carried -= weight
-		}
-		if weight > 0 {
-			kept, standsFor = append(kept, item), append(standsFor, weight)
-		}
-	}
-	return kept, standsFor
 }
 
 // loss returns what l loses against the best action for each row, plus the penalties for its conditions.
