@@ -1,8 +1,5 @@
 # What does the price do to sales, and which prices should the shop set?
-data:
-  path: shop/prices.csv
-  derive:
-    Profit: (Price - 6) * Sales
+data: {path: shop/prices.csv}
 knowledge:
   # Prices followed the rival's price, the stock and the day, with some variation at random.
   assignments:

@@ -116,5 +116,5 @@ type byCells struct {
 
 func (e byCells) Fit(_ context.Context, s Sample) (Fit, error) {
 	f, err := e.Estimator.Fit(s)
-	return Fit{Valuer: f, hasFormula: e.hasFormula}, err
+	return Fit{Valuer: anyPaid{f, s.Table}, hasFormula: e.hasFormula}, err
 }

@@ -19,6 +19,9 @@ func LearnPolicy(ctx context.Context, fits *Fits, e Estimator, p Policy, budget 
 	if e.Query() != p.Query() {
 		return nil, errors.New("the policy's action, outcome and context are not those of the query")
 	}
+	if budget != nil && p.Utility.Paid.Price != 0 {
+		return learnWithinPaid(ctx, fits, e, p, *budget)
+	}
 	fit, err := fits.Of(ctx, e)
 	if err != nil {
 		return nil, err

@@ -94,6 +94,7 @@ func (a *analysis) valuedPolicies() (policies []*valuedPolicy) {
 func (a *analysis) valuePolicies(policies []*valuedPolicy, pairs []*policyPair) (err error) {
 	fits := a.fits()
 	for _, p := range policies {
+		fits.Shared = fits.Shared.Union(p.Paid())
 		if declared, ok := declaredAdjustment(a.Plan, p.Query(), p.Query().Given); ok {
 			fits.Shared = fits.Shared.Union(declared.Variables())
 		}

@@ -19,6 +19,13 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 		Logged: rounded(found.byEstimator[0][p.logged].Range.Low), Learned: p.Best, NaiveLift: roundedIfSet(found.naive[p.whole.lift].Estimate),
 		Utility: byLabel(a.Table, rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
 	}
+	for _, name := range p.Paid().Names(a.names) {
+		cost, err := estimate.MeanPaid(a.ctx, found.fits, found.estimators[0], *rules)
+		if err != nil {
+			return r, err
+		}
+		r.CostColumn, r.MeanCost = name, roundedIfSet(cost.Estimate)
+	}
 	r.Then = a.reportLaterActions(p)
 	if share := r.Value.Unsupported; share > 0 {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,

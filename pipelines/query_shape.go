@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	listedNumbers = 6  // the most doses or points that get rows unless the job picks them
+	listedNumbers = 7  // the most doses or points that get rows unless the job picks them
 	plottedPoints = 32 // the most points of a curve
 	mostCurves    = 8
 )

@@ -230,7 +230,7 @@ func (j Job) checkPolicy(key Key, p Policy) error {
 	if p.Best != nil {
 		if err := cmp.Or(
 			j.distinct(key.At("best", "context"), p.Best.Context),
-			j.require(p.Best.Budget == nil || len(p.Cost) > 0, key.At("best", "budget"), "a budget limits the mean cost; give the policy a `cost`, as in {discount: 4}"),
+			j.require(p.Best.Budget == nil || len(p.Cost) > 0 || p.CostColumn != "", key.At("best", "budget"), "a budget limits the mean cost; give the policy a `cost`, as in {discount: 4}"),
 		); err != nil {
 			return err
 		}

@@ -40,6 +40,10 @@ func (s *source) decode(node *yaml.Node, key Key, v reflect.Value) error {
 			}
 			target.Path, node = "", without(node, "path")
 		}
+	case *Policy:
+		if name := valueOf(node, "cost"); name != nil && name.Kind == yaml.ScalarNode && !isNull(name) {
+			target.CostColumn, node = name.Value, without(node, "cost")
+		}
 	case *Choice:
 		if node.Kind == yaml.ScalarNode && !isBlank(node) {
 			*target = Choice{node.Value: 1}

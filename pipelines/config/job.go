@@ -204,10 +204,12 @@ type Policy struct {
 	Outcome string  `json:"outcome" job:"required"`
 	Utility Utility `json:"utility" job:"required"`
 	// Cost is taken off the utility, by level of the action. Levels left out cost 0.
-	Cost  map[string]float64 `json:"cost,omitzero"`
-	Rules []Rule             `json:"rules,omitzero"`
-	Table string             `json:"table,omitzero"` // a CSV file of rules
-	Best  *Best              `json:"best,omitzero"`
+	Cost map[string]float64 `json:"cost,omitzero"`
+	// CostColumn has what each row's action in fact cost. A job names it as `cost`.
+	CostColumn string `json:"cost_column,omitzero" job:"-"`
+	Rules      []Rule `json:"rules,omitzero"`
+	Table      string `json:"table,omitzero"` // a CSV file of rules
+	Best       *Best  `json:"best,omitzero"`
 	// Then has its later stages, in the order of time.
 	Then []Stage `json:"then,omitzero"`
 }

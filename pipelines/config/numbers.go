@@ -79,6 +79,11 @@ func (j Job) namedByNumber() (names []string) {
 			names = append(names, p.Action)
 		}
 	}
+	for _, p := range j.Policies {
+		if _, err := strconv.ParseFloat(p.CostColumn, 64); err != nil && p.CostColumn != "" {
+			names = append(names, p.CostColumn)
+		}
+	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		_, binned := j.Data.Bins[name]
@@ -87,12 +92,12 @@ func (j Job) namedByNumber() (names []string) {
 }
 
 // likelyLevels lists the treatments, conditions and actions whose whole numbers are taken for codes. A lone treatment
-// is a dose, and a lone condition gives a curve. An action is a dose if a query reads it so, and no policy needs its levels.
+// is a dose, and a condition gives a curve. An action is a dose if a query reads it so, and no policy needs its levels.
 func (j Job) likelyLevels() (names []string) {
 	for _, q := range j.Queries {
-		for _, role := range [][]string{q.Do, q.Given} {
-			if len(role) > 1 || len(q.Among) > 0 || q.Per != "" || q.Cap != nil || slices.ContainsFunc(role, dataset.NamesCode) {
-				names = append(names, role...)
+		for _, name := range slices.Concat(q.Do, q.Given) {
+			if len(q.Do) > 1 && slices.Contains(q.Do, name) || len(q.Among) > 0 || q.Per != "" || q.Cap != nil || dataset.NamesCode(name) {
+				names = append(names, name)
 			}
 		}
 	}

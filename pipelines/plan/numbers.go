@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
+	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
 	"github.com/dopag/dopag/pipelines/config"
@@ -31,7 +33,7 @@ func (b *binder) shape(key config.Key, written config.Query, q Query, known *kno
 	case !doses.Empty() && q.Do.Len() > 1:
 		return s, b.job.Errorf(key.At("do"), "%s is a number, and a dose must be the only treatment; ask a query for each, or "+bin, b.name(doses.Nodes()[0]))
 	case points.Len() > 1:
-		return s, b.job.Errorf(key.At("given"), "%s and %s are both numbers, and a curve runs along one; name them under `varies_by`, or take the first and "+bin,
+		return s, b.job.Errorf(key.At("given"), "%s and %s are both numbers, and a curve runs along one; name them under `varies_by`, or list %[1]s in data.nominal, or "+bin,
 			b.name(points.Nodes()[0]), b.name(points.Nodes()[1]))
 	case len(numeric) > 0 && len(written.Among) > 0:
 		return s, b.job.Errorf(key.At("among"), "%s is a number, and `among` needs levels; "+bin, b.name(numeric[0]))
@@ -98,4 +100,39 @@ func DoseOf(s result.Shift) *estimate.Dose {
 	d := estimate.ShiftDose(s.Times, s.Plus)
 	d.AtLeast, d.AtMost = *cmp.Or(s.AtLeast, &d.AtLeast), *cmp.Or(s.AtMost, &d.AtMost)
 	return d
+}
+
+// bindPaid binds a policy's column of costs. It is a second outcome, so one adjustment must serve both.
+func (b *binder) bindPaid(d draft, p *Policy, known *knowledge.Knowledge) error {
+	if d.CostColumn == "" {
+		return nil
+	}
+	at := b.at(d.key.At("cost"))
+	if _, err := strconv.ParseFloat(d.CostColumn, 64); err == nil {
+		return at("want a cost for each action, as in {discount: 4}, or a column; for a cost for each unit of %[1]s, derive one, as in `Paid: %[2]s * %[1]s`", d.Action, d.CostColumn)
+	}
+	n, err := b.node(at, d.CostColumn)
+	if err != nil {
+		return err
+	}
+	q, v := p.Query(), dataset.Var(n)
+	answer, _ := identify.FromKnowledge(known, identify.Query{Do: q.Do, Outcome: q.Outcome.With(n)})
+	switch {
+	case q.Variables().Has(n) || q.Do.Len() > 1:
+		return at("a column of costs has what each row's action in fact cost, so it cannot be the action, the outcome or the context, nor serve several stages")
+	case b.table.Scale(v) == dataset.Nominal || b.table.MissingRows(v) > 0 || slices.Contains(b.labels(n), dataset.MissingLabel):
+		return at("%s needs a number in every row; if an empty cell means no cost, map it to 0 with data.recode", d.CostColumn)
+	case answer.Basis != identify.ByAssignment || len(answer.Adjustments) == 0 || answer.Adjustments[0].Has(n):
+		return at("a column of costs needs an assignment of %s that does not depend on it; declare one, or take %s off the outcome with data.derive", d.Action, d.CostColumn)
+	}
+	p.Policy.Utility.Paid = estimate.Paid{Var: v, Price: 1}
+	return nil
+}
+
+// Paid returns the policy's column of costs, if it has one.
+func (p Policy) Paid() pag.Set {
+	if paid := p.Policy.Utility.Paid; paid.Price != 0 {
+		return pag.SetOf(pag.Node(paid.Var))
+	}
+	return pag.Set{}
 }

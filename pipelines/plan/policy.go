@@ -47,6 +47,9 @@ func (p *Policy) renumber(to []pag.Node, names []string) {
 	move := func(v *dataset.Var) { *v = dataset.Var(to[*v]) }
 	move(&rules.Action)
 	move(&rules.Outcome)
+	if rules.Utility.Paid.Price != 0 {
+		move(&rules.Utility.Paid.Var)
+	}
 	for i := range rules.Context {
 		move(&rules.Context[i])
 	}
@@ -80,6 +83,9 @@ func (b *binder) policies(known *knowledge.Knowledge) ([]Policy, error) {
 			return nil, err
 		}
 		if err := b.bindStages(&p, d, known); err != nil {
+			return nil, err
+		}
+		if err := b.bindPaid(d, &p, known); err != nil {
 			return nil, err
 		}
 		policies = append(policies, p)
@@ -133,7 +139,7 @@ func (b *binder) policy(d draft) (Policy, error) {
 		return Policy{}, err
 	}
 	if len(d.Cost) > 0 && b.table.Scale(dataset.Var(action)) == dataset.Numeric {
-		return Policy{}, b.job.Errorf(d.key.At("cost"), "%s is a number, so it has no levels to give costs to; take the cost off the outcome with data.derive", d.Action)
+		return Policy{}, b.job.Errorf(d.key.At("cost"), "%s is a number, so it has no levels to give costs to; name a column of what each row cost, as in `cost: Paid`, which data.derive can make", d.Action)
 	}
 	worth, worthErr := b.worth(d, outcome)
 	cost, costErr := b.byLevel(d.key.At("cost"), action, d.Cost)
@@ -145,7 +151,7 @@ func (b *binder) policy(d draft) (Policy, error) {
 		Policy: estimate.Policy{Action: dataset.Var(action), Outcome: dataset.Var(outcome), Utility: estimate.Utility{Worth: worth, Cost: cost}},
 	}
 	if p.Best {
-		if p.Budget = d.Best.Budget; p.Budget != nil && !(*p.Budget >= slices.Min(cost)) {
+		if p.Budget = d.Best.Budget; p.Budget != nil && cost != nil && !(*p.Budget >= slices.Min(cost)) {
 			return Policy{}, b.job.Errorf(d.key.At("best", "budget"), "policy %q: even the cheapest action costs %g; raise the budget to at least that", d.Name, slices.Min(cost))
 		}
 		for i, name := range d.Best.Context {

@@ -57,6 +57,11 @@ func (b *binder) needs(p *Plan, known *knowledge.Knowledge) ([]need, error) {
 			needs = append(needs, need{n, at, true})
 		}
 	}
+	for i, policy := range p.Policies {
+		for n := range policy.Paid().All() {
+			needs = append(needs, need{n, b.question(len(p.Queries) + i), true})
+		}
+	}
 	for i, q := range p.Queries {
 		for n := range q.Per.Union(q.VariesBy).All() {
 			needs = append(needs, need{n, b.question(i), true})

@@ -5,10 +5,11 @@ import "github.com/dopag/dopag/dataset"
 // Decision is what it takes to deploy a policy.
 type Decision struct {
 	// Dose says that the action is a number, which each rule chooses or shifts.
-	Dose     bool               `json:"dose,omitempty"`
-	Cost     map[string]float64 `json:"cost,omitempty"`      // by action; values and lifts are net of it
-	MeanCost *float64           `json:"mean_cost,omitempty"` // of the rules, for each unit
-	Budget   *float64           `json:"budget,omitempty"`    // the greatest mean cost allowed
+	Dose       bool               `json:"dose,omitempty"`
+	Cost       map[string]float64 `json:"cost,omitempty"`        // by action; values and lifts are net of it
+	CostColumn string             `json:"cost_column,omitempty"` // has what each row cost, in place of Cost
+	MeanCost   *float64           `json:"mean_cost,omitempty"`   // of the rules, for each unit
+	Budget     *float64           `json:"budget,omitempty"`      // the greatest mean cost allowed
 	// Rules are tried in order, and the first that a unit meets chooses.
 	Rules []Rule `json:"rules,omitempty"`
 	// Bins has the columns whose levels, in the rules, stand for ranges of numbers.

@@ -151,6 +151,12 @@ def test_apply_chooses_the_better_action(kind, trial, job):
     assert all(row["Offer"] == ("mail" if row["New"] else "=none") for row in rows)
 
 
+def test_apply_gives_each_units_effect(trial, job):
+    query = {"name": "offer", "do": "Offer", "outcome": "Spend", "varies_by": ["New"]}
+    units = dopag.apply(dopag.run(trial, job, queries=[query]), trial[["New"]], query="offer")
+    assert (units["effect"] - units["New"].map({True: 4, False: -2})).abs().max() < 0.3
+
+
 def test_apply_changes_nothing_else(trial, job):
     units = pd.DataFrame(
         {

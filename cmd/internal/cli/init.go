@@ -24,7 +24,7 @@ func (a *App) initCommand() *cobra.Command {
 		Use:   "init DATA",
 		Short: "Look at a data file and write a job for it",
 		Long: `Profile the columns and write a commented job that runs: a count column, a repeating id and
-one-hot columns are recognised, a numeric treatment or condition is binned, ids and mostly empty
+one-hot columns are recognised, numbers stay numbers, ids and mostly empty
 columns are left out, and markers such as NA are declared. No file is overwritten.`,
 		Example: `  dopag init renewals.csv
   dopag init renewals.csv --outcome Renewed

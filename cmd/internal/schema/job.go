@@ -44,6 +44,8 @@ func jobSchema(r jsonschema.Reflector) *jsonschema.Schema {
 	setDefaults(schema, defs, reflect.ValueOf(config.Default()))
 	data := defs["Data"].Properties
 	data.Value("path").Ref = ref("texts").Ref
+	cost := defs["Policy"].Properties.Value("cost")
+	*cost = jsonschema.Schema{Description: cost.Description, AnyOf: []*jsonschema.Schema{ofType("string"), mapOf(cost.AdditionalProperties)}}
 	shorthands[defs["Condition"]], shorthands[defs["Diagram"]] = ref("texts"), ref("texts")
 	for name, object := range defs {
 		if short, ok := shorthands[object]; ok {

@@ -28,6 +28,8 @@ type assignment struct {
 	fixed bool
 	// reach has the standardised surprises that more than a few rows show.
 	reach inference.Interval
+	// limits has the doses that each row's inputs allow, if it has any.
+	limits []inference.Interval
 	// Quantiles are those of the doses.
 	Quantiles smooth.Quantiles
 }
@@ -50,6 +52,7 @@ func (f *Fit) fitAssignment(ctx context.Context, inputs pag.Set) (a *assignment,
 	a.typical = f.meanOf(&f.Cohort, squares)
 	a.variance = calibrate(spreads, squares, masses, 1e-6*a.typical)
 	if a.fixed = a.Quantiles[0] == a.Quantiles.At(1); a.model != nil {
+		a.limits = f.findLimits(inputs, a.Quantiles, masses)
 		twins, differ := f.compareTwins(inputs)
 		a.fixed = a.fixed || differ == 0 && twins > portable.Sum(f.Copies)/2 || a.model.Unexplained < fixedShare && differ < fewestTwins
 	}
@@ -129,9 +132,9 @@ func (f *Fit) compareTwins(inputs pag.Set) (twins, differ float64) {
 // pinned reports whether units like a row's all get about the same dose.
 func (a *assignment) pinned(row int32) bool { return a.fixed || a.variance[row] < fixedShare*a.typical }
 
-// within reports whether a dose is no further from a row's usual one than some units' doses are from theirs.
+// within reports whether a dose is within a row's limits, and no further from its usual one than some units' doses are from theirs.
 func (a *assignment) within(row int32, dose float64) bool {
-	return !a.fixed && a.reach.Contains((dose-a.usual[row])/math.Sqrt(a.variance[row]))
+	return !a.fixed && a.limits[row].Contains(dose) && a.reach.Contains((dose-a.usual[row])/math.Sqrt(a.variance[row]))
 }
 
 // Explained returns the share of the dose's variance that the covariates account for.

@@ -162,19 +162,16 @@ func (f *Fit) addPiece(ctx context.Context, s *scored, p piece, lacking []bool, 
 	if at < 0 {
 		at, sums = len(sums), append(sums, &pending{curve.NewSum(), curve, m.surprise, p.places})
 	}
-	sum, mass := sums[at], 0.0
+	sum, where := sums[at], curve.Locate(p.Plus)
 	for k, row := range p.At {
-		if dose, weight := p.Of(p.doses[k]), float64(p.weight*p.Mass[k]); !lacking[p.places[k]] {
-			s.add(int(p.places[k]), p.weight*f.at(m, row, dose))
-			if sum.AddLevel(k, weight); !p.Fixed() {
-				sum.AddCurve(dose, weight)
+		if dose := p.Of(p.doses[k]); !lacking[p.places[k]] {
+			if s.add(int(p.places[k]), p.weight*f.at(m, row, dose)); !p.Fixed() {
+				where = curve.Locate(dose)
 			}
-			mass += weight
+			sum.AddFitted(k, where, p.weight)
 		}
 	}
-	if p.Fixed() {
-		sum.AddCurve(p.Plus, mass)
-	} else {
+	if !p.Fixed() {
 		f.addDensityRatio(sum.Sum, p, lacking)
 	}
 	return sums, nil

@@ -45,6 +45,7 @@ func (f *Fit) model(ctx context.Context, y *estimand.Outcome) (*outcome, error) 
 	}
 	if m.base = base; model != nil {
 		y.Unexplained = &model.Unexplained
+		f.unshrink(m, rest)
 	}
 	_, m.surprise = y.Residual()
 	f.outcomes[y.Key] = m

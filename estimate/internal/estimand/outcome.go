@@ -10,7 +10,6 @@ import (
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/identify"
-	"github.com/dopag/dopag/pag"
 )
 
 // Reader reads the utilities and the policies of one query off some rows, each of them once.
@@ -86,7 +85,7 @@ func (r *Reader) Outcome(u *Utility) (*Outcome, error) {
 		return nil, errors.New("a term has no utility")
 	}
 	columns, treatments := r.rows.Columns(r.query.Outcome), r.rows.Columns(r.query.Do)
-	if u.Of != nil && r.query.Outcome.Has(pag.Node(*u.Of)) {
+	if u.Of != nil && r.rows.Frame.Column(*u.Of) != nil {
 		columns = r.rows.Columns(Nodes(*u.Of))
 	}
 	var y *Outcome
@@ -106,6 +105,10 @@ func (r *Reader) Outcome(u *Utility) (*Outcome, error) {
 		return nil, fmt.Errorf("%q has no numbers to take the mean of", c.Name)
 	default:
 		y = &Outcome{Key: fmt.Sprint("number", c.Var), Measured: true, Of: func(row int32) float64 { return c.Numbers[row] }}
+	}
+	y, err := r.less(y, u.Paid)
+	if err != nil {
+		return nil, err
 	}
 	y.cost, r.outcomes[u] = u.Cost, y
 	r.describe(y)

@@ -65,7 +65,8 @@ type Utility struct {
 	Event []dataset.Level // 1 where the outcomes have these levels, in node order, and 0 elsewhere
 	Worth []float64       // by level of the one outcome
 	Cost  []float64       // by level of the one treatment, to be taken off; or nil
-	// Of says whose number it is, if the query has several outcomes.
+	Paid  Paid            // to be taken off too
+	// Of says whose number it is, if the query has several outcomes or it is a shared column's.
 	Of *dataset.Var
 }
 

@@ -54,9 +54,10 @@ func (c *Curve) At(x float64) *inference.Scores {
 	s := &inference.Scores{Rows: c.scores.Rows, Cohort: c.scores.Cohort, Possible: c.scores.Possible, DF: c.scores.DF, Unsupported: c.unknownNear(x)}
 	ends, population := [][]float64{make([]float64, s.Len()), nil}, portable.Sum(s.Mass)
 	for i := 0; s.Unsupported < 1 && i < len(c.ends); i++ {
-		sum := c.ends[i].NewSum()
-		sum.AddLevel(0, population*(1-s.Unsupported))
-		sum.AddCurve(x, population*(1-s.Unsupported))
+		sum, at := c.ends[i].NewSum(), c.ends[i].Locate(x)
+		for k := range s.Len() {
+			sum.AddFitted(k, at, 1-s.Unsupported)
+		}
 		r := sum.Resolve()
 		ends[i], s.Leverage = r.Scores, r.Leverage(s.Cohort, population, c.surprise)
 	}

@@ -29,7 +29,7 @@ type Variation struct {
 // Modifier is a column with which the effect may vary.
 type Modifier struct {
 	Var dataset.Var
-	// Share is its part of what the columns explain: how much worse the scores are predicted without it.
+	// Share is its part of what the columns explain.
 	Share float64
 	// P tests that the effect has no link with it, whatever the other columns do.
 	P float64
@@ -37,7 +37,7 @@ type Modifier struct {
 	Axis   Axis
 	Groups []Group
 
-	loss float64
+	explained float64
 }
 
 // Group is the effect among the units of one cell.
@@ -101,7 +101,8 @@ func Vary(ctx context.Context, s *inference.Scores, by pag.Set, r inference.Resa
 	v.CentreFolds(v.predicted)
 	columns := v.ColumnsByName(by)
 	tables := v.newTabulator(columns)
-	found := &Variation{Ranking: v.rank(columns, tables, r), Uplift: v.uplift(r), Model: tables.tabulate(v.bagged(tables.rows))}
+	found := &Variation{Ranking: v.rank(columns, tables, r), Uplift: v.uplift(r)}
+	found.Model = v.final(tables, found.Ranking)
 	found.Model.Intercept += mean
 
 	// The folds' covariances are not independent, which can double their variance. Single columns are tested
@@ -144,18 +145,7 @@ func (v *varied) covariance(feature []float64) float64 {
 	return inference.NormalDeviate(s.Mean()/math.Sqrt(variance), s.DF)
 }
 
-// bagged returns the mean of the folds' predictions for some rows.
-func (v *varied) bagged(rows []int32) []float64 {
-	mean := make([]float64, len(rows))
-	for fold := range crossfit.Folds {
-		for i, x := range v.model.Without(fold, rows) {
-			mean[i] += x / crossfit.Folds
-		}
-	}
-	return mean
-}
-
-// rank measures, in each fold, how much the squared error grows without a column's terms in the model that did not see the fold.
+// rank measures, in each fold, the covariance of the scores with a column's terms in the model that did not see the fold (Pratt 1987).
 func (v *varied) rank(columns []*dataset.FrameColumn, tables *tabulator, r inference.Resampling) []Modifier {
 	const described = 5
 	ranking, start := make([]Modifier, len(columns)), 0
@@ -164,22 +154,22 @@ func (v *varied) rank(columns []*dataset.FrameColumn, tables *tabulator, r infer
 		for j, c := range columns {
 			own := Model{Tables: slices.DeleteFunc(slices.Clone(model.Tables), func(t Table) bool { return !t.reads(c.Var) })}
 			for i, part := range own.Predict(v.Frame, v.Index[start:end]) {
-				ranking[j].loss += float64(v.masses[start+i] * part * (part + float64(2*(v.centred[start+i]-v.predicted[start+i]))))
+				ranking[j].explained += float64(v.masses[start+i] * part * v.centred[start+i])
 			}
 		}
 		start = end
 	}
 	var whole float64
 	for j, c := range columns {
-		ranking[j].Var, ranking[j].P, ranking[j].loss = c.Var, v.test(c), max(ranking[j].loss, 0)
-		whole += ranking[j].loss
+		ranking[j].Var, ranking[j].P, ranking[j].explained = c.Var, v.test(c), max(ranking[j].explained, 0)
+		whole += ranking[j].explained
 	}
-	slices.SortStableFunc(ranking, func(a, b Modifier) int { return cmp.Or(cmp.Compare(b.loss, a.loss), cmp.Compare(a.P, b.P)) })
+	slices.SortStableFunc(ranking, func(a, b Modifier) int { return cmp.Or(cmp.Compare(b.explained, a.explained), cmp.Compare(a.P, b.P)) })
 	for j := range ranking {
 		if m := &ranking[j]; j < described {
 			m.Axis, m.Groups = v.groups(v.Frame.Column(m.Var), r)
 		}
-		ranking[j].Share = ranking[j].loss / max(whole, 1e-300)
+		ranking[j].Share = ranking[j].explained / max(whole, 1e-300)
 	}
 	return ranking
 }

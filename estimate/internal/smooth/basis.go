@@ -122,29 +122,29 @@ func newBasis(all Quantiles, rows float64) *basis {
 
 func (b *basis) size() int { return len(b.knots) + len(b.spikes) }
 
-// place is a number as a mixture of two coefficients.
-type place struct {
+// Place is a number as a mixture of two coefficients.
+type Place struct {
 	low, high int32
 	share     float64 // of the high one
 }
 
 // locate continues the curve flat beyond its ends.
-func (b *basis) locate(x float64) place {
+func (b *basis) locate(x float64) Place {
 	if spike := slices.Index(b.spikes, x); spike >= 0 {
-		return place{low: int32(len(b.knots) + spike)}
+		return Place{low: int32(len(b.knots) + spike)}
 	}
 	high := Bin(b.knots, x)
 	if high == 0 || high == len(b.knots) {
-		return place{low: int32(max(high-1, 0))}
+		return Place{low: int32(max(high-1, 0))}
 	}
-	return place{int32(high - 1), int32(high), (x - b.knots[high-1]) / (b.knots[high] - b.knots[high-1])}
+	return Place{int32(high - 1), int32(high), (x - b.knots[high-1]) / (b.knots[high] - b.knots[high-1])}
 }
 
-func (p place) of(coefficients []float64) float64 {
+func (p Place) of(coefficients []float64) float64 {
 	return float64((1-p.share)*coefficients[p.low]) + float64(p.share*coefficients[p.high])
 }
 
-func (p place) add(to []float64, weight float64) {
+func (p Place) add(to []float64, weight float64) {
 	to[p.low] += float64(weight * (1 - p.share))
 	to[p.high] += float64(weight * p.share)
 }

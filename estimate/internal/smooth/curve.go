@@ -33,8 +33,9 @@ type Curve struct {
 	Residuals []float64
 
 	basis       *basis
-	places      []place
+	places      []Place
 	strata      []stratum
+	levels      []float64 // by stratum
 	information linear.Matrix
 	noise       float64 // the standard deviation of a row of unit weight
 	posterior
@@ -56,7 +57,7 @@ func Fit(s Sample) *Curve {
 		weights[k] = s.Mass[k] * w
 		rows, squares = rows+float64(s.Copies[k]*crossfit.Indicator(w > 0)), squares+float64(s.Squares[k]*w*w)
 	}
-	c := &Curve{Sample: s, basis: newBasis(NewQuantiles(s.X, weights), rows), places: make([]place, s.Len())}
+	c := &Curve{Sample: s, basis: newBasis(NewQuantiles(s.X, weights), rows), places: make([]Place, s.Len())}
 	scores, total := c.accumulate(weights)
 
 	// The noise is what a free coefficient at each knot leaves, or the whole spread where rows are too few for that.
@@ -76,11 +77,13 @@ func Fit(s Sample) *Curve {
 		used += linear.Dot(c.covariance[j], c.information[j])
 	}
 	c.correction = math.Sqrt(rows / max(rows-used, 1))
-	levels := c.levels()
+	for _, stratum := range c.strata {
+		c.levels = append(c.levels, stratum.y-linear.Dot(stratum.basis, c.mean))
+	}
 	c.Residuals = make([]float64, s.Len())
 	for k, w := range s.Weights {
 		if w > 0 {
-			c.Residuals[k] = s.Y[k] - levels[s.stratum(k)] - c.places[k].of(c.mean)
+			c.Residuals[k] = s.Y[k] - c.levels[s.stratum(k)] - c.places[k].of(c.mean)
 		}
 	}
 	return c
@@ -119,37 +122,38 @@ func (c *Curve) accumulate(weights []float64) (scores []float64, total float64) 
 	return scores, total
 }
 
-func (c *Curve) levels() []float64 {
-	levels := make([]float64, len(c.strata))
-	for i, s := range c.strata {
-		levels[i] = s.y - linear.Dot(s.basis, c.mean)
-	}
-	return levels
-}
-
 // Sum is a weighted sum of a curve's fitted values and residuals.
 type Sum struct {
-	curve                      *Curve
-	coefficients, strata, rows []float64
+	curve                *Curve
+	coefficients, strata []float64
+	// fitted has what each row adds of its own fitted values, and rows the multiple of its residual.
+	fitted, rows []float64
 }
 
 // NewSum returns an empty sum.
 func (c *Curve) NewSum() *Sum {
-	return &Sum{c, make([]float64, c.basis.size()), make([]float64, len(c.strata)), make([]float64, c.Len())}
+	return &Sum{c, make([]float64, c.basis.size()), make([]float64, len(c.strata)), make([]float64, c.Len()), make([]float64, c.Len())}
 }
 
-// AddCurve adds weight·h(x). The same weight in all must go to the levels.
-func (s *Sum) AddCurve(x, weight float64) { s.curve.basis.locate(x).add(s.coefficients, weight) }
+// Locate returns the place of a number.
+func (c *Curve) Locate(x float64) Place { return c.basis.locate(x) }
 
-// AddLevel adds a multiple of the level of the stratum of the row at place k.
-func (s *Sum) AddLevel(k int, weight float64) { s.strata[s.curve.stratum(k)] += weight }
+// AddFitted adds a multiple of the value that the row at place k would have at some number, for each unit of its mass.
+func (s *Sum) AddFitted(k int, at Place, times float64) {
+	c := s.curve
+	s.fitted[k] += float64(times * (c.levels[c.stratum(k)] + at.of(c.mean)))
+	s.add(k, at, times*c.Mass[k])
+}
+
+func (s *Sum) add(k int, at Place, weight float64) {
+	s.strata[s.curve.stratum(k)] += float64(weight)
+	at.add(s.coefficients, weight)
+}
 
 // AddResidual adds a multiple of the residual of a row that has a weight, for each unit of its mass.
 func (s *Sum) AddResidual(k int, times float64) {
-	weight := float64(times * s.curve.Mass[k])
 	s.rows[k] += times
-	s.AddLevel(k, -weight)
-	s.curve.places[k].add(s.coefficients, -weight)
+	s.add(k, s.curve.places[k], -times*s.curve.Mass[k])
 }
 
 // Resolved is a [Sum] as a linear function of the responses.
@@ -175,14 +179,15 @@ func (s *Sum) Resolve() Resolved {
 	for i, stratum := range c.strata {
 		s.strata[i] = s.strata[i]/max(stratum.weight, 1e-300) - linear.Dot(kernel, stratum.basis)
 	}
-	r := Resolved{s.rows, make([]float64, c.Len()), max(bias, 0) * c.noise * c.noise}
+	r := Resolved{s.rows, s.fitted, max(bias, 0) * c.noise * c.noise}
 	for k, w := range c.Weights {
 		if w > 0 {
 			value += float64(c.Mass[k] * s.rows[k] * c.Y[k])
-			r.Weights[k] += float64(w * (s.strata[c.stratum(k)] + c.places[k].of(kernel)))
-			r.Scores[k] = float64(r.Weights[k] * c.Residuals[k] * c.correction)
-			value -= float64(c.Mass[k] * r.Scores[k])
+			smoothed := float64(w * (s.strata[c.stratum(k)] + c.places[k].of(kernel)))
+			r.Scores[k] += float64((s.rows[k] + float64(smoothed*c.correction)) * c.Residuals[k])
+			r.Weights[k] += smoothed
 		}
+		value -= float64(c.Mass[k] * r.Scores[k])
 	}
 	value /= portable.Sum(c.Mass)
 	for k := range r.Scores {

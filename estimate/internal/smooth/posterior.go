@@ -61,8 +61,8 @@ func (b *basis) average(information linear.Matrix, scores []float64, least, grea
 			}
 			c := candidate{features: s, factor: linear.Factor(precision)}
 			c.mean = c.factor.Solve(projected)
-			// The prior of the standard deviation is flat up to a half power, so weak evidence of a bend is not taken for none.
-			c.evidence = (linear.Dot(c.mean, projected) - c.factor.LogDeterminant() - float64((float64(len(gram)-free)-0.5)*portable.Log(variance))) / 2
+			// The prior of the standard deviation is flat (Gelman 2006), so weak evidence of a bend is not taken for none.
+			c.evidence = (linear.Dot(c.mean, projected) - c.factor.LogDeterminant() - float64(float64(len(gram)-free-1)*portable.Log(variance))) / 2
 			candidates, best = append(candidates, c), max(best, c.evidence)
 		}
 	}

@@ -47,9 +47,9 @@ func unsupportedNumber(c *Case, fit *estimate.DoseFit, t estimate.Target, share 
 		remedy = "Keep the rules to doses that like units get: make a shift smaller, or stop it with at_least or at_most."
 	}
 	if term.Dose != nil {
-		return &Doubt{reason("For %s of the units, those that are like them never get a %s near %v."+anyOutcome, share, x, term.Dose.Plus), reason("%s", remedy)}
+		return &Doubt{reason("For %s of the units, those that are like them never get %s near %v."+anyOutcome, share, x, term.Dose.Plus), reason("%s", remedy)}
 	}
-	return &Doubt{reason("For %s of the units, the policy picks a %s that those like them never get."+anyOutcome, share, x), reason("%s", remedy)}
+	return &Doubt{reason("For %s of the units, the policy picks a value of %s that those like them never get."+anyOutcome, share, x), reason("%s", remedy)}
 }
 
 func span(numbers []float64) string { return fmt.Sprint(numbers[0], " to ", numbers[len(numbers)-1]) }

@@ -30,7 +30,7 @@ func Comparisons(r *result.Result, most int) []Table {
 		unit := m.unit.Difference()
 		t := differences.add("One policy minus another, in the "+m.name+unit.suffix(), []string{"Policy", "Versus", "Status"},
 			Row{Labels: []string{d.Policy, d.Versus, Status(d.Status)}, Value: d.Value, Unit: unit, Status: d.Status, Index: i})
-		if !maps.Equal(p.Utility, other.Utility) || !maps.Equal(p.Cost, other.Cost) {
+		if !maps.Equal(p.Utility, other.Utility) || !maps.Equal(p.Cost, other.Cost) || p.CostColumn != other.CostColumn {
 			t.note("Some of these policies have different utilities or costs, so they would differ even if they chose alike.")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,12 +80,16 @@ func (q *query) doseAnswer(a Answer) Answer {
 	a.Sentence = sentences(a.Sentence, q.bend())
 	a.Tables = append(a.Tables, t)
 	for _, kind := range companionKinds {
-		if v := kind.of(q.Slope.Companions); v != nil && kind.adds(*v, q.Slope.Value) {
+		if v := kind.of(q.Slope.Companions); v != nil && kind.adds(*v, q.Slope.Value) && (kind != Adjusted || !reflect.DeepEqual(Span(*v), Span(q.Slope.Value))) {
 			c, t := q.slope(func(s *result.Slope) *result.Value { return kind.of(s.Companions) }, "")
 			a.Companions = append(a.Companions, a.companion(kind, c, t))
 		}
 	}
-	a.Sensitivity = a.sensitivity(q.Slope.Companions, "slope", "", c.unit, q.level)
+	shown := q.Slope.Companions
+	if !a.HasAdjusted() {
+		shown.Adjusted = nil
+	}
+	a.Sensitivity = a.sensitivity(shown, "slope", "", c.unit, q.level)
 	return a
 }
 

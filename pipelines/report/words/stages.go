@@ -8,7 +8,7 @@ import (
 )
 
 func hasCosts(p *result.Policy) bool {
-	return slices.ContainsFunc(p.ByStage(), func(stage *result.Policy) bool { return len(stage.Cost) > 0 })
+	return slices.ContainsFunc(p.ByStage(), func(stage *result.Policy) bool { return len(stage.Cost) > 0 || stage.CostColumn != "" })
 }
 
 func (p *policy) actions() (actions []string) {

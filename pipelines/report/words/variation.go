@@ -76,9 +76,9 @@ func (q *query) varied(e result.VariedEffect) Finding {
 		f.Sentence = capitalised(fmt.Sprintf("%sthe data do not show that %s varies with %s (%s).", premise, name, strings.Replace(few(v.By), " and ", " or ", 1), q.pValue(p)))
 		return f
 	}
-	// A column is named if it shows a link of its own, or holds much of what the model found.
+	// A column is named if it holds much of what the model found, or some of that and shows a link of its own.
 	named := slices.DeleteFunc(slices.Clone(e.Ranking), func(m result.Modifier) bool {
-		return m.Groups == nil || m.Share < 0.2 && m.P*float64(len(e.Ranking)) >= 1-q.level
+		return m.Groups == nil || m.Share < 0.05 || m.Share < 0.2 && m.P*float64(len(e.Ranking)) >= 1-q.level
 	})
 	if len(named) == 0 {
 		named = e.Ranking[:1]
@@ -97,7 +97,7 @@ func (q *query) varied(e result.VariedEffect) Finding {
 		}
 	}
 	f.Sentence = sentences(capitalised(fmt.Sprintf("%s%s varies between units (%s), most with %s.", premise, name, q.pValue(p), strings.Replace(List(columns), " and ", " and then ", 1))), q.targeting(e.Uplift))
-	uplift := Chart{Title: "What targeting gains over treating as many at random, for each unit of the whole" + unit.suffix(), Along: "Share treated, from the greatest predicted effect down",
+	uplift := Chart{Title: "What targeting gains over treating as many at random, for each unit of the whole" + unit.suffix(), Along: "Share treated, from the highest predicted effect down",
 		Unit: unit, Status: f.Status, Shares: true, Points: []result.Point{{Value: result.Value{Estimate: new(0.0)}}}}
 	for _, u := range e.Uplift {
 		uplift.Points = append(uplift.Points, result.Point{At: u.Share, Value: u.Gain})
@@ -117,7 +117,7 @@ func (q *query) targeting(uplift []result.Uplift) string {
 		suffix = " percentage points"
 	}
 	top := unit.Figure(uplift[at].Effect)
-	text := fmt.Sprintf("For the %s predicted to have the greatest it is %s%s", Share(uplift[at].Share), top.Point(), suffix)
+	text := fmt.Sprintf("For the %s where it is predicted to be highest, it is %s%s", Share(uplift[at].Share), top.Point(), suffix)
 	if top.Interval != nil {
 		text += fmt.Sprintf(" (%s interval %s)", Level(q.level), top.Range())
 	}

@@ -123,6 +123,7 @@ def apply(
     table: Table,
     *,
     policy: str | None = None,
+    query: str | None = None,
     allow: Ground | Iterable[Ground] = (),
     probability: str | None = None,
     seed: int | None = None,
@@ -135,6 +136,7 @@ def apply(
         result: What `run` returned, or the folder of a run.
         table: The units to act on. It needs only the columns that the policy reads.
         policy: The policy's name, if the job has several.
+        query: The name of a query with `varies_by`, to add each row's estimated `effect` instead.
         allow: The grounds in spite of which to act. Otherwise a policy is refused if it failed a gate,
             is not `identified`, or is left from before a failed run.
         probability: The name for the column of probabilities.
@@ -149,7 +151,7 @@ def apply(
     folder = result._current_folder() if isinstance(result, Result) else expanded(result)
     with tempfile.TemporaryDirectory(prefix="dopag-") as scratch:
         out = Path(scratch, "applied.arrows")
-        options = flags(out=out, policy=policy, probability=probability, seed=seed, workers=workers)
+        options = flags(out=out, policy=policy, query=query, probability=probability, seed=seed, workers=workers)
         options += [f"--allow={ground}" for ground in ([allow] if isinstance(allow, str) else allow)]
         try:
             call("apply", options, [folder, data], feed).check()

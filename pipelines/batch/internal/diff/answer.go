@@ -118,6 +118,7 @@ func (a answer) settings() map[string]string {
 		stated["among"] = a.query.Among.Spell()
 		return stated
 	}
+	stated["the column of costs"] = a.policy.CostColumn
 	for action, cost := range a.policy.Cost {
 		if cost != 0 {
 			stated["the cost of "+action] = fmt.Sprint(cost)

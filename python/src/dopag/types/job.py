@@ -255,7 +255,7 @@ class Policy(TypedDict):
     action: Text
     outcome: Text
     utility: Literal["numeric"] | Mapping[Any, float]
-    cost: NotRequired[Mapping[Any, float]]
+    cost: NotRequired[str | Mapping[Any, float]]
     """Cost is taken off the utility, by level of the action. Levels left out cost 0."""
     rules: NotRequired[Sequence[Rule]]
     table: NotRequired[Text]

@@ -606,6 +606,8 @@ class LaterAction(TypedDict):
     """Dose says that the action is a number, which each rule chooses or shifts."""
     cost: NotRequired[dict[str, float]]
     """by action; values and lifts are net of it"""
+    cost_column: NotRequired[str]
+    """has what each row cost, in place of Cost"""
     mean_cost: NotRequired[float]
     """of the rules, for each unit"""
     budget: NotRequired[float]
@@ -672,6 +674,8 @@ class Policy(TypedDict):
     """Dose says that the action is a number, which each rule chooses or shifts."""
     cost: NotRequired[dict[str, float]]
     """by action; values and lifts are net of it"""
+    cost_column: NotRequired[str]
+    """has what each row cost, in place of Cost"""
     mean_cost: NotRequired[float]
     """of the rules, for each unit"""
     budget: NotRequired[float]
