@@ -144,6 +144,30 @@ func TestDriftIsFoundAndCanBeTakenOff(t *testing.T) {
 	}
 }
 
+// TestDailyRolloutsAreReadByWeek has a slight drift, which a single day as the base would hide in its noise.
+func TestDailyRolloutsAreReadByWeek(t *testing.T) {
+	const days, start = 120, 70
+	draw := func(trial int, drift float64) *estimate.RolloutFit {
+		rng, f := seeded(trial), dataset.Frame{Columns: []dataset.FrameColumn{nominal("X", 2), numeric("Y")}, Calendar: calendar(days)}
+		f.Calendar.Dates = true
+		for i := range 24 * days {
+			unit, day := i/days, i%days
+			if treated := step(unit%2 == 0); rng.Float64() > 0.1 {
+				on, c := treated*step(day >= start), f.Columns
+				c[0].Codes, c[1].Numbers = append(c[0].Codes, dataset.Level(on)), append(c[1].Numbers, noisy(rng, float64(unit+3*(day%7))+on+treated*drift*float64(day)))
+				f.Units, f.Times = append(f.Units, int32(unit)), append(f.Times, int32(day))
+			}
+		}
+		return rollout{}.fit(t, must(dataset.FromFrame(f)), false)
+	}
+	sampled(t, 100, 1, 1.3, func(trial int) estimate.Value { return estimated(draw(trial, 0), onTheTreated()) })
+	drifting := draw(0, 0.015)
+	p, _, _ := drifting.PreTrends(t.Context(), onTheTreated())
+	if first := must(drifting.Events(t.Context(), onTheTreated(), estimate.Resampling{}))[0]; p > 0.01 || first.From != -70 || first.To != -64 || estimated(drifting, onTheTreated()).Interval.Width() > 1 {
+		t.Errorf("the test gives p = %v, and the first window is %+v", p, first)
+	}
+}
+
 func TestRowsWithNobodyLeftToCompareWithAreUnsupported(t *testing.T) {
 	r := rollout{starts: slices.Repeat([]int{3, 7}, 40)}
 	table, _, effect := r.draw(seeded(3))

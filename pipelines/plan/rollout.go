@@ -12,6 +12,9 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
+// maxRolloutTimes is more than the hours of a year.
+const maxRolloutTimes = 10_000
+
 // trendNeeds checks the job's parallel trends against its table, and lists the covariates that they name.
 func (b *binder) trendNeeds() (needs []need, err error) {
 	for i, trend := range b.job.Knowledge.ParallelTrends {
@@ -24,6 +27,8 @@ func (b *binder) trendNeeds() (needs []need, err error) {
 			return nil, err
 		case !b.table.HasUnits() || !b.table.HasTimes():
 			return nil, at("parallel trends compare units over time; name their columns as data.unit and data.time")
+		case b.table.Calendar().Len() > maxRolloutTimes:
+			return nil, at("%s has more than %d different times, and units are compared at each; round it to days or weeks", b.table.Calendar().Name, maxRolloutTimes)
 		case len(b.labels(x)) > 2:
 			return nil, at("%s has %d levels, and a rollout has two: before and after; merge them with data.recode or data.bins", b.name(x), len(b.labels(x)))
 		}

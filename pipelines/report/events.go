@@ -48,9 +48,7 @@ func newEventsView(a words.Answer) *eventsView {
 	for step := from / every * every; step < to; step += every {
 		fmt.Fprintf(&svg, `<text class="step" x="%.1f%%" y="100%%" dy="18">%s</text>`, across(float64(step)+0.5), words.Steps(result.Event{From: step, To: step}))
 	}
-	if width == 1 { // every change is measured from the last time before the start
-		fmt.Fprintf(&svg, `<circle class="base" cx="%.1f%%" cy="%.1f%%" r="4"/>`, across(-0.5), height(0))
-	}
+	fmt.Fprintf(&svg, `<circle class="base" cx="%.1f%%" cy="%.1f%%" r="4"/>`, across(-float64(width)/2), height(0))
 	for _, e := range s.Events {
 		x, class := across(float64(e.From+e.To+1)/2), "after"
 		if e.From < 0 {

@@ -11,7 +11,7 @@ import (
 type line struct{ w, ww, x, y, xx, xy float64 }
 
 func (l *line) add(w, x, y float64) {
-	l.w, l.ww = l.w+w, l.ww+float64(w*w)
+	l.w, l.ww = l.w+float64(w), l.ww+float64(w*w)
 	l.x, l.y = l.x+float64(w*x), l.y+float64(w*y)
 	l.xx, l.xy = l.xx+float64(w*x*x), l.xy+float64(w*x*y)
 }

@@ -58,6 +58,18 @@ func newNuisances(ctx context.Context, rows *crossfit.Rows, p *panel, o Options)
 	return n, n.fitChances(ctx, p)
 }
 
+// learn returns what the covariates predict of each unit's response, or zeros if there are none.
+func (n *nuisances) learn(ctx context.Context, r learner.Response) ([]float64, error) {
+	if n.design == nil {
+		return make([]float64, n.Len()), nil
+	}
+	model, err := n.design.Fit(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return model.Means(ctx, 0)
+}
+
 func (n *nuisances) fitChances(ctx context.Context, p *panel) error {
 	var started, before int
 	for _, c := range p.cohorts {
@@ -71,11 +83,7 @@ func (n *nuisances) fitChances(ctx context.Context, p *panel) error {
 		before += len(c.units)
 	}
 	for wave := range mostWaves + 1 {
-		model, err := n.design.Fit(ctx, learner.Response{Value: func(i int) float64 { return crossfit.Indicator(n.wave(p.units[i].start) == wave) }, Inverted: true})
-		if err != nil {
-			return err
-		}
-		chances, err := model.Means(ctx, 0)
+		chances, err := n.learn(ctx, learner.Response{Value: func(i int) float64 { return crossfit.Indicator(n.wave(p.units[i].start) == wave) }, Inverted: true})
 		if err != nil {
 			return err
 		}
@@ -132,9 +140,6 @@ func (n *nuisances) odds(unit int, c cohort, time int32) float64 {
 // detrend returns each cell's outcome less the course that the untreated units with its covariates took.
 // That course is learned time by time, from how far those units have moved since they were first seen.
 func (n *nuisances) detrend(ctx context.Context, p *panel, y *estimand.Outcome, means []float64) ([]float64, error) {
-	if n.design == nil {
-		return means, nil
-	}
 	if residuals, done := n.residuals[y.Key]; done {
 		return residuals, nil
 	}
@@ -151,11 +156,7 @@ func (n *nuisances) detrend(ctx context.Context, p *panel, y *estimand.Outcome, 
 				straight.add(1, n.index[i], moved[i])
 			}
 		}
-		model, err := n.design.Fit(ctx, learner.Response{Value: func(i int) float64 { return moved[i] - straight.at(n.index[i]) }})
-		if err != nil {
-			return nil, err
-		}
-		course, err := model.Means(ctx, 0)
+		course, err := n.learn(ctx, learner.Response{Value: func(i int) float64 { return moved[i] - straight.at(n.index[i]) }})
 		if err != nil {
 			return nil, err
 		}

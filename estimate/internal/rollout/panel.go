@@ -163,7 +163,10 @@ func (p *panel) chooseWindows() {
 			after = max(after, p.steps[p.cells[u.to-1].time]-p.steps[u.start]+1)
 		}
 	}
-	p.width = (before+after-1)/mostWindows + 1
+	const week = 7
+	if p.width = (before+after-1)/mostWindows + 1; p.width > 1 && p.frame.Calendar.StepName() == "day" {
+		p.width = (p.width + week - 1) / week * week
+	}
 	p.leads = int((before + p.width - 1) / p.width)
 	p.windows = p.leads + int((after+p.width-1)/p.width)
 }
