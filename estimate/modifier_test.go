@@ -94,3 +94,12 @@ func TestAnEffectAlongANumber(t *testing.T) {
 	}
 	r.require(t, "along", 1.1)
 }
+
+// With many rows, the learners hold out two parts and not five folds.
+func TestVariationInManyRows(t *testing.T) {
+	gain := func(w []float64) float64 { return w[3] }
+	table, e := offered(1, 140_000, gain)
+	if v := varied(t, table, e, against(1, meanOutcome)); v.Ranking[0].Var != 5 || unexplained(v.Model, gain) > 0.02 {
+		t.Errorf("first is %v, and the model misses %.3f", v.Ranking[0].Var, unexplained(v.Model, gain))
+	}
+}

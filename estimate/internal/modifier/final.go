@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/linear"
 	"github.com/dopag/dopag/estimate/internal/smooth"
 	"github.com/dopag/dopag/internal/portable"
@@ -19,8 +18,8 @@ func (v *varied) final(tables *tabulator, ranking []Modifier) Model {
 	}
 	kept, bagged := *tables, make([]float64, len(tables.rows))
 	kept.fine, kept.coarse = slices.DeleteFunc(slices.Clone(kept.fine), idle), slices.DeleteFunc(slices.Clone(kept.coarse), idle)
-	for fold := range crossfit.Folds {
-		linear.AddScaled(bagged, 1.0/crossfit.Folds, v.model.Without(fold, tables.rows))
+	for fold := range v.ends {
+		linear.AddScaled(bagged, 1/float64(len(v.ends)), v.model.Without(fold, tables.rows))
 	}
 	m := kept.tabulate(bagged)
 	left := slices.Clone(v.centred)

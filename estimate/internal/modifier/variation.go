@@ -62,6 +62,7 @@ type varied struct {
 	known           []bool
 	masses, centred []float64
 	model           *learner.Model
+	ends            []int // of the parts that the model held out in turn
 	// predicted is less the mean of each fold.
 	predicted []float64
 	quantiles map[dataset.Var]smooth.Quantiles
@@ -86,6 +87,7 @@ func Vary(ctx context.Context, s *inference.Scores, by pag.Set, r inference.Resa
 	if err != nil {
 		return nil, err
 	}
+	v.ends = design.Ends()
 	v.model, err = design.Fit(ctx, learner.Response{Final: true, Value: func(row int) float64 {
 		if !v.known[row] {
 			return math.NaN()
@@ -149,7 +151,7 @@ func (v *varied) covariance(feature []float64) float64 {
 func (v *varied) rank(columns []*dataset.FrameColumn, tables *tabulator, r inference.Resampling) []Modifier {
 	const described = 5
 	ranking, start := make([]Modifier, len(columns)), 0
-	for fold, end := range v.Ends {
+	for fold, end := range v.ends {
 		model := tables.tabulate(v.model.Without(fold, tables.rows))
 		for j, c := range columns {
 			own := Model{Tables: slices.DeleteFunc(slices.Clone(model.Tables), func(t Table) bool { return !t.reads(c.Var) })}
