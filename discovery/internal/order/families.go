@@ -85,7 +85,7 @@ func (fs *families) toggled(f *family, u pag.Node) *family {
 func (fs *families) scored(f *family) *family {
 	k, v := fs.knowledge, f.child
 	cost, work := fs.score.Family(v, f.parents, fs.gains, &fs.space)
-	if f.cost, fs.known[v][f.key] = cost, f; !fs.spend(int(work)) || k.FullyAssigned(v) {
+	if f.cost, fs.known[v][f.key] = cost, f; !fs.spend(int(work)) {
 		return f
 	}
 	for i, gain := range fs.gains {

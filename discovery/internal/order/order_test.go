@@ -10,6 +10,7 @@ import (
 	"github.com/dopag/dopag/discovery/internal/score"
 	"github.com/dopag/dopag/discovery/internal/work"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pag/knowledge"
 )
 
 func familyCost(s score.Score, v pag.Node, parents []pag.Node) float64 {
@@ -70,5 +71,29 @@ func TestTheSearchNearlyAlwaysFindsTheBestDAG(t *testing.T) {
 	}
 	if best < 27 {
 		t.Errorf("%d of 30 DAGs are the best", best)
+	}
+}
+
+func TestATrueAssignmentKeepsTheEdgesFromItsInputs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	table := synth.Random(rng, synth.Spec{Observed: 6, Degree: 3}).Sample(rng, 5000)
+	m, err := moments.Of(t.Context(), table, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := score.NewCovariance(m)
+	free, _ := Search(t.Context(), s, nil, &work.Budget{Left: 1 << 40})
+	if len(free.Edges()) == 0 {
+		t.Fatal("the model has no edges")
+	}
+	for v, parents := range free.Parents {
+		assignment := knowledge.Assignment{Variable: pag.Node(v), DependsOn: pag.SetOf(parents...)}
+		k, err := knowledge.New(table.Names(), knowledge.Statements{Assignments: []knowledge.Assignment{assignment}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if dag, _ := Search(t.Context(), s, k, &work.Budget{Left: 1 << 40}); pag.SetOf(dag.Parents[v]...) != assignment.DependsOn {
+			t.Errorf("node %d is assigned from %v, and has the parents %v", v, parents, dag.Parents[v])
+		}
 	}
 }
