@@ -40,7 +40,11 @@ const (
 )
 
 func TestTreatmentsInStages(t *testing.T) {
-	for _, known := range []string{bothAssigned, "knowledge: {diagram: [U --> A, U --> V, A --> V, V --> B, B --> Y, A --> Y, U --> Y, V <-> Y]}\n"} {
+	for _, known := range []string{
+		bothAssigned,
+		"knowledge: {assignments: [{variable: A, depends_on: [U]}, {variable: B, depends_on: [A, V]}]}\n",
+		"knowledge: {diagram: [U --> A, U --> V, A --> V, V --> B, B --> Y, A --> Y, U --> Y, V <-> Y]}\n",
+	} {
 		q := run(t, twoStages(t), known+"queries: [{do: [A, B], outcome: Y}]").Queries[0]
 		expect(t, q.Verdict, result.Identified, "", "")
 		if c := q.Contrasts[2]; !holds(c.Interval, 2) || width(c.Interval) > 0.7 || q.Estimator != result.DoublyRobust || fmt.Sprint(q.Stages) != "[{[A] [U]} {[B] [V]}]" {

@@ -36,7 +36,7 @@ func (k *Knowledge) addDirectCauses() error {
 	return nil
 }
 
-// addAssignments also records that a variable cannot cause what it was set from.
+// addAssignments also records that a variable cannot cause what it was set from, nor what came before that in turn.
 func (k *Knowledge) addAssignments() error {
 	before := k.direct.Clone()
 	for _, a := range k.statements.Assignments {
@@ -65,8 +65,8 @@ func (k *Knowledge) addAssignments() error {
 		return err
 	}
 	for _, a := range k.statements.Assignments {
-		for input := range a.DependsOn.All() {
-			k.notCauses[input] = k.notCauses[input].With(a.Variable)
+		for earlier := range before.Ancestors(a.DependsOn).All() {
+			k.notCauses[earlier] = k.notCauses[earlier].With(a.Variable)
 		}
 	}
 	return nil
