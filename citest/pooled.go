@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -138,32 +139,18 @@ func (p *pooling) add(s *strata) {
 // results returns the test of a linear trend (Mantel 1963) and that of general association. Cholesky's
 // method turns the residuals into uncorrelated scores, of which the trend is the first.
 func (p *pooling) results() (trend, general Result) {
-	const singular = 1e-9
 	trend.Component, general.Component = Trend, Pooled
-	d := len(p.residuals)
-	for i := range d {
-		row := p.covariance[i*d:][:i+1]
-		variance := row[i]
-		for j := range i {
-			above := p.covariance[j*d:][:j+1]
-			if above[j] == 0 {
-				row[j] = 0
-				continue
-			}
-			for k, l := range above[:j] {
-				row[j] -= float64(row[k] * l)
-			}
-			row[j] /= above[j]
-			row[i] -= float64(row[j] * row[j])
-			p.residuals[i] -= float64(row[j] * p.residuals[j])
-		}
-		if row[i] <= singular*variance {
-			row[i] = 0
+	covariance, events := linear.In(p.covariance, len(p.residuals)), p.fourth
+	for i := range covariance.Size {
+		events[i] = covariance.At(i, i) * covariance.At(i, i) / p.fourth[i]
+	}
+	factor := covariance.FactoriseDropping()
+	factor.Solve(p.residuals)
+	for i, score := range p.residuals {
+		if factor.At(i, i) == 0 {
 			continue
 		}
-		row[i] = math.Sqrt(row[i])
-		p.residuals[i] /= row[i]
-		general.Statistic += deviance(p.residuals[i], variance*variance/p.fourth[i])
+		general.Statistic += deviance(score, events[i])
 		if general.DF++; i == 0 {
 			trend.Statistic, trend.DF = general.Statistic, 1
 		}

@@ -41,21 +41,16 @@ func (r *weightedRows) cohortOf(given []dataset.Level) *cohort {
 	if len(given) == 0 {
 		return &r.all
 	}
-	if r.groups == nil {
-		r.groups = crossfit.NewCombinations(r.conditions, r.Index)
-		r.members = r.groups.Members()
-		r.groups.Partition = crossfit.Partition{} // members has it all
-	}
-	group := r.groups.Find(given)
-	if int(group) >= len(r.members) {
+	rows := r.Having(r.conditions, given)
+	if rows == nil {
 		return emptyCohort()
 	}
-	c := r.byGroup[group]
-	if rows := r.members[group]; c == nil {
+	c := r.byFirstRow[rows[0]]
+	if c == nil {
 		c = &cohort{Cohort: r.Subset(rows), arms: crossfit.Gather(r.all.arms, rows)}
 	}
 	if !crossfit.Many(r.Len()) {
-		r.byGroup[group] = c
+		r.byFirstRow[rows[0]] = c
 	}
 	return c
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/pag"
 )
 
 // weightedRows are the rows of an adjustment, with their arms and their inverse weights.
@@ -28,16 +29,14 @@ type weightedRows struct {
 		estimand.Subgroup
 		rows *cohort
 	}
-	conditions []*dataset.FrameColumn
-	groups     *crossfit.Combinations // of the conditions' levels, once a target asks
-	members    [][]int32              // of each group
-	byGroup    map[int32]*cohort
+	conditions pag.Set
+	byFirstRow map[int32]*cohort // of the levels of the conditions that targets have asked for
 
 	used, lost int64
 }
 
 func newWeightedRows(rows *crossfit.Rows, o Options) *weightedRows {
-	r := &weightedRows{Rows: rows, scratch: &scratch{}, conditions: rows.Columns(o.Of.Given), byGroup: map[int32]*cohort{}, lost: rows.Lost}
+	r := &weightedRows{Rows: rows, scratch: &scratch{}, conditions: o.Of.Given, byFirstRow: map[int32]*cohort{}, lost: rows.Lost}
 	treatments, outcomes := rows.Columns(o.Of.Do), rows.Columns(o.Of.Outcome)
 	r.Arms, r.Inverse = crossfit.NewCombinations(treatments, r.Index), slices.Repeat([]float64{1}, r.Len())
 	r.all = cohort{Cohort: &rows.Cohort, arms: r.Arms.Of}

@@ -5,7 +5,6 @@
 package covariance
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -78,7 +77,7 @@ func (t *Test) features(n pag.Node) (features [][]float64) {
 		}
 		features = append(features, values)
 	}
-	sizes, levels := make([]float64, len(c.Labels)), make([]int, len(c.Labels))
+	sizes := make([]float64, len(c.Labels))
 	for row, at := range t.Index {
 		if c.Codes[at] != dataset.Missing {
 			sizes[c.Codes[at]] += t.Copies[row]
@@ -96,12 +95,8 @@ func (t *Test) features(n pag.Node) (features [][]float64) {
 		add(func(level int) float64 { return math.Abs(float64(2*level + 1 - len(c.Labels))) })
 		return features
 	}
-	for i := range levels {
-		levels[i] = i
-	}
-	slices.SortStableFunc(levels, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
-	for _, common := range levels[:max(0, min(len(levels)-1, mostLevels))] {
-		add(func(level int) float64 { return crossfit.Indicator(level == common) })
+	for _, common := range crossfit.Commonest(sizes, min(len(sizes)-1, mostLevels)) {
+		add(func(level int) float64 { return crossfit.Indicator(level == int(common)) })
 	}
 	return features
 }

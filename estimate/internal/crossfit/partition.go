@@ -1,10 +1,13 @@
 package crossfit
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/pag"
 )
 
 // Partition divides rows into parts. The parts are numbered by their first rows, so the
@@ -111,6 +114,44 @@ func (c *Combinations) Find(levels []dataset.Level) int32 {
 		c.parts[key], c.Levels = int32(len(c.Levels)), append(c.Levels, levels)
 	}
 	return c.parts[key]
+}
+
+// strata has the rows of each combination.
+type strata struct {
+	*Combinations
+	members [][]int32
+}
+
+// Having returns the rows at some levels of some variables, or all rows without levels. The caller must not change them.
+func (r *Rows) Having(vars pag.Set, levels []dataset.Level) []int32 {
+	if len(levels) == 0 {
+		return r.At
+	}
+	s, known := r.strata[vars]
+	if !known {
+		s.Combinations = NewCombinations(r.Columns(vars), r.Index)
+		s.members, s.Partition = s.Members(), Partition{} // the members say it all
+		r.strata[vars] = s
+	}
+	if part, occurs := s.parts[levelsKey(levels)]; occurs {
+		return s.members[part]
+	}
+	return nil
+}
+
+// HasLevels reports whether a row of a frame has some levels of some columns.
+func HasLevels(columns []*dataset.FrameColumn, frameRow int32, levels []dataset.Level) bool {
+	return slices.EqualFunc(columns, levels, func(c *dataset.FrameColumn, l dataset.Level) bool { return c.Codes[frameRow] == l })
+}
+
+// Commonest returns at most so many levels, from that of the greatest mass down.
+func Commonest(masses []float64, most int) []dataset.Level {
+	levels := make([]dataset.Level, len(masses))
+	for i := range levels {
+		levels[i] = dataset.Level(i)
+	}
+	slices.SortStableFunc(levels, func(a, b dataset.Level) int { return cmp.Compare(masses[b], masses[a]) })
+	return levels[:max(0, min(len(levels), most))]
 }
 
 func levelsKey(levels []dataset.Level) string {

@@ -59,6 +59,7 @@ type Rows struct {
 	responses pag.Set // the treatments and the outcomes
 	designs   map[pag.Set]*learner.Design
 	models    map[modelKey]*learner.Model
+	strata    map[pag.Set]strata
 }
 
 // Cohort is some rows with their weights, which are scaled so that 1 carries the information of one row.
@@ -117,7 +118,7 @@ func RowsOf(s Sample, frame *dataset.Frame) *Rows { return selected(s, frame, Se
 
 func selected(s Sample, frame *dataset.Frame, selection Selection) *Rows {
 	Reclaim(frame.Len())
-	r := &Rows{Sample: s, Frame: frame, designs: map[pag.Set]*learner.Design{}, models: map[modelKey]*learner.Model{}}
+	r := &Rows{Sample: s, Frame: frame, designs: map[pag.Set]*learner.Design{}, models: map[modelKey]*learner.Model{}, strata: map[pag.Set]strata{}}
 	treatments := cmp.Or(selection.Treatments, selection.Required)
 	r.Dependence, r.responses = withTime(dependenceOf(frame), frame, r.Columns(treatments)), treatments.Union(selection.Outcomes)
 	required, usable := r.Columns(selection.Required), make([]int32, 0, frame.Len())

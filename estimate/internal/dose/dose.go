@@ -65,10 +65,8 @@ type Fit struct {
 	*assignment
 	index []float64 // of the instruments
 
-	conditions *crossfit.Combinations
-	members    [][]int32 // of each combination of the conditions
-	outcomes   map[string]*outcome
-	groups     map[uint64]*group
+	outcomes map[string]*outcome
+	groups   map[uint64]*group
 }
 
 // New fits the dose's mean and spread.
@@ -202,16 +200,7 @@ func (f *Fit) score(ctx context.Context, t estimand.Target) (*scored, error) {
 
 // cohortOf returns the rows that a target is about, less those that meet no rule of some policies.
 func (f *Fit) cohortOf(t estimand.Target, policies []*estimand.Choices) *crossfit.Cohort {
-	rows := f.At
-	if len(t.Given) > 0 {
-		if f.conditions == nil {
-			f.conditions = crossfit.NewCombinations(f.Columns(f.Of.Given), f.Index)
-			f.members = f.conditions.Members()
-		}
-		if rows = nil; int(f.conditions.Find(t.Given)) < len(f.members) {
-			rows = f.members[f.conditions.Find(t.Given)]
-		}
-	}
+	rows := f.Having(f.Of.Given, t.Given)
 	if t.Within != nil || policies != nil {
 		within := t.Within.On(f.Frame)
 		rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool {

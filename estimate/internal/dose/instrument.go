@@ -8,7 +8,7 @@ import (
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/estimate/internal/learner"
-	"github.com/dopag/dopag/estimate/internal/linear"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 

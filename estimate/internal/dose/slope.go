@@ -6,8 +6,8 @@ import (
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
-	"github.com/dopag/dopag/estimate/internal/linear"
 	"github.com/dopag/dopag/estimate/internal/smooth"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 

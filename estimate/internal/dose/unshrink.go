@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
-	"github.com/dopag/dopag/estimate/internal/linear"
 	"github.com/dopag/dopag/estimate/internal/smooth"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -29,26 +29,27 @@ func (f *Fit) unshrink(m *outcome, rest []float64) {
 	if features == nil {
 		return
 	}
-	byRow := append(features, slices.Repeat([]float64{1}, f.Len()), f.surprise).Transposed()
-	size, start := len(byRow[0]), 0
+	byRow := linear.Matrix{Size: f.Len(), Cells: slices.Concat(append(features, slices.Repeat([]float64{1}, f.Len()), f.surprise)...)}.Transposed()
+	size, start := byRow.Size, 0
 	for _, end := range f.Ends {
-		gram, scores := linear.Square(size), make([]float64, size)
+		gram, scores := linear.New(size), make([]float64, size)
 		for row, mass := range masses {
 			if row < start || row >= end {
-				gram.AddOuter(mass, byRow[row])
-				linear.AddScaled(scores, mass*residuals[row], byRow[row])
+				gram.AddOuter(mass, byRow.Row(row))
+				linear.AddScaled(scores, mass*residuals[row], byRow.Row(row))
 			}
 		}
-		for coefficients := linear.Factor(gram).Solve(scores)[:size-1]; start < end; start++ {
-			m.base[start] += linear.Dot(coefficients, byRow[start])
+		gram.FactoriseDropping().Divide(scores)
+		for coefficients := scores[:size-1]; start < end; start++ {
+			m.base[start] += linear.Dot(coefficients, byRow.Row(start))
 		}
 	}
 }
 
 // selected returns the polynomials of the covariates that explain more of some centred response than chance would, the clearest first.
-func (f *Fit) selected(masses []float64, responses ...[]float64) (features linear.Matrix) {
+func (f *Fit) selected(masses []float64, responses ...[]float64) (features [][]float64) {
 	type candidate struct {
-		terms linear.Matrix
+		terms [][]float64
 		p     float64
 	}
 	var candidates []candidate
@@ -80,7 +81,7 @@ func (f *Fit) selected(masses []float64, responses ...[]float64) (features linea
 }
 
 // polynomials returns Legendre's, of each row's rank from −1 to 1. A missing number has the middle rank.
-func (f *Fit) polynomials(v dataset.Var) linear.Matrix {
+func (f *Fit) polynomials(v dataset.Var) [][]float64 {
 	ranks := f.Numbers(v)
 	q := smooth.NewQuantiles(ranks, f.Mass)
 	for row, x := range ranks {
@@ -88,7 +89,7 @@ func (f *Fit) polynomials(v dataset.Var) linear.Matrix {
 			ranks[row] = float64(2*q.Rank(x)) - 1
 		}
 	}
-	terms := linear.Matrix{slices.Repeat([]float64{1}, f.Len()), ranks}
+	terms := [][]float64{slices.Repeat([]float64{1}, f.Len()), ranks}
 	for n := 1; n < degree; n++ {
 		next := make([]float64, f.Len())
 		for row, x := range ranks {

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
 )
 
@@ -167,5 +168,5 @@ func (d *Design) information(r Response, mean float64) float64 {
 			squares += float64(w * residual * residual)
 		}
 	}
-	return squares / max(squares, dot(sums, sums))
+	return squares / max(squares, linear.Dot(sums, sums))
 }

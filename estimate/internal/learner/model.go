@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
 )
@@ -150,7 +151,7 @@ func (m *Model) Reach(share float64) map[dataset.Var]float64 {
 			}
 		}
 		whole := portable.Sum(weights)
-		mean, left := dot(weights, values)/whole, float64(share*whole)
+		mean, left := linear.Dot(weights, values)/whole, float64(share*whole)
 		distance := func(bin uint8) float64 { return math.Abs(values[bin] - mean) }
 		for _, bin := range orderBy(f.bins, distance) {
 			if left > 0 && weights[bin] > 0 {
@@ -159,11 +160,4 @@ func (m *Model) Reach(share float64) map[dataset.Var]float64 {
 		}
 	}
 	return reach
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += float64(a[i] * b[i])
-	}
-	return sum
 }

@@ -3,6 +3,8 @@ package learner
 import (
 	"math"
 	"slices"
+
+	"github.com/dopag/dopag/internal/linear"
 )
 
 // The members of the stack.
@@ -75,7 +77,7 @@ func withLessMean(shares [members]float64) [members]float64 {
 func (p errorProducts) relativeError(shares [members]float64) float64 {
 	var sum float64
 	for a, share := range shares {
-		sum += float64(share * dot(shares[:], p[a][:]))
+		sum += float64(share * linear.Dot(shares[:], p[a][:]))
 	}
 	if !(sum < p[meanMember][meanMember]) {
 		return 1

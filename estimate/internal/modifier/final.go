@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/estimate/internal/linear"
 	"github.com/dopag/dopag/estimate/internal/smooth"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 

@@ -1,14 +1,13 @@
 package modifier
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
-	"github.com/dopag/dopag/estimate/internal/linear"
 	"github.com/dopag/dopag/estimate/internal/smooth"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -97,12 +96,7 @@ func (v *varied) axisOf(c *dataset.FrameColumn, most int, spacing func(share flo
 		for row, at := range v.Index {
 			masses[min(int(c.Codes[at]), len(c.Labels))] += v.masses[row]
 		}
-		a.Levels = make([]dataset.Level, len(c.Labels))
-		for level := range a.Levels {
-			a.Levels[level] = dataset.Level(level)
-		}
-		slices.SortStableFunc(a.Levels, func(x, y dataset.Level) int { return cmp.Compare(masses[y], masses[x]) })
-		a.Levels = a.Levels[:min(len(a.Levels), most)]
+		a.Levels = crossfit.Commonest(masses[:len(c.Labels)], most)
 		slices.Sort(a.Levels)
 		return a
 	}

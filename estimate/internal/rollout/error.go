@@ -5,6 +5,7 @@ import (
 
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/inference"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -39,7 +40,7 @@ func (s *study) mean(m *summary, difference, outcome float64) (estimate float64,
 
 	treatedDF, othersDF := max(0, s.nuisances.effective(m.mass)-1), s.nuisances.effective(m.load)-1
 	placebo := difference * difference * m.placebo / (mass * mass) * s.noisiness()
-	if alone := squares(m.lent); alone > 0 { // the design effect of the groups
+	if alone := linear.Dot(m.lent, m.lent); alone > 0 { // the design effect of the groups
 		placebo *= max(1, scores(m.lent).Variance()*float64(len(own))*float64(len(own))/alone)
 	}
 	if outcome != 0 {
@@ -54,13 +55,6 @@ func (s *study) mean(m *summary, difference, outcome float64) (estimate float64,
 		e.Allowance = inference.Interval{Low: s.changes().Width(), High: s.changes().Width()}
 	}
 	return treated.Mean(), e, true
-}
-
-func squares(numbers []float64) (sum float64) {
-	for _, x := range numbers {
-		sum += float64(x * x)
-	}
-	return sum
 }
 
 // noisiness returns how much more the treated varied from one time to the next before they started than the others did, or 1.

@@ -3,6 +3,8 @@ package rulelist
 import (
 	"math"
 	"slices"
+
+	"github.com/dopag/dopag/internal/linear"
 )
 
 // group is some units that get one action, with their mean score for each.
@@ -69,7 +71,7 @@ func (r *regression) allocate(l list, groups []group) (_ list, value float64) {
 			parts := math.Floor(float64(chance*scale) + 1e-9)
 			l[i].choose[cheap], l[i].choose[dear], left = (scale-parts)/scale, parts/scale, left-extra
 		}
-		value += float64(g.weight * dot(l[i].choose, g.means))
+		value += float64(g.weight * linear.Dot(l[i].choose, g.means))
 	}
 	return l, value
 }
@@ -98,11 +100,4 @@ func (r *regression) groups(l list) []group {
 		}
 	}
 	return groups
-}
-
-func dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += float64(a[i] * b[i])
-	}
-	return sum
 }

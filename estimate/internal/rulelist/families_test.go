@@ -10,6 +10,7 @@ import (
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -106,7 +107,7 @@ func (p population) choice(rules []estimand.Rule, row int) []float64 {
 func (p population) worth(choice func(row int) []float64) (value, cost float64) {
 	for row, net := range p.net {
 		chances := choice(row)
-		value, cost = value+dot(chances, net), cost+dot(chances, p.cost)
+		value, cost = value+linear.Dot(chances, net), cost+linear.Dot(chances, p.cost)
 	}
 	return value / float64(len(p.net)), cost / float64(len(p.net))
 }

@@ -10,11 +10,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
-	"github.com/dopag/dopag/pag"
 )
 
 // A course is one intervention on all the stages, with one utility.
@@ -79,7 +77,7 @@ func (c *course) split(whole estimand.Intervention) error {
 		for row, treatments := 0, stage.Columns(stage.Of.Do); row < len(follows) && !step.Natural(); row++ {
 			var own float64
 			for levels, chance := range step.Choices(rules[row]) {
-				own += float64(chance * crossfit.Indicator(slices.EqualFunc(levels, treatments, func(l dataset.Level, x *dataset.FrameColumn) bool { return l == x.Codes[row] })))
+				own += float64(chance * crossfit.Indicator(crossfit.HasLevels(treatments, int32(row), levels)))
 			}
 			follows[row] *= own
 		}
@@ -204,11 +202,9 @@ func (c *course) bounds(t estimand.Target) *inference.Scores {
 		ends.Add(1-known, c.possible)
 		s.Low[row], s.High[row] = ends.Low, ends.High
 	}
-	within, conditions := t.Within.On(c.frame), c.Of.Given.Nodes()
+	within, conditions := t.Within.On(c.frame), rows.Columns(c.Of.Given)
 	return s.Within(func(row int32) bool {
 		at := rows.Index[row]
-		return within(at) && (t.Given == nil || slices.EqualFunc(t.Given, conditions, func(l dataset.Level, z pag.Node) bool {
-			return c.frame.Column(dataset.Var(z)).Codes[at] == l
-		}))
+		return within(at) && (t.Given == nil || crossfit.HasLevels(conditions, at, t.Given))
 	})
 }

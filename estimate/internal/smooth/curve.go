@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/estimate/internal/crossfit"
-	"github.com/dopag/dopag/estimate/internal/linear"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -61,10 +61,10 @@ func Fit(s Sample) *Curve {
 	scores, total := c.accumulate(weights)
 
 	// The noise is what a free coefficient at each knot leaves, or the whole spread where rows are too few for that.
-	free, whole := linear.Factor(c.information), portable.Sum(weights)
+	free, whole := c.information.Clone().FactoriseDropping(), portable.Sum(weights)
 	variance := total / whole
-	if left := rows - float64(free.Rank()+len(c.strata)); left > rows/2 {
-		variance = max(total-linear.Dot(free.Solve(scores), scores), 1e-9*total) / whole * rows / left
+	if left := rows - float64(free.Rank(0, free.Size)+len(c.strata)); left > rows/2 {
+		variance = max(total-linear.Dot(divided(scores, free), scores), 1e-9*total) / whole * rows / left
 	}
 	c.noise = math.Sqrt(max(variance*squares/whole, 1e-300))
 	for j := range scores {
@@ -74,7 +74,7 @@ func Fit(s Sample) *Curve {
 	used := float64(len(c.strata))
 	for j := range c.mean {
 		c.mean[j] *= c.noise
-		used += linear.Dot(c.covariance[j], c.information[j])
+		used += linear.Dot(c.covariance.Row(j), c.information.Row(j))
 	}
 	c.correction = math.Sqrt(rows / max(rows-used, 1))
 	for _, stratum := range c.strata {
@@ -105,15 +105,15 @@ func (c *Curve) accumulate(weights []float64) (scores []float64, total float64) 
 			s.y += (c.Y[k] - s.y) * w / s.weight
 		}
 	}
-	scores, c.information = make([]float64, size), linear.Square(size)
+	scores, c.information = make([]float64, size), linear.New(size)
 	for k, w := range weights {
 		if p, s := c.places[k], &c.strata[c.stratum(k)]; w > 0 {
 			y := c.Y[k] - s.y
 			total += float64(w * y * y)
 			p.add(s.basis, w/s.weight)
 			p.add(scores, w*y)
-			p.add(c.information[p.low], w*(1-p.share))
-			p.add(c.information[p.high], w*p.share)
+			p.add(c.information.Row(int(p.low)), w*(1-p.share))
+			p.add(c.information.Row(int(p.high)), w*p.share)
 		}
 	}
 	for _, s := range c.strata {

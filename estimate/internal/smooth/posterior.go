@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/estimate/internal/linear"
+	"github.com/dopag/dopag/internal/linear"
 	"github.com/dopag/dopag/internal/portable"
 )
 
@@ -35,7 +35,7 @@ type posterior struct {
 // candidate is the posterior of a prior's own features, which have unit variances before they are scaled.
 type candidate struct {
 	features int // the index of its shape
-	factor   linear.Cholesky
+	factor   linear.Matrix
 	mean     []float64
 	evidence float64 // the logarithm of the prior times the marginal likelihood
 }
@@ -52,17 +52,17 @@ func (b *basis) average(information linear.Matrix, scores []float64, least, grea
 		for size := range sizes {
 			variance := least * portable.Pow(greatest/least, float64(size)/(sizes-1))
 			precision := gram.Clone()
-			for j := range precision {
+			for j := range precision.Size {
 				if j < free {
-					precision[j][j] += 1 / greatest
+					precision.Row(j)[j] += 1 / greatest
 				} else {
-					precision[j][j] += 1 / variance
+					precision.Row(j)[j] += 1 / variance
 				}
 			}
-			c := candidate{features: s, factor: linear.Factor(precision)}
-			c.mean = c.factor.Solve(projected)
+			c := candidate{features: s, factor: precision.FactoriseDropping()}
+			c.mean = divided(projected, c.factor)
 			// The prior of the standard deviation is flat (Gelman 2006), so weak evidence of a bend is not taken for none.
-			c.evidence = (linear.Dot(c.mean, projected) - c.factor.LogDeterminant() - float64(float64(len(gram)-free-1)*portable.Log(variance))) / 2
+			c.evidence = (linear.Dot(c.mean, projected) - float64(2*c.factor.LogDiagonal(0)) - float64(float64(gram.Size-free-1)*portable.Log(variance))) / 2
 			candidates, best = append(candidates, c), max(best, c.evidence)
 		}
 	}
@@ -71,17 +71,17 @@ func (b *basis) average(information linear.Matrix, scores []float64, least, grea
 	for _, c := range candidates {
 		whole += portable.Exp(c.evidence - best)
 	}
-	p := posterior{make([]float64, b.size()), linear.Square(b.size()), linear.Square(b.size())}
+	p := posterior{make([]float64, b.size()), linear.New(b.size()), linear.New(b.size())}
 	for s, own := range features {
-		covariance, back := linear.Square(len(own)), own.Transposed()
+		covariance, back := linear.New(own.Rows()), own.Transposed()
 		for i, c := range candidates {
 			if share := portable.Exp(c.evidence-best) / whole; c.features == s {
-				covariance.Add(share, c.factor.Inverse())
+				linear.AddScaled(covariance.Cells, share, c.factor.Inverted().Cells)
 				candidates[i].mean = back.Times(c.mean)
 				linear.AddScaled(p.mean, share, candidates[i].mean)
 			}
 		}
-		p.covariance.Add(1, back.Sandwich(covariance))
+		linear.AddScaled(p.covariance.Cells, 1, back.Sandwich(covariance).Cells)
 	}
 	for _, c := range candidates {
 		linear.AddScaled(c.mean, -1, p.mean)
@@ -92,21 +92,30 @@ func (b *basis) average(information linear.Matrix, scores []float64, least, grea
 
 // features returns, in rows, the line, the jumps, and functions whose sum with independent normal weights has the shape's correlation.
 func (b *basis) features(s shape) linear.Matrix {
-	features, axis := linear.Matrix{b.axes[0]}, b.axes[s.axis]
+	features, axis := slices.Clone(b.axes[0]), b.axes[s.axis]
 	for spike := range b.spikes {
-		features = append(features, make([]float64, b.size()))
-		features[spike+1][len(b.knots)+spike] = 1
+		jump := make([]float64, b.size())
+		jump[len(b.knots)+spike] = 1
+		features = append(features, jump...)
 	}
-	correlations := linear.Square(b.size())
-	for i, row := range correlations {
-		for j := range row[:i+1] {
-			row[j] = s.correlation(math.Abs(axis[i] - axis[j]))
+	correlations := linear.New(b.size())
+	for i := range axis {
+		for j := range i + 1 {
+			correlations.Row(i)[j] = s.correlation(math.Abs(axis[i] - axis[j]))
 		}
 	}
-	for j, column := range linear.Matrix(linear.Factor(correlations)).Transposed() {
-		if column[j] > 0 {
-			features = append(features, column)
+	columns := correlations.FactoriseDropping().Transposed()
+	for j := range axis {
+		if columns.At(j, j) > 0 {
+			features = append(features, columns.Row(j)...)
 		}
 	}
-	return features
+	return linear.Matrix{Size: b.size(), Cells: features}
+}
+
+// divided returns the x for which a matrix times x is b, given its Cholesky factor.
+func divided(b []float64, factor linear.Matrix) []float64 {
+	x := slices.Clone(b)
+	factor.Divide(x)
+	return x
 }

@@ -1,7 +1,6 @@
 package witness
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -23,7 +22,7 @@ type design struct {
 	// shares are those of the treatment's levels.
 	shares []float64
 	// lower is the Cholesky factor of the features' cross-products. A feature that adds nothing has a column of zeros.
-	lower [][]float64
+	lower linear.Matrix
 }
 
 // block returns the one feature of a variable that may be other than 0 in a row of the frame, and its value.
@@ -61,13 +60,8 @@ func (d *design) sharesOf(c *dataset.FrameColumn) []float64 {
 // addColumn gives a column an indicator of each level or bin, so that its effect may bend, and its number if it has one.
 // Gaps and rare levels are those rows that have no indicator.
 func (d *design) addColumn(c *dataset.FrameColumn) {
-	shares, places := d.sharesOf(c), make([]int, len(c.Labels))
-	levels := make([]int, len(shares))
-	for level := range levels {
-		levels[level] = level
-	}
-	slices.SortStableFunc(levels, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
-	for _, level := range levels[:min(len(levels), mostLevels)] {
+	places := make([]int, len(c.Labels))
+	for _, level := range crossfit.Commonest(d.sharesOf(c), mostLevels) {
 		places[level], d.size = d.size, d.size+1
 	}
 	d.blocks = append(d.blocks, func(row int32) (int, float64) {
@@ -99,40 +93,18 @@ func (d *design) addNumber(c *dataset.FrameColumn) {
 }
 
 func (d *design) factorise() {
-	// redundant is the share of a feature's sum of squares below which what is left of it is rounding error.
-	const redundant = 1e-10
-	for range d.size {
-		d.lower = append(d.lower, make([]float64, d.size))
-	}
+	d.lower = linear.New(d.size)
 	places, values := make([]int, len(d.blocks)), make([]float64, len(d.blocks))
 	for i, row := range d.Index {
 		for b, feature := range d.blocks {
 			places[b], values[b] = feature(row)
-			products, weighted := d.lower[places[b]], d.Mass[i]*values[b]
+			products, weighted := d.lower.Row(places[b]), d.Mass[i]*values[b]
 			for k, place := range places[:b+1] {
 				products[place] += float64(weighted * values[k])
 			}
 		}
 	}
-	for j, row := range d.lower {
-		d.forward(row[:j])
-		left := row[j] - linear.Dot(row[:j], row[:j])
-		if left <= redundant*row[j] {
-			left = 0
-		}
-		row[j] = math.Sqrt(left)
-	}
-}
-
-// forward turns the cross-products of something with the first features into its orthonormal coordinates.
-func (d *design) forward(products []float64) {
-	for j := range products {
-		if pivot := d.lower[j][j]; pivot > 0 {
-			products[j] = (products[j] - linear.Dot(d.lower[j][:j], products[:j])) / pivot
-		} else {
-			products[j] = 0
-		}
-	}
+	d.lower.FactoriseDropping()
 }
 
 // project returns the orthonormal coordinates of the least-squares fit of an outcome.
@@ -145,21 +117,14 @@ func (d *design) project(outcome func(frameRow int32) float64) []float64 {
 			products[place] += float64(weighted * value)
 		}
 	}
-	d.forward(products)
+	d.lower.Solve(products)
 	return products
 }
 
 // coefficients returns those of the features, for orthonormal coordinates.
 func (d *design) coefficients(coordinates []float64) []float64 {
 	c := slices.Clone(coordinates)
-	for j := d.size - 1; j >= 0; j-- {
-		if pivot := d.lower[j][j]; pivot > 0 {
-			c[j] /= pivot
-			linear.AddScaled(c[:j], -c[j], d.lower[j][:j])
-		} else {
-			c[j] = 0
-		}
-	}
+	d.lower.SolveTransposed(c)
 	return c
 }
 
@@ -182,16 +147,6 @@ func (d *design) partial(outcome func(frameRow int32) float64) func(frameRow int
 		place, value := treatment(row)
 		return float64(coefficients[place] * value)
 	}
-}
-
-// rank counts the features, from one place up to another, that add something to those before.
-func (d *design) rank(from, to int) (n int) {
-	for j := from; j < to; j++ {
-		if d.lower[j][j] > 0 {
-			n++
-		}
-	}
-	return n
 }
 
 // variance returns that of the weighted sum of some terms, one for each row.

@@ -1,11 +1,11 @@
 package witness
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
 	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/internal/linear"
@@ -58,7 +58,7 @@ func (f *Fit) added(t estimand.Target, u *estimand.Utility) (added float64) {
 			return term.Weight
 		}
 		var sum, mass float64
-		for _, i := range f.stratum(t.Given) {
+		for _, i := range f.Having(f.query.Given, t.Given) {
 			row, dose := f.Index[i], term.Dose
 			if p := term.Policy; p != nil && int(f.rulesOf(p)[row]) < len(p.Rules) {
 				dose = p.Rules[f.rulesOf(p)[row]].Dose
@@ -102,9 +102,9 @@ func (f *Fit) population(t estimand.Target, p *estimand.Policy) (had, byRule []f
 		within = f.rulesOf(t.Within.Policy)
 	}
 	treatments, got, total := f.Columns(f.query.Do), f.Frame.Column(dataset.Var(f.Treatment)).Codes, 0.0
-	for _, i := range f.stratum(t.Given) {
+	for _, i := range f.Having(f.query.Given, t.Given) {
 		row, rule := f.Index[i], int32(0)
-		if t.Among != nil && key(treatments, row) != keyOf(t.Among) || within != nil && int(within[row]) != t.Within.Rule {
+		if t.Among != nil && !crossfit.HasLevels(treatments, row, t.Among) || within != nil && int(within[row]) != t.Within.Rule {
 			continue
 		}
 		if p != nil {
@@ -125,36 +125,4 @@ func (f *Fit) rulesOf(p *estimand.Policy) []int32 {
 		f.rules[p] = p.Match(f.Frame)
 	}
 	return f.rules[p]
-}
-
-// stratum returns the rows that have some levels of the conditions, or all for nil.
-func (f *Fit) stratum(given []dataset.Level) []int32 {
-	if len(given) == 0 {
-		return f.At
-	}
-	if f.strata == nil {
-		f.strata = map[string][]int32{}
-		conditions := f.Columns(f.query.Given)
-		for i, row := range f.Index {
-			k := key(conditions, row)
-			f.strata[k] = append(f.strata[k], int32(i))
-		}
-	}
-	return f.strata[keyOf(given)]
-}
-
-func key(columns []*dataset.FrameColumn, row int32) string {
-	levels := make([]dataset.Level, 0, 8)
-	for _, c := range columns {
-		levels = append(levels, c.Codes[row])
-	}
-	return keyOf(levels)
-}
-
-func keyOf(levels []dataset.Level) string {
-	text := make([]byte, 0, 16)
-	for _, level := range levels {
-		text = binary.BigEndian.AppendUint16(text, uint16(level))
-	}
-	return string(text)
 }

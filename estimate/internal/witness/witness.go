@@ -38,7 +38,6 @@ type Fit struct {
 	reader    *estimand.Reader
 	contrasts map[*estimand.Utility]contrast
 	rules     map[*estimand.Policy][]int32
-	strata    map[string][]int32
 }
 
 // part is a combination of the features, by its orthonormal coordinates and by its value in each row.
@@ -69,7 +68,7 @@ func New(s crossfit.Sample, q identify.Query, w identify.Witnesses, read pag.Set
 	if f.moved.squared > 0 {
 		noise := f.variance(func(i int) float64 { return f.moved.values[i] * f.rest.values[i] })
 		f.chiSquared = min(f.moved.squared*f.moved.squared/noise, math.MaxFloat32)
-		f.strength = f.chiSquared - float64(f.rank(f.witnesses, f.treatment)+max(f.rank(f.treatment, f.size), 1)-2)
+		f.strength = f.chiSquared - float64(f.lower.Rank(f.witnesses, f.treatment)+max(f.lower.Rank(f.treatment, f.size), 1)-2)
 	}
 	return f
 }
@@ -86,10 +85,9 @@ func critical(level float64) float64 {
 // bestScore returns the first axis of the correspondence between the treatment and the witnesses, by power iteration.
 func (d *design) bestScore() []float64 {
 	const iterations = 30
-	rows := d.lower[d.treatment:]
-	explained := func(level int) []float64 { return rows[level][d.witnesses:d.treatment] }
-	score, start := make([]float64, len(rows)), 0
-	for level := range rows {
+	explained := func(level int) []float64 { return d.lower.Row(d.treatment + level)[d.witnesses:d.treatment] }
+	score, start := make([]float64, len(d.shares)), 0
+	for level := range score {
 		if linear.Dot(explained(level), explained(level)) > linear.Dot(explained(start), explained(start)) {
 			start = level
 		}
@@ -97,14 +95,14 @@ func (d *design) bestScore() []float64 {
 	index := slices.Clone(explained(start))
 	for range iterations {
 		variance := 0.0
-		for level := range rows {
+		for level := range score {
 			if score[level] = 0; d.shares[level] > 0 {
 				score[level] = linear.Dot(explained(level), index) / d.shares[level]
 			}
 			variance += float64(d.shares[level] * score[level] * score[level])
 		}
 		clear(index)
-		for level := range rows {
+		for level := range score {
 			if variance > 0 {
 				score[level] /= math.Sqrt(variance)
 			}
@@ -118,7 +116,7 @@ func (d *design) bestScore() []float64 {
 func (d *design) partOf(score []float64, from, to int) part {
 	coordinates := make([]float64, d.size)
 	for level, a := range score {
-		linear.AddScaled(coordinates[from:to], a, d.lower[d.treatment+level][from:to])
+		linear.AddScaled(coordinates[from:to], a, d.lower.Row(d.treatment + level)[from:to])
 	}
 	return part{coordinates, d.evaluate(d.coefficients(coordinates)), linear.Dot(coordinates, coordinates)}
 }
@@ -153,7 +151,7 @@ func (f *Fit) contrastOf(u *estimand.Utility, level float64) (contrast, error) {
 	// This is what the witnesses seem to do to the outcome while the treatment is held fixed.
 	direct := linear.Dot(f.moved.coordinates, coordinates)
 	for j := f.treatment; j < f.size; j++ {
-		direct -= float64(coefficients[j] * linear.Dot(f.moved.coordinates, f.lower[j]))
+		direct -= float64(coefficients[j] * linear.Dot(f.moved.coordinates, f.lower.Row(j)))
 	}
 	// Many witnesses fit some of the treatment's noise, which draws two-stage least squares towards ordinary ones (Nagar 1959).
 	concentration := f.moved.squared * f.strength / f.chiSquared
