@@ -12,7 +12,7 @@
 //
 // # Packages
 //
-// This package names what its internal ones define. Each of those imports only the ones above it.
+// This package names what its internal ones define. The first five are shared, and the others are estimators.
 //
 //	learner     regressions and classifiers with nothing to tune
 //	crossfit    the rows to be scored, their folds, and which of them are not independent
@@ -24,5 +24,8 @@
 //	instrument  the bounds of Balke and Pearl, and the effect among compliers
 //	sequential  an adjustment for each of several stages
 //	rollout     difference in differences, for staggered starts
+//	dose        slopes, curves and policies of a numeric treatment
+//	modifier    how an effect varies with other columns
+//	witness     the interval of an adjustment's instruments in a learned graph
 //	covariance  a test of independence on cross-fitted residuals
 package estimate

@@ -43,7 +43,7 @@ func Evaluate(ctx context.Context, t *dataset.Table, e Estimator, r Resampling) 
 		return nil, err
 	}
 	effects := &Effects{}
-	effects.Used, effects.Lost = fit.Rows()
+	effects.Used, effects.Lost = fit.Used()
 	for i, target := range targets {
 		if first := target.Terms[0]; len(target.Terms) == 1 {
 			effects.Rows = append(effects.Rows, Effect{first.Do, target.Given, first.Utility.Event, values[i]})

@@ -45,9 +45,6 @@ type Valuer interface {
 	Used() (used, lost int64)
 }
 
-// Rows returns the numbers of rows used, and lost to missing values.
-func (f Fit) Rows() (used, lost int64) { return f.Used() }
-
 // Adjustment estimates Σ_w P(y | x, z, w) P(w | z) from doubly robust scores. Of is the query, and Covariates are W.
 type Adjustment adjustment.Options
 

@@ -16,7 +16,7 @@ type Paid = estimand.Paid
 
 // MeanPaid estimates what a policy would cost for each unit, by an adjustment that holds for its column of costs too.
 func MeanPaid(ctx context.Context, fits *Fits, e Estimator, p Policy) (Value, error) {
-	p.Optimism = 0
+	p.Optimism = inference.Optimism{}
 	term := Term{Weight: 1, Intervention: Intervention{Policy: &p}, Utility: &Utility{Of: &p.Utility.Paid.Var}}
 	values, err := fits.Estimate(ctx, e, []Target{{Terms: []Term{term}}}, Resampling{})
 	if err != nil {

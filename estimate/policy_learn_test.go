@@ -104,3 +104,43 @@ func TestEveryEstimatorValuesARuleOnNumbers(t *testing.T) {
 	}
 	expect(t, "bounds", must(fits.Estimate(t.Context(), estimate.Bounds(yDoXZ, set(Z)), targets, usual))[1], math.NaN(), 0.2, 0.7, 0)
 }
+
+// The log mostly takes the better action, which is better by about as much as the rows can show.
+func TestALearnedValueIsThatOfItsOwnRules(t *testing.T) {
+	var s trials
+	for trial := range 100 {
+		rng := seeded(trial)
+		var rows []row
+		for cell := range int64(4) {
+			x, z := cell&1, cell>>1
+			n, chance := 500+9000*step(x == z), 0.1+0.03*step(x == z)
+			won := int64(n*chance + math.Sqrt(n*chance*(1-chance))*rng.NormFloat64())
+			rows = append(rows, row{x, 1, z, won}, row{x, 0, z, int64(n) - won})
+		}
+		data, e := table(rows...), estimate.Adjustment{Of: yDoXZ}
+		best := learned(t, estimate.NewFits(estimate.Sample{Table: data, Seed: uint64(trial)}), e)
+		actions := actionsOf(best, 2)
+		right := step(actions[0] == 0) + step(actions[1] == 1)
+		s.add(value(t, data, e, best)[0].Value, 0.1+0.015*right, math.Sqrt(right*0.113/9500+(2-right)*0.09/500)/2)
+	}
+	s.expect(t, "learned", 1.5, 1.35)
+}
+
+func TestEqualActionsSeldomShowAGain(t *testing.T) {
+	gains := 0
+	for trial := range 200 {
+		rng := seeded(trial)
+		var rows []row
+		for x := range int64(10) {
+			won := 500 + int64(math.Sqrt(250)*rng.NormFloat64())
+			rows = append(rows, row{x, 1, won}, row{x, 0, 1000 - won})
+		}
+		data, e := table(rows...), estimate.Adjustment{Of: yDoX}
+		if value(t, data, e, learned(t, estimate.NewFits(estimate.Sample{Table: data, Seed: uint64(trial)}), e))[0].Lift.Interval.Low > 0 {
+			gains++
+		}
+	}
+	if gains > 10 {
+		t.Errorf("%d of 200 learned policies seem to gain", gains)
+	}
+}

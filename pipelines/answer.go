@@ -1,6 +1,8 @@
 package pipelines
 
 import (
+	"slices"
+
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/identify/formula"
@@ -29,6 +31,23 @@ type assumption struct {
 func (q *question) add(t estimate.Target) int {
 	q.targets = append(q.targets, t)
 	return len(q.targets) - 1
+}
+
+// between returns the places from one up to another.
+func between(from, to int) (places []int) {
+	for place := from; place < to; place++ {
+		places = append(places, place)
+	}
+	return places
+}
+
+// pick returns the targets, or their values, at some places.
+func pick[T any](all []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = all[place]
+	}
+	return picked
 }
 
 // assessed is a question that has been identified and checked.
@@ -79,7 +98,7 @@ func (a *analysis) asked(q question, fits *estimate.Fits) robustness.Question {
 	return robustness.Question{
 		Query: q.Query, Targets: q.targets, Fits: fits,
 		EstimatorFor: func(query identify.Query, answer identify.Answer) estimate.Estimator {
-			return a.numbersOf(query, q.earlier).instead(estimatorFor(a.Plan, query, q.earlier, answer), answer)
+			return a.estimatorFor(query, q.earlier, answer)
 		},
 	}
 }
@@ -175,7 +194,7 @@ func (a *analysis) addNaive(found *answer) (err error) {
 		}
 	}
 	fits := found.fits
-	if !fits.Shared.Empty() {
+	if !fits.Shared.Empty() && !slices.ContainsFunc(estimate.Columns(found.plain.Variables()), a.isMeasurement) {
 		fits = a.fits() // whose rows merge
 	}
 	values, err := fits.Estimate(a.ctx, found.plain, shown, estimate.Resampling{})

@@ -10,19 +10,20 @@ import (
 )
 
 // estimatorFor picks the way to compute an answer that has a formula. The conditions in earlier precede the treatments.
-func estimatorFor(p *plan.Plan, q identify.Query, earlier pag.Set, answer identify.Answer) estimate.Estimator {
-	if declared, ok := declaredAdjustment(p, q, earlier); ok && (answer.Basis == identify.ByAssignment || declared.Logged || declared.HiddenOdds > 1) {
-		return declared
+func (a *analysis) estimatorFor(q identify.Query, earlier pag.Set, answer identify.Answer) estimate.Estimator {
+	n := a.numbersOf(q, earlier)
+	if declared, ok := declaredAdjustment(a.Plan, q, earlier); ok && (answer.Basis == identify.ByAssignment || declared.Logged || declared.HiddenOdds > 1) {
+		return n.adjusting(declared)
 	}
 	if answer.Stages != nil {
-		if e := sequentialFor(p, q, answer.Stages); needsStages(p, e) {
-			return e
+		if e := sequentialFor(a.Plan, q, answer.Stages); needsStages(a.Plan, e) {
+			return n.instead(e, answer)
 		}
 	}
 	if len(answer.Adjustments) == 0 {
-		return estimate.PlugIn(q, answer.Formula)
+		return n.instead(estimate.PlugIn(q, answer.Formula), answer)
 	}
-	return adjustmentFor(p, q, answer.Adjustments[0], q.Given)
+	return n.adjusting(adjustmentFor(a.Plan, q, answer.Adjustments[0], q.Given))
 }
 
 // naiveEstimator computes the plain conditional P(y | x, z).

@@ -25,7 +25,7 @@ func (a *analysis) examineQuery(r *result.Query, l *layout, found *answer) error
 			arms = append(arms, estimate.Target{Terms: t.Terms, Among: t.Among})
 		}
 	}
-	companions, err := a.examine(&r.Verdict, found, arms, len(r.Effects), len(found.targets))
+	companions, err := a.examine(&r.Verdict, found, arms, between(len(r.Effects), len(found.targets))...)
 	for i, c := range companions {
 		r.Contrasts[i].Companions = c
 	}
@@ -34,7 +34,7 @@ func (a *analysis) examineQuery(r *result.Query, l *layout, found *answer) error
 
 // examinePolicy does the same for a policy and its lift.
 func (a *analysis) examinePolicy(r *result.Policy, found *answer, p *valuedPolicy) error {
-	companions, err := a.examine(&r.Verdict, found, found.targets[p.whole.value:p.whole.value+1], p.whole.lift, p.whole.lift+1)
+	companions, err := a.examine(&r.Verdict, found, []estimate.Target{found.targets[p.whole.value]}, p.whole.lift)
 	if len(companions) > 0 {
 		r.Companions = companions[0]
 	}
@@ -42,9 +42,9 @@ func (a *analysis) examinePolicy(r *result.Policy, found *answer, p *valuedPolic
 }
 
 // examine completes a verdict that is about some treatments or a policy (the arms) with their overlap and
-// diagnostics. For the targets from one place up to another, which are contrasts or a lift, it returns the
+// diagnostics. For the targets at some places, which are contrasts or a lift, it returns the
 // numbers that stand beside each: the value where there is overlap, the adjusted value and the tipping odds.
-func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Target, from, to int) ([]result.Companions, error) {
+func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Target, places ...int) ([]result.Companions, error) {
 	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	if err != nil {
 		return nil, err
 	}
-	companions, comparisons := make([]result.Companions, to-from), found.targets[from:to]
+	companions, comparisons := make([]result.Companions, len(places)), pick(found.targets, places)
 	if slices.ContainsFunc(judged.Doubts, func(d robustness.Doubt) bool { return d.Reason.Code == robustness.Unsupported }) {
 		if err := a.addOverlapping(companions, fit.Adjustment, comparisons); err != nil {
 			return nil, err
@@ -96,7 +96,7 @@ func (a *analysis) examine(v *result.Verdict, found *answer, arms []estimate.Tar
 	}
 	r := a.Resampling
 	r.Level = found.level
-	return companions, a.addTippingOdds(v.Adjustment, companions, fit, comparisons, found.values[from:to], r)
+	return companions, a.addTippingOdds(v.Adjustment, companions, fit, comparisons, pick(found.values, places), r)
 }
 
 func estimatorName(e estimate.Adjustment, hasFormula bool) result.Estimator {

@@ -38,14 +38,11 @@ func (n numbers) under(e estimate.Adjustment, d estimate.DoseResponse) estimate.
 	return estimate.Along{Of: whole, Condition: n.condition.Nodes()[0], Inner: inner, Idle: d.Premise == estimate.IdleDose}
 }
 
-// instead returns the estimator to use in place of the one that an answer would have if all its variables had levels.
+// instead returns the estimator to use in place of one that is no adjustment, and takes all variables to have levels.
 func (n numbers) instead(e estimate.Estimator, answer identify.Answer) estimate.Estimator {
-	adjustment, adjusts := e.(estimate.Adjustment)
 	switch q := e.Query(); {
 	case !n.any():
 		return e
-	case adjusts:
-		return n.adjusting(adjustment)
 	case !formula.Free(answer.Formula).Meets(q.Do):
 		return n.under(estimate.Adjustment{Of: q}, estimate.DoseResponse{Premise: estimate.IdleDose})
 	}

@@ -6,8 +6,6 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
-	"github.com/dopag/dopag/identify"
-	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -27,25 +25,6 @@ type valuedPolicy struct {
 }
 
 type valueAndLift struct{ value, lift int }
-
-// policyKind is what policies must have in common to be one question.
-type policyKind struct {
-	identify.Query
-	earlier pag.Set // the whole context, of which learned rules may read only a part
-	later   string  // tells apart the policies whose later stages read or cost different things
-	ranged  bool    // some rule cuts a column's numbers
-}
-
-// policyGroup is the policies of one kind. They share a fit, and cancel where they agree.
-type policyGroup struct {
-	question
-	members  []*valuedPolicy
-	assessed assessed
-	answer   *answer
-	// units is the job's rows over the columns that the rules read, and contexts the combinations of those that are listed.
-	units    *dataset.Frame
-	contexts dataset.Counts
-}
 
 // answerPolicies takes the policies through the same steps as answerQuery. One that is to be learned
 // first gets its rules, and from then on differs in nothing from one that was written.
@@ -149,81 +128,10 @@ func (a *analysis) learnRules(p *valuedPolicy, fits *estimate.Fits) (*estimate.P
 	}
 	rules, err := estimate.LearnPolicy(a.ctx, fits, e, p.Policy.Policy, p.Budget)
 	if n := len(a.listedContexts(q.Given).N); err == nil && (n == 0 || n > maxLearnedContexts) {
-		rules.Context = nil // leaves the columns that the rules read
+		rules.Context = nil // a context too large to list shrinks to the columns that the rules read
 	}
 	return rules, err
 }
 
-func (p *valuedPolicy) kind() policyKind {
-	return policyKind{p.term.Policy.Query(), p.Query().Given, laterStages(p.term.Policy), p.term.Policy.HasRanges()}
-}
-
 // wrap says which policy an error is about.
 func (p *valuedPolicy) wrap(err error) error { return fmt.Errorf("policy %q: %w", p.Name, err) }
-
-// grouped sorts items by a key, in the order in which the keys first occur.
-func grouped[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
-	places := map[K]int{}
-	for _, p := range items {
-		k := key(p)
-		if _, seen := places[k]; !seen {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], p)
-	}
-	return groups
-}
-
-func (a *analysis) newPolicyGroup(members []*valuedPolicy) *policyGroup {
-	k := members[0].kind()
-	g := &policyGroup{question: question{Query: k.Query, earlier: k.earlier, assumed: a.inStages(members[0].term.Policy)}, members: members, units: a.Table.Frame(estimate.Columns(k.Given)...)}
-	if !k.ranged {
-		g.contexts = a.listedContexts(k.Given)
-	}
-	for _, p := range members {
-		p.group = g
-	}
-	return g
-}
-
-// listedContexts returns the combinations of levels that occur, or none if some column is a measurement.
-func (a *analysis) listedContexts(columns pag.Set) dataset.Counts {
-	given := estimate.Columns(columns)
-	if slices.ContainsFunc(given, func(v dataset.Var) bool { return a.Table.Scale(v) == dataset.Numeric }) {
-		return dataset.Counts{}
-	}
-	return a.Table.Count(given...)
-}
-
-const (
-	// maxValuedRules is the most rules that each get a value. A table of more has its contexts.
-	maxValuedRules = 20
-	// maxLearnedContexts is the most contexts that are listed beside learned rules.
-	maxLearnedContexts = 200
-)
-
-// addTargets adds those of one policy to its group's question.
-func (p *valuedPolicy) addTargets() {
-	g, rules := p.group, p.term.Policy
-	own, lift := []estimate.Term{p.term}, []estimate.Term{p.term, {Weight: -1, Utility: p.term.Utility}}
-	p.whole = valueAndLift{g.add(estimate.Target{Terms: own, Paired: true}), g.add(estimate.Target{Terms: lift})}
-	if first := g.members[0]; first != p && first.term.Utility == p.term.Utility {
-		p.logged = first.logged
-	} else {
-		p.logged = g.add(estimate.Target{Terms: []estimate.Term{{Weight: 1, Utility: p.term.Utility}}})
-	}
-	if n := len(rules.Rules); n == 1 {
-		p.rules = []valueAndLift{p.whole}
-	} else if n <= maxValuedRules {
-		for i := range n {
-			within := &estimate.Subgroup{Policy: rules, Rule: i}
-			p.rules = append(p.rules, valueAndLift{g.add(estimate.Target{Terms: own, Within: within}), g.add(estimate.Target{Terms: lift, Within: within})})
-		}
-	}
-	p.addRuleEffects()
-	if !p.Best || len(g.contexts.N) <= maxLearnedContexts {
-		for z := range g.contexts.N {
-			p.contexts = append(p.contexts, g.add(estimate.Target{Terms: own, Given: g.contexts.Cell(z)}))
-		}
-	}
-}

@@ -15,7 +15,7 @@ func (a *analysis) reportPolicy(p *valuedPolicy) (result.Policy, error) {
 	found, rules, q := p.group.answer, p.term.Policy, p.Query()
 	r := result.Policy{
 		Name: p.Name, Action: a.Table.Name(rules.Action), Outcome: a.Table.Name(rules.Outcome), Context: append([]string{}, q.Given.Names(a.names)...),
-		Verdict: found.verdictOn(p.whole.value, p.whole.lift+1), Value: valueOf(found.values[p.whole.value]), Lift: found.gated(p.whole.lift, found.anytime()),
+		Verdict: found.verdictOn(p.whole.value, p.whole.lift), Value: valueOf(found.values[p.whole.value]), Lift: found.gated(p.whole.lift, found.anytime()),
 		Logged: rounded(found.byEstimator[0][p.logged].Range.Low), Learned: p.Best, NaiveLift: roundedIfSet(found.naive[p.whole.lift].Estimate),
 		Utility: byLabel(a.Table, rules.Outcome, rules.Utility.Worth), Contexts: a.reportContexts(p, found), Decision: a.reportDecision(p, found),
 	}
@@ -63,7 +63,7 @@ func (a *analysis) reportDecision(p *valuedPolicy, found *answer) result.Decisio
 		d.Rules = append(d.Rules, r)
 	}
 	if p.Best {
-		d.Population = populationOf(a.Table.Frame(estimate.Columns(p.Query().Given)...), rules)
+		d.Population = populationOf(a.unitsOver(p.Query().Given), rules)
 	}
 	return d
 }

@@ -70,7 +70,7 @@ func (a *analysis) reportQuery(q plan.Query, found *answer) result.Query {
 		}
 	}
 	a.compareContrasts(r.Contrasts, q, found)
-	if r.Verdict = found.verdictOn(0, len(r.Effects)); unsupported > 0 {
+	if r.Verdict = found.verdictOn(between(0, len(r.Effects))...); unsupported > 0 {
 		r.Reasons = append(r.Reasons, a.names.Reason(robustness.Unsupported, q.Do,
 			"%d of the %d values rest partly or wholly on combinations of levels that have no rows. Their intervals allow for any outcome there.", unsupported, len(r.Effects)))
 	}

@@ -222,7 +222,7 @@ func (a *analysis) examineNumbers(r *result.Query, l *layout, found *answer) err
 			arms = append(arms, t)
 		}
 	}
-	companions, err := a.examine(&r.Verdict, found, arms, l.rows, l.slopes)
+	companions, err := a.examine(&r.Verdict, found, arms, between(l.rows, l.slopes)...)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (a *analysis) addVerdict(found *answer) error {
 	}
 	v := &found.verdict
 	v.Reasons, v.Stability = []result.Reason{}, found.Stability
-	v.RowsUsed, v.RowsLost = fit.Rows()
+	v.RowsUsed, v.RowsLost = fit.Used()
 	v.Split = a.splits[found.Do]
 	if found.Answer.Basis == "" {
 		err = a.obstructed(v, found.Assessment)
@@ -60,15 +60,15 @@ func (a *analysis) addVerdict(found *answer) error {
 	return nil
 }
 
-// verdictOn returns the answer's verdict, with each rival's estimates of the targets from one index up to another.
-func (found *answer) verdictOn(from, to int) result.Verdict {
+// verdictOn returns the answer's verdict, with each rival's estimates of the targets at some places.
+func (found *answer) verdictOn(places ...int) result.Verdict {
 	v := found.verdict
 	v.Reasons, v.Suggestions, v.Rivals = slices.Clone(v.Reasons), slices.Clone(v.Suggestions), slices.Clone(v.Rivals)
 	for i, values := range found.rivals {
 		if values == nil {
 			continue
 		}
-		for _, value := range values[from:to] {
+		for _, value := range pick(values, places) {
 			v.Rivals[i].Estimates = append(v.Rivals[i].Estimates, roundedIfSet(value.Estimate))
 		}
 	}

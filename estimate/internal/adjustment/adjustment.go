@@ -154,7 +154,7 @@ func (f *Fit) Estimate(ctx context.Context, targets []estimand.Target, r inferen
 				return nil, err
 			}
 			if rest.population > 0 {
-				values[i].Estimate = new(values[i].Range.Clamp(rest.scores(1).Mean() - target.Optimism()))
+				values[i].Estimate = new(values[i].Range.Clamp(rest.scores(1).Mean() - target.Optimism().Bias))
 			}
 		}
 	}

@@ -23,7 +23,7 @@ type Policy struct {
 	// Rules are tried in order, and the first that matches chooses.
 	Rules []Rule
 	// Optimism is how much better than they are learned rules look on the rows that chose them. Every estimator takes it off.
-	Optimism float64
+	Optimism inference.Optimism
 	Utility  Utility
 	// Then has its later stages, which only a sequential estimator values. Their contexts may be effects of the earlier actions.
 	Then []Policy
@@ -36,7 +36,7 @@ type Rule struct {
 	Choose []float64
 	// Dose is set instead, if the action is a number.
 	Dose *Dose
-	// Optimism is the policy's among the units of this rule.
+	// Optimism is the policy's bias among the units of this rule.
 	Optimism float64
 }
 

@@ -4,8 +4,10 @@ package estimand
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/dopag/dopag/dataset"
+	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 )
@@ -27,12 +29,18 @@ type Target struct {
 }
 
 // Optimism returns what the target gains from the luck that chose its learned policies.
-func (t Target) Optimism() (sum float64) {
+func (t Target) Optimism() (sum inference.Optimism) {
 	for _, term := range t.Terms {
-		if p := term.Policy; p != nil && t.Within != nil && t.Within.Policy == p {
-			sum += float64(term.Weight * p.Rules[t.Within.Rule].Optimism)
-		} else if p != nil {
-			sum += float64(term.Weight * p.Optimism)
+		p := term.Policy
+		if p == nil || p.Optimism.Among == 0 {
+			continue
+		}
+		bias := p.Optimism.Bias
+		if t.Within != nil && t.Within.Policy == p {
+			bias = p.Rules[t.Within.Rule].Optimism
+		}
+		if sum.Bias += float64(term.Weight * bias); sum.Among == 0 {
+			sum.Among = int(math.Copysign(float64(p.Optimism.Among), term.Weight))
 		}
 	}
 	return sum

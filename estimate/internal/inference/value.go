@@ -36,8 +36,9 @@ type SamplingError struct {
 	// Allowance is added to the margin as it is, for an error that no variance shows.
 	Allowance Interval
 	// added is a variance beside that of the deviations, which therefore cancels in no difference.
-	added  float64
-	Paired *Deviations // only for a target that asks
+	added    float64
+	optimism Optimism
+	Paired   *Deviations // only for a target that asks
 }
 
 // Deviations are independent parts of a sampling error, whose squares sum to its variance: scaled
@@ -76,26 +77,6 @@ func (v Value) At(level float64) Value {
 	return v
 }
 
-// Less takes a bias off v, which is itself only an estimate. So the interval also keeps all that it held.
-func (v Value) Less(bias, level float64) Value {
-	if bias == 0 {
-		return v
-	}
-	before, shifted := v.Range, v.possible.Clip(v.Range.Minus(Interval{bias, bias}))
-	if v.Range = shifted; before.Width() > 0 {
-		v.Range = shifted.Hull(before)
-	}
-	if v.Estimate != nil {
-		v.Estimate = new(v.Range.Clamp(*v.Estimate - bias))
-	}
-	if v.error != nil {
-		v.error = new(*v.error)
-		v.error.Allowance.Low += max(v.Range.Low-before.Low, 0)
-		v.error.Allowance.High += max(before.High-v.Range.High, 0)
-	}
-	return v.At(level)
-}
-
 // Shifted returns v with the sampling error of another estimate, which lies some way off and has some more variance.
 // Its interval follows at the next [Value.At]. That need not hold v's own estimate, so it is only for a [Value.Hull].
 func (v Value) Shifted(by, variance float64) Value {
@@ -113,6 +94,10 @@ func (v Value) Shifted(by, variance float64) Value {
 // has not shown yet. So d is the leverage of one more row, and c is about how many such rows
 // can stay unseen: for no events in n rows the margin is z²/(n+1), near Wilson's.
 func (e *SamplingError) Margin(level float64) Interval {
+	return e.optimism.margin(e.plainMargin, level)
+}
+
+func (e *SamplingError) plainMargin(level float64) Interval {
 	t, c := CriticalValues(level, e.DF)
 	beyond := float64(c*c*e.Leverage) + float64(t*t*e.added)
 	return Interval{e.Allowance.Low + math.Sqrt(float64(t*t*e.Variance.Low)+beyond), e.Allowance.High + math.Sqrt(float64(t*t*e.Variance.High)+beyond)}

@@ -63,7 +63,7 @@ func (d *Design) Fit(ctx context.Context, r Response) (*Model, error) {
 			addScaled(products[a][:], 1, fold[a][:])
 		}
 	}
-	if m.stack = stack(products); !r.Inverted && !r.Final {
+	if m.stack = stack(products); !r.Inverted {
 		m.stack = withLessMean(m.stack)
 	}
 	m.Unexplained = products.relativeError(m.stack)

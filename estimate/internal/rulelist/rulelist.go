@@ -15,6 +15,7 @@ import (
 
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/estimand"
+	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/internal/parallel"
 	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
@@ -37,14 +38,14 @@ type Problem struct {
 var ErrBudget = errors.New("the budget is below the cost of the cheapest action")
 
 // Learn returns rules, of which the last has no conditions, and the optimism of their value on these rows.
-func Learn(ctx context.Context, p Problem) (rules []estimand.Rule, optimism float64, err error) {
+func Learn(ctx context.Context, p Problem) (rules []estimand.Rule, optimism inference.Optimism, err error) {
 	if p.Budget != nil && *p.Budget < slices.Min(p.Cost) {
-		return nil, 0, ErrBudget
+		return nil, optimism, ErrBudget
 	}
 	s := newSample(p)
 	fits, err := s.regress(ctx)
 	if err != nil {
-		return nil, 0, err
+		return nil, optimism, err
 	}
 	// paths has, by fold, the lists of 1, 2, … rules that did not see it.
 	paths := make([][]list, len(fits))
@@ -53,13 +54,13 @@ func Learn(ctx context.Context, p Problem) (rules []estimand.Rule, optimism floa
 		return nil
 	})
 	if err != nil {
-		return nil, 0, err
+		return nil, optimism, err
 	}
 	length, all := s.chooseLength(paths), average(fits)
 	best := upTo(all.lists(length), length)
 	best = all.spend(best, s.shares(best)).simplified()
 	rules = best.worded()
-	return rules, s.measureOptimism(rules, best, paths, length), nil
+	return rules, inference.Optimism{Bias: s.measureOptimism(rules, best, paths, length), Among: s.actions}, nil
 }
 
 const (

@@ -52,7 +52,11 @@ func checkEarlierTrends(ctx context.Context, c *Case) ([]finding, error) {
 	if p == nil || *p >= trendLevel {
 		return nil, err
 	}
-	names, detrended := c.Names(), c.Estimator.(estimate.Rollout)
+	fit, err := c.Fits.Of(ctx, c.Estimator)
+	if err != nil {
+		return nil, err
+	}
+	names, detrended := c.Names(), estimate.Rollout(fit.Rollout.Options)
 	detrended.Detrended = true
 	return []finding{{also: detrended, doubt: func(*Rival) Doubt {
 		return Doubt{
