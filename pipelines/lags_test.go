@@ -74,3 +74,10 @@ func TestKnowledgeHoldsAtEveryLag(t *testing.T) {
 	doubtful := analyse(t, series(t, 1, 1, 2, asked+"knowledge: {assignments: [{variable: X, depends_on: [], hidden_odds: 2}]}")).Queries[0]
 	expect(t, doubtful.Verdict, result.NotIdentified, "", "")
 }
+
+func TestATreatmentAtTheEarliestLagAsksForAnother(t *testing.T) {
+	q := analyse(t, series(t, 1, 1, 1, "queries: [{do: \"A[-1]\", outcome: B}]")).Queries[0]
+	if q.Status == result.Identified || !strings.Contains(q.Suggestions[0].Message, "Set `lags: 2`") {
+		t.Errorf("got %s with %v", q.Status, q.Suggestions)
+	}
+}

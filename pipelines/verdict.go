@@ -88,7 +88,9 @@ func (a *analysis) obstructed(v *result.Verdict, s *robustness.Assessment) error
 			"To take the arrows of this DAG as given, name it under `knowledge.diagram`. Under `graph` it stands for every diagram with the same independencies."))
 	}
 	v.Reasons = append(v.Reasons, a.names.Reason(result.Code(o.Code), o.Nodes, "%s", o.Message))
-	return suggestKnowledge(a.ctx, v, s)
+	err := suggestKnowledge(a.ctx, v, s)
+	v.Suggestions = append(a.suggestLags(s.Do), v.Suggestions...)
+	return err
 }
 
 // judge gives the verdict on some treatments or a policy (the arms) its status, and puts the doubts before its other reasons.

@@ -193,7 +193,7 @@ func (s *study) addOthers(c cohort, byTime []comparison) {
 			w, x := s.weight(i, c, time), s.nuisances.index[i]
 			share, leverage := w/at.others.w, at.others.pull(x, w, x)
 			// A unit pulls the mean towards itself, which shrinks its residual (MacKinnon and White 1985).
-			residual := (s.residuals[k] - base - at.others.at(x)) * crossfit.Indicator(leverage < 1) / math.Sqrt(max(1-leverage, 1e-9))
+			residual := (s.residuals[k] - base - at.others.at(x)) * crossfit.Indicator(leverage < 1) / math.Sqrt(max(1-float64(leverage), 1e-9))
 			load, asTreated := at.treated*at.others.pull(at.index, w, x), math.Sqrt(at.treatedSquares*share)*residual
 			at.window.lend(i, load, residual, asTreated)
 			at.whole.lend(i, at.factor*load, residual, at.factor*asTreated)
