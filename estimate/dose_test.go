@@ -43,11 +43,14 @@ func (m market) unit(rng *rand.Rand) (w []float64, x float64) {
 }
 
 func numericTable(columns [][]float64) *dataset.Table {
-	var f dataset.Frame
+	return must(dataset.FromFrame(numericFrame(columns)))
+}
+
+func numericFrame(columns [][]float64) (f dataset.Frame) {
 	for j, numbers := range columns {
 		f.Columns = append(f.Columns, dataset.FrameColumn{Column: dataset.Column{Name: fmt.Sprint("c", j)}, Scale: dataset.Numeric, Numbers: numbers})
 	}
-	return must(dataset.FromFrame(f))
+	return f
 }
 
 func (m market) sample(seed int) [][]float64 {
@@ -162,6 +165,28 @@ func TestASlopeHoldsInFewRowsWithManyCovariates(t *testing.T) {
 	r.require(t, "slope", 1.2*3.92*3/math.Sqrt(500)) // the width of least squares that knows what the covariates do
 }
 
+func TestADoseThatWholeUnitsShare(t *testing.T) {
+	var contrast, slope record
+	for seed := range 40 {
+		rng, columns, units := seeded(seed), make([][]float64, 3), []int32{}
+		for unit := range int32(60) {
+			w, own := rng.NormFloat64(), rng.NormFloat64()
+			x := 0.3*w + rng.NormFloat64()
+			for range 20 {
+				columns[0], columns[1], columns[2], units = append(columns[0], x), append(columns[1], w-2*x+own+rng.NormFloat64()), append(columns[2], w), append(units, unit)
+			}
+		}
+		f := numericFrame(columns)
+		f.Units = units
+		values := doseValues(t, must(dataset.FromFrame(f)), market{covariates: 1}.estimator(), slopeTarget, doseContrast(estimate.SetDose(0.5), estimate.SetDose(-0.5)))
+		slope.add(values[0], -2)
+		contrast.add(values[1], -2)
+	}
+	t.Log(slope, contrast)
+	slope.require(t, "slope", 0.8)
+	contrast.require(t, "contrast", 1.5)
+}
+
 func TestNoModelHidesADoseThatLikeUnitsNeverGet(t *testing.T) {
 	for name, c := range map[string]struct {
 		dose          func(w []float64, rng *rand.Rand) float64
@@ -169,6 +194,7 @@ func TestNoModelHidesADoseThatLikeUnitsNeverGet(t *testing.T) {
 	}{
 		"open":      {normalDose, 0, 0},
 		"fixed":     {func(w []float64, _ *rand.Rand) float64 { return math.Round(100*(w[0]+0.5*w[1]*w[2])) / 100 }, 1, 1},
+		"capped":    {func(w []float64, rng *rand.Rand) float64 { return 1 + max(rng.NormFloat64(), -9+8.2*step(w[0] > 1)) }, 0, 0.16},
 		"far apart": {func(w []float64, rng *rand.Rand) float64 { return 9*step(w[0] > 0.5) + rng.NormFloat64() }, 0, 0.31},
 		"in part":   {func(w []float64, rng *rand.Rand) float64 { return 1 + step(w[0] < 0.5)*rng.NormFloat64() }, 0.31, 0.31},
 	} {
@@ -180,6 +206,17 @@ func TestNoModelHidesADoseThatLikeUnitsNeverGet(t *testing.T) {
 				t.Errorf("%s, target %d: %.2f lack overlap, and the interval is %v", name, i, v.Unsupported, *v.Interval)
 			}
 		}
+	}
+}
+
+func TestADoseThatFollowsARoundedInputIsFixed(t *testing.T) {
+	rng, columns := seeded(1), make([][]float64, 3)
+	for range 2000 {
+		w := rng.NormFloat64()
+		columns[0], columns[1], columns[2] = append(columns[0], 10+2*w), append(columns[1], w+0.1*rng.NormFloat64()), append(columns[2], math.Round(10*w)/10)
+	}
+	if v := doseValues(t, numericTable(columns), market{covariates: 1}.estimator(), slopeTarget)[0]; v.Estimate != nil || !v.Interval.Contains(0) {
+		t.Errorf("the slope is 0, and its interval is %v", *v.Interval)
 	}
 }
 

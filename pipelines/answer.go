@@ -196,6 +196,9 @@ func (a *analysis) addNaive(found *answer) (err error) {
 	fits := found.fits
 	if !fits.Shared.Empty() && !slices.ContainsFunc(estimate.Columns(found.plain.Variables()), a.isMeasurement) {
 		fits = a.fits() // whose rows merge
+		for _, p := range a.Policies {
+			fits.Shared = fits.Shared.Union(p.Paid())
+		}
 	}
 	values, err := fits.Estimate(a.ctx, found.plain, shown, estimate.Resampling{})
 	found.naive = make([]estimate.Value, len(found.targets))

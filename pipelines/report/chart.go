@@ -55,9 +55,9 @@ func newCharts(all []words.Chart) (charts []chart) {
 				if span := words.Span(p.Value); span != nil {
 					heights = append(heights, span[:]...)
 				}
-				if p.Naive != nil {
-					heights = append(heights, *p.Naive)
-				}
+			}
+			if p.Naive != nil {
+				heights = append(heights, *p.Naive)
 			}
 		}
 	}

@@ -21,3 +21,12 @@ func (r *Rows) CentreFolds(predictions []float64) {
 		start = end
 	}
 }
+
+// DesignEffect returns how many times the dependence between rows widens the variance of a sum of some values with a mean of 0, or 1 if it does not (Kish 1965).
+func (r *Rows) DesignEffect(c *Cohort, values []float64) float64 {
+	if clusters, _ := r.Dependence.Clusters(); clusters == nil {
+		return 1
+	}
+	of := func(k int) float64 { return values[k] }
+	return max(1, r.Dependence.Variance(r, c, of)/max(independent{}.Variance(r, c, of), 1e-300))
+}

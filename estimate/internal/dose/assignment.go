@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/estimate/internal/inference"
 	"github.com/dopag/dopag/estimate/internal/learner"
@@ -24,12 +23,13 @@ type assignment struct {
 	usual, surprise, variance []float64
 	// typical is the mean of the variances.
 	typical float64
+	// independent is what one row counts for, given how many share their dose.
+	independent float64
 	// fixed says that the covariates leave no unit's dose any room.
 	fixed bool
-	// reach has the standardised surprises that more than a few rows show.
-	reach inference.Interval
-	// limits has the doses that each row's inputs allow, if it has any.
-	limits []inference.Interval
+	// reach has the doses that are open to each row: within the limits of its inputs, and no further
+	// from its usual one than more than a few units' are from theirs. It is nil without covariates.
+	reach []inference.Interval
 	// Quantiles are those of the doses.
 	Quantiles smooth.Quantiles
 }
@@ -45,23 +45,28 @@ func (f *Fit) fitAssignment(ctx context.Context, inputs pag.Set) (a *assignment,
 		a.surprise[row] -= usual
 		sizes[row], squares[row] = math.Abs(a.surprise[row]), a.surprise[row]*a.surprise[row]
 	}
+	a.independent = 1 / f.DesignEffect(&f.Cohort, f.centred(&f.Cohort, a.surprise))
 	spreads, _, err := f.learn(ctx, f.design, sizes)
 	if err != nil {
 		return nil, err
 	}
 	a.typical = f.meanOf(&f.Cohort, squares)
-	a.variance = calibrate(spreads, squares, masses, 1e-6*a.typical)
-	if a.fixed = a.Quantiles[0] == a.Quantiles.At(1); a.model != nil {
-		a.limits = f.findLimits(inputs, a.Quantiles, masses)
-		twins, differ := f.compareTwins(inputs)
-		a.fixed = a.fixed || differ == 0 && twins > portable.Sum(f.Copies)/2 || a.model.Unexplained < fixedShare && differ < fewestTwins
+	a.variance = calibrate(spreads, squares, masses, a.independent*portable.Sum(masses), 1e-6*a.typical)
+	if a.fixed = a.Quantiles[0] == a.Quantiles.At(1); a.model == nil {
+		return a, nil
 	}
+	a.fixed = a.fixed || f.inputsFix(inputs, a)
 	for row := range sizes {
 		sizes[row] = a.surprise[row] / math.Sqrt(a.variance[row])
 	}
 	// As with levels, a chance counts as none if it is below about one in the root of the rows.
-	standardised, tail := smooth.NewQuantiles(sizes, masses), 1/(16*math.Sqrt(portable.Sum(f.Copies)))
-	a.reach = inference.Interval{Low: standardised.At(tail), High: standardised.At(1 - tail)}
+	standardised, tail := smooth.NewQuantiles(sizes, masses), 1/(16*math.Sqrt(a.independent*portable.Sum(f.Copies)))
+	low, high := standardised.At(tail), standardised.At(1-tail)
+	a.reach = f.findLimits(inputs, a, masses)
+	for row, limits := range a.reach {
+		spread := math.Sqrt(a.variance[row])
+		a.reach[row] = inference.Interval{Low: max(limits.Low, a.usual[row]+float64(low*spread)), High: min(limits.High, a.usual[row]+float64(high*spread))}
+	}
 	return a, nil
 }
 
@@ -75,12 +80,12 @@ func (f *Fit) recordedMass(c *crossfit.Cohort) []float64 {
 
 // calibrate returns, for each row, the mean of the values among rows of like rank, by isotonic regression on bins of the ranks.
 // So a model only ranks the rows, and the data say how much they differ.
-func calibrate(ranks, values, masses []float64, least float64) []float64 {
+func calibrate(ranks, values, masses []float64, rows, least float64) []float64 {
 	type block struct {
 		sum, mass float64
 		end       int // the bin after its last
 	}
-	cuts := smooth.NewQuantiles(ranks, masses).Cuts(int(min(portable.Pow(portable.Sum(masses), 1.0/3), 64)))
+	cuts := smooth.NewQuantiles(ranks, masses).Cuts(int(min(portable.Pow(rows, 1.0/3), 64)))
 	bins := make([]block, len(cuts)+1)
 	for row, mass := range masses {
 		b := &bins[smooth.Bin(cuts, ranks[row])]
@@ -104,37 +109,12 @@ func calibrate(ranks, values, masses []float64, least float64) []float64 {
 	return calibrated
 }
 
-// fewestTwins is the number of rows that must differ in dose from an earlier twin to show that chance has a part.
-const fewestTwins = 30
-
-// compareTwins counts the rows whose inputs are exactly those of an earlier row of another cluster, and those of them whose dose differs.
-// That needs no model.
-func (f *Fit) compareTwins(inputs pag.Set) (twins, differ float64) {
-	parts := crossfit.OnePart(f.Len())
-	for _, c := range f.ColumnsByName(inputs) {
-		if parts.Len() == f.Len() {
-			return 0, 0
-		} else if c.Scale == dataset.Nominal {
-			parts = parts.ByLevel(c, f.Index)
-		} else {
-			parts = parts.ByNumber(c, f.Index)
-		}
-	}
-	clusters, _ := f.Dependence.Clusters()
-	for row, part := range parts.Of {
-		if first := parts.First[part]; int(first) != row && (clusters == nil || clusters[f.Index[row]] != clusters[f.Index[first]]) {
-			twins, differ = twins+f.Copies[row], differ+float64(f.Copies[row]*crossfit.Indicator(f.Doses[row] != f.Doses[first]))
-		}
-	}
-	return twins, differ
-}
-
 // pinned reports whether units like a row's all get about the same dose.
 func (a *assignment) pinned(row int32) bool { return a.fixed || a.variance[row] < fixedShare*a.typical }
 
-// within reports whether a dose is within a row's limits, and no further from its usual one than some units' doses are from theirs.
+// within reports whether a dose is in a row's reach.
 func (a *assignment) within(row int32, dose float64) bool {
-	return !a.fixed && a.limits[row].Contains(dose) && a.reach.Contains((dose-a.usual[row])/math.Sqrt(a.variance[row]))
+	return a.reach == nil || !a.fixed && a.reach[row].Contains(dose)
 }
 
 // Explained returns the share of the dose's variance that the covariates account for.
@@ -144,6 +124,9 @@ func (a *assignment) Explained() float64 {
 	}
 	return 1 - a.model.Unexplained
 }
+
+// Leeway returns the standard deviation of the dose among like units.
+func (a *assignment) Leeway() float64 { return math.Sqrt(a.typical) }
 
 // Fixed reports whether the covariates leave no unit's dose any room.
 func (a *assignment) Fixed() bool { return a.fixed }

@@ -13,10 +13,13 @@ import (
 // (Imai and van Dyk 2004). The doses that a stratum has in fact got give its weights and its overlap, whatever their distribution.
 type group struct {
 	*crossfit.Cohort
+	rows *crossfit.Rows
+	// independent is what one of its rows counts for.
+	independent   float64
 	doses, masses []float64 // the masses are 0 without an outcome
 	quantiles     smooth.Quantiles
 	strata        crossfit.Partition
-	// shown has the mass of each stratum's rows with outcomes, and near that within a quarter of a standard deviation of each cell of doses.
+	// shown has each stratum's share of the rows with outcomes, and near its mass within a quarter of a standard deviation of each cell of doses.
 	shown     []float64
 	near      [][]float64 // the last is that of all strata
 	cellWidth float64
@@ -32,10 +35,10 @@ type curveKey struct {
 // groupOf remembers a few groups, since the targets of a question share them.
 func (f *Fit) groupOf(c *crossfit.Cohort) *group {
 	key := uint64(c.Len())
-	for _, row := range c.At {
-		key = key*0x9e3779b97f4a7c15 + uint64(row)
+	for k := 0; k < c.Len() && c.Len() < f.Len(); k++ {
+		key = key*0x9e3779b97f4a7c15 + uint64(c.At[k])
 	}
-	if g := f.groups[key]; g != nil && slices.Equal(g.At, c.At) {
+	if g := f.groups[key]; g != nil && (g.Cohort == c || slices.Equal(g.At, c.At)) {
 		return g
 	}
 	remembered := c.Len()
@@ -45,7 +48,7 @@ func (f *Fit) groupOf(c *crossfit.Cohort) *group {
 	if remembered > 4*f.Len() {
 		clear(f.groups)
 	}
-	g := &group{Cohort: c, doses: crossfit.Gather(f.Doses, c.At), masses: f.recordedMass(c), curves: map[curveKey]*smooth.Curve{}}
+	g := &group{Cohort: c, rows: f.Rows, independent: f.independent, doses: crossfit.Gather(f.Doses, c.At), masses: f.recordedMass(c), curves: map[curveKey]*smooth.Curve{}}
 	if g.quantiles = smooth.NewQuantiles(g.doses, g.masses); len(g.quantiles) > 0 {
 		g.stratify(f.assignment)
 		g.countNear()
@@ -59,8 +62,8 @@ func classes(rows float64) int { return int(min(max(portable.Pow(rows, 1.0/3)/1.
 
 // stratify parts the rows whose spread is unusual, if they fill a stratum, and cuts each part by the usual dose.
 func (g *group) stratify(a *assignment) {
-	rows := portable.Sum(g.Copies)
-	size := rows / float64(classes(rows))
+	rows := g.independent * portable.Sum(g.Copies)
+	size := portable.Sum(g.Copies) / float64(classes(rows))
 	spreads := crossfit.OnePart(g.Len()).Refine(3, func(k int) uint64 {
 		return uint64(smooth.Bin([]float64{0.5, 2}, a.variance[g.At[k]]/a.typical))
 	})
@@ -79,6 +82,10 @@ func (g *group) stratify(a *assignment) {
 	}
 	g.strata = spreads.Refine(classes(rows)+1, func(k int) uint64 { return uint64(smooth.Bin(cuts[spreads.Of[k]], usual[k])) })
 	g.shown = g.strata.Sums(g.masses)
+	whole := portable.Sum(g.shown)
+	for stratum := range g.shown {
+		g.shown[stratum] /= whole
+	}
 }
 
 const (
@@ -95,31 +102,29 @@ func (g *group) countNear() {
 	g.near = slices.Collect(slices.Chunk(make([]float64, (g.strata.Len()+1)*cells), cells))
 	for k, dose := range g.doses {
 		own, all, cell := g.near[g.strata.Of[k]], g.near[g.strata.Len()], g.cell(dose)
+		mass := float64(g.independent * g.masses[k])
 		for c := max(cell-2, 0); c < min(cell+3, cells); c++ {
-			own[c], all[c] = own[c]+g.masses[k], all[c]+g.masses[k]
+			own[c], all[c] = own[c]+mass, all[c]+mass
 		}
 	}
 }
 
-// shows returns a function that reports whether the stratum of the row at place k has outcomes at about some dose.
-// A stratum is found wanting only if it has far fewer rows there than the others would lead one to expect.
-func (g *group) shows() func(k int, dose float64) bool {
+// shows reports whether a stratum has outcomes at about some dose.
+// It is found wanting only if it has far fewer rows there than the others would lead one to expect.
+func (g *group) shows(stratum int32, dose float64) bool {
 	const surelySome = 5
-	whole := portable.Sum(g.shown)
-	return func(k int, dose float64) bool {
-		if whole == 0 || dose < g.quantiles[0] || dose > g.quantiles.At(1) {
-			return false
-		}
-		stratum, cell := g.strata.Of[k], g.cell(dose)
-		seen, expected := g.near[stratum][cell], g.near[g.strata.Len()][cell]*g.shown[stratum]/whole
-		return expected > 0 && (expected < surelySome || 16*seen*seen > expected)
+	if dose < g.quantiles[0] || dose > g.quantiles.At(1) {
+		return false
 	}
+	cell := g.cell(dose)
+	seen, expected := g.near[stratum][cell], g.near[g.strata.Len()][cell]*g.shown[stratum]
+	return expected > 0 && (expected < surelySome || 16*seen*seen > expected)
 }
 
 // balancingWeights give each bin of doses the same mix of strata: they are P(dose)/P(dose | stratum), with
 // a limit that keeps any row from outweighing its bin's standard error. Rows without outcomes are made up for.
 func (g *group) balancingWeights() []float64 {
-	cuts := g.quantiles.Cuts(min(classes(portable.Sum(g.Copies)), 16))
+	cuts := g.quantiles.Cuts(min(classes(g.independent*portable.Sum(g.Copies)), 16))
 	for _, spike := range g.quantiles.Spikes() {
 		cuts = append(cuts, spike, math.Nextafter(spike, math.Inf(1)))
 	}
@@ -130,7 +135,7 @@ func (g *group) balancingWeights() []float64 {
 	weights := make([]float64, g.Len())
 	for k, mass := range g.masses {
 		if bin := byBin[bins.Of[k]]; mass > 0 {
-			weights[k] = min(bin*byStratum[g.strata.Of[k]]/whole/byBoth[both.Of[k]], max(math.Sqrt(bin), 1))
+			weights[k] = min(bin*byStratum[g.strata.Of[k]]/whole/byBoth[both.Of[k]], max(math.Sqrt(g.independent*bin), 1))
 		}
 	}
 	return weights
@@ -147,7 +152,7 @@ func (g *group) curve(y *outcome, balanced bool) *smooth.Curve {
 }
 
 func (g *group) fit(values []float64, balanced bool) *smooth.Curve {
-	s := smooth.Sample{Cohort: g.Cohort, X: g.doses, Y: crossfit.Gather(values, g.At), Strata: g.strata.Of}
+	s := smooth.Sample{Rows: g.rows, Cohort: g.Cohort, X: g.doses, Y: crossfit.Gather(values, g.At), Strata: g.strata.Of}
 	if balanced {
 		s.Weights = g.balancingWeights()
 	} else {

@@ -13,14 +13,10 @@ import (
 
 // findLimits returns, for each row, the doses beyond which some level or range of one of its inputs never goes, as under a cap
 // on one segment's discount. A limit counts only if chance would hardly have kept so many rows within it.
-func (f *Fit) findLimits(inputs pag.Set, doses smooth.Quantiles, masses []float64) []inference.Interval {
+func (f *Fit) findLimits(inputs pag.Set, a *assignment, masses []float64) []inference.Interval {
 	const ranges, chance = 16, 1e-3
 	none := inference.Interval{Low: math.Inf(-1), High: math.Inf(1)}
 	limits, cells := slices.Repeat([]inference.Interval{none}, f.Len()), make([]int, f.Len())
-	independent := 1.0
-	if clusters, count := f.Dependence.Clusters(); clusters != nil {
-		independent = min(1, float64(count)/portable.Sum(f.Mass))
-	}
 	for _, c := range f.Columns(inputs) {
 		size := len(c.Labels) + 1
 		for row, at := range f.Index {
@@ -37,16 +33,16 @@ func (f *Fit) findLimits(inputs pag.Set, doses smooth.Quantiles, masses []float6
 		seen, rows := slices.Repeat([]inference.Interval{{Low: none.High, High: none.Low}}, size), make([]float64, size)
 		for row, cell := range cells {
 			if dose := f.Doses[row]; masses[row] > 0 {
-				seen[cell], rows[cell] = seen[cell].Hull(inference.Interval{Low: dose, High: dose}), rows[cell]+float64(masses[row]*independent)
+				seen[cell], rows[cell] = seen[cell].Hull(inference.Interval{Low: dose, High: dose}), rows[cell]+float64(masses[row]*a.independent)
 			}
 		}
 		// No row of n falls in a share s of the doses with a chance of about exp(−ns).
 		enough := portable.Log(float64(2*size*inputs.Len()) / chance)
 		for cell, ends := range seen {
-			if !(rows[cell]*doses.Below(ends.Low) > enough) {
+			if !(rows[cell]*a.Quantiles.Below(ends.Low) > enough) {
 				seen[cell].Low = none.Low
 			}
-			if !(rows[cell]*(1-doses.Below(math.Nextafter(ends.High, none.High))) > enough) {
+			if !(rows[cell]*(1-a.Quantiles.Below(math.Nextafter(ends.High, none.High))) > enough) {
 				seen[cell].High = none.High
 			}
 		}

@@ -1,6 +1,7 @@
 package dose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -58,7 +59,7 @@ func (f *Fit) scoreMeans(ctx context.Context, s *scored, t estimand.Target) erro
 			f.markLacking(lacking, p)
 		}
 		if f.Premise != Unknown {
-			share := material(s.Cohort, lacking)
+			share := f.material(s.Cohort, lacking)
 			if s.Unsupported = max(s.Unsupported, share); share == 0 {
 				clear(lacking)
 			}
@@ -81,57 +82,53 @@ func (f *Fit) scoreMeans(ctx context.Context, s *scored, t estimand.Target) erro
 	return ctx.Err()
 }
 
-// piecesOf parts a cohort by what a term does to it. Rules that choose the same share a piece.
+// piecesOf parts a cohort by what a term does to it. Rules that do the same share a piece.
 func (f *Fit) piecesOf(c *crossfit.Cohort, term estimand.Term, choices *estimand.Choices, y *estimand.Outcome) (pieces []piece) {
-	doses, parts := []estimand.Dose{unchanged}, crossfit.OnePart(c.Len())
-	if term.Dose != nil {
-		doses[0] = *term.Dose
+	if choices == nil {
+		return []piece{{*cmp.Or(term.Dose, &unchanged), term.Weight, y, f.groupOf(c), f.At[:c.Len()]}}
 	}
-	first := func(int32) int { return 0 }
-	if choices != nil {
-		byRule := make([]int, len(choices.Doses))
-		for rule, dose := range choices.Doses {
-			if dose != nil {
-				if !slices.Contains(doses, *dose) {
-					doses = append(doses, *dose)
-				}
-				byRule[rule] = slices.Index(doses, *dose)
-			}
+	doseOf, alike := func(k int) *estimand.Dose { return choices.Doses[choices.Rule[c.At[k]]] }, map[estimand.Dose]uint64{}
+	for rule, dose := range choices.Doses {
+		if dose != nil {
+			alike[*dose] = uint64(rule)
 		}
-		first = func(k int32) int { return byRule[choices.Rule[c.At[k]]] }
-		parts = parts.Refine(len(doses), func(k int) uint64 { return uint64(first(int32(k))) })
 	}
-	for _, places := range parts.Members() {
-		own := c
-		if len(places) < c.Len() {
-			own = f.Subset(crossfit.Gather(c.At, places))
-		}
-		pieces = append(pieces, piece{doses[first(places[0])], term.Weight, y, f.groupOf(own), places})
+	for _, places := range crossfit.OnePart(c.Len()).Refine(len(choices.Doses), func(k int) uint64 { return alike[*doseOf(k)] }).Members() {
+		pieces = append(pieces, piece{*doseOf(int(places[0])), term.Weight, y, f.groupOf(f.subset(crossfit.Gather(c.At, places))), places})
 	}
 	return pieces
 }
 
 // markLacking marks the rows whose outcome under a piece is unknown, since like units never get its dose.
 func (f *Fit) markLacking(lacking []bool, p piece) {
-	shows := p.shows()
+	if p.Fixed() && len(p.quantiles) > 0 && (f.Premise == Adjusted || f.Premise == Naive) {
+		shows := make([]bool, p.strata.Len())
+		for stratum := range shows {
+			shows[stratum] = p.shows(int32(stratum), p.Plus)
+		}
+		for k, row := range p.At {
+			lacking[p.places[k]] = !shows[p.strata.Of[k]] || p.doses[k] != p.Plus && !f.within(row, p.Plus)
+		}
+		return
+	}
 	for k, row := range p.At {
 		switch dose := p.Of(p.doses[k]); {
-		case dose == p.doses[k] && f.recorded[row] > 0 && (!p.Fixed() || f.Premise == Unknown):
+		case dose == p.doses[k] && f.recorded[row] > 0:
 		case len(p.quantiles) == 0, f.Premise == Unknown:
 			lacking[p.places[k]] = true
 		case f.Premise != Idle:
-			lacking[p.places[k]] = !shows(k, dose) || f.design != nil && dose != p.doses[k] && !f.within(row, dose)
+			lacking[p.places[k]] = !p.shows(p.strata.Of[k], dose) || dose != p.doses[k] && !f.within(row, dose)
 		}
 	}
 }
 
 // material returns the share of a cohort that is marked, or 0 if that is less than 2/√n: about the margin of error that n rows leave anyway.
-func material(c *crossfit.Cohort, marked []bool) float64 {
+func (f *Fit) material(c *crossfit.Cohort, marked []bool) float64 {
 	var mass float64
 	for k, is := range marked {
 		mass += float64(c.Mass[k] * crossfit.Indicator(is))
 	}
-	if share := mass / portable.Sum(c.Mass); share > min(2/math.Sqrt(portable.Sum(c.Copies)), 0.5) {
+	if share := mass / portable.Sum(c.Mass); share > min(2/math.Sqrt(f.independent*portable.Sum(c.Copies)), 0.25) {
 		return share
 	}
 	return 0

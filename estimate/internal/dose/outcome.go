@@ -15,8 +15,8 @@ type outcome struct {
 	// pilot is a first slope. The base was learned with its line taken off the outcome, and so holds only what the covariates do.
 	pilot float64
 	// These are set once a target needs more than a slope. The tilt is how far a unit's slope is from the
-	// curve's, and unexplained is a noisy copy of it. left is the outcome less the base and the tilt's part.
-	tilt, unexplained, left []float64
+	// curve's, and left is the outcome less the base and the tilt's part.
+	tilt, left []float64
 	// surprise is how far from its model the outcome of one more row may be expected to lie.
 	surprise float64
 }
@@ -66,16 +66,17 @@ func (f *Fit) wholeModel(ctx context.Context, y *estimand.Outcome) (*outcome, er
 	if err != nil || m.tilt != nil {
 		return m, err
 	}
-	m.left, m.unexplained = slices.Clone(m.values), make([]float64, f.Len())
+	unexplained := make([]float64, f.Len())
+	m.left = slices.Clone(m.values)
 	for row, base := range m.base {
 		m.left[row] -= base
 	}
 	if f.wider != nil {
 		for row, residual := range f.groupOf(&f.Cohort).fit(m.left, false).Residuals {
-			m.unexplained[row] = f.perDose(int32(row)) * residual
+			unexplained[row] = f.perDose(int32(row)) * residual
 		}
 	}
-	tilt, _, err := f.learn(ctx, f.wider, m.unexplained)
+	tilt, _, err := f.learn(ctx, f.wider, unexplained)
 	if err != nil {
 		return nil, err
 	}

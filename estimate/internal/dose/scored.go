@@ -119,5 +119,5 @@ func (f *Fit) Open(dose float64) bool {
 	for _, p := range f.piecesOf(c, estimand.Term{Intervention: estimand.Intervention{Dose: estimand.SetDose(dose)}}, nil, nil) {
 		f.markLacking(lacking, p)
 	}
-	return material(c, lacking) == 0
+	return f.material(c, lacking) == 0
 }

@@ -23,7 +23,7 @@ func (f *Fit) scoreSlope(ctx context.Context, s *scored, term estimand.Term) err
 		pinned[k] = f.pinned(row) || information == 0
 	}
 	s.Possible = f.possibleSlope(s.Cohort, y, f.Doses)
-	switch s.Unsupported = material(s.Cohort, pinned); {
+	switch s.Unsupported = f.material(s.Cohort, pinned); {
 	case f.Premise == Idle:
 		s.Unsupported = 0
 		return nil

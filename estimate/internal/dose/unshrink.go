@@ -53,7 +53,7 @@ func (f *Fit) selected(masses []float64, responses ...[]float64) (features [][]f
 		p     float64
 	}
 	var candidates []candidate
-	columns, rows := f.ColumnsByName(f.Options.Covariates), portable.Sum(masses)
+	columns, rows := f.ColumnsByName(f.Options.Covariates), f.independent*portable.Sum(masses)
 	for _, c := range columns {
 		if c.Numbers == nil {
 			continue
@@ -71,9 +71,6 @@ func (f *Fit) selected(masses []float64, responses ...[]float64) (features [][]f
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.p, b.p) })
-	if clusters, count := f.Dependence.Clusters(); clusters != nil {
-		rows = float64(count)
-	}
 	for _, c := range candidates[:min(len(candidates), int(rows)/(degree*rowsPerFeature), 10)] {
 		features = append(features, c.terms...)
 	}

@@ -70,6 +70,9 @@ func RoundNumbers(low, high float64, most int, whole bool) (numbers []float64) {
 			if last-first >= float64(most) || whole && multiple(1) != math.Trunc(multiple(1)) {
 				continue
 			}
+			if last < first {
+				return []float64{low}
+			}
 			for k := range int(last-first) + 1 {
 				numbers = append(numbers, multiple(first+float64(k)))
 			}

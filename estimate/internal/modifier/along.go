@@ -26,7 +26,7 @@ type Curve struct {
 
 // Along fits the curve. Rows without the number are left out.
 func Along(s *inference.Scores, v dataset.Var) *Curve {
-	sample := smooth.Sample{Cohort: s.Cohort, X: crossfit.Gather(s.Rows.Numbers(v), s.At), Y: s.Low, Weights: make([]float64, s.Len())}
+	sample := smooth.Sample{Rows: s.Rows, Cohort: s.Cohort, X: crossfit.Gather(s.Rows.Numbers(v), s.At), Y: s.Low, Weights: make([]float64, s.Len())}
 	all, unknown, ranged := make([]float64, s.Len()), make([]float64, s.Len()), false
 	for k, x := range sample.X {
 		if math.IsNaN(x) {

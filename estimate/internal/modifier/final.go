@@ -36,7 +36,7 @@ func (v *varied) final(tables *tabulator, ranking []Modifier) Model {
 // resmooth moves a table halfway to a curve through it and what the model leaves, which it keeps up to date.
 func (v *varied) resmooth(t Table, left []float64) {
 	cells := t.Axes[0].cells(v.Frame, v.Index)
-	s := smooth.Sample{Cohort: &v.Cohort, X: v.Numbers(t.Axes[0].Var), Y: make([]float64, v.Len()), Weights: make([]float64, v.Len())}
+	s := smooth.Sample{Rows: v.Rows, Cohort: &v.Cohort, X: v.Numbers(t.Axes[0].Var), Y: make([]float64, v.Len()), Weights: make([]float64, v.Len())}
 	for row, cell := range cells {
 		if s.Y[row] = left[row] + t.Values[cell]; v.known[row] && !math.IsNaN(s.X[row]) {
 			s.Weights[row] = 1

@@ -77,17 +77,16 @@ func (q Quantiles) Spikes() (spikes []float64) {
 	return spikes
 }
 
-// Bin returns the number of cuts that are at most x.
-func Bin(cuts []float64, x float64) int {
-	low, high := 0, len(cuts)
-	for low < high {
-		if middle := (low + high) / 2; cuts[middle] <= x {
-			low = middle + 1
-		} else {
-			high = middle
+// Bin returns the number of cuts that are at most x. Its search has no branch that the processor would have to guess.
+func Bin(cuts []float64, x float64) (bin int) {
+	for n := len(cuts); n > 0; n /= 2 {
+		var step int
+		if cuts[bin+(n-1)/2] <= x {
+			step = 1
 		}
+		bin += step * ((n + 1) / 2)
 	}
-	return low
+	return bin
 }
 
 // basis has a coefficient for each knot, between which the curve is straight, and then one for each spike, at which it may jump.

@@ -11,6 +11,7 @@ import (
 
 // Sample is what a curve is fitted to. Its slices lie beside those of the cohort.
 type Sample struct {
+	Rows *crossfit.Rows
 	*crossfit.Cohort
 	X, Y []float64
 	// Weights multiply the masses, and are 0 for a row that is not to be learned from. Some row must have one.
@@ -66,7 +67,12 @@ func Fit(s Sample) *Curve {
 	if left := rows - float64(free.Rank(0, free.Size)+len(c.strata)); left > rows/2 {
 		variance = max(total-linear.Dot(divided(scores, free), scores), 1e-9*total) / whole * rows / left
 	}
-	c.noise = math.Sqrt(max(variance*squares/whole, 1e-300))
+	alone := max(variance*squares/whole, 1e-300)
+	effect := max(1, c.sharedNoise(scores)/alone)
+	c.noise = math.Sqrt(alone * effect)
+	if _, count := s.Rows.Dependence.Clusters(); effect > 1 {
+		rows = max(rows/effect, min(float64(count), rows))
+	}
 	for j := range scores {
 		scores[j] /= c.noise
 	}
@@ -87,6 +93,27 @@ func Fit(s Sample) *Curve {
 		}
 	}
 	return c
+}
+
+// sharedNoise returns the variance of independent rows that would leave a straight line as uncertain as these do, or 0 if they are independent.
+// Where whole clusters share a number, a free curve would take their noise for its shape.
+func (c *Curve) sharedNoise(scores []float64) float64 {
+	line := c.basis.axes[0]
+	information := linear.Dot(line, c.information.Times(line))
+	if clusters, _ := c.Rows.Dependence.Clusters(); clusters == nil || !(information > 0) {
+		return 0
+	}
+	slope, middles := linear.Dot(line, scores)/information, make([]float64, len(c.strata))
+	for i, s := range c.strata {
+		middles[i] = linear.Dot(line, s.basis)
+	}
+	return c.Rows.Dependence.Variance(c.Rows, c.Cohort, func(k int) float64 {
+		if c.Weights[k] == 0 {
+			return 0
+		}
+		x := c.places[k].of(line) - middles[c.stratum(k)]
+		return c.Weights[k] * x * (c.Y[k] - c.strata[c.stratum(k)].y - float64(slope*x))
+	}) / information
 }
 
 // accumulate sets the strata and the information within them. It returns the coefficients' scores, and the sum of squares.

@@ -109,7 +109,7 @@ func (q *query) slope(of func(*result.Slope) *result.Value, status result.Status
 	}
 	overall := slices.Concat(slices.Repeat([]string{"all"}, len(q.Given)), pick(q.Slope.Outcome, q.groups()[len(q.Given):]))
 	if len(overall) == 0 {
-		t.Columns, overall = []string{"Slope"}, []string{q.Do[0] + " + 1"}
+		t.Columns, overall = []string{"Among"}, []string{"all units"}
 	}
 	add(q.Slope, overall)
 	for i := range q.Slopes {
@@ -119,7 +119,11 @@ func (q *query) slope(of func(*result.Slope) *result.Value, status result.Status
 		}
 	}
 	t = t.finish(status, q.level, q.most)
-	return change{Value: *of(q.Slope), cause: "one unit more of " + q.Do[0], object: q.object(q.Slope.Outcome), unit: unit, figure: t.Rows[0].Figure, status: status, level: q.level}, t
+	scope := ""
+	if len(q.Given) > 0 {
+		scope = "on average over " + List(q.Given) + ", "
+	}
+	return change{Value: *of(q.Slope), scope: scope, cause: "one unit more of " + q.Do[0], object: q.object(q.Slope.Outcome), unit: unit, figure: t.Rows[0].Figure, status: status, level: q.level}, t
 }
 
 // bend warns against the slope where a straight line passes through the curve's band nowhere.
