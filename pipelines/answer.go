@@ -210,7 +210,7 @@ func (a *analysis) addNaive(found *answer) (err error) {
 
 // hull returns the first estimator's values, with intervals at a level that hold those of all the others.
 func (found *answer) hull(level float64) []estimate.Value {
-	values := make([]estimate.Value, len(found.byEstimator[0]))
+	values := make([]estimate.Value, len(found.targets))
 	for i := range values {
 		values[i] = found.at(i, level)
 	}

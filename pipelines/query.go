@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/plan"
@@ -34,7 +33,7 @@ func (a *analysis) answerQuery(q plan.Query) (result.Query, error) {
 	if err := a.reportRollout(&r, q, found); err != nil {
 		return r, err
 	}
-	if err := a.completeReadout(&r, q, found.upTo(l.rows)); err != nil {
+	if err := a.completeReadout(&r, q, found); err != nil {
 		return r, err
 	}
 	if err := a.addDifferences(&r, l, found); err != nil {
@@ -77,28 +76,45 @@ func (a *analysis) reportQuery(q plan.Query, found *answer) result.Query {
 	return r
 }
 
-// compareContrasts adds each contrast's ratio and, where there are several, intervals that hold for all at once (Bonferroni).
+// compareContrasts adds each contrast's ratio, and the intervals that hold for all of the query's at once, or for all of its scorecard's.
 func (a *analysis) compareContrasts(contrasts []result.Contrast, q plan.Query, found *answer) {
 	effects := len(found.values) - len(contrasts)
-	perTreatment, distinct := effects-len(contrasts), len(contrasts)
-	if outcomes := estimate.Columns(q.Outcome); estimate.Combinations(a.Table, q.Outcome) == 2 && a.Table.Scale(outcomes[0]) != dataset.Numeric {
-		distinct /= 2 // the two levels' contrasts mirror each other
+	// The effects are listed by treatment, so those of the first are what the others are compared with.
+	perTreatment, distinct := effects-len(contrasts), 0
+	ratio := func(values []estimate.Value, i int) (estimate.Value, bool) {
+		return estimate.Ratio(values[perTreatment+i], values[i%perTreatment], values[effects+i])
 	}
-	var together []estimate.Value
-	if distinct > 1 {
-		together = found.hull(1 - (1-found.level)/float64(distinct))[effects:]
+	for _, t := range found.targets[effects:] {
+		if !t.Mirrored(a.Table, q.Outcome) {
+			distinct++
+		}
 	}
-	anytime := found.anytime()
+	together, scored, anytime := found.amongMany(distinct), found.amongMany(q.Scorecard), found.anytime()
 	for i := range contrasts {
-		contrasts[i].Value = found.gated(effects+i, anytime)
-		if ratio, ok := estimate.Ratio(found.values[perTreatment+i], found.values[i%perTreatment], found.values[effects+i]); ok {
-			if ratio.Unsupported > robustness.UnsupportedShare {
-				ratio.Estimate = nil // its two sides would be about different units
+		c := &contrasts[i]
+		c.Value = found.gated(effects+i, anytime)
+		if r, ok := ratio(found.values, i); ok {
+			if r.Unsupported > robustness.UnsupportedShare {
+				r.Estimate = nil // its two sides would be about different units
 			}
-			contrasts[i].Ratio = new(valueOf(ratio))
+			c.Ratio = new(valueOf(r))
 		}
-		if together != nil {
-			contrasts[i].Simultaneous = valueOf(together[i]).Interval
+		if distinct > 1 {
+			c.Simultaneous = valueOf(together[effects+i]).Interval
+		}
+		if q.Scorecard > 0 {
+			c.Scorecard = &result.Scorecard{Interval: valueOf(scored[effects+i]).Interval}
+			if r, ok := ratio(scored, i); ok {
+				c.Scorecard.Ratio = valueOf(r).Interval
+			}
 		}
 	}
+}
+
+// amongMany returns the values with intervals that hold for so many comparisons at once (Bonferroni).
+func (found *answer) amongMany(comparisons int) []estimate.Value {
+	if comparisons <= 1 {
+		return found.values
+	}
+	return found.hull(1 - (1-found.level)/float64(comparisons))
 }

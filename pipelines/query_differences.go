@@ -25,7 +25,7 @@ func (a *analysis) addDifferences(r *result.Query, l *layout, found *answer) err
 	}
 	var places []int
 	for i := from; i < to; i++ {
-		if v := found.values[i]; v.Estimate != nil && v.Interval.Width() > 0 && !a.mirrored(l.Outcome, found.targets[i]) {
+		if v := found.values[i]; v.Estimate != nil && v.Interval.Width() > 0 && !found.targets[i].Mirrored(a.Table, l.Outcome) {
 			places = append(places, i)
 		}
 	}

@@ -90,16 +90,10 @@ func (a *analysis) addNumbers(l *layout, q plan.Query, s assessed, fits *estimat
 			curves = slices.DeleteFunc(estimate.TargetsAt(a.Table, q.Query, l.grid, nil), func(t estimate.Target) bool { return len(t.Terms) > 1 })
 		}
 	}
-	if curves = slices.DeleteFunc(curves, func(t estimate.Target) bool { return a.mirrored(q.Outcome, t) }); len(curves) <= mostCurves*len(l.grid) {
+	if curves = slices.DeleteFunc(curves, func(t estimate.Target) bool { return t.Mirrored(a.Table, q.Outcome) }); len(curves) <= mostCurves*len(l.grid) {
 		l.targets = append(l.targets, curves...)
 	}
 	return nil
-}
-
-// mirrored reports whether a target is about the first of two levels of the outcome, and so says nothing that the second does not.
-func (a *analysis) mirrored(outcome pag.Set, t estimate.Target) bool {
-	event := t.Terms[0].Utility.Event
-	return len(event) == 1 && event[0] == 0 && estimate.Combinations(a.Table, outcome) == 2
 }
 
 // upTo returns the answer for its first n targets.
@@ -218,7 +212,7 @@ func (a *analysis) examineNumbers(r *result.Query, l *layout, found *answer) err
 		if t.At == nil {
 			t.Given = nil
 		}
-		if !a.mirrored(l.Outcome, t) {
+		if !t.Mirrored(a.Table, l.Outcome) {
 			arms = append(arms, t)
 		}
 	}

@@ -57,7 +57,7 @@ func (a *analysis) addVariation(r *result.Query, q plan.Query, l *layout, found 
 	if r.Slope != nil {
 		targets = estimate.SlopeTargets(a.Table, q.Query, nil)
 	}
-	targets = slices.DeleteFunc(slices.Clone(targets), func(t estimate.Target) bool { return a.mirrored(q.Outcome, t) })
+	targets = slices.DeleteFunc(slices.Clone(targets), func(t estimate.Target) bool { return t.Mirrored(a.Table, q.Outcome) })
 	for _, t := range targets {
 		t.Given = nil
 		varied, err := estimate.Vary(a.ctx, fit.Under(1), t, by, a.Resampling)

@@ -3,7 +3,6 @@ package pipelines
 import (
 	"strings"
 
-	"github.com/dopag/dopag/estimate"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/plan"
 	"github.com/dopag/dopag/pipelines/result"
@@ -14,9 +13,6 @@ const MovedCondition result.Code = "moved_condition"
 
 // completeReadout adds what it takes to read a query's contrasts rightly. None of it changes the status.
 func (a *analysis) completeReadout(r *result.Query, q plan.Query, found *answer) error {
-	if q.Scorecard > 0 {
-		addScorecard(r, found, q.Scorecard)
-	}
 	if moved := a.movedConditions(q); !moved.Empty() && q.Rollout == nil { // a rollout reads its conditions before the start
 		r.Moved = moved.Names(a.names)
 		r.Reasons = append(r.Reasons, a.names.Reason(MovedCondition, moved,
@@ -26,19 +22,6 @@ func (a *analysis) completeReadout(r *result.Query, q plan.Query, found *answer)
 	heavy, err := a.heavyRow(q, found)
 	r.Reasons = append(r.Reasons, heavy...)
 	return err
-}
-
-// addScorecard gives each contrast the intervals that hold for so many comparisons at once (Bonferroni).
-func addScorecard(r *result.Query, found *answer, comparisons int) {
-	joint := found.hull(1 - (1-found.level)/float64(comparisons))
-	perTreatment := len(r.Effects) - len(r.Contrasts)
-	for i := range r.Contrasts {
-		change := joint[len(r.Effects)+i]
-		r.Contrasts[i].Scorecard = &result.Scorecard{Interval: valueOf(change).Interval}
-		if ratio, ok := estimate.Ratio(joint[perTreatment+i], joint[i%perTreatment], change); ok {
-			r.Contrasts[i].Scorecard.Ratio = valueOf(ratio).Interval
-		}
-	}
 }
 
 // movedConditions returns those that neither the knowledge nor the model keeps from being effects of the treatments.

@@ -46,6 +46,12 @@ func (t Target) Optimism() (sum inference.Optimism) {
 	return sum
 }
 
+// Mirrored reports whether the target is about the first of two levels of the outcome, and so says nothing that the second does not.
+func (t Target) Mirrored(table *dataset.Table, outcome pag.Set) bool {
+	event := t.Terms[0].Utility.Event
+	return len(event) == 1 && event[0] == 0 && Combinations(table, outcome) == 2
+}
+
 // Subgroup is the units that follow one rule of a policy.
 type Subgroup struct {
 	Policy *Policy

@@ -29,8 +29,7 @@ func (c *Case) EarlierTrends(ctx context.Context) (*float64, error) {
 	}
 	least, tests := 1.0, 0.0
 	for _, t := range c.Targets {
-		// Of an outcome's two levels, one mirrors the other.
-		if event := t.Terms[0].Utility.Event; len(t.Terms) == 1 || len(event) == 1 && event[0] == 0 && estimate.Combinations(c.Table, c.Outcome) == 2 {
+		if len(t.Terms) == 1 || t.Mirrored(c.Table, c.Outcome) {
 			continue
 		}
 		if p, tested, err := fit.Rollout.PreTrends(ctx, t); err != nil {
