@@ -45,3 +45,20 @@ func TestTheEffectOnTheTreated(t *testing.T) {
 	q = run(t, table, "queries: [{do: X, outcome: Y, given: Z, among: {X: b}}]\n"+randomised).Queries[0]
 	expect(t, q.Verdict, result.NotIdentified, robustness.NotAmongTreated, "")
 }
+
+func TestADoseWithoutEffectInTheGraphStillGetsItsCurve(t *testing.T) {
+	rng := seeded(3)
+	table := numbers("ADY", 2000, func(int) []float64 {
+		a, y := rng.NormFloat64(), rng.NormFloat64()
+		return []float64{a, a + y + 2*rng.NormFloat64(), y}
+	})
+	q := run(t, table, "queries: [{do: D, outcome: Y, at: {D: [-1, 0, 1]}}]").Queries[0]
+	if len(q.Contrasts) != 2 || len(q.Curves) != 1 {
+		t.Fatalf("got %d contrasts and %d curves", len(q.Contrasts), len(q.Curves))
+	}
+	for _, c := range q.Contrasts {
+		if !holds(c.Simultaneous, 0) || *c.Estimate != 0 {
+			t.Errorf("at %v the change is %v", c.Do, c.Simultaneous)
+		}
+	}
+}
