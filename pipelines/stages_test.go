@@ -70,6 +70,18 @@ func TestPoliciesOverStages(t *testing.T) {
 	}
 }
 
+func TestEachRuleOfAFirstStageHasItsValue(t *testing.T) {
+	p := run(t, twoStages(t), bothAssigned+`policies:
+  - {action: A, outcome: Y, utility: numeric, rules: [{when: {U: {below: 0}}, choose: 1}, {choose: 0}], then: [{action: B, rules: [{choose: 0}]}]}
+`).Policies[0]
+	half := 3 * math.Sqrt(2/math.Pi) // Y is 3U − A on average
+	for i, want := range []float64{-half - 1, half} {
+		if v := p.Rules[i].Value; !holds(v.Interval, want) || width(v.Interval) > 1 {
+			t.Errorf("rule %d is worth %v, want %.2f", i+1, v.Interval, want)
+		}
+	}
+}
+
 func TestStagesMustBeAssignedAndInOrder(t *testing.T) {
 	for job, want := range map[string]string{
 		overStages: "add A under knowledge.assignments",

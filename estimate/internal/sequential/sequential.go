@@ -119,6 +119,9 @@ func (f *Fit) Scores(ctx context.Context, t estimand.Target) (sum *inference.Sco
 	if t.Among != nil {
 		return nil, errors.New("treatments in stages have no effect among the treated")
 	}
+	if t.Within != nil {
+		t.Within = &estimand.Subgroup{Policy: t.Within.Policy.Stage(0), Rule: t.Within.Rule}
+	}
 	for _, term := range t.Terms {
 		c, err := f.courseOf(ctx, term)
 		if err != nil {
