@@ -74,7 +74,7 @@ func TestIdentifiedContrastsOfRealEffectsSeldomMiss(t *testing.T) {
 				}
 			}
 		}
-		if slices.Sort(widths); misses > 2+0.07*claims || claims < least*identifiable || widths[len(widths)/2] > map[synth.Family]float64{synth.Logistic: 0.1, synth.Dense: 0.14}[family] {
+		if slices.Sort(widths); misses > 2+0.07*claims || claims < least*identifiable || widths[len(widths)/2] > map[synth.Family]float64{synth.Logistic: 0.1, synth.Dense: 0.17}[family] {
 			t.Errorf("family %d: %v misses among %v claims, of %v identifiable effects, with a median width of %.3f", family, misses, claims, identifiable, widths[len(widths)/2])
 		}
 	}

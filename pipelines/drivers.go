@@ -14,6 +14,9 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
+// mostDriverLevels is the most that a ranked column may have. Each contrast widens the intervals of all the others.
+const mostDriverLevels = 20
+
 // addDrivers answers the job's queries that have no treatment.
 func (a *analysis) addDrivers(r *result.Result) error {
 	for _, q := range a.Queries {
@@ -34,6 +37,15 @@ func (a *analysis) addDrivers(r *result.Result) error {
 func (a *analysis) answerDrivers(q plan.Query) (result.Drivers, []result.Query, error) {
 	others := a.evidence.PAG.All().Minus(q.Outcome).Nodes()
 	slices.SortFunc(others, func(m, n pag.Node) int { return strings.Compare(a.names[m], a.names[n]) })
+	var leftOut []string
+	others = slices.DeleteFunc(others, func(n pag.Node) bool {
+		v := dataset.Var(n)
+		if !a.Table.Dates(v) && len(a.Table.Labels(v)) <= mostDriverLevels {
+			return false
+		}
+		leftOut = append(leftOut, a.names[n])
+		return true
+	})
 	columns, answers := make([]drivers.Column, len(others)), make([]result.Query, len(others))
 	err := a.each(Answering, a.Workers, len(others), func(i int) (err error) {
 		x := pag.SetOf(others[i])
@@ -44,16 +56,25 @@ func (a *analysis) answerDrivers(q plan.Query) (result.Drivers, []result.Query, 
 		columns[i].Query = answers[i]
 		model := a.evidence.Main.Model
 		columns[i].RuledOut = identify.Basis(answers[i].Basis) == identify.ByNotCause || model != nil && !model.Affected(x).Meets(q.Outcome)
+		if v := dataset.Var(others[i]); a.Table.Scale(v) == dataset.Numeric {
+			columns[i].Step = standardDeviation(a.Table.Frame(v))
+		}
 		return nil
 	})
 	if err != nil {
 		return result.Drivers{}, nil, err
 	}
 	y := dataset.Var(q.Outcome.Nodes()[0])
-	return drivers.Rank(drivers.Question{
+	asked := drivers.Question{
 		Name: q.Name, Outcome: a.Table.Name(y), Spread: spreadOf(a.Table, y), Level: a.Resampling.Level,
 		Ordered: a.Diagram != nil || a.Discovery.Knowledge.Statements().Tiers != nil,
-	}, columns), answers, nil
+	}
+	if labels := a.Table.Labels(y); len(labels) == 2 {
+		asked.Mirror = labels[0]
+	}
+	ranking := drivers.Rank(asked, columns)
+	ranking.LeftOut = leftOut
+	return ranking, answers, nil
 }
 
 // spreadOf returns the standard deviation of a column's number, or of the indicator of each of its levels.

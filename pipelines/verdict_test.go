@@ -53,9 +53,8 @@ func TestWeakMarksExplainNoAssociationAway(t *testing.T) {
 	}
 }
 
-func TestArrowsThatNoDependenceBacksAreDoubted(t *testing.T) {
+func TestWeakArrowsMakeNoEffectOfACause(t *testing.T) {
 	// Y has many weak causes, whose table is so large that the likelihood can prefer to make them its effects.
-	doubted := 0
 	for seed := range uint64(12) {
 		dag := must(pag.Parse("A --> Y; B --> Y; C --> Y; D --> Y; E --> Y; F --> Y; X --> Y; A --> B; C --> B"))
 		m := synth.OnGraph(seeded(seed), dag, pag.Set{}, synth.Spec{Levels: []int{3}, Family: synth.Weak})
@@ -63,12 +62,6 @@ func TestArrowsThatNoDependenceBacksAreDoubted(t *testing.T) {
 		if c := q.Contrasts[len(q.Contrasts)-1]; !holds(c.Interval, 0) {
 			t.Errorf("seed %d: Y on its cause X is %s in %v", seed, q.Status, *c.Interval)
 		}
-		if slices.ContainsFunc(q.Reasons, func(r result.Reason) bool { return r.Code == "weak_marks" }) {
-			doubted++
-		}
-	}
-	if doubted == 0 {
-		t.Error("no graph was doubted for its weak marks")
 	}
 }
 

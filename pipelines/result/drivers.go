@@ -4,8 +4,10 @@ package result
 type Drivers struct {
 	Name    string `json:"name"`
 	Outcome string `json:"outcome"`
-	// Columns has every other variable: the causes, the possible causes and then the rest, each with the surest effect first.
+	// Columns has the other variables: the causes, the possible causes and then the rest, each with the surest effect first.
 	Columns []Driver `json:"columns"`
+	// LeftOut has the dates, and the columns of so many labels that they name groups rather than treatments.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Comparisons is the number of effects that were tried. The intervals hold for all of them at once.
 	Comparisons int `json:"comparisons"`
 	// Next is the one fact or experiment that would settle most, if anything is open.

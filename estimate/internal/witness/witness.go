@@ -21,6 +21,9 @@ import (
 // Fit is the regression of one treatment on its witnesses and covariates. It is not safe for concurrent use.
 type Fit struct {
 	identify.Witnesses
+	// Overdispersion, if above 1, multiplies the instrumental variance. It allows for direct links of the witnesses
+	// to the outcome that are too weak to find, as the multiplicative random effects of Mendelian randomisation do.
+	Overdispersion float64
 	*design
 	// onward is the regression of the outcome on the effect that the witnesses speak to, unless that is the outcome.
 	onward *design
@@ -129,7 +132,8 @@ type contrast struct {
 	level    float64
 }
 
-// contrastOf compares the two estimates for a utility. The variance is widened as in Fieller's interval at the level.
+// contrastOf compares the two estimates for a utility. The standard error grows as the witnesses weaken, by the
+// leading factor of Fieller's interval. That is close to the tF correction of Lee, McCrary, Moreira and Porter (2022).
 func (f *Fit) contrastOf(u *estimand.Utility, level float64) (contrast, error) {
 	if c, done := f.contrasts[u]; done && c.level == level {
 		return c, nil
@@ -156,9 +160,10 @@ func (f *Fit) contrastOf(u *estimand.Utility, level float64) (contrast, error) {
 	// Many witnesses fit some of the treatment's noise, which draws two-stage least squares towards ordinary ones (Nagar 1959).
 	concentration := f.moved.squared * f.strength / f.chiSquared
 	c := contrast{shift: direct / concentration, level: level}
+	sure := 1 - critical(level)/f.strength
 	c.variance = f.variance(func(i int) float64 {
 		return f.moved.values[i] * (residuals[i] - float64(c.shift*f.rest.values[i])) / concentration
-	}) / (1 - critical(level)/f.strength)
+	}) * max(f.Overdispersion, 1) / (sure * sure)
 
 	// The least-squares estimate draws on the rest of the score and, unless it holds the witnesses fixed, on their part too.
 	unheld := crossfit.Indicator(!f.adjusted)

@@ -27,6 +27,8 @@ type Question struct {
 	Name, Outcome string
 	// Spread has the standard deviation of each level of the outcome, or of [result.Mean].
 	Spread map[string]float64
+	// Mirror is the first level of an outcome that has two, whose effects only mirror those on the second.
+	Mirror string
 	// Ordered says that the job has tiers or a diagram.
 	Ordered bool
 	Level   float64 // of the intervals
@@ -46,7 +48,7 @@ func Rank(q Question, columns []Column) result.Drivers {
 	d := result.Drivers{Name: q.Name, Outcome: q.Outcome, Columns: []result.Driver{}}
 	effects := make([][]result.Driver, len(columns))
 	for i, c := range columns {
-		if effects[i] = effectsOf(c); identify.Basis(c.Basis) != identify.ByNotCause {
+		if effects[i] = effectsOf(c, q.Mirror); identify.Basis(c.Basis) != identify.ByNotCause {
 			d.Comparisons += len(effects[i])
 		}
 	}
@@ -57,16 +59,18 @@ func Rank(q Question, columns []Column) result.Drivers {
 		small := true
 		for k, e := range effects[i] {
 			if e.Interval != nil {
-				effects[i][k].Interval = e.AmongMany(d.Comparisons, q.Level)
+				effects[i][k].Interval = possible(*e.AmongMany(d.Comparisons, q.Level), e.Level)
 				small = small && max(-e.Interval[0], e.Interval[1]) <= negligible*q.Spread[e.Level]
 			}
 		}
 		clearest := slices.MinFunc(effects[i], surestFirst)
-		switch identified := c.Status == result.Identified; {
-		case identified && c.RuledOut && (small || !identify.Basis(c.Basis).RestsOnGraph()):
-			clearest.Role = result.NotACause
-		case identified && sureSize(clearest.Value) > 0:
+		declared := slices.Contains([]identify.Basis{identify.ByNotCause, identify.ByDiagram}, identify.Basis(c.Basis))
+		switch {
+		case c.Status != result.Identified:
+		case sureSize(clearest.Value) > 0:
 			clearest.Role = result.Cause
+		case c.RuledOut && (small || declared):
+			clearest.Role = result.NotACause
 		}
 		d.Columns = append(d.Columns, clearest)
 	}
@@ -79,12 +83,11 @@ func Rank(q Question, columns []Column) result.Drivers {
 }
 
 // effectsOf lists a column's contrasts or slopes, without those that mirror others.
-func effectsOf(c Column) (effects []result.Driver) {
-	metric, single := c.Metric()
+func effectsOf(c Column, mirror string) (effects []result.Driver) {
 	add := func(e result.Driver, outcome result.Levels, own result.Value, beside result.Companions, naive *float64, times float64) {
 		e.Variable, e.Query, e.Role, e.Level = c.Do[0], c.Name, result.PossibleCause, outcome[c.Outcome[0]]
 		switch {
-		case single && e.Level != metric:
+		case e.Level == mirror:
 			return
 		case c.Status == result.Identified:
 			e.Measure = result.IdentifiedEffect
@@ -98,10 +101,23 @@ func effectsOf(c Column) (effects []result.Driver) {
 		e.Value = scaled(own, times)
 		effects = append(effects, e)
 	}
+	for _, s := range c.AllSlopes() {
+		add(result.Driver{Step: c.Step}, s.Outcome, s.Value, s.Companions, s.Naive, c.Step)
+	}
 	for _, row := range c.Contrasts {
-		add(result.Driver{Do: row.Do[c.Do[0]], Versus: row.Versus[c.Do[0]]}, row.Outcome, row.Value, row.Companions, row.Naive, 1)
+		if c.Step == 0 {
+			add(result.Driver{Do: row.Do[c.Do[0]], Versus: row.Versus[c.Do[0]]}, row.Outcome, row.Value, row.Companions, row.Naive, 1)
+		}
 	}
 	return effects
+}
+
+// possible cuts an interval to what a change in a chance can be.
+func possible(i result.Interval, level string) *result.Interval {
+	if level != result.Mean {
+		i = result.Interval{min(max(i[0], -1), 1), min(max(i[1], -1), 1)}
+	}
+	return &i
 }
 
 func scaled(v result.Value, times float64) result.Value {

@@ -41,6 +41,9 @@ type Case struct {
 
 	// acting and idle are the treatments that, by a graph and not by knowledge, do and do not have an effect.
 	acting, idle pag.Set
+	weakLinks    weakLinks
+	// marks are those that are backed well enough to order the acting treatments.
+	marks backing
 	// zero is the graph's own formula, which leaves out the idle treatments.
 	zero formula.Formula
 }

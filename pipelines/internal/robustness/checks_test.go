@@ -117,10 +117,6 @@ func TestEachCheckAloneCatchesItsFault(t *testing.T) {
 		{"witnesses", weakWitness, newJob("A; X --> Y", 5_000, "A o-o X; X o-o Y").with(func(j *job) {
 			j.knowing(knowledge.Statements{Tiers: []pag.Set{pag.SetOf(j.node("A")), pag.SetOf(j.node("X"))}})
 		})},
-		// So few rows cannot tell whether M is a confounder or a mediator.
-		{"covariates", weakMarks, newJob("A --> X; M --> X; M --> Y; X --> Y", 300, "A o-> X; M o-> X; M --> Y; X --> Y").with(func(j *job) {
-			j.knowing(knowledge.Statements{Tiers: []pag.Set{pag.SetOf(j.node("A")), pag.SetOf(j.node("X"))}})
-		})},
 		{"no effect", unprovenZero, newJob("A --> X; Y --> X", 3_000, "A o-> X; Y o-> X")},
 		{"half-samples", "unstable", sound().with(func(j *job) { j.halves = []*pag.Graph{j.graph("A o-o X; X o-o Y")} })},
 	} {
@@ -153,10 +149,38 @@ func TestWitnessesSpeakToTheOutcomeOrToEachStepTowardsIt(t *testing.T) {
 }
 
 func TestACovariateThatMayBeAMediatorIsHeldBothWays(t *testing.T) {
+	// So few rows cannot tell whether M is a confounder or a mediator.
 	j := newJob("A --> X; M --> X; M --> Y; X --> Y", 300, "A o-> X; M o-> X; M --> Y; X --> Y")
 	j.knowing(knowledge.Statements{Tiers: []pag.Set{pag.SetOf(j.node("A")), pag.SetOf(j.node("X"), j.node("M")), pag.SetOf(j.node("Y"))}})
 	a, judged := j.assess(t, checks)
 	if m := j.node("M"); judged.Status != result.Identified || !a.Estimator.Variables().Has(m) || len(a.Others) != 1 || a.Others[0].Variables().Has(m) {
 		t.Errorf("%s for %v, by %v and %v", judged.Status, judged.Doubts, a.Estimator, a.Others)
+	}
+}
+
+func TestATableOfWeakLinksNeedsProofOfWhatCameFirst(t *testing.T) {
+	// Each weak link of a witness to Y passes its own test, and together they do not.
+	weakLinks := func(direct float64) *job {
+		f := dataset.Frame{}
+		for _, name := range []string{"A", "B", "X", "Y"} {
+			f.Columns = append(f.Columns, dataset.FrameColumn{Column: dataset.Column{Name: name, Labels: []string{"no", "yes"}}})
+		}
+		for cell := range 16 {
+			v := [4]float64{float64(cell & 1), float64(cell >> 1 & 1), float64(cell >> 2 & 1), float64(cell >> 3)}
+			chance := func(of, p float64) float64 { return of*p + (1-of)*(1-p) }
+			f.Counts = append(f.Counts, int64(2500*chance(v[2], 0.2+0.3*v[0]+0.3*v[1])*chance(v[3], 0.3+0.3*v[2]+direct*(v[0]+v[1]))))
+			for i := range v {
+				f.Columns[i].Codes = append(f.Columns[i].Codes, dataset.Level(v[i]))
+			}
+		}
+		j := &job{Inputs: Inputs{Table: must(dataset.FromFrame(f)), Level: 0.95}}
+		j.PAG = j.graph(twoCausesPAG)
+		return j
+	}
+	if _, j := weakLinks(0).assess(t, checks); j.Status != result.Identified {
+		t.Errorf("without weak links: %s for %v", j.Status, j.Doubts)
+	}
+	if _, j := weakLinks(0.032).assess(t, checks); j.Status != result.Uncertain || j.Doubts[0].Reason.Code != weakMarks {
+		t.Errorf("with weak links: %s for %v", j.Status, j.Doubts)
 	}
 }

@@ -52,6 +52,7 @@ type Evidence struct {
 	member         *pag.Graph              // a MAG of the PAG's class
 	rank           []int                   // of each node, in the test's order
 	backed, proven func() backing
+	separations    memo[pag.Pair, discovery.Separation]
 	dependences    memo[pag.Triple, float64]
 	restored       memo[string, []*Candidate]
 	halfSamples    []*Candidate
@@ -89,14 +90,6 @@ func Gather(ctx context.Context, in Inputs) (e *Evidence, err error) {
 
 func (e *Evidence) fitOptions() discovery.FitOptions {
 	return discovery.FitOptions{Level: FitLevel, Budget: e.Budget, Workers: e.Workers, Progress: e.Progress}
-}
-
-// separator returns a set given which the graph makes two variables independent, whatever the order of the columns.
-func (e *Evidence) separator(a, b pag.Node) pag.Set {
-	if e.rank[a] < e.rank[b] {
-		a, b = b, a
-	}
-	return e.member.Separator(a, b)
 }
 
 // AddHalfSample adds the PAG that was learned from a random half of the rows. It must precede any assessment.

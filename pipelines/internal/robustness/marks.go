@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/citest"
+	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pag"
 )
 
 // The dependence, in standard errors, that a triple needs.
 const (
-	// backedDependence orders a treatment and its witnesses, which then guard the answer against other faults.
+	// backedDependence is one that is clearly there. It orders a treatment and its witnesses, which guard the answer against other faults.
 	backedDependence = 4
-	// provenDependence is for a claim that nothing else guards, as that an association is no effect.
+	// provenDependence is one that an edge could hardly have cancelled. It is for claims that nothing else guards.
 	provenDependence = 30
 )
 
@@ -30,7 +31,7 @@ type backing struct {
 
 func findBacking(e *Evidence, strongDependence float64) backing {
 	o := &pag.Orienter{Graph: e.PAG.Skeleton(), Ambiguous: map[pag.Triple]bool{}}
-	o.Collider = func(θ, _, β, γ pag.Node) bool { return !e.separator(θ, γ).Has(β) }
+	o.Collider = func(θ, _, β, γ pag.Node) bool { return !separation(e, θ, γ).Given.Has(β) }
 	e.Knowledge.Mark(o)
 	for t := range e.PAG.Unshielded() {
 		switch {
@@ -47,10 +48,11 @@ func findBacking(e *Evidence, strongDependence float64) backing {
 
 // dependenceThrough returns that of a triple's ends, in standard errors, once its middle is added to the set that separates them, or taken from it.
 func dependenceThrough(e *Evidence, t pag.Triple) float64 {
-	given := e.separator(t.A, t.C)
-	if e.Test.Test(t.A, t.C, given.Nodes()).Verdict == citest.Untestable {
+	s := separation(e, t.A, t.C)
+	if s.Verdict == citest.Untestable {
 		return 0
 	}
+	given := s.Given
 	if given.Has(t.B) {
 		given = given.Without(t.B)
 	} else {
@@ -58,6 +60,26 @@ func dependenceThrough(e *Evidence, t pag.Triple) float64 {
 	}
 	r := e.Test.Test(t.A, t.C, given.Nodes())
 	return math.Sqrt(max(r.Statistic-float64(r.DF), 0))
+}
+
+// separation tests the independence that the graph implies for a pair without an edge, whatever the order of the columns.
+func separation(e *Evidence, a, b pag.Node) discovery.Separation {
+	if e.rank[a] < e.rank[b] {
+		a, b = b, a
+	}
+	return e.separations.get(pag.PairOf(a, b), func() discovery.Separation {
+		given := e.member.Separator(a, b)
+		return discovery.Separation{Pair: pag.PairOf(a, b), Given: given, Result: e.Test.Test(a, b, given.Nodes())}
+	})
+}
+
+// backingFor returns the marks that may order a question's treatments, witnesses and covariates. In a table that is full of weak
+// links, most independences are coincidences. Only proven marks then count, unless knowledge puts the treatments before the outcomes.
+func backingFor(c *Case) backing {
+	if !slices.ContainsFunc(c.acting.Nodes(), func(x pag.Node) bool { return !c.Outcome.SubsetOf(c.Knowledge.NotCauses(x)) }) || !c.weakLinks.shown() {
+		return c.backed()
+	}
+	return c.proven()
 }
 
 // mayCause returns what the treatments may cause if only knowledge and the backed marks count.

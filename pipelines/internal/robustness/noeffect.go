@@ -2,9 +2,12 @@ package robustness
 
 import (
 	"context"
+	"math"
 	"slices"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/identify"
+	"github.com/dopag/dopag/internal/portable"
 	"github.com/dopag/dopag/pag"
 )
 
@@ -14,18 +17,16 @@ func checkNoEffect(_ context.Context, c *Case) (findings []finding, _ error) {
 	hold := func(answer identify.Answer) { findings = append(findings, alsoHold(c.EstimatorFor(c.Query, answer))) }
 	// The answer may estimate the edge that the graph lacks, but has no grounds to rule out the graph's own zero.
 	hold(identify.Answer{Formula: c.zero, Basis: c.Answer.Basis})
-	reached := c.proven().mayCause(c.idle)
-	_, weak := c.proven().ambiguousAt(reached.Union(c.idle).Intersect(c.Scope))
 	switch names := c.Names(); {
-	case unexplained(c):
-		about := c.idle.Union(c.Outcome)
+	case !separated(c):
+		about, x, y := c.idle.Union(c.Outcome), c.idle.InWords(names), c.Outcome.InWords(names)
 		return certain(Doubt{
-			names.Reason(unprovenZero, about, "The graph has no edge between %s and %s, but the data hint at one.", c.idle.InWords(names), c.Outcome.InWords(names)),
-			names.Reason(unprovenZero, about, "More rows would show whether %s and %s are linked.", c.idle.InWords(names), c.Outcome.InWords(names)),
+			names.Reason(unprovenZero, about, "The graph has no edge between %s and %s, but the data hint at one, or are too few to rule one out.", x, y),
+			names.Reason(unprovenZero, about, "More rows would show whether %s and %s are linked.", x, y),
 		}), nil
 	case !associated(c):
 		hold(identify.Answer{Formula: identify.AdjustmentFormula(c.Query, pag.Set{}), Adjustments: []pag.Set{{}}})
-	case weakCollider(c), reached.Meets(c.Outcome.Union(c.Given)) && (weak || !reached.Intersect(c.Scope).SubsetOf(c.Main.Model.Affected(c.idle))):
+	case weakCollider(c), mayReach(c):
 		about, x, y := c.idle.Union(c.Outcome), c.idle.InWords(names), c.Outcome.InWords(names)
 		return certain(Doubt{
 			names.Reason(unprovenZero, about, "%s and %s are associated, alone or given another column. The graph puts that down to other causes, but only because some tests found no dependence, which weak links that nearly cancel would also explain.", x, y),
@@ -33,6 +34,13 @@ func checkNoEffect(_ context.Context, c *Case) (findings []finding, _ error) {
 		}), nil
 	}
 	return findings, nil
+}
+
+// mayReach reports whether the idle treatments may cause an outcome or a condition, by a way that no proven triples account for.
+func mayReach(c *Case) bool {
+	reached := c.proven().mayCause(c.idle).Intersect(c.Scope)
+	_, weak := c.proven().ambiguousAt(reached.Union(c.idle))
+	return reached.Meets(c.Outcome.Union(c.Given)) && (weak || !reached.SubsetOf(c.Main.Model.Affected(c.idle)))
 }
 
 // weakCollider reports whether the graph makes a collider of a common neighbour of an idle treatment and an outcome
@@ -46,20 +54,23 @@ func weakCollider(c *Case) bool {
 	return false
 }
 
-// unexplained reports whether an idle treatment and an outcome that the graph separates are dependent at the
-// level of the intervals. The search asks for far more before it adds an edge.
-func unexplained(c *Case) bool {
+// separated reports whether the data back each missing edge between an idle treatment and an outcome. They must show no
+// dependence, and rule out all but a negligible one, as in a test of equivalence. The search asks neither.
+func separated(c *Case) bool {
+	// negligible is half of the correlation that Cohen (1988) calls small.
+	const negligible = 0.05
 	for x := range c.idle.All() {
 		for y := range c.Outcome.All() {
 			if c.PAG.Adjacent(x, y) {
 				continue
 			}
-			if t := c.Test.Test(x, y, c.separator(x, y).Nodes()); t.DF > 0 && t.P < 1-c.Level {
-				return true
+			t, rows := separation(c.Evidence, x, y), float64(c.Table.Total()-max(c.Table.MissingRows(dataset.Var(x)), c.Table.MissingRows(dataset.Var(y))))
+			if t.DF > 0 && t.P < suspicion || math.Sqrt(t.Statistic)+math.Abs(portable.NormalQuantile(suspicion/2)) > negligible*math.Sqrt(rows) {
+				return false
 			}
 		}
 	}
-	return false
+	return true
 }
 
 // associated reports whether some idle treatment and outcome are adjacent, or dependent: alone, given the conditions, or given one of
@@ -75,7 +86,7 @@ func associated(c *Case) bool {
 				sets = append(sets, c.Given.With(n))
 			}
 			for _, given := range sets {
-				if t := c.Test.Test(x, y, given.Nodes()); t.DF > 0 && t.P < (1-c.Level)/float64(len(sets)) {
+				if t := c.Test.Test(x, y, given.Nodes()); t.DF > 0 && t.P < suspicion/float64(len(sets)) {
 					return true
 				}
 			}

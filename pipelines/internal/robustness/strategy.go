@@ -25,6 +25,10 @@ func newCase(ctx context.Context, e *Evidence, q Question) (*Case, error) {
 		}
 		if answer.Basis.RestsOnGraph() {
 			c.acting, c.idle = splitTreatments(c, answer.Formula)
+			if !c.acting.Empty() {
+				c.weakLinks = findWeakLinks(c)
+				c.marks = backingFor(c)
+			}
 			if c.zero = answer.Formula; answer.NoEffect && len(answer.Adjustments) == 0 {
 				answer.Adjustments = separatingCovariates(c)
 			}
@@ -145,7 +149,7 @@ func safeCovariates(c *Case, m *Candidate, answer identify.Answer) pag.Set {
 	if !ok {
 		return needed
 	}
-	if backed := safe.Minus(c.backed().mayCause(c.acting)); answer.Adjusts(backed) {
+	if backed := safe.Minus(c.marks.mayCause(c.acting)); answer.Adjusts(backed) {
 		safe, needed = backed, needed.Intersect(backed)
 	}
 	linked := needed.Union(safe.Intersect(around(m.PAG, c.Do.Union(c.Outcome))))

@@ -7,6 +7,8 @@ const (
 	UnsupportedShare = estimate.UnsupportedShare
 	// FitLevel is the chance that a true graph fails some test of its fit.
 	FitLevel = 0.01
+	// suspicion is the level at which an independence is too doubtful to be evidence. It takes far more to add an edge.
+	suspicion = 0.05
 	// KnowledgeLevel is the same for true knowledge. It is low, since only strong evidence
 	// outweighs a statement of how the data came about.
 	KnowledgeLevel = 0.001

@@ -20,8 +20,12 @@ func checkWitnesses(_ context.Context, c *Case) (findings []finding, _ error) {
 		}
 		treatment := pag.SetOf(x)
 		earlier := c.PAG.All().Minus(class.Affected(treatment))
-		all := class.Witnesses(c.Query, x, read, earlier.Minus(c.backed().mayCause(treatment)))
-		if len(all) == 0 || slices.ContainsFunc(all, func(w identify.Witnesses) bool { return w.Variables.Empty() }) {
+		all := class.Witnesses(c.Query, x, read, earlier.Minus(c.marks.mayCause(treatment)))
+		// Witnesses of single edges cannot show a hidden cause that goes round those, which is likely among weak links.
+		lacking := func(w identify.Witnesses) bool {
+			return w.Variables.Empty() || !w.Effect.Meets(c.Outcome) && c.weakLinks.shown()
+		}
+		if len(all) == 0 || slices.ContainsFunc(all, lacking) {
 			findings = append(findings, withoutWitnesses(c, x, class.Witnesses(c.Query, x, read, earlier))...)
 			continue
 		}
@@ -29,6 +33,7 @@ func checkWitnesses(_ context.Context, c *Case) (findings []finding, _ error) {
 			if fit := estimate.FitWitnesses(c.Fits.Sample, c.Query, w, read); fit.Weak(c.Level) {
 				findings = append(findings, certain(tooWeak(c.Names(), w))...)
 			} else {
+				fit.Overdispersion = c.weakLinks.overdispersion()
 				findings = append(findings, finding{witnesses: fit})
 			}
 		}
@@ -41,7 +46,7 @@ func checkWitnesses(_ context.Context, c *Case) (findings []finding, _ error) {
 func withoutWitnesses(c *Case, x pag.Node, believed []identify.Witnesses) []finding {
 	treatment := pag.SetOf(x)
 	for _, w := range believed {
-		if !w.Variables.Empty() && w.Variables.SubsetOf(c.backed().mayCause(treatment)) {
+		if !w.Variables.Empty() && w.Variables.SubsetOf(c.marks.mayCause(treatment)) {
 			return certain(unordered(c, x, w.Variables))
 		}
 	}
@@ -60,14 +65,14 @@ func tooWeak(names Names, w identify.Witnesses) Doubt {
 	}
 }
 
-// checkCovariates looks for covariates that may be effects of a treatment. If knowledge puts the treatment before
-// the outcomes, the intervals hold the adjustment without them too. Otherwise that order is in doubt as well.
+// checkCovariates looks for covariates that may be effects of a treatment. The intervals then hold
+// the adjustment without them too. Any other formula is in doubt.
 func checkCovariates(_ context.Context, c *Case) ([]finding, error) {
 	var unbacked pag.Set
 	for x := range c.acting.All() {
 		treatment := pag.SetOf(x)
-		own := formula.Variables(c.Answer.Formula).Minus(c.Variables()).Minus(c.Main.Model.Affected(treatment)).Intersect(c.backed().mayCause(treatment))
-		if !own.Empty() && (!c.Outcome.SubsetOf(c.Knowledge.NotCauses(x)) || len(c.Answer.Adjustments) == 0) {
+		own := formula.Variables(c.Answer.Formula).Minus(c.Variables()).Minus(c.Main.Model.Affected(treatment)).Intersect(c.marks.mayCause(treatment))
+		if !own.Empty() && len(c.Answer.Adjustments) == 0 {
 			return certain(unordered(c, x, own)), nil
 		}
 		unbacked = unbacked.Union(own)
@@ -90,7 +95,7 @@ func unordered(c *Case, x pag.Node, others pag.Set) Doubt {
 func weakTriple(c *Case, t pag.Triple) Doubt {
 	names, about := c.Names(), pag.SetOf(t.A, t.B, t.C)
 	return Doubt{
-		names.Reason(weakMarks, about, "The graph's arrows at %s rest on %s and %s, which are hardly dependent whether or not %[1]s is held fixed. They may point the wrong way.", names[t.B], names[t.A], names[t.C]),
+		names.Reason(weakMarks, about, "The graph's arrows at %s rest on %s and %s, whose independence may be a coincidence. They may point the wrong way.", names[t.B], names[t.A], names[t.C]),
 		names.Reason(weakMarks, about, "More rows would show which way they point, and so would an assignment of %s.", c.Do.InWords(names)),
 	}
 }

@@ -51,10 +51,10 @@ func driversSentence(d result.Drivers) string {
 		shown = d.Outcome + " is caused by " + List(causes) + "."
 	}
 	if linked != nil {
-		possible = "It goes with " + few(linked) + ", but that may be due to a hidden cause, or run the other way."
+		possible = "It goes with " + few(linked) + ", but nothing shows that to be an effect."
 	}
 	if ruledOut > 0 {
-		rest = fmt.Sprintf("An effect is ruled out for %d of the %s.", ruledOut, Count(len(d.Columns), "other column"))
+		rest = fmt.Sprintf("Any but a slight effect is ruled out for %d of the %s.", ruledOut, Count(len(d.Columns), "other column"))
 	}
 	return sentences(shown, possible, rest)
 }
@@ -95,6 +95,9 @@ func driversTable(d result.Drivers, level float64, most int) Table {
 	note := fmt.Sprintf("The intervals hold for all %s at once.", Count(d.Comparisons, "comparison"))
 	if slices.ContainsFunc(d.Columns, func(c result.Driver) bool { return c.Step > 0 }) {
 		note += " A number is raised by its standard deviation."
+	}
+	if d.LeftOut != nil {
+		note += " Dates and columns of many labels are left out: " + List(d.LeftOut) + "."
 	}
 	t.Notes = append(t.Notes, note)
 	return t

@@ -740,7 +740,9 @@ class Drivers(TypedDict):
     name: str
     outcome: str
     columns: list[Driver]
-    """Columns has every other variable: the causes, the possible causes and then the rest, each with the surest effect first."""
+    """Columns has the other variables: the causes, the possible causes and then the rest, each with the surest effect first."""
+    left_out: NotRequired[list[str]]
+    """LeftOut has the dates, and the columns of so many labels that they name groups rather than treatments."""
     comparisons: int
     """Comparisons is the number of effects that were tried. The intervals hold for all of them at once."""
     next: NotRequired[Reason]
