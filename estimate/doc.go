@@ -12,11 +12,12 @@
 //
 // # Packages
 //
-// This package names what its internal ones define. The first five are shared, and the others are estimators.
+// This package names what its internal ones define. The first six are shared, and the others are estimators.
 //
 //	learner     regressions and classifiers with nothing to tune
 //	crossfit    the rows to be scored, their folds, and which of them are not independent
 //	inference   row scores, and the values with sampling error that they give
+//	smooth      a curve along one number, with row scores for whatever is read off it
 //	estimand    targets, interventions, policies and utilities
 //	rulelist    the search for short lists of rules
 //	adjustment  doubly robust scores, overlap and sensitivity to hidden causes

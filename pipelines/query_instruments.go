@@ -53,7 +53,39 @@ func (a *analysis) addSlopeCompliers(r *result.Query, l *layout, found *answer) 
 	if err != nil {
 		return err
 	}
-	return a.reportSlopeCompliers(r, fit.Dose, found.targets[l.rows:l.curves])
+	if err := a.reportSlopeCompliers(r, fit.Dose, found.targets[l.rows:l.curves]); err != nil {
+		return err
+	}
+	return a.compareInstruments(r, found.fits, e, found.targets[l.rows])
+}
+
+// compareInstruments says so if two instruments, each taken alone, give slopes whose intervals do not meet.
+func (a *analysis) compareInstruments(r *result.Query, fits *estimate.Fits, e estimate.DoseResponse, slope estimate.Target) error {
+	all := e.Instruments.Nodes()
+	if len(all) < 2 || len(all) > maxInstruments {
+		return nil
+	}
+	var alone []estimate.Value
+	for i, z := range all {
+		e.Instruments = pag.SetOf(z)
+		fit, err := fits.Of(a.ctx, e)
+		if err != nil {
+			return err
+		}
+		v, _, err := fit.Dose.Compliers(a.ctx, slope, estimate.Resampling{Resamples: 1, Level: 0.95})
+		if alone = append(alone, v); err != nil {
+			return err
+		}
+		for k, other := range alone[:i] {
+			if v.Estimate != nil && other.Estimate != nil && (v.Interval.Low > other.Interval.High || other.Interval.Low > v.Interval.High) {
+				r.Reasons = append(r.Reasons, a.names.Reason(robustness.InstrumentRejected, pag.SetOf(all[k], z),
+					"Alone, %s gives a slope of %.3g and %s one of %.3g, which chance does not explain. Either their compliers differ, or one of them reaches the outcome in another way.",
+					a.names[all[k]], *other.Estimate, a.names[z], *v.Estimate))
+				return nil
+			}
+		}
+	}
+	return nil
 }
 
 // reportSlopeCompliers takes the target of the overall slope, and then those of the others.

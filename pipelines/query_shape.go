@@ -200,7 +200,7 @@ func (l *layout) emptyPoints() (points []result.Point) {
 		if before == 0 || after == 0 {
 			before, after = before+after, before+after
 		}
-		points = append(points, result.Point{At: x, Share: short(l.spread.Below(x+after/2) - l.spread.Below(x-before/2))})
+		points = append(points, result.Point{At: x, Share: short(l.spread.Below(x+float64(after/2)) - l.spread.Below(x-float64(before/2)))})
 	}
 	return points
 }

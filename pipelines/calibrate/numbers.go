@@ -22,12 +22,18 @@ func measurementsOf(net *bayesnet.Network, job config.Job) (measurements, error)
 		return nil, err
 	}
 	o, found := job.DataOptions(), measurements{}
+	byLevel := slices.Concat(o.ByLevel, o.PreferLevels)
+	for _, q := range job.Queries {
+		byLevel = slices.Concat(byLevel, q.Do, q.Given)
+	}
 	for i, name := range net.Names() {
 		numbers, spelled := empty.LevelNumbers(dataset.Var(i))
 		switch n := pag.Node(i); {
 		case named.Has(n) && !spelled:
 			return nil, job.Errorf(config.At("data", "numeric"), "the levels of %s in the network are not all numbers", name)
-		case named.Has(n), empty.ManyNumbers(dataset.Var(i)) && !slices.Contains(o.Nominal, name) && !slices.Contains(o.ByLevel, name):
+		case named.Has(n) && slices.Contains(byLevel, name):
+			return nil, job.Errorf(config.At("data", "numeric"), "a network gives the truth only at the levels of %s, so it cannot be a dose or a numeric condition here; take it out", name)
+		case named.Has(n), empty.ManyNumbers(dataset.Var(i)) && !slices.Contains(o.Nominal, name) && !slices.Contains(byLevel, name):
 			found[n] = numbers
 		}
 	}

@@ -41,7 +41,7 @@ func (f *Fit) compareTwins(inputs pag.Set) (twins, variance float64) {
 	for row, part := range parts.Of {
 		if first := parts.First[part]; int(first) != row && (clusters == nil || clusters[f.Index[row]] != clusters[f.Index[first]]) {
 			gap := f.Doses[row] - f.Doses[first]
-			twins, variance = twins+f.Copies[row], variance+float64(f.Copies[row]*gap*gap)/2
+			twins, variance = twins+f.Copies[row], variance+float64(f.Copies[row]*gap*gap/2)
 		}
 	}
 	return twins, variance / max(twins, 1)

@@ -44,8 +44,8 @@ func (f *Fit) scoreSlope(ctx context.Context, s *scored, term estimand.Term) err
 	weights, rows := make([]float64, s.Len()), portable.Sum(s.Copies)
 	for k, surprise := range surprises {
 		weights[k] = surprise * population / information
-		// A residual is smaller than its error by the row's own share of the fit (MacKinnon and White 1985).
-		own := min((1/population+surprise*surprise/information)*s.Mass[k]/s.Copies[k], 0.9)
+		// A residual is smaller than its error by the share of the fit that the row has, with those that share its dose (MacKinnon and White 1985).
+		own := min((1/population+surprise*surprise/information)*s.Mass[k]/s.Copies[k]/f.independent, 0.9)
 		s.Low[k] = float64(weights[k] * residuals[k] / (1 - own))
 	}
 	shift := m.pilot + step - linear.Dot(s.Mass, s.Low)/population

@@ -18,8 +18,8 @@ type Quantiles []float64
 // NewQuantiles draws a systematic sample. It leaves out NaN, and is empty if no other number has any mass.
 func NewQuantiles(numbers, masses []float64) (q Quantiles) {
 	const size = 4096
-	step, least, greatest := portable.Sum(masses)/size, math.Inf(1), math.Inf(-1)
-	left := step / 2
+	step, least, greatest := float64(portable.Sum(masses)/size), math.Inf(1), math.Inf(-1)
+	left := float64(step / 2)
 	for i, x := range numbers {
 		if masses[i] > 0 && !math.IsNaN(x) {
 			least, greatest = min(least, x), max(greatest, x)

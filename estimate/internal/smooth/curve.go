@@ -169,18 +169,18 @@ func (c *Curve) Locate(x float64) Place { return c.basis.locate(x) }
 func (s *Sum) AddFitted(k int, at Place, times float64) {
 	c := s.curve
 	s.fitted[k] += float64(times * (c.levels[c.stratum(k)] + at.of(c.mean)))
-	s.add(k, at, times*c.Mass[k])
+	s.add(k, at, float64(times*c.Mass[k]))
 }
 
 func (s *Sum) add(k int, at Place, weight float64) {
-	s.strata[s.curve.stratum(k)] += float64(weight)
+	s.strata[s.curve.stratum(k)] += weight
 	at.add(s.coefficients, weight)
 }
 
 // AddResidual adds a multiple of the residual of a row that has a weight, for each unit of its mass.
 func (s *Sum) AddResidual(k int, times float64) {
 	s.rows[k] += times
-	s.add(k, s.curve.places[k], -times*s.curve.Mass[k])
+	s.add(k, s.curve.places[k], float64(-times*s.curve.Mass[k]))
 }
 
 // Resolved is a [Sum] as a linear function of the responses.
@@ -232,5 +232,5 @@ func (r Resolved) Leverage(c *crossfit.Cohort, mass, surprise float64) float64 {
 	}
 	moved *= surprise / max(whole, 1e-300)
 	// The margin multiplies the leverage by about z⁴, where a variance needs z².
-	return (float64(moved*moved) + r.Bias/4) / (mass * mass)
+	return (float64(moved*moved) + float64(r.Bias/4)) / (mass * mass)
 }
