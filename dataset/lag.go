@@ -94,13 +94,17 @@ func (h *history) earlier(into []int32, lag int) {
 	}
 }
 
-// varies reports whether a column ever changes within a series. The lags of any other would be copies of it.
+// varies reports whether a column ever changes within a series, but for its gaps. The lags of any other would be copies of it.
 func (h *history) varies(c *FrameColumn) bool {
-	for i, row := range h.order[1:] {
-		last := h.order[i]
-		if (c.Codes[row] != c.Codes[last] || c.Numbers != nil && math.Abs(c.Numbers[row]-c.Numbers[last]) > 0) && h.sameSeries(row, last) {
+	last := int32(-1)
+	for _, row := range h.order {
+		if c.Codes[row] == Missing {
+			continue
+		}
+		if last >= 0 && (c.Codes[row] != c.Codes[last] || c.Numbers != nil && math.Abs(c.Numbers[row]-c.Numbers[last]) > 0) && h.sameSeries(row, last) {
 			return true
 		}
+		last = row
 	}
 	return false
 }

@@ -68,6 +68,14 @@ func TestBadTimesAreNamed(t *testing.T) {
 	}
 }
 
+func TestAGapIsNoChangeOverTime(t *testing.T) {
+	records := [][]string{{"a", "1", "p", "x"}, {"a", "2", "", "y"}, {"a", "3", "p", "x"}, {"b", "1", "q", "y"}, {"b", "2", "q", "y"}, {"b", "3", "q", "x"}}
+	table := mustRead(t, fileOf("id,Day,Fixed,X", records), dataset.Options{Unit: "id", Time: "Day", Lags: 1})
+	if got := strings.Join(table.Names(), " "); got != "Fixed X X[-1]" {
+		t.Errorf("the columns are %s", got)
+	}
+}
+
 // TestLagsMatchALookUp shuffles a panel with holes, segments and repeated dates, and finds each lag by its key.
 func TestLagsMatchALookUp(t *testing.T) {
 	type key struct{ unit, segment, day int }

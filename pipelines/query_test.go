@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
 	"github.com/dopag/dopag/pipelines/result"
 )
@@ -60,5 +61,25 @@ func TestADoseWithoutEffectInTheGraphStillGetsItsCurve(t *testing.T) {
 		if !holds(c.Simultaneous, 0) || *c.Estimate != 0 {
 			t.Errorf("at %v the change is %v", c.Do, c.Simultaneous)
 		}
+	}
+}
+
+// The graph's own formula leaves D out, and cannot be evaluated along the numbers of B.
+func TestAFormulaToHoldThatCannotBeEvaluatedLeavesBounds(t *testing.T) {
+	rng := seeded(1)
+	f := numbers("ACXBYD", 5000, func(int) []float64 {
+		a, c, b := rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()
+		x := chance(rng, 1/(1+math.Exp(-a-c)))
+		return []float64{a, c, x, b, x + b + rng.NormFloat64(), chance(rng, 0.5)}
+	}).Frame(0, 1, 2, 3, 4, 5)
+	d := &f.Columns[5]
+	d.Scale, d.Labels, d.Codes = dataset.Nominal, []string{"0", "1"}, make([]dataset.Level, f.Len())
+	for row, x := range d.Numbers {
+		d.Codes[row] = dataset.Level(x)
+	}
+	d.Numbers, d.Cuts = nil, nil
+	q := runJob(t, must(dataset.FromFrame(*f)), "queries: [{do: [X, D], outcome: Y, given: B}]").Queries[0]
+	if q.Status != result.Uncertain || q.Contrasts[0].Bounds == nil {
+		t.Errorf("it is %s, with %+v", q.Status, q.Contrasts[0].Value)
 	}
 }

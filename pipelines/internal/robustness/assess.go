@@ -123,6 +123,9 @@ func assess(ctx context.Context, e *Evidence, q Question, checks []check) (*Asse
 func (a *Assessment) weigh(ctx context.Context, f finding) error {
 	switch {
 	case f.also != nil:
+		if _, err := a.Fits.Of(ctx, f.also); isTooLarge(err) {
+			return a.weigh(ctx, certain(tooWide(err))[0])
+		}
 		if a.Others = append(a.Others, f.also); f.doubt != nil {
 			a.Doubts = append(a.Doubts, f.doubt(nil))
 		}
