@@ -26,7 +26,8 @@ type clock struct {
 // ticks are one block of a clock.
 type ticks struct {
 	codes    cells.Packed
-	instants []float64 // by code
+	instants []float64   // by code
+	local    []localCell // whose instants wait for the whole column
 	spelling
 }
 
@@ -73,16 +74,21 @@ func (c *clock) read(block cells.Block) (t ticks, err error) {
 	if column.Numbers() != nil {
 		return t, errNoDate // only a guess shares a column whose numbers were asked for
 	}
-	for _, entry := range column.Entries {
+	for code, entry := range column.Entries {
 		s := sighting{text: c.label(entry.Text), origin: block.Origin, position: entry.First}
 		instant, style, err := parseQuantity(firstDay(s.text), c.decimal)
+		if err != nil {
+			if days, ok := parseLocalDate(s.text); ok {
+				t.local, style, err = append(t.local, localCell{code, days, s}), dated, nil
+			}
+		}
 		switch {
 		case c.guess && (err != nil || style != dated):
 			return t, errNoDate
 		case s.text == "" || slices.Contains(usualMarkers, s.text):
 			return t, c.errorf("%s: the time is missing; give the row one, or leave it out with data.where", s.place())
 		case err != nil || math.IsInf(instant, 0):
-			return t, c.errorf("%v is not a time; data.time takes numbers, or dates written as 2026-12-31, 2026-12, 2026-Q4 or 2026-W53", new(s))
+			return t, c.errorf("%v is not a time; data.time takes numbers, or dates written as 2026-12-31, 31/12/2026, 2026-12, 2026-Q4 or 2026-W53", new(s))
 		case t.styles[style] == nil:
 			t.styles[style] = new(s)
 		}
@@ -136,6 +142,12 @@ func (l *loader) settleTime() error {
 	}
 	c := running[0]
 	if err := c.checkStyles(&c.styles); err != nil {
+		return err
+	}
+	if err := c.readLocalDates(); err != nil {
+		if c.guess {
+			return nil
+		}
 		return err
 	}
 	var instants []float64

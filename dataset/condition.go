@@ -169,12 +169,16 @@ var dateLayouts = []string{
 
 // ParseDate reads a date, with or without a time, as days since 1970. A time without an offset is in UTC.
 func ParseDate(text string) (days float64, ok bool) {
-	const secondsInDay = 24 * 60 * 60
 	at, ok := parseInstant(text)
 	if !ok {
 		return 0, false
 	}
-	return float64(at.UnixMicro()) / (1e6 * secondsInDay), true
+	return daysOf(at), true
+}
+
+func daysOf(at time.Time) float64 {
+	const secondsInDay = 24 * 60 * 60
+	return float64(at.UnixMicro()) / (1e6 * secondsInDay)
 }
 
 func parseInstant(text string) (time.Time, bool) {

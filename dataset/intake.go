@@ -239,6 +239,6 @@ func (in *intake) errStray(found spelling) error {
 		return in.errorf("%v %w", found.stray, found.cause)
 	}
 	return in.errorf("it holds over %d distinct values and %v is not a number, so %w; "+
-		"leave it out with data.exclude, name it as data.unit if rows share it, or list its categories in data.levels; "+
+		"leave it out with data.exclude, name it as data.unit if rows share it or as data.time if it holds dates, or list its categories in data.levels; "+
 		"if it is a quantity, add that text to data.missing_markers or replace it with data.recode", MaxFoundLevels, found.stray, errLikeText)
 }

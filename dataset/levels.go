@@ -131,7 +131,7 @@ func (in *intake) errNotCategorical(distinct string) error {
 			"cut it with data.bins, as in {%s: {quantiles: 4}}, or list its categories in data.levels", distinct, in.name)
 	}
 	return in.errorf("it holds %s distinct values, so it looks like an id or free text; leave it out with data.exclude, "+
-		"name it as data.unit if rows share it, or list its categories in data.levels", distinct)
+		"name it as data.unit if rows share it or as data.time if it holds dates, or list its categories in data.levels", distinct)
 }
 
 // dropMarkers counts the rows that have a usual marker as missing.

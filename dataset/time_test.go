@@ -55,13 +55,33 @@ func TestOneColumnOfDatesIsTheTime(t *testing.T) {
 	}
 }
 
+func TestDatesAsSpreadsheetsSaveThem(t *testing.T) {
+	calendar := func(layout, name string) *dataset.Calendar {
+		text := "T,X\n"
+		for i := range 120 {
+			text += time.Date(2024, 1, 1+i/3, 0, 0, 0, 0, time.UTC).Format(layout) + ",a\n"
+		}
+		return mustRead(t, text, dataset.Options{Time: name}).Calendar()
+	}
+	want := calendar(time.DateOnly, "T")
+	for _, layout := range []string{"02/01/2006", "1/2/2006", "1/2/06", "02.01.2006", "02-01-2006", "2006/01/02", "02/01/2006 15:04", "1/2/2006 3:04:05 PM"} {
+		for _, name := range []string{"T", ""} {
+			if got := calendar(layout, name); got == nil || !got.Dates || !slices.Equal(got.Instants, want.Instants) {
+				t.Errorf("dates like %s, named %q, give %+v", layout, name, got)
+			}
+		}
+	}
+}
+
 func TestBadTimesAreNamed(t *testing.T) {
 	for text, part := range map[string]string{
-		"T,X\n1,a\n,b\n":                "line 3: the time is missing",
-		"T,X\n31/12/2024,a\n":           `"31/12/2024" (line 2) is not a time`,
-		"T,X\n2024-01-01,a\n3,b\n":      "is a date but",
-		"T,X\n1,a\n2,b\n":               "no row has one 2 steps",
-		"T,X,X[-1]\n1,a,b\n2,b,a\n3,a,": "is named as data.lags names its own",
+		"T,X\n1,a\n,b\n":                  "line 3: the time is missing",
+		"T,X\n31/13/2024,a\n":             `"31/13/2024" (line 2) is not a time`,
+		"T,X\n1/1/2024,a\n1/2/2024,a\n":   `"1/2/2024" (line 3) may be 2024-02-01 or 2024-01-02`,
+		"T,X\n13/1/2024,a\n1/14/2024,a\n": `"1/14/2024" (line 3) has its day and month in another order`,
+		"T,X\n2024-01-01,a\n3,b\n":        "is a date but",
+		"T,X\n1,a\n2,b\n":                 "no row has one 2 steps",
+		"T,X,X[-1]\n1,a,b\n2,b,a\n3,a,":   "is named as data.lags names its own",
 	} {
 		_, _, err := read(text+"\n", dataset.Options{Time: "T", Lags: 2})
 		requireError(t, err, part)

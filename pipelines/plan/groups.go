@@ -71,7 +71,8 @@ func (b *binder) finestGroups(t *dataset.Table, treatments, candidates pag.Set, 
 			}
 		}
 		for _, g := range estimate.Columns(candidates) {
-			if t.Scale(g) == dataset.Nominal && len(t.Labels(g)) < 4 || t.Dates(g) || b.follows(known, x, pag.Node(g)) != "" {
+			dates := t.Dates(g) || t.HasTimes() && t.Calendar().Dates && t.Calendar().Name == t.Name(g)
+			if t.Scale(g) == dataset.Nominal && len(t.Labels(g)) < 4 || dates || b.follows(known, x, pag.Node(g)) != "" {
 				continue
 			}
 			groups := t.Groups(g, dataset.Var(x), int64(mixing*float64(t.Total())))
