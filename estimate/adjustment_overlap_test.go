@@ -16,7 +16,7 @@ func TestArmsAreComparedOnTheSameUnits(t *testing.T) {
 	expect(t, "everyone", estimated(fit, target), 0.25, 0.1, 0.3, 0.2)
 	expect(t, "the rest", *must(fit.Overlapping(t.Context(), []estimate.Target{target}, usual))[0], 0.25, 0.25, 0.25, 0)
 	gap := must(fit.Gap(t.Context(), target))
-	if gap.Do[0] != 1 || !gap.Exact || len(gap.Regions) != 1 || !slices.Equal(gap.Regions[0][0].Levels, []dataset.Level{1}) {
+	if gap.Do[0] != 1 || gap.Agreement != 1 || len(gap.Regions) != 1 || !slices.Equal(gap.Regions[0][0].Levels, []dataset.Level{1}) {
 		t.Errorf("got %+v", gap)
 	}
 	target.Among = []dataset.Level{1}
@@ -57,7 +57,7 @@ func TestNoModelHidesAGap(t *testing.T) {
 			v, gap := estimated(fit, target), must(fit.Gap(t.Context(), target))
 			if math.Abs(v.Unsupported-c.share) > 0.15*c.share+1/math.Sqrt(float64(c.rows))*step(c.share > 0) || !near(v.Range.Width(), v.Unsupported) {
 				t.Errorf("%s, trial %d: %.3f unsupported, in %v", c.name, trial, v.Unsupported, v.Range)
-			} else if c.conditions > 0 && (!gap.Exact || len(gap.Regions[0]) != c.conditions) {
+			} else if c.conditions > 0 && (gap.Agreement < 0.85 || len(gap.Regions[0]) != c.conditions) {
 				t.Errorf("%s, trial %d: described as %+v", c.name, trial, gap)
 			}
 			if rest := must(fit.Overlapping(t.Context(), []estimate.Target{target}, usual))[0]; (rest != nil) != (c.share > 0) || rest != nil && !holds(*rest.Interval, 0.2, 0.02) {

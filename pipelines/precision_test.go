@@ -140,7 +140,7 @@ func TestASmallGroupThatIsNeverTreatedIsFoundAndNamed(t *testing.T) {
 				z := float64(i) / 1000
 				return []float64{z, rng.Float64(), chance(rng, 0.5) * chance(rng, math.Ceil(edge-z)), rng.NormFloat64()}
 			}), setFrom("Z, W")).Queries[0]
-			if q.Status != want || want == result.Uncertain && !strings.Contains(q.Reasons[0].Message, "those where Z is at least 0.9") {
+			if q.Status != want || want == result.Uncertain && !strings.Contains(q.Reasons[0].Message, "where Z is at least 0.9") {
 				t.Errorf("with an edge at %g, it is %s: %v", edge, q.Status, q.Reasons)
 			}
 		}
@@ -177,5 +177,21 @@ func TestAPolicysLimitDoesNotCountTheBinsOfAMean(t *testing.T) {
 		"policies: [{name: p, action: X, outcome: Y, utility: numeric, rules: [{when: {A: l1, B: l1}, choose: l1}, {choose: l0}]}]")
 	if r := must(pipelines.Analyse(t.Context(), p, pipelines.Options{})).Policies[0]; r.Status != result.Identified || !holds(r.Value.Interval, 5.5) {
 		t.Errorf("it is %s in %v", r.Status, *r.Value.Interval)
+	}
+}
+
+// Stores of four rows are too small to learn, and a fifth of them give everyone the same treatment.
+func TestTinyGroupsThatConfoundMisleadNobody(t *testing.T) {
+	for seed := range uint64(5) {
+		rng, u := seeded(seed), 0.0
+		q := run(t, numbers("ZXY", 8000, func(i int) []float64 {
+			if i%4 == 0 {
+				u = 2*rng.Float64() - 1
+			}
+			return []float64{float64(i / 4), chance(rng, 0.5+0.35*u), 2*u + rng.NormFloat64()}
+		}), setFrom("Z")).Queries[0]
+		if rest := q.Contrasts[0].Overlapping; q.Status != result.Uncertain || math.Abs(*rest.Estimate) > 0.1 || width(rest.Interval) > 0.16 {
+			t.Errorf("it is %s, with %+v among the stores that had both", q.Status, rest)
+		}
 	}
 }

@@ -91,7 +91,7 @@ func New(ctx context.Context, s crossfit.Sample, o Options) (*Fit, error) {
 	selection := crossfit.Selection{Read: o.Variables(), Required: o.Of.Do, Treatments: o.Of.Do, Outcomes: o.Of.Outcome, Logged: o.Logged}
 	if !o.Logged || o.Nuisance == Saturated {
 		// A gap in a confounder hides what the treatment was chosen by. A logged probability has it all the same.
-		selection.Required = o.Of.Do.Union(o.Covariates)
+		selection.Required, selection.Confounders = o.Of.Do.Union(o.Covariates), o.Covariates
 	}
 	if !f.trySaturated(s, selection) {
 		f.weightedRows = newWeightedRows(crossfit.NewRows(s, selection), o)

@@ -3,6 +3,7 @@ package adjustment
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/dopag/dopag/dataset"
@@ -19,8 +20,8 @@ type Gap struct {
 	// Regions describe those units: each region has those that meet all of its conditions.
 	// There are none if no few conditions come near, and one without conditions if the gap is everyone.
 	Regions [][]estimand.Condition
-	// Exact says whether the regions hold nearly all of those units, and nearly no others.
-	Exact bool
+	// Agreement is 1 if the regions hold just those units, and falls with the units that they miss or add.
+	Agreement float64
 }
 
 // Gap describes where a target lacks overlap, or returns nil if it does not.
@@ -42,13 +43,13 @@ func (f *Fit) Gap(ctx context.Context, t estimand.Target) (*Gap, error) {
 		}
 	}
 	gap := &Gap{Do: f.Arms.Levels[worst.arm], Unrecorded: unrecorded > recorded}
-	gap.Regions, gap.Exact = alone.describeLacking(worst.arm)
+	gap.Regions, gap.Agreement = alone.describeLacking(worst.arm)
 	return gap, nil
 }
 
-// describeLacking seeks regions that hold the rows which lack an arm. One row that shows the arm would make
-// the description untrue, so it counts against a region as much as all the rows that it stands for, and more.
-func (s *scored) describeLacking(arm int32) (regions [][]estimand.Condition, exact bool) {
+// describeLacking seeks regions that hold the rows which lack an arm. Rows that show the arm would make the
+// description untrue, so they count so heavily that a region can hold them only below the floor on propensities.
+func (s *scored) describeLacking(arm int32) (regions [][]estimand.Condition, agreement float64) {
 	const (
 		enough  = 50_000 // rows to search on
 		against = 2      // what a supported unit costs a region, where an unsupported one earns 1
@@ -62,7 +63,7 @@ func (s *scored) describeLacking(arm int32) (regions [][]estimand.Condition, exa
 	for k := 0; k < len(s.At); k += 1 + len(s.At)/enough {
 		switch {
 		case s.shows(k, arm):
-			rows, gains = append(rows, s.At[k]), append(gains, -against*s.Mass[k]*max(1, s.population/shown))
+			rows, gains = append(rows, s.At[k]), append(gains, -s.Mass[k]*max(against, s.population/math.Sqrt(shown)))
 		case s.lacks[k]:
 			rows, gains = append(rows, s.At[k]), append(gains, s.Mass[k])
 		case s.counts(k):
@@ -74,8 +75,8 @@ func (s *scored) describeLacking(arm int32) (regions [][]estimand.Condition, exa
 	for i, gain := range gains {
 		wanted += max(gain, 0)
 		if held[i] {
-			caught, wrong = caught+max(gain, 0), wrong-min(gain, 0)/against
+			caught, wrong = caught+max(gain, 0), wrong+float64(s.Rows.Mass[rows[i]]*crossfit.Indicator(gain < 0))
 		}
 	}
-	return regions, caught >= 0.9*max(wanted, caught+wrong)
+	return regions, caught / max(wanted, caught+wrong, math.SmallestNonzeroFloat64)
 }

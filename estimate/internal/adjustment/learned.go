@@ -40,6 +40,7 @@ func (f *Fit) newLearned(ctx context.Context) (l *learned, err error) {
 			return l, nil
 		}
 	}
+	f.clusterTinyGroups()
 	var recording *learner.Model
 	if f.response != nil {
 		recorded := learner.Response{Value: func(row int) float64 { return f.response[row] }, Inverted: true}

@@ -140,8 +140,21 @@ func (f *Fit) clusterBlocks(strata, cells crossfit.Partition) {
 		draws = float64(cells.Refine(0, cluster).Len())
 	}
 	if f.blocked = int(draws)-cells.Len() < strata.Len(); f.blocked {
-		f.Rows = f.ClusteredBy(strata)
-		f.all.Cohort = &f.Rows.Cohort
-		f.clusters, f.clusterCount = f.Dependence.Clusters()
+		f.clusterBy(strata)
 	}
+}
+
+// clusterTinyGroups makes a confounder's groups the clusters, if they are too small for the learners to take their effects off the scores.
+func (f *Fit) clusterTinyGroups() {
+	for _, c := range f.ColumnsByName(f.Covariates) {
+		if groups := f.SmallGroups(c); groups != nil && f.clusters == nil && portable.Sum(f.Copies) < filledCell*float64(groups.Len()) {
+			f.clusterBy(*groups)
+		}
+	}
+}
+
+func (f *Fit) clusterBy(parts crossfit.Partition) {
+	f.Rows = f.ClusteredBy(parts)
+	f.all.Cohort = &f.Rows.Cohort
+	f.clusters, f.clusterCount = f.Dependence.Clusters()
 }

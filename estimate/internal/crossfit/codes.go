@@ -18,13 +18,7 @@ func (r *Rows) asCodes(c *dataset.FrameColumn, responses pag.Set) (_ learner.Cov
 	if !ok || values.Len() >= int(dataset.Missing) || 2*float64(values.Len()) > portable.Sum(r.Copies) {
 		return learner.Covariate{}, false
 	}
-	order := make([]int32, values.Len())
-	for i := range order {
-		order[i] = int32(i)
-	}
-	number := func(part int32) float64 { return c.Numbers[r.Index[values.First[part]]] }
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(number(a), number(b)) })
-	if !slices.ContainsFunc(r.Columns(responses), func(y *dataset.FrameColumn) bool { return r.jagged(y, values, order) }) {
+	if !r.behavesAsCodes(c, values, responses) {
 		return learner.Covariate{}, false
 	}
 	codes := make([]dataset.Level, r.Len())
@@ -32,6 +26,19 @@ func (r *Rows) asCodes(c *dataset.FrameColumn, responses pag.Set) (_ learner.Cov
 		codes[row] = dataset.Level(part)
 	}
 	return learner.Covariate{Var: c.Var, Codes: codes, Levels: values.Len()}, true
+}
+
+// behavesAsCodes reports whether some response differs between the values of a column by more than a smooth trend explains.
+func (r *Rows) behavesAsCodes(c *dataset.FrameColumn, values Partition, responses pag.Set) bool {
+	order := make([]int32, values.Len())
+	for i := range order {
+		order[i] = int32(i)
+	}
+	if c.Numbers != nil {
+		number := func(part int32) float64 { return c.Numbers[r.Index[values.First[part]]] }
+		slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(number(a), number(b)) })
+	}
+	return slices.ContainsFunc(r.Columns(responses), func(y *dataset.FrameColumn) bool { return r.jagged(y, values, order) })
 }
 
 // wholeNumbers divides the rows by the numbers of a column, if it has only whole ones.
@@ -64,7 +71,7 @@ func (r *Rows) wholeNumbers(c *dataset.FrameColumn) (_ Partition, ok bool) {
 func (r *Rows) jagged(y *dataset.FrameColumn, parts Partition, order []int32) bool {
 	const (
 		limit, nullMean, nullVariance = 6, 0.975, 1.57 // the moments are those of a χ² that is capped at the limit
-		standardErrors                = 4
+		standardErrors                = 3
 	)
 	sums, masses, squares := make([]float64, parts.Len()), make([]float64, parts.Len()), make([]float64, parts.Len())
 	origin, spread := math.NaN(), 0.0

@@ -16,8 +16,11 @@ func (r *Rows) Covariates(vars pag.Set) (covariates []learner.Covariate) {
 	const many = 12
 	for _, c := range r.ColumnsByName(vars) {
 		covariates = append(covariates, learner.Covariate{Var: c.Var, Codes: c.Codes, Levels: len(c.Labels), Numbers: c.Numbers, Index: r.Index})
-		if codes, ok := r.asCodes(c, r.responses.Minus(vars)); ok {
+		if codes, ok := r.asCodes(c, r.treatments.Union(r.outcomes).Minus(vars)); ok {
 			covariates = append(covariates, codes)
+		}
+		if r.confounders.SubsetOf(vars) {
+			covariates = append(covariates, r.treatedShares(c)...)
 		}
 		if c.Numbers != nil || len(c.Labels) <= many {
 			continue

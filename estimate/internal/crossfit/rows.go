@@ -38,8 +38,10 @@ type Selection struct {
 	Treatments pag.Set
 	// Outcomes, with the treatments, show which whole numbers are codes.
 	Outcomes pag.Set
-	Logged   bool // it reads their logged probabilities too
-	Unfolded bool // it learns nothing, so all rows may stay in the first fold
+	// Confounders may divide the rows into small groups, such as stores, which the learners need help to adjust for.
+	Confounders pag.Set
+	Logged      bool // it reads their logged probabilities too
+	Unfolded    bool // it learns nothing, so all rows may stay in the first fold
 }
 
 // Rows are the rows to be scored, sorted by fold. Row i is row Index[i] of the frame, so that is where
@@ -56,10 +58,11 @@ type Rows struct {
 	// Lost counts the rows of the table that were left out.
 	Lost int64
 
-	responses pag.Set // the treatments and the outcomes
-	designs   map[pag.Set]*learner.Design
-	models    map[modelKey]*learner.Model
-	strata    map[pag.Set]strata
+	treatments, outcomes, confounders pag.Set
+	groups                            map[dataset.Var]*Partition // the small ones of each confounder, once known
+	designs                           map[pag.Set]*learner.Design
+	models                            map[modelKey]*learner.Model
+	strata                            map[pag.Set]strata
 }
 
 // Cohort is some rows with their weights, which are scaled so that 1 carries the information of one row.
@@ -120,7 +123,8 @@ func selected(s Sample, frame *dataset.Frame, selection Selection) *Rows {
 	Reclaim(frame.Len())
 	r := &Rows{Sample: s, Frame: frame, designs: map[pag.Set]*learner.Design{}, models: map[modelKey]*learner.Model{}, strata: map[pag.Set]strata{}}
 	treatments := cmp.Or(selection.Treatments, selection.Required)
-	r.Dependence, r.responses = withTime(dependenceOf(frame), frame, r.Columns(treatments)), treatments.Union(selection.Outcomes)
+	r.Dependence = withTime(dependenceOf(frame), frame, r.Columns(treatments))
+	r.treatments, r.outcomes, r.confounders, r.groups = treatments, selection.Outcomes, selection.Confounders, map[dataset.Var]*Partition{}
 	required, usable := r.Columns(selection.Required), make([]int32, 0, frame.Len())
 	for row, n := range frame.Counts {
 		if n > 0 && Complete(required, int32(row)) && (frame.Weights == nil || frame.Weights[row] > 0) {

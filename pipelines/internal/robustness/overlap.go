@@ -101,8 +101,10 @@ func (a *Case) describeGap(gap *estimate.Gap) (text string, about pag.Set) {
 	switch text = strings.Join(regions, ", or where "); {
 	case about.Empty():
 		return "", about
-	case gap.Exact:
+	case gap.Agreement > 0.99:
 		return ": those where " + text, about
+	case gap.Agreement > 0.9:
+		return ", nearly all of them where " + text, about
 	}
 	return ", many of them where " + text, about
 }
