@@ -28,12 +28,6 @@ type Metered interface {
 	Work(x, y pag.Node, given []pag.Node) dataset.Work
 }
 
-// Screened is a [Test] that is faster if it need not get every p-value right.
-type Screened interface {
-	// Below returns the same test for a caller who acts only on p-values below a level. Higher ones may be rough.
-	Below(level float64) Metered
-}
-
 // Result is the outcome of one test.
 type Result struct {
 	// Statistic and DF are those of the component with the smallest p-value.

@@ -11,7 +11,7 @@ import (
 )
 
 // Sample tests independence in a table, whose column i is node i, using the rows that have the variables of each test.
-// It tests labels by their counts, and numbers by their values. It allows for sampling weights and units.
+// It tests labels by their counts, and numbers by their values. It allows for sampling weights, units and time.
 type Sample struct {
 	*discrete
 	rows    *dataset.Table
@@ -29,15 +29,23 @@ type measured struct {
 
 // New returns a test that finds dependence when p ≤ alpha. The statistic is that for labels.
 func New(t *dataset.Table, s Statistic, alpha float64) *Sample {
+	t = t.InBlocks()
 	return &Sample{discrete: newDiscrete(t, s, alpha), rows: t, numbers: moments.Numbers(t), doubt: alpha, measured: &measured{}}
 }
 
-// Below implements [Screened].
-func (s *Sample) Below(level float64) Metered {
-	strict := *s
-	strict.doubt = min(level, s.doubt)
-	return &strict
+// Rough returns a test that is far faster with numbers, since it seldom reads the rows. It finds what
+// the test finds, but also some dependence that curves or unequal spreads account for. Any other test stays as it is.
+func Rough(test Test) Test {
+	if s, ok := test.(*Sample); ok && !s.numbers.Empty() {
+		rough := *s
+		rough.doubt = 0
+		return &rough
+	}
+	return test
 }
+
+// Table returns the table as the test takes it: [dataset.Table.InBlocks].
+func (s *Sample) Table() *dataset.Table { return s.rows }
 
 // Moments returns those of the table. The first call that succeeds computes them, on so many workers.
 func (s *Sample) Moments(ctx context.Context, workers int) (m *moments.Moments, err error) {
@@ -73,10 +81,14 @@ func (s *Sample) Work(x, y pag.Node, given []pag.Node) (work dataset.Work) {
 		}
 	}
 	q := s.question(x, y, given)
-	if _, settled := s.screen(q); !settled {
+	if q.unseen() || s.doubt > 0 && s.strongest(q.LikelihoodRatio(q.x, q.y, q.given), 1).P < s.doubt {
 		work += q.ResidualWork(q.x, q.y, q.given)
 	}
-	return work + dataset.WorkUnit*dataset.Work(2+len(given)*len(given)/16)
+	features := q.Features(q.x) + q.Features(q.y)
+	for _, z := range q.given {
+		features += q.Features(z)
+	}
+	return work + 2*dataset.WorkUnit + dataset.Work(features*features*(12+features/3))
 }
 
 func (s *Sample) hasNumbers(x, y pag.Node, given []pag.Node) bool {
@@ -92,11 +104,18 @@ func (s *Sample) outnumber(given []pag.Node) bool {
 	return strata > float64(s.rows.Total())
 }
 
+// byValues first tests by the likelihood ratio, which reads no row. Whatever that assumes wrongly tends
+// to make it reject, so it settles the question if it finds no dependence even among independent rows.
 func (s *Sample) byValues(q question) Result {
-	if r, settled := s.screen(q); settled {
-		return r
+	statistics := q.LikelihoodRatio(q.x, q.y, q.given)
+	r := s.strongest(statistics, 1)
+	if r.P < s.doubt || q.unseen() {
+		return s.strongest(q.Residuals(q.x, q.y, q.given), 1)
 	}
-	return s.strongest(q.Residuals(q.x, q.y, q.given), 1)
+	if effect := q.DesignEffect(q.x, q.y); effect > 1 {
+		return s.strongest(statistics, effect)
+	}
+	return r
 }
 
 // question is a test in the numbering and the order of the moments.
@@ -116,17 +135,9 @@ func (s *Sample) question(x, y pag.Node, given []pag.Node) question {
 	return q
 }
 
-// screen tests by the likelihood ratio, which reads no row. Whatever it assumes wrongly tends to make it reject,
-// so it settles the question if it finds no dependence even among independent rows, and there is no interaction to miss.
-func (s *Sample) screen(q question) (r Result, settled bool) {
-	statistics := q.LikelihoodRatio(q.x, q.y, q.given)
-	if r = s.strongest(statistics, 1); r.P < s.doubt || q.MayInteract(q.x, q.y, q.given) || q.Sparse(q.x, q.y, q.given) {
-		return r, false
-	}
-	if effect := q.DesignEffect(q.x, q.y); effect > 1 {
-		r = s.strongest(statistics, effect)
-	}
-	return r, true
+// unseen reports whether the covariance may not show the answer.
+func (q question) unseen() bool {
+	return q.MayInteract(q.x, q.y, q.given) || q.Sparse(q.x, q.y, q.given)
 }
 
 // strongest tests by the smallest p-value of the components, with Šidák's correction.

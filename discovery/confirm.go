@@ -54,7 +54,7 @@ func (c *confirmation) refuted(edges []pag.Edge, sets func(e pag.Edge) []pag.Set
 			if !slices.Contains(doubtful, e) {
 				doubtful = append(doubtful, e)
 			}
-			if t.P > p[e.To] {
+			if c.store(t.Pair, t.Given.Nodes(), t.Result); t.P > p[e.To] {
 				weakest[e.To], p[e.To] = e, t.P
 			}
 		}

@@ -43,11 +43,8 @@ type FitOptions struct {
 func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOptions) (*Fit, error) {
 	// The tasks go in the test's order, so that a budget reaches the same pairs whatever the order of the columns.
 	order := test.Order()
-	if screened, ok := test.(citest.Screened); ok && o.Near.Empty() {
-		// Nearly every pair without an edge has a test, so the threshold will be lower than this.
-		test = screened.Below(2 * o.Level / float64(max(mag.Len()*(mag.Len()-1)/2-len(mag.Edges()), 1)))
-	}
 	t := newTester(test, slices.Collect(mag.Nodes()), Options{Budget: o.Budget, Workers: o.Workers, Progress: o.Progress})
+	t.use(citest.Rough(test))
 	if t.walks(mag); o.Near.Empty() {
 		o.Near = mag.All()
 	}
@@ -74,10 +71,47 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 	}
 	fit.Threshold = o.Level / float64(max(fit.Tests, 1))
 	fit.Violations = slices.DeleteFunc(fit.Violations, func(s Separation) bool { return s.P >= fit.Threshold })
-	slices.SortStableFunc(fit.Violations, func(s, t Separation) int {
-		return cmp.Or(cmp.Compare(s.P, t.P), cmp.Compare(t.Statistic, s.Statistic))
-	})
+	if slices.SortStableFunc(fit.Violations, worstFirst); err == nil && t.source != test {
+		t.use(test)
+		err = fit.verify(ctx, t)
+	}
 	return fit, err
+}
+
+func worstFirst(s, t Separation) int {
+	return cmp.Or(cmp.Compare(s.P, t.P), cmp.Compare(t.Statistic, s.Statistic))
+}
+
+// verify repeats the rough tests that reject the graph, until they are all done or it is clearly wrong. The rest then stand.
+func (fit *Fit) verify(ctx context.Context, t *tester) error {
+	const batch = 8
+	var confirmed []Separation
+	rest, cleared := fit.Violations, 0
+	for len(rest) > 0 && len(confirmed) < batch+cleared {
+		tests := rest[:min(batch, len(rest))]
+		unfinished, err := t.each(ctx, Fitting, 0, len(tests), func(w *worker, i int) {
+			if r := w.test(tests[i].A, tests[i].B, tests[i].Given.Nodes()...); !w.Exhausted() {
+				tests[i].Result = r
+			}
+		})
+		if err != nil {
+			return err
+		}
+		for i, s := range tests {
+			switch {
+			case slices.Contains(unfinished, i) && confirmed == nil:
+				fit.Unfinished = fit.Unfinished.With(s.A, s.B)
+			case s.P < fit.Threshold:
+				confirmed = append(confirmed, s)
+			default:
+				cleared++
+			}
+		}
+		rest = rest[len(tests):]
+	}
+	slices.SortStableFunc(confirmed, worstFirst)
+	fit.Violations = append(confirmed, rest...)
+	return nil
 }
 
 // fitRow gathers the tests between one node and those before it.

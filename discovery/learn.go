@@ -3,7 +3,6 @@ package discovery
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/citest/moments"
@@ -14,7 +13,7 @@ import (
 
 // Learn finds a legal PAG that obeys the knowledge and has a good penalised likelihood. One wrong test can mislead
 // FCI about many marks; the likelihood weighs all the evidence at once. A table of labels starts from FCI's graph, and
-// one with numbers or many gaps from a search over causal orders. The table must be the test's.
+// one with numbers or many gaps from a search over causal orders. The table must be the test's, and may have gaps.
 func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (*Result, error) {
 	if t.Width() == 0 {
 		return nil, errors.New("there are no variables to learn a graph of")
@@ -22,12 +21,13 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	if t.Width() > MaxVariables {
 		return nil, &TooWideError{t.Width()}
 	}
-	measure := sync.OnceValues(func() (*moments.Moments, error) {
-		if sample, ok := test.(*citest.Sample); ok {
-			return sample.Moments(ctx, o.Workers) // so that they are computed once
-		}
-		return moments.Of(ctx, t, o.Workers)
-	})
+	// A sample has the blocks of time and the moments, so that they are computed once.
+	sample, ok := test.(*citest.Sample)
+	if !ok {
+		sample = citest.New(t, citest.ChiSquared, 0)
+	}
+	t = sample.Table()
+	measure := func() (*moments.Moments, error) { return sample.Moments(ctx, o.Workers) }
 	labels := moments.Numbers(t).Empty()
 	if !labels {
 		if _, err := measure(); err != nil {
@@ -49,8 +49,9 @@ func Learn(ctx context.Context, t *dataset.Table, test citest.Test, o Options) (
 	if s.stepwise {
 		return s.fromOrder(m)
 	}
+	s.use(citest.Rough(test)) // most of FCI's tests reject, and each of those would read the rows
 	found, err := s.fciFirst()
-	if err != nil {
+	if s.use(test); err != nil {
 		return nil, err
 	}
 	return s.fromFCI(found, score.NewCovariance(m), s.Knowledge)
@@ -63,8 +64,9 @@ func (s *search) ofLabels(tables *score.Tables, measure func() (*moments.Moments
 	if err != nil {
 		return nil, err
 	}
-	known, short := s.Knowledge, !s.fills(tables)
-	if s.stepwise && (short || s.g.Len() <= fewVariables) {
+	known, short := s.Knowledge, !s.fills(tables) && s.fewLevels(tables)
+	few := s.g.Len() <= fewVariables && s.fewLevels(tables)
+	if s.stepwise && (short || few) {
 		m, err := measure()
 		if err != nil {
 			return nil, err
@@ -73,7 +75,7 @@ func (s *search) ofLabels(tables *score.Tables, measure func() (*moments.Moments
 			clear(s.unfinished)
 			return s.fromOrder(m)
 		}
-		if s.g.Len() <= fewVariables {
+		if few {
 			if known, err = s.withInteractions(m, pag.Member(found.informed.Graph), tables.Level()); err != nil {
 				return nil, err
 			}
@@ -84,6 +86,16 @@ func (s *search) ofLabels(tables *score.Tables, measure func() (*moments.Moments
 
 // Among more labels than this, looking through all triples for a pure interaction would take longer than the search.
 const fewVariables = 25
+
+// fewLevels reports whether the labels have few levels on the whole. The work of a covariance grows with their cube.
+func (s *search) fewLevels(tables *score.Tables) bool {
+	const most = 8
+	var levels float64
+	for v := range s.g.Nodes() {
+		levels += tables.Cells([]pag.Node{v})
+	}
+	return levels <= most*float64(s.g.Len())
+}
 
 // fills reports whether the rows are enough for the table of each node with all its neighbours.
 func (s *search) fills(tables *score.Tables) bool {

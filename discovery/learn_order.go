@@ -97,7 +97,7 @@ func (s *search) withHiddenCauses(m *moments.Moments, by *score.Covariance, dag 
 		return diagram, nil, nil
 	}
 	s.enter(Refinement, 0)
-	defer s.budget.Reserve(7)()
+	defer s.budget.Reserve(8)()
 	return latent.Search(s.ctx, m, by, diagram, k, &s.budget)
 }
 

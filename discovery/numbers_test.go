@@ -216,3 +216,25 @@ func BenchmarkNumbers(b *testing.B) {
 		learn(b, table, discovery.DefaultOptions())
 	}
 }
+
+// An outlier in the same row of two columns is a strong correlation, and no evidence.
+func TestHeavyTailsGiveFewFalseEdges(t *testing.T) {
+	rng, edges := rand.New(rand.NewPCG(28, 28)), 0
+	for range 5 {
+		table, _ := family{rows: 2000, noise: func(rng *rand.Rand) float64 { return rng.NormFloat64() / rng.NormFloat64() }}.draw(t, rng)
+		edges += len(learn(t, table, discovery.DefaultOptions()).Graph.Edges())
+	}
+	if edges > 3 {
+		t.Errorf("%d edges in 5 tables of independent columns", edges)
+	}
+}
+
+func TestWithoutRefinementNumbersGetTheGraphOfFCI(t *testing.T) {
+	table, truth := family{edges: 25, rows: 10_000}.draw(t, rand.New(rand.NewPCG(29, 29)))
+	o := discovery.DefaultOptions()
+	o.Refine = false
+	r, adjacencies := learn(t, table, o), overlap{}
+	if adjacencies.add(r.Class, truth, "*-*"); adjacencies.f1() < 0.75 || len(r.Unfinished) > 0 || r.Tests < 1000 {
+		t.Errorf("an F1 of %v after %d tests, with %d pairs unfinished", adjacencies.f1(), r.Tests, len(r.Unfinished))
+	}
+}

@@ -35,7 +35,7 @@ type Options struct {
 	Budget int64
 	// SelectionBias allows for it, with rules R5 to R7. No effect is identified in a PAG that shows it.
 	SelectionBias bool
-	// Refine lets [Learn] improve FCI's graph by its likelihood. Without it, the graph is only made legal.
+	// Refine lets [Learn] choose the graph by its likelihood. Without it, FCI's graph is only made legal.
 	Refine    bool
 	Knowledge *knowledge.Knowledge
 	// Lagged says that variables with names such as X[-1] are earlier values. [Learn] then gives a link the same edge at every lag.

@@ -20,10 +20,10 @@ const allListedUpTo = 100
 
 // Separations returns the evidence for the missing edges, in the order of their pairs: a set that separates the ends in
 // the graph, with its test. Of more than 100 variables, it leaves out the pairs without a common
-// neighbour, which are most. Where the search's own set will not do, it runs a test. It ends at a fifth of the search's budget.
+// neighbour, which are most. Where the search's own set will not do, it runs a [citest.Rough] test. It ends at a fifth of the search's budget.
 func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 	s := r.search
-	t := newTester(s.source, s.order, s.Options)
+	t := newTester(citest.Rough(s.source), s.order, s.Options)
 	t.budget.Left /= 5
 	t.walks(r.Graph)
 	rows := make([][]Separation, len(s.order))
@@ -33,7 +33,7 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 		connected := map[pag.Set]pag.Set{}
 		for b := max(a+1, next[a]); int(b) < len(rows); b++ {
 			x := s.rank[b]
-			set, tested := s.sepset(x, y), s.marginal[pairIndex(x, y)] != untested
+			set := s.sepset(x, y)
 			if r.Graph.Adjacent(a, b) || len(rows) > allListedUpTo && !r.related(a, b) {
 				continue
 			}
@@ -41,7 +41,7 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 				if _, ok := connected[set.given]; !ok && w.walk() {
 					connected[set.given] = r.mag.Connected(pag.SetOf(y), set.given)
 				}
-				if connected[set.given].Has(x) || !tested {
+				if connected[set.given].Has(x) || set.Result == untested {
 					set.given = w.separator(r.mag, min(x, y), max(x, y))
 					set.Result = w.test(x, y, set.given.Nodes()...)
 				}

@@ -25,11 +25,8 @@ type tester struct {
 }
 
 func newTester(test citest.Test, order []pag.Node, o Options) *tester {
-	t := &tester{source: test, order: order, progress: o.Progress}
-	t.work = func(_, _ pag.Node, _ []pag.Node) dataset.Work { return dataset.WorkUnit }
-	if metered, ok := test.(citest.Metered); ok {
-		t.work = metered.Work
-	}
+	t := &tester{order: order, progress: o.Progress}
+	t.use(test)
 	const boundless = 1 << 50 // units, which leaves room to add and double
 	t.budget = work.Budget{Left: dataset.Work(min(o.Budget, boundless)) * dataset.WorkUnit, Workers: o.Workers}
 	if o.Budget == AutoBudget {
@@ -38,20 +35,25 @@ func newTester(test citest.Test, order []pag.Node, o Options) *tester {
 	return t
 }
 
+// use sets the test, and leaves the budget as it is.
+func (t *tester) use(test citest.Test) {
+	t.source, t.work = test, func(_, _ pag.Node, _ []pag.Node) dataset.Work { return dataset.WorkUnit }
+	if metered, ok := test.(citest.Metered); ok {
+		t.work = metered.Work
+	}
+}
+
 // autoBudget grows with the table as the search of a sparse graph does, and is several times what that needs.
 func (t *tester) autoBudget() dataset.Work {
-	const base, perVariable, perPair, readings = 3_000_000, 10_000, 6, 30
+	const base, perVariable, perPair, readings = 3_000_000, 10_000, 6, 10
 	n := len(t.order)
-	var screened citest.Metered
-	if test, ok := t.source.(citest.Screened); ok {
-		screened = test.Below(0)
-	}
+	rough, _ := citest.Rough(t.source).(citest.Metered)
 	// A test without conditions for each variable. Few of those with numbers read the rows.
 	var plain, whole dataset.Work
 	for i := 1; i < n; i++ {
 		work := t.work(t.order[i-1], t.order[i], nil)
-		if whole += work; screened != nil {
-			work = screened.Work(t.order[i-1], t.order[i], nil)
+		if whole += work; rough != nil {
+			work = rough.Work(t.order[i-1], t.order[i], nil)
 		}
 		plain += work
 	}

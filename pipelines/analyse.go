@@ -22,7 +22,6 @@ import (
 	"strings"
 
 	"github.com/dopag/dopag/citest"
-	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
@@ -51,10 +50,9 @@ const (
 type analysis struct {
 	*plan.Plan
 	Options
-	ctx      context.Context
-	names    robustness.Names
-	searched *dataset.Table // the table as the search and its tests take it
-	test     citest.Test
+	ctx   context.Context
+	names robustness.Names
+	test  *citest.Sample
 
 	learned    *discovery.Result // nil if the graph is given
 	evidence   *robustness.Evidence
@@ -63,8 +61,7 @@ type analysis struct {
 }
 
 func newAnalysis(ctx context.Context, p *plan.Plan, o Options) *analysis {
-	searched := p.Table.InBlocks()
-	return &analysis{Plan: p, Options: o, ctx: ctx, names: p.Table.Names(), searched: searched, test: citest.New(searched, p.Statistic, p.Alpha)}
+	return &analysis{Plan: p, Options: o, ctx: ctx, names: p.Table.Names(), test: citest.New(p.Table, p.Statistic, p.Alpha)}
 }
 
 // Discover returns the job's graph with the search's evidence. It checks the graph's fit, and answers nothing.

@@ -51,7 +51,7 @@ func (a *analysis) learn() (err error) {
 	if a.Graph == nil {
 		o := a.Discovery
 		o.Budget, o.Workers, o.Progress = a.budget(), a.Workers, a.Progress
-		a.learned, err = discovery.Learn(a.ctx, a.searched, a.test, o)
+		a.learned, err = discovery.Learn(a.ctx, a.Table, a.test, o)
 	}
 	return err
 }

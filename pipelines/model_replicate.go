@@ -46,7 +46,7 @@ func (a *analysis) replicate(from, to int) ([]Replicate, error) {
 	for i, n := range order {
 		rank[n], vars[i] = pag.Node(i), dataset.Var(n)
 	}
-	sorted := a.searched.Select(vars...)
+	sorted := a.test.Table().Select(vars...)
 	o := a.Discovery
 	o.Knowledge, o.Workers = o.Knowledge.Relabel(rank), 1
 	atOnce := a.Workers

@@ -17,6 +17,8 @@ type basis struct {
 	gaps    bool
 	// ordered says that the first two functions are the variable's value and its normal score, and that the rest may not matter.
 	ordered bool
+	// normal says that the variable is a number with one chosen function, whose distribution is near to normal.
+	normal bool
 
 	centre    float64
 	knots     []float64
@@ -257,12 +259,8 @@ func (b *basis) locate(distances []float64, segments *[chunk]uint8, fractions *[
 	}
 }
 
-func reached(x, knot float64) uint8 {
-	if x >= knot {
-		return 1
-	}
-	return 0
-}
+// reached returns 1 if x is not below the knot, and otherwise 0.
+func reached(x, knot float64) uint8 { return uint8(^math.Float64bits(x-knot) >> 63) }
 
 // features is the functions of several variables, end to end.
 type features struct {

@@ -35,7 +35,9 @@ func choose(all features, covariance linear.Matrix, rows float64, designEffects 
 	chosen := slices.Clone(all.bases)
 	for v := range chosen {
 		if c.isNumber(v) {
+			const near = 0.95
 			chosen[v].functions = c.functions(v, leads, precision)
+			chosen[v].normal = chosen[v].numbers != nil && len(chosen[v].functions) == 1 && c.correlate(c.leads[v][0], c.starts[v]+normalScore) > near
 		}
 	}
 	return chosen

@@ -133,10 +133,10 @@ func (m *Moments) Len() int { return len(m.chosen.bases) }
 func (m *Moments) Features(v pag.Node) int { return m.chosen.starts[v+1] - m.chosen.starts[v] }
 
 // Normal reports whether nothing speaks against a normal distribution of some variables: they are
-// numbers that act along straight lines only, as far as the rows show, and the rows have no units or weights.
+// numbers with light tails that act along straight lines only, and the rows have no units or weights.
 func (m *Moments) Normal(nodes pag.Set) bool {
 	return m.frame.Units == nil && m.frame.Weights == nil &&
-		!slices.ContainsFunc(nodes.Nodes(), func(v pag.Node) bool { return m.chosen.bases[v].numbers == nil || m.Features(v) > 1 }) &&
+		!slices.ContainsFunc(nodes.Nodes(), func(v pag.Node) bool { return !m.chosen.bases[v].normal }) &&
 		!slices.ContainsFunc(m.Interactions(1), func(t Interaction) bool { return t.Nodes.Meets(nodes) })
 }
 

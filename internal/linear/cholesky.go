@@ -114,8 +114,13 @@ func (m Matrix) LogDiagonal(from int) (sum float64) {
 
 // LogRatio returns half the logarithm of the ratio of two covariances' determinants. It overwrites both.
 func LogRatio(a, b Matrix) float64 {
-	if a.Size == 1 {
-		return float64(portable.Log(max(a.Cells[0], Singular)/max(b.Cells[0], Singular)) / 2)
+	if a.Size != 1 {
+		return a.Factorise().LogDiagonal(0) - b.Factorise().LogDiagonal(0)
 	}
-	return a.Factorise().LogDiagonal(0) - b.Factorise().LogDiagonal(0)
+	x, y := max(a.Cells[0], Singular), max(b.Cells[0], Singular)
+	// Nearly all ratios are close to 1, where this is the start of the series of artanh.
+	if s := (x - y) / (x + y); math.Abs(s) < 0.005 {
+		return s + float64(s*s*s/3)
+	}
+	return float64(portable.Log(x/y) / 2)
 }

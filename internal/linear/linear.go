@@ -14,8 +14,9 @@ func Dot(x, y []float64) (sum float64) {
 
 // AddScaled adds a multiple of the start of y to x.
 func AddScaled(x []float64, factor float64, y []float64) {
-	for i, value := range y[:len(x)] {
-		x[i] += float64(factor * value)
+	done := addScaledVectors(x, factor, y[:len(x)])
+	for i, value := range y[done:len(x)] {
+		x[done+i] += float64(factor * value)
 	}
 }
 

@@ -35,10 +35,11 @@ func (a *App) citestCommand() *cobra.Command {
 		Long: `Test whether X is independent of Y given the --given columns.
 
 "plain" is the textbook statistic, with degrees of freedom counted per stratum. It takes
-each number as a level, and a column of more than 100 in the bins that discovery uses.
-"search" is the test that discovery uses, which keeps its level on sparse tables and
-also pools the strata. It shows the strongest of its components (saturated, pooled or
-trend), with a p-value that allows for all of them. The verdict is this test's.`,
+each number as a level, and a column of more than 100 in bins.
+"search" is the test that discover, fit and run use, and the verdict is its own. Among
+labels it keeps its level on sparse tables, and also pools the strata. With a number it
+tests the values, after a regression on the --given columns. It shows the strongest of
+its components, with a p-value that allows for all of them.`,
 		Example: `  dopag citest renewals.csv Offer Renewed --given Segment --given Region
   dopag citest renewals.csv Age Renewed --bins Age=q4 --test g2 --json`,
 		Args: Arguments("DATA", "X", "Y"),
@@ -69,7 +70,7 @@ trend), with a p-value that allows for all of them. The verdict is this test's.`
 			z = append(z, pag.Node(n))
 		}
 		d := job.Discovery
-		plain, search := citest.Plain(byValue(t), d.Test, 0, 1, z), citest.New(t.InBlocks(), d.Test, d.Alpha).Test(0, 1, z)
+		plain, search := citest.Plain(byValue(t), d.Test, 0, 1, z), citest.New(t, d.Test, d.Alpha).Test(0, 1, z)
 		used := t.Complete().Total()
 		if a.JSON {
 			return a.PrintJSON(testOutput{
@@ -86,7 +87,11 @@ trend), with a p-value that allows for all of them. The verdict is this test's.`
 		row := func(name string, r citest.Result) []string {
 			return []string{name, fmt.Sprintf("%.3f", r.Statistic), fmt.Sprint(r.DF), fmt.Sprintf("%.3g", r.P)}
 		}
-		out.table([]string{"test", string(d.Test), "df", "p"}, row("plain", plain), row("search, "+search.Component.String(), search))
+		column := string(d.Test)
+		if search.Component >= citest.Linear {
+			column = "statistic"
+		}
+		out.table([]string{"test", column, "df", "p"}, row("plain", plain), row("search, "+search.Component.String(), search))
 		return a.print(&out)
 	}
 	return cmd

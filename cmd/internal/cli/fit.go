@@ -20,7 +20,7 @@ type fitOutput struct {
 	Fits *bool `json:"fits"` // nil: the graph implies independencies, and none could be tested
 	result.Fit
 	RowsUsed int64 `json:"rows_used"`
-	RowsLost int64 `json:"rows_lost"`
+	RowsLost int64 `json:"rows_lost"` // always 0, since each test uses the rows that it has
 }
 
 func (a *App) fitCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func (a *App) fit(ctx context.Context, job config.Job) (fitOutput, error) {
 	}
 	a.logNotices(p.Notices)
 	t := p.Table
-	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t.InBlocks(), p.Statistic, p.Alpha),
+	fit, err := discovery.CheckFit(ctx, pag.Member(p.Graph), citest.New(t, p.Statistic, p.Alpha),
 		discovery.FitOptions{Level: p.Alpha, Budget: p.Discovery.Budget, Workers: a.Workers, Progress: meter.Update})
 	if err != nil {
 		return fitOutput{}, err

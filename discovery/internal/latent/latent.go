@@ -172,9 +172,7 @@ func (s *search) trial(task task, a *work.Allowance) outcome {
 		t.begin(len(task.seed) > 2)
 	}
 	t.improve(task.seed == nil, int(a.Left()))
-	if !a.Spend(dataset.Work(t.work)) {
-		return outcome{}
-	}
+	a.Spend(min(dataset.Work(t.work), a.Left())) // a trial that was cut short keeps what it found
 	o := outcome{change: change{s.whole, before, t.model, before.cost() - t.score}, task: task}
 	if t.causes[t.h] != nil {
 		o.members = pag.SetOf(with(t.children(t.h), t.causes[t.h].parents...)...).Relabel(t.nodes)

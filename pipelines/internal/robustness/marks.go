@@ -58,7 +58,7 @@ func dependenceThrough(e *Evidence, t pag.Triple) float64 {
 	} else {
 		given = given.With(t.B)
 	}
-	r := e.Test.Test(t.A, t.C, given.Nodes())
+	r := citest.Rough(e.Test).Test(t.A, t.C, given.Nodes()) // there are many triples
 	return math.Sqrt(max(r.Statistic-float64(r.DF), 0))
 }
 
@@ -69,7 +69,7 @@ func separation(e *Evidence, a, b pag.Node) discovery.Separation {
 	}
 	return e.separations.get(pag.PairOf(a, b), func() discovery.Separation {
 		given := e.member.Separator(a, b)
-		return discovery.Separation{Pair: pag.PairOf(a, b), Given: given, Result: e.Test.Test(a, b, given.Nodes())}
+		return discovery.Separation{Pair: pag.PairOf(a, b), Given: given, Result: citest.Rough(e.Test).Test(a, b, given.Nodes())}
 	})
 }
 

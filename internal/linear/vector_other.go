@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package linear
+
+func addScaledVectors([]float64, float64, []float64) int { return 0 }
