@@ -13,11 +13,20 @@ import (
 	"github.com/dopag/dopag/pipelines/result"
 )
 
-// addVariation says how each contrast, or the slope, differs with the columns of varies_by.
+// addVariation says how each contrast, or the slope, differs with the columns of varies_by, or why it cannot.
 func (a *analysis) addVariation(r *result.Query, q plan.Query, l *layout, found *answer) error {
 	if q.VariesBy.Empty() {
 		return nil
 	}
+	err := a.measureVariation(r, q, l, found)
+	if r.Variation == nil {
+		r.Reasons = append(r.Reasons, a.names.Reason(robustness.NoVariation, q.VariesBy,
+			"`varies_by` has no answer. It needs columns that come first, one adjustment for all the treatments, and units that could have had either action. To compare a few levels, ask with `given`."))
+	}
+	return err
+}
+
+func (a *analysis) measureVariation(r *result.Query, q plan.Query, l *layout, found *answer) error {
 	v, by := &result.Variation{P: 1, Status: r.Status}, q.VariesBy
 	fit, err := found.fits.Of(a.ctx, found.estimators[0])
 	if err != nil {

@@ -53,6 +53,11 @@ func TestTreatmentsInStages(t *testing.T) {
 	}
 }
 
+func TestStagesSayThatTheyHaveNoVariation(t *testing.T) {
+	q := run(t, twoStages(t), bothAssigned+"queries: [{do: [A, B], outcome: Y, varies_by: U}]").Queries[0]
+	expect(t, q.Verdict, result.Identified, robustness.NoVariation, "")
+}
+
 func TestPoliciesOverStages(t *testing.T) {
 	p := bind(t, twoStages(t), bothAssigned+overStages)
 	r, gain := analyse(t, p), math.Erfc(-0.5) // B adds 3 and costs 1, and V is below 0 for three in four

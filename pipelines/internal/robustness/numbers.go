@@ -12,6 +12,7 @@ import (
 const (
 	NoCommonDose  result.Code = "no_common_dose"
 	MovedModifier result.Code = "moved_modifier"
+	NoVariation   result.Code = "no_variation"
 )
 
 // unsupportedNumber words the lack of overlap, for some share of the units, of a target about a dose or at a point of a condition.

@@ -32,6 +32,7 @@ type ScoreLine struct {
 	Change, Relative   Row
 	// Direction is "higher" or "lower" if the interval settles that. Which of them is good is for the reader to say.
 	Direction string
+	varies    bool // the query also says who gains most
 }
 
 // Scorecards returns one for each treatment that has several metrics, cut to so many lines.
@@ -58,9 +59,9 @@ func Scorecards(r *result.Result, most int) (cards []Scorecard) {
 	return cards
 }
 
-// Shows reports whether a query has a line.
+// Shows reports whether a query's lines say all that it asked.
 func (s Scorecard) Shows(query string) bool {
-	return slices.ContainsFunc(s.Lines, func(l ScoreLine) bool { return l.Query == query })
+	return slices.ContainsFunc(s.Lines, func(l ScoreLine) bool { return l.Query == query && !l.varies })
 }
 
 func (s *Scorecard) add(q *query) {
@@ -69,6 +70,7 @@ func (s *Scorecard) add(q *query) {
 	for _, i := range q.contrasts {
 		c := &q.Contrasts[i]
 		line := ScoreLine{Query: q.Name, Metric: strings.TrimPrefix(q.Name, s.Treatment+"-on-"), Arm: q.setting(c.Do), Status: q.Status, Reference: q.unit.Number(q.estimateAt(c, c.Versus))}
+		line.varies = q.Variation != nil
 		change := c.Value
 		change.Interval = c.Scorecard.Interval
 		line.Change, line.Relative = scored(change, q.unit.Difference(), q.Status), scored(relativeChange(c), relative(), q.Status)
