@@ -13,11 +13,10 @@ func (t *Table) InBlocks() *Table {
 		f.Units = blocks
 	}
 	f.Times, f.Calendar, f.canonical = nil, nil, nil
-	blocked := &Table{names: t.names, labels: t.labels, frame: t.frame}
-	if !f.plain() {
-		blocked.rows = &f
+	if f.plain() {
+		return t.over(nil)
 	}
-	return blocked
+	return t.over(&f)
 }
 
 // blocks returns each row's block, or nil unless time matters to tests of independence, and more than the units do if those are many.

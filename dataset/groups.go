@@ -17,7 +17,7 @@ type Group struct {
 
 // Groups returns the groups of g in its order, if at most so many rows stray from their group's level of x. Otherwise it returns nil, and soon.
 func (t *Table) Groups(g, x Var, strays int64) []Group {
-	f := t.unmerged()
+	f := t.Rows()
 	c, arms := f.Columns[g], f.Columns[x].Codes
 	// A stray row makes at most two changes along its group's rows, whatever their order.
 	byLevel, byNumber, changes := make([]Level, len(c.Labels)), map[float64]Level{}, int64(0)
@@ -52,7 +52,7 @@ func (f *Frame) groups(c FrameColumn, arms []Level, strays int64) (groups []Grou
 			rows = append(rows, row)
 		}
 	}
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(c.value(a), c.value(b)) })
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(c.valueAt(a), c.valueAt(b)) })
 	byArm, units := map[Level]int64{}, map[int32]bool{}
 	var group Group
 	for i, row := range rows {
@@ -65,7 +65,7 @@ func (f *Frame) groups(c FrameColumn, arms []Level, strays int64) (groups []Grou
 			units[f.Units[row]] = true
 			group.Draws = int64(len(units))
 		}
-		if i == len(rows)-1 || c.value(rows[i+1]) != c.value(row) {
+		if i == len(rows)-1 || c.valueAt(rows[i+1]) != c.valueAt(row) {
 			if strays -= group.Rows - byArm[group.Treatment]; strays < 0 {
 				return nil
 			}
@@ -81,35 +81,15 @@ func (c *FrameColumn) lacks(row int) bool {
 	return c.Codes[row] == Missing || c.Labels[c.Codes[row]] == MissingLabel
 }
 
-// value returns a row's number, or its level in a nominal column.
-func (c *FrameColumn) value(row int) float64 {
-	if c.Scale == Nominal {
-		return float64(c.Codes[row])
-	}
-	return c.Numbers[row]
-}
-
-// unmerged returns all the table's rows, in any order. It shares their slices, and not its list of columns.
-func (t *Table) unmerged() *Frame {
-	if t.rows != nil {
-		return t.rows.over(t.allVars())
-	}
-	f := &Frame{Counts: t.Weights()}
-	for _, v := range t.allVars() {
-		f.Columns = append(f.Columns, FrameColumn{Column: Column{t.names[v], t.labels[v], t.Codes(v)}, Var: v})
-	}
-	return f
-}
-
 // GroupedBy returns the table whose units are the values of v, as if data.unit named it. The rows that lack one are one more unit.
 func (t *Table) GroupedBy(v Var) *Table {
-	f := t.unmerged()
+	f := t.Rows()
 	c, ids, known := f.Columns[v], make([]uint64, f.Len()), map[float64]uint64{}
 	for row := range ids {
 		if c.lacks(row) {
 			continue
 		}
-		value := c.value(row)
+		value := c.valueAt(row)
 		if _, ok := known[value]; !ok && c.Scale == Nominal {
 			known[value] = xxh3.HashString(c.Labels[c.Codes[row]])
 		} else if !ok {

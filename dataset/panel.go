@@ -92,7 +92,7 @@ func (t *Table) AsPanel() (panel *Table, unit string, ok bool) {
 	}
 	for _, f := range t.timings(whole, byName) {
 		if f.Units != nil && f.isKeyed() {
-			return &Table{names: t.names, labels: t.labels, frame: t.frame, rows: &f}, "", true
+			return t.over(&f), "", true
 		}
 		for _, name := range byName {
 			v, _ := t.Var(name)
@@ -100,7 +100,7 @@ func (t *Table) AsPanel() (panel *Table, unit string, ok bool) {
 				continue
 			}
 			if f.Units = f.idsOf(&f.Columns[v]); f.Units != nil && f.isKeyed() {
-				return &Table{names: t.names, labels: t.labels, frame: t.frame, rows: &f}, name, true
+				return t.over(&f), name, true
 			}
 		}
 	}
@@ -117,13 +117,7 @@ func (t *Table) timings(f *Frame, byName []string) (timed []Frame) {
 		if !t.isNamedTime(v) {
 			continue
 		}
-		numbers := f.Columns[v].Numbers
-		if byLevel, ok := t.LevelNumbers(v); ok {
-			numbers = make([]float64, f.Len())
-			for row, code := range f.Columns[v].Codes {
-				numbers[row] = byLevel[code]
-			}
-		}
+		numbers := t.Numbers(&f.Columns[v])
 		if instants := distinctWholes(numbers); len(instants) > 1 {
 			g := *f
 			g.Times, g.Calendar = ranksIn(instants, numbers), &Calendar{Name: name, Instants: instants, Guessed: true}

@@ -7,7 +7,7 @@ import (
 
 // WithOtherChance returns the table in which the rows with one level of v have one less their logged probability.
 func (t *Table) WithOtherChance(v Var, level Level) *Table {
-	f := t.unmerged()
+	f := t.Rows()
 	c := &f.Columns[v]
 	c.Probabilities = slices.Clone(c.Probabilities)
 	for row, code := range c.Codes {
@@ -40,7 +40,7 @@ func (t *Table) Numbers(c *FrameColumn) []float64 {
 
 // WithNumbers returns the table in which v is a measurement, whose values are computed from rows that have every column, in any order.
 func (t *Table) WithNumbers(v Var, compute func(rows *Frame) []float64) *Table {
-	f := t.unmerged()
+	f := t.Rows()
 	f.Columns[v] = FrameColumn{Column: Column{Name: t.names[v]}, Scale: Numeric, Numbers: compute(f)}
 	return f.table()
 }

@@ -3,7 +3,7 @@ package dataset
 // WithUnitsAs returns the table with one more variable, which numbers its units. So the column
 // of data.unit can be a block too. The numbers have no order, and there may be any amount of them.
 func (t *Table) WithUnitsAs(name string) (*Table, error) {
-	f := t.unmerged()
+	f := t.Rows()
 	units := FrameColumn{Column: Column{Name: name}, Scale: Numeric, Numbers: make([]float64, len(f.Units))}
 	for row, unit := range f.Units {
 		units.Numbers[row] = float64(unit)

@@ -74,7 +74,7 @@ func (a *analysis) recordSeparations(e *result.Evidence) error {
 
 func (a *analysis) conflict(k discovery.Conflict) result.Reason {
 	const code = robustness.KnowledgeConflict
-	pair, x, y, p := pag.SetOf(k.A, k.B), a.names[k.A], a.names[k.B], robustness.PValue(k.P)
+	pair, x, y, p := pag.SetOf(k.A, k.B), a.names[k.A], a.names[k.B], result.PValue(k.P)
 	switch k.Kind {
 	case discovery.Separated:
 		return a.names.Reason(code, pair, "The data say that %s (%s), but one is declared a direct cause of the other. The knowledge won: the edge stays.", a.names.Independence(k.Separation), p)

@@ -95,7 +95,7 @@ func (a *analysis) unmoved(r *result.Query, found *answer, covariates, by pag.Se
 			}
 			if p*float64(suspects.Len()) < robustness.KnowledgeLevel && !a.Discovery.Knowledge.NotCause(x, n) {
 				by, r.Reasons = by.Without(n), append(r.Reasons, a.names.Reason(robustness.MovedModifier, pag.SetOf(x, n),
-					"%s is left out of varies_by: it is linked to %s (%s) beyond what the answer adjusts for, so it may be one of its effects.", a.names[n], a.names[x], robustness.PValue(p)))
+					"%s is left out of varies_by: it is linked to %s (%s) beyond what the answer adjusts for, so it may be one of its effects.", a.names[n], a.names[x], result.PValue(p)))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"html/template"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -66,6 +67,18 @@ func (a axis) labels() template.HTML {
 		fmt.Fprintf(&svg, `<text x="%s" y="13">%s</text>`, a.at(x), texts[i])
 	}
 	return template.HTML(`<svg class="axis" aria-hidden="true">` + svg.String() + "</svg>")
+}
+
+// labelsUp writes the labels of an upright axis to the left of a plot, at heights in per cent, and if asked its grid lines.
+func (a axis) labelsUp(svg io.Writer, height func(y float64) float64, grid bool) {
+	const most = 7
+	ticks, texts := a.labelled(1 + len(a.ticks)/most)
+	for i, y := range ticks {
+		if grid {
+			fmt.Fprintf(svg, `<line class="grid" x1="0.0%%" x2="100.0%%" y1="%.1f%%" y2="%.1[1]f%%"/>`, height(y))
+		}
+		fmt.Fprintf(svg, `<text class="tick" x="-8" y="%.1f%%" dy="4">%s</text>`, height(y), texts[i])
+	}
 }
 
 // strip is the SVG of one row of a plot. Heights are in per cent of the row's.

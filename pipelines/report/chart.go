@@ -79,12 +79,7 @@ func newChart(c words.Chart, up axis) chart {
 	}
 	v, s := chart{Chart: c, Axis: along.labels()}, along.strip()
 	height := func(y float64) float64 { return bottom - float64((bottom-top)*up.share(y))/100 }
-	ticks, texts := up.labelled(1 + len(up.ticks)/7)
-	for i, y := range ticks {
-		at := fmt.Sprintf("%.1f%%", height(y))
-		s.across("grid", along.Min, along.Max, at)
-		fmt.Fprintf(s, `<text class="tick" x="-8" y="%s" dy="4">%s</text>`, at, texts[i])
-	}
+	up.labelsUp(s, height, true)
 	if c.Unit.Signed() {
 		s.across("zero", along.Min, along.Max, fmt.Sprintf("%.1f%%", height(0)))
 	}

@@ -36,11 +36,7 @@ func newEventsView(a words.Answer) *eventsView {
 	line := func(class string, x1, y1, x2, y2 float64) {
 		fmt.Fprintf(&svg, `<line class="%s" x1="%.1f%%" y1="%.1f%%" x2="%.1f%%" y2="%.1f%%"/>`, class, x1, y1, x2, y2)
 	}
-	ticks, texts := effect.labelled(1 + len(effect.ticks)/7)
-	for i, y := range ticks {
-		line("grid", 0, height(y), 100, height(y))
-		fmt.Fprintf(&svg, `<text class="tick" x="-8" y="%.1f%%" dy="4">%s</text>`, height(y), texts[i])
-	}
+	effect.labelsUp(&svg, height, true)
 	line("zero", 0, height(0), 100, height(0))
 	line("threshold", across(0), 0, across(0), 100)
 	const mostLabels = 10

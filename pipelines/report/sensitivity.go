@@ -68,10 +68,7 @@ func (v *sensitivityView) band(odds axis, curve []result.SensitivityPoint) templ
 	}
 	effect, s := newAxis(v.Unit, ends), odds.strip()
 	height := func(y float64) float64 { return 95 - float64(0.9*effect.share(y)) }
-	ticks, texts := effect.labelled(1 + len(effect.ticks)/7)
-	for i, y := range ticks {
-		fmt.Fprintf(s, `<text class="tick" x="-8" y="%.1f%%" dy="4">%s</text>`, height(y), texts[i])
-	}
+	effect.labelsUp(s, height, false)
 	corners := make([]string, 2*len(curve))
 	for i, p := range curve {
 		for end, place := range []int{i, len(corners) - 1 - i} {

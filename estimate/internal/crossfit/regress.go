@@ -2,8 +2,6 @@ package crossfit
 
 import (
 	"context"
-	"math"
-	"slices"
 
 	"github.com/dopag/dopag/estimate/internal/learner"
 	"github.com/dopag/dopag/pag"
@@ -25,13 +23,8 @@ func (r *Rows) Covariates(vars pag.Set) (covariates []learner.Covariate) {
 		if c.Numbers != nil || len(c.Labels) <= many {
 			continue
 		}
-		if byLevel, ok := r.Table.LevelNumbers(c.Var); ok {
-			byLevel = append(slices.Clone(byLevel), math.NaN())
-			numbers := make([]float64, r.Len())
-			for row, at := range r.Index {
-				numbers[row] = byLevel[min(int(c.Codes[at]), len(c.Labels))]
-			}
-			covariates = append(covariates, learner.Covariate{Var: c.Var, Numbers: numbers})
+		if numbers := r.Table.Numbers(c); numbers != nil {
+			covariates = append(covariates, learner.Covariate{Var: c.Var, Numbers: Gather(numbers, r.Index)})
 		}
 	}
 	return covariates

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dopag/dopag/estimate/internal/crossfit"
 	"github.com/dopag/dopag/internal/portable"
@@ -104,7 +105,10 @@ func (e *SamplingError) plainMargin(level float64) Interval {
 }
 
 // criticals remembers the results of CriticalValues, which an answer needs for each of its many values.
-var criticals sync.Map
+var (
+	criticals  sync.Map
+	remembered atomic.Uint32
+)
 
 // CriticalValues returns the two factors of a margin: Student's quantile, and the number of rows that can stay unseen.
 func CriticalValues(level, df float64) (t, c float64) {
@@ -115,6 +119,10 @@ func CriticalValues(level, df float64) (t, c float64) {
 	z := portable.NormalQuantile(tail)
 	if t, c = z, max(z*z, -portable.Log(tail)); !math.IsInf(df, 1) {
 		t = portable.StudentQuantile(tail, df)
+	}
+	// Degrees of freedom seldom recur from one job to the next, so a worker that runs for weeks must forget them.
+	if remembered.Add(1)%(1<<14) == 0 {
+		criticals.Clear()
 	}
 	criticals.Store([2]float64{level, df}, [2]float64{t, c})
 	return t, c

@@ -13,6 +13,7 @@ import (
 	"github.com/dopag/dopag/identify/formula"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // Dispute is evidence against declared knowledge.
@@ -115,7 +116,7 @@ func disputedTogether(e *Evidence, t discovery.Separation) Dispute {
 	}
 	return Dispute{cmp.Or(about, pair), Doubt{
 		names.Reason(AssignmentDisputed, about.Union(pair), "The job says that %s. Together these imply that %s, which the data reject (%s).",
-			strings.Join(grounds.Describe(names), "; that "), names.Independence(t), PValue(t.P)),
+			strings.Join(grounds.Describe(names), "; that "), names.Independence(t), result.PValue(t.P)),
 		names.Reason(AssignmentDisputed, about.Union(pair), "At least one of those statements is false. Keep only what you know: a treatment that people chose for themselves has no assignment."),
 	}}
 }
@@ -123,7 +124,7 @@ func disputedTogether(e *Evidence, t discovery.Separation) Dispute {
 func disputed(names Names, t discovery.Separation) Doubt {
 	pair := pag.SetOf(t.A, t.B)
 	return Doubt{
-		names.Reason(AssignmentDisputed, pair, "By the declared assignment, %s, which the data reject (%s). The formula follows the assignment.", names.Independence(t), PValue(t.P)),
+		names.Reason(AssignmentDisputed, pair, "By the declared assignment, %s, which the data reject (%s). The formula follows the assignment.", names.Independence(t), result.PValue(t.P)),
 		names.Reason(AssignmentDisputed, pair, "If %s was also set from %s, or from something related to it, add that to its depends_on.", names[t.A], names[t.B]),
 	}
 }
@@ -136,7 +137,7 @@ func collides(names Names, a knowledge.Assignment, pairs []discovery.Separation)
 	causes, x, t := causes.Minus(a.DependsOn), names[a.Variable], pairs[0]
 	return Doubt{
 		names.Reason(AssignmentDisputed, causes.With(a.Variable), "%s and %s are independent until %s is held fixed (%s then), as its causes would be. Its assignment does not explain that. The formula follows the assignment.",
-			names[t.A], names[t.B], x, PValue(t.P)),
+			names[t.A], names[t.B], x, result.PValue(t.P)),
 		names.Reason(AssignmentDisputed, causes, "If %s was also set from %s, add that to its depends_on.", x, strings.Join(causes.Names(names), ", ")),
 	}
 }

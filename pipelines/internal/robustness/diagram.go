@@ -9,6 +9,7 @@ import (
 	"github.com/dopag/dopag/identify"
 	"github.com/dopag/dopag/pag"
 	"github.com/dopag/dopag/pag/knowledge"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // drawn is a diagram with the job's other statements. An assignment can say more than it does, such as how strong a hidden cause may be.
@@ -138,7 +139,7 @@ func lacks(names Names, t discovery.Separation, edges []pag.Edge) Doubt {
 		listed += names[edge.From] + " " + string(edge.Marks) + " " + names[edge.To]
 	}
 	return Doubt{
-		names.Reason(MissingEdge, about, "The diagram says that %s, which the data reject (%s). With %s %s, which it lacks, this answer does not hold.", names.Independence(t), PValue(t.P), kind, listed),
+		names.Reason(MissingEdge, about, "The diagram says that %s, which the data reject (%s). With %s %s, which it lacks, this answer does not hold.", names.Independence(t), result.PValue(t.P), kind, listed),
 		names.Reason(MissingEdge, about, "Draw what links %s and %s: one causing the other (-->), or a hidden cause of both (<->).", names[t.A], names[t.B]),
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dopag/dopag/discovery"
 	"github.com/dopag/dopag/pag"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // mostMissingEdges is the most that are put back for one answer, which bounds the cost. More than that is doubt enough.
@@ -57,7 +58,7 @@ func misfitOf(c *Case, missing []discovery.Separation) Doubt {
 		remedy = "Give the graph an edge between %s and %s, or let dopag learn it."
 	}
 	return Doubt{
-		names.Reason(misfit, pair, "The graph says that %s, which the data reject (%s). %s", names.Independence(t), PValue(t.P), consequence),
+		names.Reason(misfit, pair, "The graph says that %s, which the data reject (%s). %s", names.Independence(t), result.PValue(t.P), consequence),
 		names.Reason(misfit, pair, remedy, names[t.A], names[t.B]),
 	}
 }

@@ -55,14 +55,6 @@ func (n Names) Independence(t discovery.Separation) string {
 // Formula names the variables of f, and keeps nil.
 func (n Names) Formula(f formula.Formula) *result.Formula { return result.FormulaOf(f, n) }
 
-// PValue words a p-value.
-func PValue(p float64) string {
-	if p < 1e-15 {
-		return "p < 1e-15"
-	}
-	return fmt.Sprintf("p = %.2g", p)
-}
-
 func tooWide(err error) Doubt {
 	return Doubt{
 		result.Reason{Code: formulaTooWide, Message: fmt.Sprintf("The formula cannot be evaluated (%v), so only bounds are given.", err)},

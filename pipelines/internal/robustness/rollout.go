@@ -60,7 +60,7 @@ func checkEarlierTrends(ctx context.Context, c *Case) ([]finding, error) {
 	return []finding{{also: detrended, doubt: func(*Rival) Doubt {
 		return Doubt{
 			names.Reason(DivergingTrends, c.Do.Union(c.Outcome), "Before they started %s, the treated units' %s did not move as that of the others did (%s). The interval allows for that drift to have gone on.",
-				c.Do.InWords(names), c.Outcome.InWords(names), PValue(*p)),
+				c.Do.InWords(names), c.Outcome.InWords(names), result.PValue(*p)),
 			names.Reason(DivergingTrends, c.Do, "Add the columns that explain the units' different trends, or take the logarithm of an outcome that grows in proportion. "+
 				"If units acted ahead of the start, date it from when they learned of it."),
 		}

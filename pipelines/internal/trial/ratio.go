@@ -34,7 +34,7 @@ func (e examination) checkRatio(f *dataset.Frame) (*result.Split, *robustness.Do
 	noun := []string{"rows", "units"}[indicator(d.byUnit)]
 	return split, e.doubt(RatioMismatch, nil,
 		fmt.Sprintf("The split is not as planned: %s = %s has %s of the %s, where %s give it %s (%s). Those that are missing or extra may differ from the rest.",
-			e.Treatment, d.labels[worst.arm], percent(all.share(worst.arm)), noun, source, percent(planned[worst.arm]), robustness.PValue(worst.p)),
+			e.Treatment, d.labels[worst.arm], percent(all.share(worst.arm)), noun, source, percent(planned[worst.arm]), result.PValue(worst.p)),
 		"Find where the arms are treated differently on their way into the table, such as a log that loses events, a filter for bots, "+
 			"or a `where` or `by` on something that the treatment moves. If the plan is what is wrong, correct that.")
 }
@@ -104,7 +104,7 @@ func (e examination) checkCalibration(d *draws, logged []float64, rounding float
 	}
 	return e.doubt(robustness.ProbabilitiesDisputed, nil,
 		fmt.Sprintf("The actions contradict their logged probabilities. Where those make %s = %s likelier than usual, they give it %s of the rows, and it has %s (%s).",
-			e.Treatment, d.labels[1], percent(expected[1]), percent(some.share(1)), robustness.PValue(worst.p)),
+			e.Treatment, d.labels[1], percent(expected[1]), percent(some.share(1)), result.PValue(worst.p)),
 		"Check that the column holds the chance of the action that was taken, in the same row.")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dopag/dopag/dataset"
 	"github.com/dopag/dopag/pipelines/internal/robustness"
+	"github.com/dopag/dopag/pipelines/result"
 )
 
 // checkSelections doubts a choice of rows that the treatment seems to move. The arms are then no longer alike among the chosen.
@@ -44,7 +45,7 @@ func (e examination) checkSelection(s Selection) (*robustness.Doubt, error) {
 	columns := strings.Join(s.Columns, ", ")
 	return e.doubt(LateFilter, s.Columns,
 		fmt.Sprintf("%s = %s has %s of the rows that `%s` chooses by %s, and %s of the others (%s). If %[1]s moves %[5]s, the arms are no longer alike among the chosen.",
-			e.Treatment, d.labels[worst.arm], percent(kept.share(worst.arm)), s.Setting, columns, percent(rest.share(worst.arm)), robustness.PValue(worst.p)),
+			e.Treatment, d.labels[worst.arm], percent(kept.share(worst.arm)), s.Setting, columns, percent(rest.share(worst.arm)), result.PValue(worst.p)),
 		fmt.Sprintf("If %s was settled before %s, add it to the assignment's depends_on. If not, take it out of `%s`.", columns, e.Treatment, s.Setting)), nil
 }
 

@@ -56,9 +56,9 @@ func earlierTrends(r *result.Rollout, status result.Status) string {
 	case r.P == nil:
 		return "No earlier time can be compared, so the data cannot test that the trends were parallel."
 	case status == result.Identified:
-		return fmt.Sprintf("Before the start the change should be zero, and the data do not reject that (p = %s).", P(*r.P))
+		return fmt.Sprintf("Before the start the change should be zero, and the data do not reject that (%s).", result.PValue(*r.P))
 	}
-	return fmt.Sprintf("Before the start the change should be zero. The test of that gives p = %s.", P(*r.P))
+	return fmt.Sprintf("Before the start the change should be zero. The test of that gives %s.", result.PValue(*r.P))
 }
 
 // rolloutMethod says which units were compared.

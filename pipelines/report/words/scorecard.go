@@ -142,20 +142,13 @@ func Split(v result.Verdict) string {
 	check := "The assignment has no `shares` to check that against."
 	switch {
 	case s.P != nil && s.Mismatch:
-		check = fmt.Sprintf("That does not fit the plan of %s (%s).", few(planned), pIs(*s.P))
+		check = fmt.Sprintf("That does not fit the plan of %s (%s).", few(planned), result.PValue(*s.P))
 	case s.P != nil:
-		check = fmt.Sprintf("That fits the plan of %s (%s).", few(planned), pIs(*s.P))
+		check = fmt.Sprintf("That fits the plan of %s (%s).", few(planned), result.PValue(*s.P))
 	case s.EvenP != nil && *s.EvenP >= 0.001:
-		check = fmt.Sprintf("That fits an even split (%s).", pIs(*s.EvenP))
+		check = fmt.Sprintf("That fits an even split (%s).", result.PValue(*s.EvenP))
 	case s.EvenP != nil && nearlyEven:
-		check = fmt.Sprintf("If the plan was an even split, that is a mismatch (%s); state the assignment's `shares`.", pIs(*s.EvenP))
+		check = fmt.Sprintf("If the plan was an even split, that is a mismatch (%s); state the assignment's `shares`.", result.PValue(*s.EvenP))
 	}
 	return few(arms) + ". " + check
-}
-
-func pIs(p float64) string {
-	if p < 1e-15 {
-		return "p < 1e-15"
-	}
-	return "p = " + P(p)
 }

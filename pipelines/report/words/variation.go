@@ -27,17 +27,10 @@ func (q *query) findings() (findings []Finding) {
 	return findings
 }
 
-func (q *query) pValue(p float64) string {
-	if p < 1e-4 {
-		return "p < 0.0001"
-	}
-	return "p = " + P(p)
-}
-
 func (q *query) differences(d *result.Differences) Finding {
 	f := Finding{Label: "Differs?", Title: "Does the effect differ by " + List(q.Given) + "?", Status: q.Status}
-	if f.Sentence = fmt.Sprintf("The effect differs between the levels of %s (%s).", List(q.Given), q.pValue(d.P)); d.P >= 1-q.level {
-		f.Sentence = fmt.Sprintf("The data do not show that the effect differs between the levels of %s (%s).", List(q.Given), q.pValue(d.P))
+	if f.Sentence = fmt.Sprintf("The effect differs between the levels of %s (%s).", List(q.Given), result.PValue(d.P)); d.P >= 1-q.level {
+		f.Sentence = fmt.Sprintf("The data do not show that the effect differs between the levels of %s (%s).", List(q.Given), result.PValue(d.P))
 	}
 	unit := q.unit.Difference()
 	t := Table{Title: "Difference between the effects on the " + q.measure() + unit.suffix(), Columns: append(slices.Clone(q.groups()), "Set "+strings.Join(q.Do, ", "))}
@@ -73,7 +66,7 @@ func (q *query) varied(e result.VariedEffect) Finding {
 	}
 	p := min(1, e.P*float64(len(v.Effects)))
 	if p >= 1-q.level {
-		f.Sentence = capitalised(fmt.Sprintf("%sthe data do not show that %s varies with %s (%s).", premise, name, strings.Replace(few(v.By), " and ", " or ", 1), q.pValue(p)))
+		f.Sentence = capitalised(fmt.Sprintf("%sthe data do not show that %s varies with %s (%s).", premise, name, strings.Replace(few(v.By), " and ", " or ", 1), result.PValue(p)))
 		return f
 	}
 	// A column is named if it holds much of what the model found, or some of that and shows a link of its own.
@@ -96,7 +89,7 @@ func (q *query) varied(e result.VariedEffect) Finding {
 			groups.Rows, lead = append(groups.Rows, Row{Labels: append(lead, where, Share(g.Share)), Value: g.Value, Unit: unit}), []string{"", ""}
 		}
 	}
-	f.Sentence = sentences(capitalised(fmt.Sprintf("%s%s varies between units (%s), most with %s.", premise, name, q.pValue(p), strings.Replace(List(columns), " and ", " and then ", 1))), q.targeting(e.Uplift))
+	f.Sentence = sentences(capitalised(fmt.Sprintf("%s%s varies between units (%s), most with %s.", premise, name, result.PValue(p), strings.Replace(List(columns), " and ", " and then ", 1))), q.targeting(e.Uplift))
 	uplift := Chart{Title: "What targeting gains over treating as many at random, for each unit of the whole" + unit.suffix(), Along: "Share treated, from the highest predicted effect down",
 		Unit: unit, Status: f.Status, Shares: true, Points: []result.Point{{Value: result.Value{Estimate: new(0.0)}}}}
 	for _, u := range e.Uplift {

@@ -83,9 +83,9 @@ func (t threshold) judgeQuery(q result.Query) (passed bool, message string) {
 		if c.Outcome[q.Outcome[0]] != level {
 			continue
 		}
-		subject := fmt.Sprintf("the effect of %s against %s", spell(c.Do, q.Do), spell(c.Versus, q.Do))
+		subject := fmt.Sprintf("the effect of %s against %s", c.Do.Spell(), c.Versus.Spell())
 		if len(q.Given) > 0 {
-			subject += " given " + spell(c.Given, q.Given)
+			subject += " given " + c.Given.Spell()
 		}
 		all = append(all, comparison{subject, c.Value})
 	}
@@ -97,18 +97,10 @@ func (t threshold) judgeSlopes(q result.Query, level string) (passed bool, messa
 	all := []comparison{{"the slope", q.Slope.Value}}
 	for _, s := range q.Slopes {
 		if len(s.Given) > 0 && s.Outcome[q.Outcome[0]] == level {
-			all = append(all, comparison{"the slope given " + spell(s.Given, q.Given), s.Value})
+			all = append(all, comparison{"the slope given " + s.Given.Spell(), s.Value})
 		}
 	}
 	return t.judge(q.Verdict, all...)
-}
-
-func spell(levels result.Levels, names []string) string {
-	parts := make([]string, len(names))
-	for i, name := range names {
-		parts[i] = name + "=" + levels[name]
-	}
-	return strings.Join(parts, ", ")
 }
 
 // judgeLead judges the value of one policy less that of a rival.
