@@ -81,3 +81,18 @@ func TestATreatmentAtTheEarliestLagAsksForAnother(t *testing.T) {
 		t.Errorf("got %s with %v", q.Status, q.Suggestions)
 	}
 }
+
+func TestATrialWithManyRowsADayCanHaveLags(t *testing.T) {
+	rng, text := seeded(4), new(strings.Builder)
+	text.WriteString("Day,X,Y\n")
+	for i := range 2000 {
+		x := rng.IntN(2)
+		fmt.Fprintf(text, "%d,%d,%.2f\n", i/40, x, float64(x)+rng.NormFloat64())
+	}
+	const job = "data: {path: \"-\", time: Day, lags: 1}\nknowledge: {assignments: [{variable: X, depends_on: []}]}\nqueries: [{do: X, outcome: Y}]"
+	file := must(config.Parse([]byte(job), "job.yaml", config.Overrides{}))
+	q := analyse(t, must(plan.Prepare(t.Context(), file.Jobs[0], &plan.Loader{Stdin: strings.NewReader(text.String())}))).Queries[0]
+	if expect(t, q.Verdict, result.Identified, "", ""); !holds(q.Contrasts[0].Interval, 1) || width(q.Contrasts[0].Interval) > 0.3 {
+		t.Errorf("X adds %v", q.Contrasts[0].Interval)
+	}
+}

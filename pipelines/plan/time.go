@@ -123,7 +123,9 @@ func (b *binder) repeat(s *knowledge.Statements, said knowledge.Statements, step
 	}
 	for _, a := range said.Assignments {
 		nodes := shift(append([]pag.Node{a.Variable}, a.DependsOn.Nodes()...)...)
-		if nodes != nil && !slices.ContainsFunc(s.Assignments, func(other knowledge.Assignment) bool { return other.Variable == nodes[0] }) {
+		// The lag of a label is empty where the rows of one date differ in it, and nothing was assigned that.
+		empty := !incomplete(b.table, constantIn(b.table, pag.SetOf(nodes...))).Empty()
+		if nodes != nil && !empty && !slices.ContainsFunc(s.Assignments, func(other knowledge.Assignment) bool { return other.Variable == nodes[0] }) {
 			s.Assignments = append(s.Assignments, knowledge.Assignment{Variable: nodes[0], DependsOn: pag.SetOf(nodes[1:]...), Partial: a.Partial})
 		}
 	}

@@ -188,6 +188,8 @@ func (b *binder) describeConstant(n pag.Node) string {
 	switch {
 	case len(levels) == 0:
 		return "is empty in every row"
+	case b.table.Scale(v) == dataset.Numeric:
+		return "has the same number in every row that has one"
 	case b.table.MissingRows(v) > 0:
 		return fmt.Sprintf("is %q wherever it is not empty (`missing: level` under data makes empty a level)", b.labels(n)[levels[0]])
 	}
