@@ -189,7 +189,7 @@ func (f *Fit) addDensityRatio(sum *smooth.Sum, p piece, lacking []bool) {
 	scale := moved / max(mended, moved/2, 1e-300)
 	for k, mass := range p.masses {
 		if mass > 0 {
-			sum.AddResidual(k, p.weight*(crossfit.Indicator(!lacking[p.places[k]])+float64(scale*slopes[k])))
+			sum.AddResidual(k, float64(p.weight*(crossfit.Indicator(!lacking[p.places[k]])+float64(scale*slopes[k]))))
 		}
 	}
 }
