@@ -33,7 +33,8 @@ func TestARatioOfMeansHasTheDeltaMethodsInterval(t *testing.T) {
 		}
 		ratios[x] = clicks / views
 		for _, row := range rows {
-			variance += math.Pow((row[0]-ratios[x]*row[1])/views, 2)
+			influence := (row[0] - ratios[x]*row[1]) / views
+			variance += influence * influence
 		}
 	}
 	q := analyse(t, must(prepared(t, table, "", "knowledge: {assignments: [{variable: X, depends_on: []}]}\nqueries: [{do: X, outcome: Clicks, per: Views}]"))).Queries[0]

@@ -49,7 +49,7 @@ func dagittyStart(text source.Text) (kind string, bare bool) {
 			return strings.ToLower(first.Text), false
 		}
 	}
-	for s.Kind != source.End && !(s.Kind == source.Symbol && (dagittyEdges[s.Text] != "" || s.Is("-->"))) {
+	for s.Kind != source.End && (s.Kind != source.Symbol || dagittyEdges[s.Text] == "" && !s.Is("-->")) {
 		s.Next()
 	}
 	return "", s.Kind != source.End

@@ -110,9 +110,10 @@ func (g *dotGraph) read(statements []ast.Stmt, ofNodes, ofEdges dotAttributes) (
 	for _, statement := range statements {
 		switch s := statement.(type) {
 		case *ast.AttrStmt:
-			if s.Kind == ast.NodeKind {
+			switch s.Kind {
+			case ast.NodeKind:
 				ofNodes = ofNodes.with(s.Attrs)
-			} else if s.Kind == ast.EdgeKind {
+			case ast.EdgeKind:
 				ofEdges = ofEdges.with(s.Attrs)
 			}
 		case *ast.NodeStmt:

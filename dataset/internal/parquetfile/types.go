@@ -97,7 +97,7 @@ func (f *field) refine(t cells.Type) {
 			own.TimeZone = stored.TimeZone
 		}
 	default:
-		if t.Kind == f.meaning.Kind && t.Kind == cells.Text {
+		if t.Kind == cells.Text && f.meaning.Kind == cells.Text {
 			f.meaning.Stored = t.Stored
 		}
 	}

@@ -67,7 +67,7 @@ func (s *scored) noteWeights(p *armTerm) {
 // With clusters, they have as many degrees of freedom as the smaller side has effective clusters, less one.
 func (s *scored) scores(odds float64) *inference.Scores {
 	scores := &inference.Scores{
-		Rows: s.Rows, Cohort: s.cohort.Cohort, Low: s.low, In: s.counted, Unknown: s.lacks, Possible: s.possible,
+		Rows: s.Rows, Cohort: s.Cohort, Low: s.low, In: s.counted, Unknown: s.lacks, Possible: s.possible,
 		Unsupported: min(1, max(s.sides[0].unsupported, s.sides[1].unsupported)), DF: math.Inf(1),
 	}
 	if odds = max(odds, 1); s.slack != nil || odds > 1 {

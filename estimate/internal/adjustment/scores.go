@@ -128,7 +128,7 @@ func (s *scored) selectRows(p *armTerm) (found bool) {
 	kept, counted, inside := 0, s.counted[:n], s.inside[:n]
 	for k, arm := range s.arms {
 		own, c := p.has(arm), cs[k]
-		if p.observed && !(counted[k] && own) || !p.observed && !counted[k] && !(inside[k] && own) {
+		if p.observed && (!counted[k] || !own) || !p.observed && !counted[k] && (!inside[k] || !own) {
 			c = 0
 		}
 		if at[kept], cs[kept] = int32(k), c; c != 0 || own {

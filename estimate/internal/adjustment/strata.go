@@ -27,7 +27,8 @@ func (f *Fit) trySaturated(s crossfit.Sample, selection crossfit.Selection) bool
 	selection.Unfolded = !f.Folded
 	f.weightedRows = newWeightedRows(crossfit.NewRows(s, selection), f.Options)
 	by := f.Covariates
-	strata, ok := crossfit.Partition{}, true
+	var strata crossfit.Partition
+	ok := true
 	if f.Nuisance == Saturated {
 		strata, _ = f.strataOf(f.Of.Given, by, true, math.Inf(1))
 	} else {
@@ -155,6 +156,6 @@ func (f *Fit) clusterTinyGroups() {
 
 func (f *Fit) clusterBy(parts crossfit.Partition) {
 	f.Rows = f.ClusteredBy(parts)
-	f.all.Cohort = &f.Rows.Cohort
+	f.all.Cohort = &f.Cohort
 	f.clusters, f.clusterCount = f.Dependence.Clusters()
 }

@@ -45,11 +45,11 @@ func (r *Rows) behavesAsCodes(c *dataset.FrameColumn, values Partition, response
 func (r *Rows) wholeNumbers(c *dataset.FrameColumn) (_ Partition, ok bool) {
 	least, greatest := math.Inf(1), math.Inf(-1)
 	for _, x := range c.Numbers {
-		if math.IsNaN(x) {
-			continue
-		} else if x != math.Trunc(x) {
+		switch {
+		case math.IsNaN(x):
+		case x != math.Trunc(x):
 			return Partition{}, false
-		} else if x < least || x > greatest {
+		case x < least || x > greatest:
 			least, greatest = min(least, x), max(greatest, x)
 		}
 	}

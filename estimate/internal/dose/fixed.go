@@ -31,7 +31,8 @@ func (f *Fit) compareTwins(inputs pag.Set) (twins, variance float64) {
 	for _, c := range f.ColumnsByName(inputs) {
 		if parts.Len() == f.Len() {
 			return 0, 0
-		} else if c.Numbers == nil {
+		}
+		if c.Numbers == nil {
 			parts = parts.ByLevel(c, f.Index)
 		} else {
 			parts = parts.ByNumber(c, f.Index)

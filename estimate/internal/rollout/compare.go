@@ -64,7 +64,7 @@ func (f *Fit) newStudy(ctx context.Context, y *estimand.Outcome, given []dataset
 	if s.residuals, err = f.nuisances.detrend(ctx, f.panel, y, s.means); err != nil {
 		return nil, err
 	}
-	for range f.panel.windows {
+	for range f.windows {
 		s.windows = append(s.windows, newSummary(n))
 	}
 	conditions := estimand.Columns(f.Of.Given)

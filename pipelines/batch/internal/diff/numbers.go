@@ -184,7 +184,7 @@ func Drifts(before, after *result.Result) map[string]Drift {
 			d.Compared, compared[m.before.subject] = d.Compared+1, true
 		}
 		for n := range a.numbers {
-			if _, known := span(n.Value); known && !compared[n.subject] && !(picked(a.query) && (n.kind != Slope || len(a.query.Given) > 0)) {
+			if _, known := span(n.Value); known && !compared[n.subject] && (!picked(a.query) || n.kind == Slope && len(a.query.Given) == 0) {
 				d.Gone = append(d.Gone, n.subject)
 			}
 		}

@@ -27,8 +27,8 @@ func events(job string, queries []result.Query) Table {
 	b.integer("from", func(e event) int64 { return e.From })
 	b.integer("to", func(e event) int64 { return e.To })
 	b.integer("units", func(e event) int64 { return int64(e.Units) })
-	b.number("estimate", func(e event) *float64 { return e.Event.Estimate })
-	b.interval("", func(e event) *result.Interval { return e.Event.Interval })
+	b.number("estimate", func(e event) *float64 { return e.Estimate })
+	b.interval("", func(e event) *result.Interval { return e.Interval })
 	b.number("earlier_trends_p", func(e event) *float64 { return e.query.Rollout.P })
 	return b.Table
 }
