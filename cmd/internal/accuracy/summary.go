@@ -48,7 +48,7 @@ func (s summary) String() string {
 	return fmt.Sprintf("%.0f | %.0f | %.1f%% | %.3f | %.0f%% | %.1f%%", s.identifiable, s.identified, 100*s.missed(), s.width, 100*s.settled(), 100*s.coverage)
 }
 
-// limits are what a line must keep to under -check. Each lies between today's figure and that without the witnesses or with far wider intervals.
+// limits are what a line must keep to under -check. They leave room for the chance of one seed.
 type limits struct{ missed, width, settled float64 }
 
 var checked = map[string]limits{
