@@ -38,6 +38,10 @@ type extension struct {
 // The other columns keep their names, values and types, and text keeps its dialect. Text that goes into
 // a typed format gets the types that it spells. A column such as a list is copied only within its format.
 func (s *Stream) Extend(ctx context.Context, w io.Writer, format Format, inputs []Input, outputs []Output, fill func(Batch) ([]Cells, error)) ([]Notice, error) {
+	lags, inputs, err := s.takeLags(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
 	r, err := s.newReading(inputs)
 	if err != nil {
 		return nil, s.source.named(err)
@@ -61,7 +65,7 @@ func (s *Stream) Extend(ctx context.Context, w io.Writer, format Format, inputs 
 		return nil, err
 	}
 	if err := r.each(ctx, func(b Batch) error {
-		added, err := fill(b)
+		added, err := fill(lags.insertInto(b))
 		if err == nil {
 			err = e.join(b, added)
 		}

@@ -10,11 +10,13 @@ import (
 
 // A Stream reads a table once, in the order of its rows, in memory that does not grow with their number.
 // Of its Options it heeds the layout of the file, Recode, OneHot, Derive, MissingMarkers and Decimal.
+// An input that is one of its Lags, and that the table lacks, takes a second reading and memory for each row.
 type Stream struct {
 	// Verbatim makes [Stream.Extend] write texts such as =1+1 as they are. Otherwise a text file gets an apostrophe before them.
 	Verbatim bool
 
 	source  opened
+	paths   []string // nil unless they can be read again
 	options Options
 	names   []string
 	width   int // how many of them are the file's, and not derived
@@ -57,7 +59,14 @@ type Cells struct {
 // OpenStream opens what [LoadAll] would load.
 func OpenStream(ctx context.Context, paths []string, o Options) (*Stream, error) {
 	source, err := openPaths(ctx, paths, o)
-	return newStream(source, o, err)
+	s, err := newStream(source, o, err)
+	if err != nil || o.Lags == 0 {
+		return s, err
+	}
+	if files, err := Files(ctx, paths...); err == nil && !slices.ContainsFunc(files, func(f File) bool { return !f.Regular() }) {
+		s.paths = paths
+	}
+	return s, nil
 }
 
 // NewStream opens what [Read] would read.

@@ -23,7 +23,7 @@ func (a *App) applyCommand() *cobra.Command {
 		Short: "Write a policy's action, or a query's effect, for each row of a table",
 		Long: `Copy the rows of DATA in their order, and add the action that a policy chooses for each, with
 the probability of that choice. DIR is the folder of a finished job, or of all its segments.
-DATA needs only the columns that the rules read. Memory does not grow with the rows.
+DATA needs only the columns that the rules read. Memory does not grow with the rows, unless they read lags.
 
 For a numeric action it writes the dose. A rule that shifts one reads it from DATA's own column.
 With --query, it adds each row's estimated effect, for a query that has varies_by.
