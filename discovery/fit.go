@@ -30,6 +30,8 @@ type FitOptions struct {
 	Level float64
 	// Near, unless it is empty, limits the check to the pairs that have an end in it.
 	Near pag.Set
+	// Local limits it to the pairs with a common neighbour, on which the marks rest. The threshold stays about that for all pairs.
+	Local bool
 	// These are as in [Options].
 	Budget   int64
 	Workers  int
@@ -55,7 +57,9 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 		connected := sync.OnceValue(func() pag.Set { return mag.Connected(pag.SetOf(b), pag.Set{}) })
 		for ; row.next < i; row.next++ {
 			if a := order[row.next]; (o.Near.Has(a) || o.Near.Has(b)) && !mag.Adjacent(a, b) {
-				if row.check(w, mag, a, b, connected().Has(a), o.Level); w.Exhausted() || ctx.Err() != nil {
+				if o.Local && !shareNeighbour(mag, a, b) {
+					row.skipped++
+				} else if row.check(w, mag, a, b, connected().Has(a), o.Level); w.Exhausted() || ctx.Err() != nil {
 					return
 				}
 			}
@@ -65,11 +69,12 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 	for _, task := range unfinished {
 		fit.Unfinished = fit.Unfinished.With(order[len(rows)-1-task])
 	}
+	skipped := 0
 	for _, r := range rows {
-		fit.Tests += r.tests
+		fit.Tests, skipped = fit.Tests+r.tests, skipped+r.skipped
 		fit.Violations, fit.Untested = append(fit.Violations, r.worst...), append(fit.Untested, r.untested...)
 	}
-	fit.Threshold = o.Level / float64(max(fit.Tests, 1))
+	fit.Threshold = o.Level / float64(max(fit.Tests+skipped, 1))
 	fit.Violations = slices.DeleteFunc(fit.Violations, func(s Separation) bool { return s.P >= fit.Threshold })
 	if slices.SortStableFunc(fit.Violations, worstFirst); err == nil && t.source != test {
 		t.use(test)
@@ -116,8 +121,8 @@ func (fit *Fit) verify(ctx context.Context, t *tester) error {
 
 // fitRow gathers the tests between one node and those before it.
 type fitRow struct {
-	next, tests     int
-	worst, untested []Separation
+	next, tests, skipped int
+	worst, untested      []Separation
 }
 
 func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected bool, level float64) {
@@ -137,7 +142,7 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 		return !r.Thin
 	}
 	minimal := []pag.Set{{}}
-	near := slices.ContainsFunc(mag.Neighbours(a), func(v pag.Node) bool { return mag.Adjacent(v, b) })
+	near := shareNeighbour(mag, a, b)
 	switch {
 	case connected && near:
 		minimal = slices.Compact([]pag.Set{w.separator(mag, a, b), w.separator(mag, b, a)})
@@ -148,10 +153,11 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 	}
 	minimal = slices.DeleteFunc(minimal, func(given pag.Set) bool { return !try(given) })
 	if near {
-		neighbours := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...)
+		// An ancestor of either end always keeps them separated.
+		neighbours, ancestors := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...), mag.Ancestors(pag.SetOf(a, b))
 		for _, given := range minimal {
 			for v := range neighbours.Minus(given).All() {
-				if more := given.With(v); !slices.Contains(seen, more) && w.walk() && mag.Separated(pag.SetOf(a), pag.SetOf(b), more) {
+				if more := given.With(v); !slices.Contains(seen, more) && (ancestors.Has(v) || w.walk() && mag.Separated(pag.SetOf(a), pag.SetOf(b), more)) {
 					try(more)
 				}
 			}
@@ -165,4 +171,8 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 	} else if worst.P < level {
 		row.worst = append(row.worst, worst)
 	}
+}
+
+func shareNeighbour(g *pag.Graph, a, b pag.Node) bool {
+	return slices.ContainsFunc(g.Neighbours(a), func(v pag.Node) bool { return g.Adjacent(v, b) })
 }

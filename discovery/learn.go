@@ -3,6 +3,7 @@ package discovery
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/dopag/dopag/citest"
 	"github.com/dopag/dopag/citest/moments"
@@ -64,7 +65,7 @@ func (s *search) ofLabels(tables *score.Tables, measure func() (*moments.Moments
 	if err != nil {
 		return nil, err
 	}
-	known, short := s.Knowledge, !s.fills(tables) && s.fewLevels(tables)
+	known, short := s.Knowledge, !fills(tables, found.informed.Graph) && s.fewLevels(tables)
 	few := s.g.Len() <= fewVariables && s.fewLevels(tables)
 	if s.stepwise && (short || few) {
 		m, err := measure()
@@ -97,11 +98,14 @@ func (s *search) fewLevels(tables *score.Tables) bool {
 	return levels <= most*float64(s.g.Len())
 }
 
-// fills reports whether the rows are enough for the table of each node with all its neighbours.
-func (s *search) fills(tables *score.Tables) bool {
-	const rowsPerCell = 5
-	for v := range s.g.Nodes() {
-		if rowsPerCell*tables.Cells(append([]pag.Node{v}, s.g.Neighbours(v)...)) > tables.Rows() {
+// fills reports whether each node has rows enough: many for each cell of the table with its possible
+// causes, or a few for each of the table with all its neighbours, which no change of direction can outgrow.
+func fills(tables *score.Tables, g *pag.Graph) bool {
+	const many, few = 100, 5
+	for v := range g.Nodes() {
+		causes, neighbours := slices.AppendSeq([]pag.Node{v}, g.Each(v, "o-*")), append([]pag.Node{v}, g.Neighbours(v)...)
+		causes = slices.AppendSeq(causes, g.Each(v, "<-*"))
+		if min(many*tables.Cells(causes), few*tables.Cells(neighbours)) > tables.Rows() {
 			return false
 		}
 	}

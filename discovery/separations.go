@@ -34,7 +34,7 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 		for b := max(a+1, next[a]); int(b) < len(rows); b++ {
 			x := s.rank[b]
 			set := s.sepset(x, y)
-			if r.Graph.Adjacent(a, b) || len(rows) > allListedUpTo && !r.related(a, b) {
+			if r.Graph.Adjacent(a, b) || len(rows) > allListedUpTo && !shareNeighbour(r.Graph, a, b) {
 				continue
 			}
 			if r.mag != nil {
@@ -53,8 +53,4 @@ func (r *Result) Separations(ctx context.Context) ([]Separation, error) {
 		}
 	})
 	return slices.Concat(rows...), err
-}
-
-func (r *Result) related(a, b pag.Node) bool {
-	return slices.ContainsFunc(r.Graph.Neighbours(a), func(v pag.Node) bool { return r.Graph.Adjacent(v, b) })
 }

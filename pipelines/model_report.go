@@ -84,13 +84,15 @@ func (a *analysis) conflict(k discovery.Conflict) result.Reason {
 	return a.names.Reason(code, pair, "Without the knowledge the graph has %s %s %s, which goes against it. The knowledge won.", x, k.Marks, y)
 }
 
-// recordFit tests a learned graph as the checks of an answer do.
+// recordFit tests a learned graph as the checks of an answer do. Of a wide one, it leaves out
+// the distant pairs, whose tests would take nearly as long as the search.
 func (a *analysis) recordFit(r *result.Result) error {
+	const wide = 30
 	if a.learned == nil {
 		return nil
 	}
 	fit, err := discovery.CheckFit(a.ctx, pag.Member(a.learned.Class, a.test.Order()...), a.test,
-		discovery.FitOptions{Level: robustness.FitLevel, Budget: a.budget(), Workers: a.Workers, Progress: a.Progress})
+		discovery.FitOptions{Level: robustness.FitLevel, Local: len(a.names) > wide, Budget: a.budget(), Workers: a.Workers, Progress: a.Progress})
 	r.Evidence.Fit = result.FitOf(fit, a.names)
 	markMisfits(r)
 	return err
