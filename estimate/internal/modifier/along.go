@@ -41,12 +41,34 @@ func Along(s *inference.Scores, v dataset.Var) *Curve {
 	if !slices.Contains(sample.Weights, 1) {
 		return c
 	}
+	sample.Weights, sample.Precisions = precisions(smooth.Fit(sample), c.all), true
 	if c.ends = append(c.ends, smooth.Fit(sample)); ranged {
 		sample.Y = s.High
 		c.ends = append(c.ends, smooth.Fit(sample))
 	}
 	c.surprise = 2 * smooth.NewQuantiles(c.ends[0].Residuals, all).Deviation()
 	return c
+}
+
+// precisions returns the inverse of the residuals' variance in each row's range of numbers, relative to that of all.
+// Without them, the noise of a long tail would be taken for the shape of the curve.
+func precisions(c *smooth.Curve, numbers smooth.Quantiles) []float64 {
+	const ranges, borrowed = 8, 20 // each range also gets so many rows of the overall variance
+	var cuts []float64
+	for cut := 1; cut < ranges; cut++ {
+		cuts = append(cuts, numbers.At(normally(float64(cut)/ranges)))
+	}
+	var squares, masses [ranges]float64
+	for k, residual := range c.Residuals {
+		bin, mass := smooth.Bin(cuts, c.X[k]), float64(c.Mass[k]*c.Weights[k])
+		squares[bin], masses[bin] = squares[bin]+float64(mass*residual*residual), masses[bin]+mass
+	}
+	weights, overall := slices.Clone(c.Weights), portable.Sum(squares[:])/portable.Sum(masses[:])
+	for k := 0; overall > 0 && k < len(weights); k++ {
+		bin := smooth.Bin(cuts, c.X[k])
+		weights[k] *= (masses[bin] + borrowed) / (squares[bin]/overall + borrowed)
+	}
+	return weights
 }
 
 // At returns the scores of the curve's value at x. It is unknown beyond the rows' numbers, and for the share of the rows nearby that lack overlap.

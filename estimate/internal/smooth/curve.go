@@ -16,6 +16,8 @@ type Sample struct {
 	X, Y []float64
 	// Weights multiply the masses, and are 0 for a row that is not to be learned from. Some row must have one.
 	Weights []float64
+	// Precisions says that the weights are inverse to the rows' variances. Otherwise all rows are taken to be as noisy.
+	Precisions bool
 	// Strata, which may be nil, each get a level of their own. They are numbered from 0.
 	Strata []int32
 }
@@ -53,10 +55,13 @@ type stratum struct {
 // Fit fits a curve.
 func Fit(s Sample) *Curve {
 	weights := make([]float64, s.Len())
-	var rows, squares float64
+	var rows, squares, mass float64
 	for k, w := range s.Weights {
 		weights[k] = s.Mass[k] * w
 		rows, squares = rows+float64(s.Copies[k]*crossfit.Indicator(w > 0)), squares+float64(s.Squares[k]*w*w)
+		if s.Precisions && w > 0 {
+			mass += s.Mass[k]
+		}
 	}
 	c := &Curve{Sample: s, basis: newBasis(NewQuantiles(s.X, weights), rows), places: make([]Place, s.Len())}
 	scores, total := c.accumulate(weights)
@@ -68,6 +73,9 @@ func Fit(s Sample) *Curve {
 		variance = max(total-linear.Dot(divided(scores, free), scores), 1e-9*total) / whole * rows / left
 	}
 	alone := max(variance*squares/whole, 1e-300)
+	if s.Precisions {
+		alone = max(variance*whole/mass, 1e-300)
+	}
 	effect := max(1, c.sharedNoise(scores)/alone)
 	c.noise = math.Sqrt(alone * effect)
 	if _, count := s.Rows.Dependence.Clusters(); effect > 1 {
