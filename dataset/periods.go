@@ -32,9 +32,11 @@ func (f *Frame) Periods(most int) (of []int32, count int) {
 	return gather(byTime, f.Times), count
 }
 
-// spans is [Frame.Periods] with enough rows in each to show how alike they are.
+// fewestRows is how many it takes to show how alike the rows of a group are.
+const fewestRows = 6
+
+// spans is [Frame.Periods] with enough rows in each for that.
 func (f *Frame) spans(most int) (of []int32, count int) {
-	const fewestRows = 6
 	return f.Periods(int(min(int64(most), max(2, f.total()/fewestRows))))
 }
 
@@ -55,6 +57,9 @@ type TimeClustering struct {
 // InSpells reports whether the column clearly runs in spells, or drifts.
 func (c TimeClustering) InSpells() bool { return c.P < clusteringLevel }
 
+// MostlyAlike is the correlation above which some rows are taken to have got their value together.
+const MostlyAlike = 0.5
+
 // clusteringLevel is the chance of taking a column to cluster in time that does not.
 const clusteringLevel = 0.01
 
@@ -62,7 +67,21 @@ const clusteringLevel = 0.01
 func (f *Frame) TimeClustering(c *FrameColumn) (found TimeClustering) {
 	periods, count := f.spans(MaxPeriods)
 	_, found.P = f.intraclass(c, periods, count)
-	found.ByTime, _ = f.intraclass(c, f.Times, f.Calendar.Len())
+	var near, p float64
+	found.ByTime, p = f.intraclass(c, f.Times, f.Calendar.Len())
+	// Spells that alternate leave every long period balanced, so they show only among the nearest rows.
+	if width := int32(fewestRows*int64(f.Calendar.Len())/max(f.total(), 1)) + 1; width == 1 {
+		near = found.ByTime
+	} else {
+		runs := make([]int32, f.Len())
+		for row, time := range f.Times {
+			runs[row] = time / width
+		}
+		near, p = f.intraclass(c, runs, f.Calendar.Len()/int(width)+1)
+	}
+	if near > MostlyAlike {
+		found.P = min(found.P, p)
+	}
 	return found
 }
 

@@ -154,3 +154,17 @@ func TestShocksThatADaySharesMakeEachDayABlock(t *testing.T) {
 		t.Errorf("there are %d blocks", got)
 	}
 }
+
+func TestSpellsThatAlternateAreSeen(t *testing.T) {
+	for _, rowsPerDay := range []int{1, 10} {
+		rng := rand.New(rand.NewPCG(3, 4))
+		var records [][]string
+		for row := range 64 * 80 { // so that each period has two whole cycles
+			records = append(records, []string{dayOf(row / rowsPerDay), fmt.Sprint(row / 20 % 2), fmt.Sprint(rng.IntN(2))})
+		}
+		f := mustRead(t, fileOf("Day,Alternating,Drawn", records), dataset.Options{Time: "Day"}).Frame(0, 1)
+		if alternating, drawn := f.TimeClustering(&f.Columns[0]), f.TimeClustering(&f.Columns[1]); !alternating.InSpells() || drawn.InSpells() {
+			t.Errorf("with %d rows a day, got %+v and %+v", rowsPerDay, alternating, drawn)
+		}
+	}
+}

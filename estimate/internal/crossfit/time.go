@@ -28,7 +28,7 @@ func withTime(base Dependence, f *dataset.Frame, treatments []*dataset.FrameColu
 	t, clusters := &overTime{Dependence: base, units: f.Units}, false
 	for _, c := range treatments {
 		if found := f.TimeClustering(c); found.InSpells() && c.Name != f.Calendar.Name {
-			clusters, t.inSpells = true, t.inSpells || found.ByTime > 0.5
+			clusters, t.inSpells = true, t.inSpells || found.ByTime > dataset.MostlyAlike
 		}
 	}
 	if drifts := clusters && !f.HasTimeColumn(); f.Calendar.Guessed && !t.inSpells && !drifts {
