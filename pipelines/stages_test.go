@@ -90,7 +90,8 @@ func TestEachRuleOfAFirstStageHasItsValue(t *testing.T) {
 func TestStagesMustBeAssignedAndInOrder(t *testing.T) {
 	for job, want := range map[string]string{
 		overStages: "add A under knowledge.assignments",
-		bothAssigned + "policies: [{action: B, outcome: Y, utility: numeric, rules: [{choose: 1}], then: [{action: A, rules: [{choose: 0}]}]}]": "A is not known when B is chosen",
+		"knowledge: {assignments: [{variable: A, depends_on: []}, {variable: B, depends_on: [A, V]}]}\nqueries: [{do: [A, B], outcome: Y, per: U}]": "are set in stages",
+		bothAssigned + "policies: [{action: B, outcome: Y, utility: numeric, rules: [{choose: 1}], then: [{action: A, rules: [{choose: 0}]}]}]":     "A is not known when B is chosen",
 	} {
 		file := must(config.Parse([]byte("data: {path: unused.csv}\n"+job), "job.yaml", config.Overrides{}))
 		if _, err := plan.Bind(file.Jobs[0], twoStages(t)); err == nil || !strings.Contains(err.Error(), want) {

@@ -63,6 +63,9 @@ func (b *binder) bindPer(key config.Key, q *Query, name string, known *knowledge
 	}
 	// One adjustment must serve both means.
 	answer, _ := identify.FromKnowledge(known, identify.Query{Do: q.Do, Outcome: q.Outcome.With(per), Given: q.Given})
+	if answer.Stages != nil {
+		return b.job.Errorf(key, "%s are set in stages, which give no ratio of means; ask about the two means in a query each", b.list(q.Do))
+	}
 	if answer.Basis != identify.ByAssignment || len(answer.Adjustments) == 0 || answer.Adjustments[0].Has(per) ||
 		slices.ContainsFunc(q.Do.Nodes(), func(x pag.Node) bool { return b.table.Scale(dataset.Var(x)) == dataset.Numeric }) {
 		return b.job.Errorf(key, "a ratio of means needs levels of %s, an assignment that does not depend on %s, and any `given` in an earlier tier; "+
