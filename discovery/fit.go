@@ -30,7 +30,8 @@ type FitOptions struct {
 	Level float64
 	// Near, unless it is empty, limits the check to the pairs that have an end in it.
 	Near pag.Set
-	// Local limits it to the pairs with a common neighbour, on which the marks rest. The threshold stays about that for all pairs.
+	// Local limits it to the pairs with a common neighbour, on which the marks rest, and to their minimal sets.
+	// The threshold stays about that for all pairs.
 	Local bool
 	// These are as in [Options].
 	Budget   int64
@@ -59,7 +60,7 @@ func CheckFit(ctx context.Context, mag *pag.Graph, test citest.Test, o FitOption
 			if a := order[row.next]; (o.Near.Has(a) || o.Near.Has(b)) && !mag.Adjacent(a, b) {
 				if o.Local && !shareNeighbour(mag, a, b) {
 					row.skipped++
-				} else if row.check(w, mag, a, b, connected().Has(a), o.Level); w.Exhausted() || ctx.Err() != nil {
+				} else if row.check(w, mag, a, b, connected().Has(a), o); w.Exhausted() || ctx.Err() != nil {
 					return
 				}
 			}
@@ -125,7 +126,7 @@ type fitRow struct {
 	worst, untested      []Separation
 }
 
-func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected bool, level float64) {
+func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected bool, o FitOptions) {
 	var worst Separation
 	var seen []pag.Set
 	tests := 0
@@ -152,7 +153,7 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 		minimal[0] = w.separator(mag, b, a)
 	}
 	minimal = slices.DeleteFunc(minimal, func(given pag.Set) bool { return !try(given) })
-	if near {
+	if near && !o.Local {
 		// An ancestor of either end always keeps them separated.
 		neighbours, ancestors := pag.SetOf(mag.Neighbours(a)...).With(mag.Neighbours(b)...), mag.Ancestors(pag.SetOf(a, b))
 		for _, given := range minimal {
@@ -168,7 +169,7 @@ func (row *fitRow) check(w *worker, mag *pag.Graph, a, b pag.Node, connected boo
 	}
 	if row.tests += tests; worst.Verdict == citest.Untestable {
 		row.untested = append(row.untested, worst)
-	} else if worst.P < level {
+	} else if worst.P < o.Level {
 		row.worst = append(row.worst, worst)
 	}
 }

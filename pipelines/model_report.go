@@ -84,10 +84,10 @@ func (a *analysis) conflict(k discovery.Conflict) result.Reason {
 	return a.names.Reason(code, pair, "Without the knowledge the graph has %s %s %s, which goes against it. The knowledge won.", x, k.Marks, y)
 }
 
-// recordFit tests a learned graph as the checks of an answer do. Of a wide one, it leaves out
-// the distant pairs, whose tests would take nearly as long as the search.
+// recordFit tests a learned graph as the checks of an answer do. Of a wide one it takes
+// only the main tests, since all would add a quarter to the time.
 func (a *analysis) recordFit(r *result.Result) error {
-	const wide = 30
+	const wide = 20
 	if a.learned == nil {
 		return nil
 	}

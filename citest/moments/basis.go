@@ -50,7 +50,7 @@ const (
 
 var knotShares = func() (shares [knotCount]float64) {
 	for k := range shares {
-		shares[k] = portable.NormalCDF(knotReach * (float64(2*k)/(knotCount-1) - 1))
+		shares[k] = portable.NormalCDF(knotReach * float64(2*k-(knotCount-1)) / (knotCount - 1))
 	}
 	return shares
 }()

@@ -20,7 +20,7 @@ func exactSum(n int, term func(i int) float64) float64 {
 	const unit = 1 << 31
 	var coarse, fine int64
 	for i := range n {
-		whole, fraction := math.Modf(term(i) / bound * unit)
+		whole, fraction := math.Modf(float64(term(i) / bound * unit))
 		coarse, fine = coarse+int64(whole), fine+int64(fraction*unit)
 	}
 	return (float64(coarse) + float64(float64(fine)/unit)) / unit * bound

@@ -100,7 +100,7 @@ func (r *regression) fill(worker int, rows []int32, b block) {
 		squares, bounded := b.column(at)[:len(rows)], b.column(at + 1)[:len(rows)]
 		index.fill(bounded, b)
 		for i, u := range bounded {
-			squares[i] = u * u
+			squares[i] = float64(u * u)
 			bounded[i] = 2 * u / math.Sqrt(3+squares[i])
 		}
 		for power := 2; power < indexCurves; power++ {

@@ -46,7 +46,7 @@ func (m *Moments) LikelihoodRatio(x, y pag.Node, given []pag.Node) Statistics {
 			alone.Row(i)[j] = linear.Dot(f.Row(from + j)[conditions:from+j+1], f.Row(from + i)[conditions:])
 		}
 	}
-	rows, first := max(s.Spare-float64(f.Size-conditions+1)/2, 0), f.At(from, conditions) // Bartlett's correction
+	rows, first := max(s.Spare-float64(float64(f.Size-conditions+1)/2), 0), f.At(from, conditions) // Bartlett's correction
 	s.Linear = ChiSquared{-rows * portable.Log1p(-first*first/alone.At(0, 0)), 1}
 	s.Curved = ChiSquared{max(2*rows*(alone.Factorise().LogDiagonal(0)-f.LogDiagonal(from)), 0), m.Features(x) * size}
 	return s

@@ -223,13 +223,14 @@ func (m model) sound() bool {
 	d, k := m.diagram(), m.knowledge
 	g := pag.New(make([]string, m.open))
 	for _, e := range d.Edges() {
-		if e.Marks == "<->" {
+		switch {
+		case e.Marks == "<->":
 			if k.Unconfounded(e.From, e.To) {
 				return false
 			}
-		} else if g.Adjacent(e.From, e.To) || k.NotDirectCause(e.From, e.To) {
+		case g.Adjacent(e.From, e.To) || k.NotDirectCause(e.From, e.To):
 			return false
-		} else {
+		default:
 			g.Add(e.From, e.Marks, e.To)
 		}
 	}

@@ -140,11 +140,12 @@ func (t *trial) adopt(m model, v pag.Node) bool {
 
 // release ends v's link with the hidden node, and lets direct edges take its place.
 func (t *trial) release(m model, v pag.Node) bool {
-	if slices.Contains(m.causes[t.h].parents, v) {
+	switch {
+	case slices.Contains(m.causes[t.h].parents, v):
 		m.refitCause(t.h, without(m.causes[t.h].parents, v), nil)
-	} else if len(m.children(t.h)) > 2 {
+	case len(m.children(t.h)) > 2:
 		m.refit(v, m.families[v].parents, without(m.families[v].hidden, t.h), t.candidates)
-	} else {
+	default:
 		return false
 	}
 	m.sweep(t.h, t.candidates)
