@@ -71,10 +71,11 @@ func (r *Rows) wholeNumbers(c *dataset.FrameColumn) (_ Partition, ok bool) {
 func (r *Rows) jagged(y *dataset.FrameColumn, parts Partition, order []int32) bool {
 	const (
 		limit, nullMean, nullVariance = 6, 0.975, 1.57 // the moments are those of a χ² that is capped at the limit
+		reach                         = 9              // parts to either side
 		standardErrors                = 3
 	)
 	sums, masses, squares := make([]float64, parts.Len()), make([]float64, parts.Len()), make([]float64, parts.Len())
-	origin, spread := math.NaN(), 0.0
+	origin, spreads := math.NaN(), make([]float64, parts.Len())
 	for row, at := range r.Index {
 		if y.Codes[at] == dataset.Missing {
 			continue
@@ -88,12 +89,18 @@ func (r *Rows) jagged(y *dataset.FrameColumn, parts Partition, order []int32) bo
 		}
 		v -= origin
 		sums[part], masses[part], squares[part] = sums[part]+float64(r.Mass[row]*v), masses[part]+r.Mass[row], squares[part]+r.Squares[row]
-		spread += float64(r.Mass[row] * v * v)
+		spreads[part] += float64(r.Mass[row] * v * v)
 	}
-	mean := portable.Sum(sums) / portable.Sum(masses)
-	variance := spread/portable.Sum(masses) - float64(mean*mean)
+	varianceOf := func(parts []int32) float64 {
+		mass := portable.Sum(Gather(masses, parts))
+		mean := portable.Sum(Gather(sums, parts)) / mass
+		return portable.Sum(Gather(spreads, parts))/mass - float64(mean*mean)
+	}
+	overall := varianceOf(order)
 	var excess, triples float64
-	for triple := range slices.Chunk(order[:len(order)/3*3], 3) {
+	for start := 0; start+3 <= len(order); start += 3 {
+		// An amount often varies more where the column is large, so the neighbourhood's variance counts if it is the greater.
+		triple, variance := order[start:start+3], max(overall, varianceOf(order[max(start-reach, 0):min(start+3+reach, len(order))]))
 		var bend, noise float64
 		for i, weight := range []float64{1, -2, 1} {
 			part := triple[i]
