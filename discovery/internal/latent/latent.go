@@ -154,6 +154,12 @@ type outcome struct {
 }
 
 func (s *search) trial(task task, a *work.Allowance) outcome {
+	// A trial cannot stop within a move, so it starts only if it can pay for a few.
+	const deposit = 2_000_000
+	if a.Left() < deposit {
+		a.Spend(deposit)
+		return outcome{}
+	}
 	centre := task.seed
 	if centre == nil {
 		centre = with(s.whole.children(task.hidden), s.whole.causes[task.hidden].parents...)
