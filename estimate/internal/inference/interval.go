@@ -3,8 +3,8 @@ package inference
 // Interval is the closed range from Low to High.
 type Interval struct{ Low, High float64 }
 
-// Width returns High − Low.
-func (a Interval) Width() float64 { return a.High - a.Low }
+// Width returns High − Low. The conversions keep a caller's product from being fused into it.
+func (a Interval) Width() float64 { return float64(a.High) - float64(a.Low) }
 
 // Contains reports whether x lies in a.
 func (a Interval) Contains(x float64) bool { return a.Low <= x && x <= a.High }
