@@ -1,7 +1,9 @@
 package pipelines_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
@@ -53,5 +55,20 @@ func TestAdjustedNeverHoldsALaterTierFixed(t *testing.T) {
 	table := model(1, "X --> Y; C --> Y; A --> X").Population()
 	if q := run(t, table, xOnY+"knowledge: {tiers: [[X], [C], [Y]]}").Queries[0]; q.Status != result.NotIdentified || slices.Contains(q.Adjustment.Covariates, "C") {
 		t.Errorf("%s, adjusted for %v", q.Status, q.Adjustment.Covariates)
+	}
+}
+
+func TestAdjustedDoesNotHoldAnEffectFixedOnAWeakMark(t *testing.T) {
+	// W is noise, so nothing in the data backs the arrowhead that puts M before X.
+	table := drawn("W,X,M,Y", 4000, func(rng *rand.Rand, _ int) string {
+		x := coin(rng, 0.5)
+		m := x * coin(rng, 0.9)
+		return fmt.Sprintf("%d,%d,%d,%.2f", coin(rng, 0.5), x, m, float64(x)+rng.NormFloat64())
+	})
+	p := must(prepared(t, table, "", xOnY))
+	p.Graph = given(p.Table, "W o-> X; M o-> X; X --> Y")
+	q := analyse(t, p).Queries[0]
+	if c := q.Contrasts[0].Adjusted; q.Status != result.Uncertain || slices.Contains(q.Adjustment.Covariates, "M") || !holds(c.Interval, *q.Contrasts[0].Naive) || width(c.Interval) > 0.2 {
+		t.Errorf("%s, adjusted for %v: %v", q.Status, q.Adjustment.Covariates, c.Interval)
 	}
 }

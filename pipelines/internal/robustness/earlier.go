@@ -43,8 +43,8 @@ func (c *Case) SupposedStages(ctx context.Context) (stages []identify.Stage, _ e
 	return stages, nil
 }
 
-// earlier returns the columns outside the question that a treatment does not cause, by knowledge or in every model that fits.
-// It serves conditional claims, and so asks for no positive evidence. But it has nothing that the job puts after the treatment.
+// earlier returns the columns outside the question that a treatment does not cause, by knowledge, by the diagram or by backed marks.
+// To adjust for an effect of the treatment would answer another question. It has nothing that the job puts after the treatment.
 func earlier(ctx context.Context, c *Case, x pag.Node) (pag.Set, error) {
 	among, known := c.PAG.All().Minus(c.Variables()).Minus(c.Knowledge.Later(x)), pag.Set{}
 	for n := range among.All() {
@@ -54,7 +54,11 @@ func earlier(ctx context.Context, c *Case, x pag.Node) (pag.Set, error) {
 			known = known.With(n)
 		}
 	}
-	found, err := notCaused(ctx, c, pag.SetOf(x), among, pag.Set{})
+	var doubted pag.Set
+	if c.Diagram == nil && among != known {
+		doubted = c.backed().mayCause(pag.SetOf(x))
+	}
+	found, err := notCaused(ctx, c, pag.SetOf(x), among, doubted)
 	if found.Len()*c.Table.Distinct() > safeValues {
 		found = known.Union(found.Intersect(c.Around(c.Do.Union(c.Outcome))))
 	}
