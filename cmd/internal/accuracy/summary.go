@@ -29,7 +29,7 @@ func summarise(scores []score) (sum summary) {
 		}
 		count(&sum.identifiable, s.identifiable)
 		count(&sum.misses, s.identified && !s.covered())
-		if count(&sum.signed, s.signed()); s.identified {
+		if count(&sum.signed, s.identifiable && s.signed()); s.identified {
 			widths = append(widths, s.interval[1]-s.interval[0])
 		}
 	}
@@ -52,9 +52,9 @@ func (s summary) String() string {
 type limits struct{ missed, width, settled float64 }
 
 var checked = map[string]limits{
-	"sparse 2000":  {missed: 0.06, width: 0.33, settled: 0.5},
-	"dense 50000":  {missed: 0.06, width: 0.12, settled: 0.7},
-	"numeric 2000": {missed: 0.06, width: 0.53, settled: 0.6},
+	"sparse 2000":  {missed: 0.06, width: 0.33, settled: 0.48},
+	"dense 50000":  {missed: 0.06, width: 0.12, settled: 0.5},
+	"numeric 2000": {missed: 0.06, width: 0.53, settled: 0.52},
 }
 
 func (l limits) check(s summary) error {
