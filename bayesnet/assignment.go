@@ -81,9 +81,9 @@ func (n *Network) checkAssignment(a Assignment) error {
 	return nil
 }
 
-// Intervene returns the network in which each node of do has lost its parents
+// intervene returns the network in which each node of do has lost its parents
 // and always takes its given level.
-func (n *Network) Intervene(do Assignment) (*Network, error) {
+func (n *Network) intervene(do Assignment) (*Network, error) {
 	if err := n.checkAssignment(do); err != nil {
 		return nil, err
 	}

@@ -116,8 +116,8 @@ func (b *bifBuilder) addTable(t bifTable) error {
 		return b.text.Errorf(line, "%s has the parent %s twice", v.Name, b.draft.variables[parent].Name)
 	}
 	cells := cellCount(b.draft.sizes(family))
-	if cells > MaxCells-b.cells {
-		return b.text.Errorf(line, "with that of %s, the tables pass the limit of %d probabilities", v.Name, MaxCells)
+	if cells > maxCells-b.cells {
+		return b.text.Errorf(line, "with that of %s, the tables pass the limit of %d probabilities", v.Name, maxCells)
 	}
 	b.cells += cells
 	b.tableLines[child], v.Parents, v.Table = line, parents, make([]float64, cells)

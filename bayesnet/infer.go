@@ -29,7 +29,7 @@ func (n *Network) Infer(q Query) (Distribution, error) {
 	if err := n.checkQuery(q); err != nil {
 		return Distribution{}, err
 	}
-	cut, err := n.Intervene(q.Do)
+	cut, err := n.intervene(q.Do)
 	if err != nil {
 		return Distribution{}, err
 	}
@@ -60,8 +60,8 @@ func (n *Network) checkQuery(q Query) error {
 	if twice := q.Outcome.Intersect(do.Union(given)).Union(do.Intersect(given)); !twice.Empty() {
 		return fmt.Errorf("%s is in more than one of outcome, do and given; keep it in one", twice.Names(n.Names())[0])
 	}
-	if cellCount(n.sizes(q.Outcome.Nodes())) > MaxCells {
-		return fmt.Errorf("%w: the outcomes have more than %d combinations of levels; ask for fewer at a time", ErrTooWide, MaxCells)
+	if cellCount(n.sizes(q.Outcome.Nodes())) > maxCells {
+		return fmt.Errorf("%w: the outcomes have more than %d combinations of levels; ask for fewer at a time", ErrTooWide, maxCells)
 	}
 	return nil
 }

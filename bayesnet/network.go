@@ -22,8 +22,8 @@ import (
 	"github.com/dopag/dopag/pag"
 )
 
-// MaxCells is the most probabilities that a network's tables, or one answer, may hold.
-const MaxCells = 1 << 24
+// maxCells is the most probabilities that a network's tables, or one answer, may hold.
+const maxCells = 1 << 24
 
 // Variable is a node with its conditional probability table.
 type Variable struct {

@@ -90,7 +90,7 @@ func (n *Network) newSampler(rng *rand.Rand, s Sampling) (*sampler, error) {
 	if s.Hidden.Len() == n.Len() {
 		return nil, errors.New("every variable is hidden; leave at least one in the sample")
 	}
-	cut, err := n.Intervene(s.Do)
+	cut, err := n.intervene(s.Do)
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,7 @@ func (b Bound) span() (Range, error) {
 	x, isNumber := b.number()
 	if !isNumber {
 		var isDate bool
-		if x, isDate = ParseDate(string(b)); !isDate {
+		if x, isDate = parseDate(string(b)); !isDate {
 			return Range{}, fmt.Errorf("want a number such as 0.5 or a date such as 2026-12-31, but this is %q", b)
 		}
 		if len(b) == len(time.DateOnly) {
@@ -167,8 +167,8 @@ var dateLayouts = []string{
 	"2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 UTC", "2006-01-02 15:04", "2006-01-02 15:04Z07:00",
 }
 
-// ParseDate reads a date, with or without a time, as days since 1970. A time without an offset is in UTC.
-func ParseDate(text string) (days float64, ok bool) {
+// parseDate reads a date, with or without a time, as days since 1970. A time without an offset is in UTC.
+func parseDate(text string) (days float64, ok bool) {
 	at, ok := parseInstant(text)
 	if !ok {
 		return 0, false

@@ -30,7 +30,7 @@ type derived struct {
 
 // compile returns the derived columns in the order of their names.
 func (o Options) compile() (all []derived, _ error) {
-	language := expression.Language{Definitions: byCleanName(o.Derive), Value: notation{}.spelling, Date: ParseDate}
+	language := expression.Language{Definitions: byCleanName(o.Derive), Value: notation{}.spelling, Date: parseDate}
 	for _, name := range slices.Sorted(maps.Keys(language.Definitions)) {
 		e, err := language.Compile(name)
 		if err != nil {

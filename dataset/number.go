@@ -92,7 +92,7 @@ func ungrouped(text string, decimal rune) (plain string, grouped bool) {
 
 // parseQuantity is parseNumber for a cell that may also be a date.
 func parseQuantity(text string, decimal rune) (float64, numberStyle, error) {
-	if days, ok := ParseDate(text); ok {
+	if days, ok := parseDate(text); ok {
 		return days, dated, nil
 	}
 	value, style, err := parseNumber(text, decimal)

@@ -7,8 +7,8 @@ import (
 	"github.com/dopag/dopag/dataset/internal/cells"
 )
 
-// NoneLabel is the level of a one-hot variable in the rows where none of its columns is set.
-const NoneLabel = "(none)"
+// noneLabel is the level of a one-hot variable in the rows where none of its columns is set.
+const noneLabel = "(none)"
 
 // A oneHot is a variable that the file spreads over one column for each level.
 type oneHot struct {
@@ -63,7 +63,7 @@ func (h oneHot) join(block cells.Block) (cells.Column, error) {
 		}
 	}
 	joined, first := cells.Column{Codes: codes}, block.Columns[h.indicators[0].at]
-	labels = append(labels, NoneLabel, "")
+	labels = append(labels, noneLabel, "")
 	known := make([]uint16, len(labels)) // the entry plus one
 	for row, level := range codes {
 		if known[level] == 0 {

@@ -10,17 +10,15 @@ import (
 	"slices"
 
 	"github.com/dopag/dopag/dataset/internal/cells"
-	"github.com/dopag/dopag/dataset/internal/delimited"
 )
 
 // Limits on what Load accepts.
 const (
 	MaxFileColumns    = cells.MaxColumns
-	MaxRecordBytes    = delimited.MaxRecordBytes // of one record of a text file
-	MaxLabelBytes     = 1024                     // of a cell of a selected column, or of its name
-	MaxFoundLevels    = 1000                     // of a column whose levels are not declared
-	MaxDeclaredLevels = 60_000                   // of a column with declared levels, or of a segment column
-	MaxRows           = 1 << 53                  // the sum of the counts
+	MaxLabelBytes     = 1024    // of a cell of a selected column, or of its name
+	MaxFoundLevels    = 1000    // of a column whose levels are not declared
+	MaxDeclaredLevels = 60_000  // of a column with declared levels, or of a segment column
+	MaxRows           = 1 << 53 // the sum of the counts
 )
 
 // Options says how to read a table. The zero value reads every column and

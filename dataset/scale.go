@@ -62,7 +62,7 @@ func (t *Table) Dates(v Var) bool {
 		return t.rows.Columns[v].dates
 	}
 	return slices.ContainsFunc(t.labels[v], func(label string) bool {
-		_, isDate := ParseDate(label)
+		_, isDate := parseDate(label)
 		return isDate
 	})
 }

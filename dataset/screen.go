@@ -40,7 +40,7 @@ func Screen(t *Table) (constant []Var, notices []Notice) {
 			}
 			message := "columns %s are copies of each other, so no test can tell them apart; keep one and list the rest in data.exclude"
 			if slices.ContainsFunc(family, func(v Var) bool { return t.Scale(v) != Nominal }) {
-				message = "columns %s are copies of each other once numbers are binned, so the graph cannot tell them apart; list any that you do not need in data.exclude"
+				message = "columns %s are copies of each other once numbers are binned, so the graph can hardly tell them apart; list any that you do not need in data.exclude"
 			}
 			notices = append(notices, Notice{CopiedColumns, names, fmt.Sprintf(message, quoteFew(names))})
 		}

@@ -73,7 +73,7 @@ func SameValue(level, label string) bool {
 
 // IsDay reports whether a text is a date without a time.
 func IsDay(text string) bool {
-	_, ok := ParseDate(text)
+	_, ok := parseDate(text)
 	return ok && len(text) == len(time.DateOnly)
 }
 
@@ -81,7 +81,7 @@ func IsDay(text string) bool {
 func areDates(levels []string) bool {
 	levels = slices.DeleteFunc(slices.Clone(levels), func(level string) bool { return level == MissingLabel })
 	return len(levels) > 0 && !slices.ContainsFunc(levels, func(level string) bool {
-		_, isDate := ParseDate(level)
+		_, isDate := parseDate(level)
 		return !isDate
 	})
 }
@@ -89,7 +89,7 @@ func areDates(levels []string) bool {
 // checkDates refuses a label that is to be compared with dates, and is none. It would silently match nothing.
 func (in *intake) checkDates(labels []sighting) error {
 	for _, s := range labels {
-		if _, isDate := ParseDate(s.text); !isDate && s.text != "" && s.text != MissingLabel && !slices.Contains(usualMarkers, s.text) {
+		if _, isDate := parseDate(s.text); !isDate && s.text != "" && s.text != MissingLabel && !slices.Contains(usualMarkers, s.text) {
 			return in.errNoDate(&s)
 		}
 	}

@@ -27,9 +27,9 @@ type (
 	Axis = modifier.Axis
 )
 
-// UnitScores returns a score for each row of a target, whose mean among any like units is the target's value for them.
+// unitScores returns a score for each row of a target, whose mean among any like units is the target's value for them.
 // Only an [Adjustment] and a [DoseResponse] have such scores.
-func (f Fit) UnitScores(ctx context.Context, t Target) (*Scores, error) {
+func (f Fit) unitScores(ctx context.Context, t Target) (*Scores, error) {
 	switch {
 	case f.Dose != nil:
 		return f.Dose.UnitScores(ctx, t)
@@ -42,7 +42,7 @@ func (f Fit) UnitScores(ctx context.Context, t Target) (*Scores, error) {
 // Vary says how a target about everyone differs with some columns, which the fit must have adjusted for,
 // and which the treatments must not cause. It returns nil if no unit has overlap.
 func Vary(ctx context.Context, f Fit, t Target, by pag.Set, r Resampling) (*Variation, error) {
-	s, err := f.UnitScores(ctx, t)
+	s, err := f.unitScores(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +169,7 @@ func (a *along) smoothed(ctx context.Context, t Target) (*Scores, error) {
 			return c.At(point.Number), nil
 		}
 	}
-	s, err := a.inner.UnitScores(ctx, t)
+	s, err := a.inner.unitScores(ctx, t)
 	if err != nil {
 		return nil, err
 	}

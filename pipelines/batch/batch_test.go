@@ -112,7 +112,7 @@ func TestTheSummaryNeverHidesThatNoJobCouldBeMade(t *testing.T) {
 		s.run(Ran, Ran)
 		s.must(os.Remove(s.path("log.csv")))
 		s.run(Failed)
-		stored, err := ReadSummary(s.path("out"))
+		stored, err := readSummary(s.path("out"))
 		if s.must(err); stored.Count(Failed) != 1 || len(stored.Leftovers) != 2 {
 			t.Errorf("got %+v", stored)
 		}

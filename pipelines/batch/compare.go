@@ -78,7 +78,7 @@ func readRun(path string) (run, error) {
 	case exists(filepath.Join(path, ResultName)):
 		r.jobs = []listing{{path: filepath.Join(path, ResultName)}}
 	default:
-		if r.summary, err = ReadSummary(path); errors.Is(err, fs.ErrNotExist) {
+		if r.summary, err = readSummary(path); errors.Is(err, fs.ErrNotExist) {
 			return r, fmt.Errorf("%s: %w", path, ErrNoRun)
 		} else if err != nil {
 			return r, err

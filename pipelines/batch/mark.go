@@ -65,7 +65,7 @@ func moment(t time.Time) string { return t.Format("2006-01-02 15:04 MST") }
 
 // jobFileOf returns the job file of the run, single or batch, that dir holds.
 func jobFileOf(dir string) (config.Reference, bool) {
-	if s, err := ReadSummary(dir); err == nil {
+	if s, err := readSummary(dir); err == nil {
 		return s.JobFile, true
 	}
 	if m, err := manifest.Read(dir); err == nil {

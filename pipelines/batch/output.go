@@ -124,7 +124,7 @@ func (o *Output) marked() bool {
 	if o.folder != nil {
 		return true
 	}
-	_, err := ReadSummary(o.request.Out)
+	_, err := readSummary(o.request.Out)
 	return err != nil
 }
 
@@ -170,7 +170,7 @@ func (o *Output) Finish(outcomes []Outcome) (*Summary, error) {
 
 // write adds to s what is new since the last summary, and replaces that.
 func (o *Output) write(s *Summary) error {
-	last, err := ReadSummary(o.request.Out)
+	last, err := readSummary(o.request.Out)
 	if err == nil {
 		// A repeated step that took its own summary for last night's would drop the news in it.
 		if last.Started.Equal(s.Started) {
@@ -208,7 +208,7 @@ func (o *Output) gone(s, last *Summary) []Vanished {
 		}
 	}
 	if dir != "" {
-		last, _ = ReadSummary(dir)
+		last, _ = readSummary(dir)
 	}
 	switch {
 	case last == nil:

@@ -20,7 +20,7 @@ func Runs(dir string) (runs []deploy.Run, err error) {
 	}
 	folders := []string{dir}
 	if !exists(filepath.Join(dir, ResultName)) {
-		s, err := ReadSummary(dir)
+		s, err := readSummary(dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s: %w", dir, ErrNoRun)
 		} else if err != nil {
@@ -62,7 +62,7 @@ func Runs(dir string) (runs []deploy.Run, err error) {
 
 // batchStaleness is [Staleness] for all the jobs of a batch: it is empty if the run finished, and only some failed.
 func batchStaleness(dir string) string {
-	if s, err := ReadSummary(dir); err == nil && Staleness(dir) != s.failures() {
+	if s, err := readSummary(dir); err == nil && Staleness(dir) != s.failures() {
 		return Staleness(dir)
 	}
 	return ""

@@ -55,7 +55,7 @@ func TestStoredFilesOpenWhole(t *testing.T) {
 	s.must(err)
 	m, err := manifest.Read(storedJob)
 	s.must(err)
-	summary, err := ReadSummary(storedRun)
+	summary, err := readSummary(storedRun)
 	s.must(err)
 	for path, opened := range map[string]any{storedJob + "/result.json": r, storedJob + "/manifest.json": m, storedRun + "/summary.json": summary} {
 		if where := lost("", tree(path), throughJSON(s, opened)); where != "" {

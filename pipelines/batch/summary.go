@@ -57,8 +57,8 @@ func (s *Summary) failures() string {
 	return fmt.Sprintf("In the run of %s, %d of %d jobs failed; %s names them.", moment(s.Started), s.Count(Failed), len(s.Jobs), SummaryName)
 }
 
-// ReadSummary reads the summary in a batch's folder, as this or any earlier release wrote it.
-func ReadSummary(dir string) (*Summary, error) {
+// readSummary reads the summary in a batch's folder, as this or any earlier release wrote it.
+func readSummary(dir string) (*Summary, error) {
 	var s Summary
 	path := filepath.Join(dir, SummaryName)
 	if _, err := manifest.Decode(path, &s); err != nil {

@@ -21,7 +21,7 @@ func Tables(dir string) (tables []Table, _ error) {
 		return nil, err
 	}
 	failed := map[string]bool{}
-	if s, err := ReadSummary(dir); err == nil {
+	if s, err := readSummary(dir); err == nil {
 		for _, job := range s.Jobs {
 			failed[job.Name] = job.State == Failed
 		}

@@ -38,7 +38,7 @@ var ErrNoRun = errors.New("no finished run is here: it has neither " + manifest.
 func (r *Runner) Verify(ctx context.Context, dir string) ([]Check, error) {
 	checks := []Check{{Faults: []string{}}}
 	var summarised []Outcome
-	switch s, err := ReadSummary(dir); {
+	switch s, err := readSummary(dir); {
 	case err == nil:
 		summarised, checks[0].Faults = s.Jobs, append(checks[0].Faults, s.Damage(dir)...)
 		checks[0].Notes = r.notes(s.Header, s.JobFile)

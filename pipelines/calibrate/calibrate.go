@@ -19,7 +19,7 @@ import (
 // The limits of a calibration.
 const (
 	maxRepeats = 10_000
-	MaxCells   = 250_000_000 // rows times variables, in one sample
+	maxCells   = 250_000_000 // rows times variables, in one sample
 )
 
 // pilotRows is the size of the sample on which the job is checked before any search.
@@ -46,7 +46,7 @@ func (o Options) Check(net *bayesnet.Network) error {
 		return fmt.Errorf("want from 1 to %d repeats, not %d", maxRepeats, o.Repeats)
 	}
 	for _, rows := range o.Rows {
-		if most := int64(MaxCells / net.Len()); rows < 1 || rows > most {
+		if most := int64(maxCells / net.Len()); rows < 1 || rows > most {
 			return fmt.Errorf("a sample of %d variables can have from 1 to %d rows, not %d", net.Len(), most, rows)
 		}
 	}

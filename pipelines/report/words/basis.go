@@ -36,12 +36,12 @@ func Basis(v result.Verdict) string {
 	}
 	text = capitalised(text) + "."
 	for _, w := range v.Witnesses {
-		seem, they := "seems", "it is"
+		seem, has := "seems", "has"
 		if len(w.Variables) > 1 {
-			seem, they = "seem", "they are"
+			seem, has = "seem", "have"
 		}
-		text += fmt.Sprintf(" %s %s linked to %s only through %s, which speaks against a hidden cause of those two. The interval allows for such a cause, unless %s also linked to %[3]s in some other way.",
-			few(w.Variables), seem, List(w.Effect), w.Treatment, they)
+		text += fmt.Sprintf(" %s %s linked to %s only through %s, which speaks against a hidden cause of %[4]s and %[3]s. The interval allows for such a cause, provided that %[1]s %[5]s no other link to %[3]s.",
+			few(w.Variables), seem, List(w.Effect), w.Treatment, has)
 	}
 	return text
 }

@@ -148,8 +148,8 @@ func (q *query) bend() string {
 	return ""
 }
 
-// Shift writes what a rule does to a dose, such as "× 0.9, at least 8".
-func Shift(s result.Shift) string {
+// shift writes what a rule does to a dose, such as "× 0.9, at least 8".
+func shift(s result.Shift) string {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	var steps []string
 	if s.Times != 1 {
@@ -173,7 +173,7 @@ func Shift(s result.Shift) string {
 // action writes what a rule does.
 func action(r result.Rule) string {
 	if r.Shift != nil {
-		return Shift(*r.Shift)
+		return shift(*r.Shift)
 	}
 	return choice(r.Choose)
 }
