@@ -21,9 +21,6 @@ import (
 // Fit is the regression of one treatment on its witnesses and covariates. It is not safe for concurrent use.
 type Fit struct {
 	identify.Witnesses
-	// Overdispersion, if above 1, multiplies the instrumental variance. It allows for direct links of the witnesses
-	// to the outcome that are too weak to find, as the multiplicative random effects of Mendelian randomisation do.
-	Overdispersion float64
 	*design
 	// onward is the regression of the outcome on the effect that the witnesses speak to, unless that is the outcome.
 	onward *design
@@ -163,7 +160,7 @@ func (f *Fit) contrastOf(u *estimand.Utility, level float64) (contrast, error) {
 	sure := 1 - critical(level)/f.strength
 	c.variance = f.variance(func(i int) float64 {
 		return f.moved.values[i] * (residuals[i] - float64(c.shift*f.rest.values[i])) / concentration
-	}) * max(f.Overdispersion, 1) / (sure * sure)
+	}) / (sure * sure)
 
 	// The least-squares estimate draws on the rest of the score and, unless it holds the witnesses fixed, on their part too.
 	unheld := crossfit.Indicator(!f.adjusted)

@@ -30,6 +30,3 @@ func findWeakLinks(c *Case) weakLinks {
 func (w weakLinks) shown() bool {
 	return w.df > 0 && portable.ChiSquaredSurvival(w.c, w.df) < suspicion
 }
-
-// overdispersion returns how many times further the independences stray than sampling error would make them.
-func (w weakLinks) overdispersion() float64 { return w.c / max(w.df, 1) }

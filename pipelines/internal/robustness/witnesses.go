@@ -33,7 +33,6 @@ func checkWitnesses(_ context.Context, c *Case) (findings []finding, _ error) {
 			if fit := estimate.FitWitnesses(c.Fits.Sample, c.Query, w, read); fit.Weak(c.Level) {
 				findings = append(findings, certain(tooWeak(c.Names(), w))...)
 			} else {
-				fit.Overdispersion = c.weakLinks.overdispersion()
 				findings = append(findings, finding{witnesses: fit})
 			}
 		}
