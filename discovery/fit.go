@@ -116,7 +116,7 @@ func (fit *Fit) verify(ctx context.Context, t *tester) error {
 		rest = rest[len(tests):]
 	}
 	slices.SortStableFunc(confirmed, worstFirst)
-	fit.Violations = append(confirmed, rest...)
+	fit.Violations = slices.Concat(confirmed, rest)
 	return nil
 }
 

@@ -98,18 +98,19 @@ func (s *search) fewLevels(tables *score.Tables) bool {
 	return levels <= most*float64(s.g.Len())
 }
 
-// fills reports whether each node has rows enough: many for each cell of the table with its possible
-// causes, or a few for each of the table with all its neighbours, which no change of direction can outgrow.
+// fills reports whether nearly every node has rows enough: many for each cell of the table with its causes in a member
+// of the class, or a few for each of the table with all its neighbours, which no change of direction can outgrow.
 func fills(tables *score.Tables, g *pag.Graph) bool {
-	const many, few = 100, 5
+	const many, few, oneIn = 100, 5, 50
+	short := 0
 	for v := range g.Nodes() {
-		causes, neighbours := slices.AppendSeq([]pag.Node{v}, g.Each(v, "o-*")), append([]pag.Node{v}, g.Neighbours(v)...)
+		causes, neighbours := slices.AppendSeq([]pag.Node{v}, g.Each(v, "o-o")), append([]pag.Node{v}, g.Neighbours(v)...)
 		causes = slices.AppendSeq(causes, g.Each(v, "<-*"))
 		if min(many*tables.Cells(causes), few*tables.Cells(neighbours)) > tables.Rows() {
-			return false
+			short++
 		}
 	}
-	return true
+	return short*oneIn <= g.Len()
 }
 
 // contradicts reports whether a covariance would pay twice over for an edge between two nodes that FCI separated.
