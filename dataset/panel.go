@@ -86,10 +86,7 @@ func (t *Table) AsPanel() (panel *Table, unit string, ok bool) {
 	if !t.HasTimes() && !slices.ContainsFunc(t.allVars(), t.isNamedTime) {
 		return nil, "", false
 	}
-	whole, byName := t.rows, slices.Sorted(slices.Values(t.names))
-	if whole == nil {
-		whole = t.Frame(t.allVars()...)
-	}
+	whole, byName := t.Rows(), slices.Sorted(slices.Values(t.names))
 	for _, f := range t.timings(whole, byName) {
 		if f.Units != nil && f.isKeyed() {
 			return t.over(&f), "", true
