@@ -11,11 +11,8 @@ import (
 	"github.com/dopag/dopag/pipelines/config"
 )
 
-// The files in testdata/format1 stand for what users have stored. Never write them again: add a folder for a new format.
-const (
-	storedRun = "testdata/format1/results"
-	storedJob = storedRun + "/Region=north"
-)
+// The files in testdata/format1* stand for what users have stored. Never write them again: add a folder for a new format.
+const storedRun = "testdata/format1/results"
 
 // lost returns the first value of a JSON tree that another tree lacks.
 func lost(path string, stored, opened any) string {
@@ -46,33 +43,42 @@ func lost(path string, stored, opened any) string {
 }
 
 func TestStoredFilesOpenWhole(t *testing.T) {
+	opensWhole(t, "testdata/format1", 0, "Region=north")
+	opensWhole(t, "testdata/format1-28b1296", 0, "logged")
+	opensWhole(t, "testdata/format1-28b1296", 1, "instrument")
+}
+
+// opensWhole checks one entry of a folder's job file, and the results that it left under a name.
+func opensWhole(t *testing.T, folder string, entry int, name string) {
+	run := folder + "/results"
+	stored := run + "/" + name
 	s := &site{TB: t}
 	tree := func(path string) (parsed map[string]any) {
 		s.must(json.Unmarshal([]byte(s.read(path)), &parsed))
 		return parsed
 	}
-	r, err := ReadResult(storedJob)
+	r, err := ReadResult(stored)
 	s.must(err)
-	m, err := manifest.Read(storedJob)
+	m, err := manifest.Read(stored)
 	s.must(err)
-	summary, err := readSummary(storedRun)
+	summary, err := readSummary(run)
 	s.must(err)
-	for path, opened := range map[string]any{storedJob + "/result.json": r, storedJob + "/manifest.json": m, storedRun + "/summary.json": summary} {
+	for path, opened := range map[string]any{stored + "/result.json": r, stored + "/manifest.json": m, run + "/summary.json": summary} {
 		if where := lost("", tree(path), throughJSON(s, opened)); where != "" {
 			t.Errorf("%s loses %s", path, where)
 		}
 	}
-	if err := resultSchema(t).Validate(tree(storedJob + "/result.json")); err != nil {
+	if err := resultSchema(t).Validate(tree(stored + "/result.json")); err != nil {
 		t.Error(err)
 	}
 
 	// The job file still means what the manifest says that it meant.
-	file, err := config.Load("testdata/format1/job.yaml", config.Overrides{})
+	file, err := config.Load(folder+"/job.yaml", config.Overrides{})
 	s.must(err)
-	job := file.Jobs[0].WithInputs(func(path string) string { return "/nightly/" + filepath.Base(path) })
-	job.Name, job.Segment = m.Job.Name, m.Job.Segment
+	job := file.Jobs[entry].WithInputs(func(path string) string { return "/nightly/" + filepath.Base(path) })
+	job.Name, job.Label, job.Segment = m.Job.Name, m.Job.Label, m.Job.Segment
 	job.Discovery.Budget = m.Job.Discovery.Budget // the file leaves it to the default, which is each release's own
-	if where := lost("", tree(storedJob + "/manifest.json")["job"], throughJSON[any](s, job)); where != "" {
+	if where := lost("", tree(stored + "/manifest.json")["job"], throughJSON[any](s, job)); where != "" {
 		t.Errorf("the job file loses %s", where)
 	}
 }
