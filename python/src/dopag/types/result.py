@@ -2,7 +2,7 @@
 # fmt: off
 """The keys of a result, as in result.schema.json."""
 
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 Levels: TypeAlias = dict[str, str]
 
